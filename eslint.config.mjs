@@ -1,0 +1,84 @@
+import { readdirSync } from "node:fs";
+import js from "@eslint/js";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+// Each folder of src/ with the folders that it may import. A folder may only name earlier ones,
+// which is what rules out cycles.
+const LAYERS = {
+  transcript: [],
+  text: [],
+  workspace: ["text"],
+  audit: ["transcript"],
+  models: ["transcript"],
+  planning: ["transcript", "text"],
+  permissions: ["transcript", "workspace"],
+  rules: ["transcript", "text", "workspace"],
+  skills: ["transcript", "text", "workspace"],
+  status: ["transcript", "text", "workspace", "planning", "rules"],
+  context: ["transcript", "text", "models"],
+  tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills"],
+};
+LAYERS.agent = Object.keys(LAYERS);
+LAYERS.cli = Object.keys(LAYERS);
+LAYERS.webview = ["transcript", "text", "audit"];
+LAYERS.editor = Object.keys(LAYERS).filter((folder) => folder !== "cli");
+
+const folders = Object.keys(LAYERS);
+for (const [index, folder] of folders.entries()) {
+  const later = LAYERS[folder].find((allowed) => folders.indexOf(allowed) >= index);
+  if (later) throw new Error(`src/${folder} may not import src/${later}, which comes after it.`);
+}
+for (const entry of readdirSync(new URL("src", import.meta.url), { withFileTypes: true })) {
+  if (entry.isDirectory() && !folders.includes(entry.name)) {
+    throw new Error(`Give src/${entry.name} a place in LAYERS in eslint.config.mjs.`);
+  }
+}
+
+function layerRules(folder) {
+  const barred = [...folders, "extension"].filter((to) => to !== folder && !LAYERS[folder].includes(to));
+  const bans = [
+    {
+      regex: `^(\\.\\.\\u002f)+(src\\u002f)?(${barred.join("|")})(\\u002f|$)`,
+      message: `src/${folder} may import only: ${LAYERS[folder].join(", ") || "nothing else in src"}.`,
+    },
+  ];
+  if (folder !== "editor") bans.push({ regex: "^vscode$", message: "Only src/editor imports vscode." });
+  return {
+    files: [`src/${folder}/**`],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: bans }],
+      // The rule above does not see import().
+      "no-restricted-syntax": [
+        "error",
+        ...bans.map(({ regex, message }) => ({
+          selector: `ImportExpression[source.value=/${regex}/]`,
+          message,
+        })),
+      ],
+    },
+  };
+}
+
+export default tseslint.config(
+  { ignores: ["dist", "out"] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ["esbuild.js", "examples/**"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  { files: ["test/**"], languageOptions: { globals: globals.mocha } },
+  {
+    files: ["src/**/*.{ts,tsx}", "scripts/**/*.ts", "bench/**/*.ts"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/no-non-null-assertion": "error",
+      "@typescript-eslint/switch-exhaustiveness-check": [
+        "error",
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  folders.map(layerRules),
+);
