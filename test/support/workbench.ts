@@ -1,0 +1,80 @@
+import { join, resolve } from "node:path";
+import type { Browser, Page } from "playwright-core";
+import { launchBrowser } from "../../scripts/editor/browser";
+import { folderUrl, startCodeServer, type CodeServer } from "../../scripts/editor/code-server";
+import { createProfile, updateSettings, type Settings } from "../../scripts/editor/profile";
+import { testEnvironment } from "../../scripts/system/environment";
+import { makeScratchFolder, removeFolder } from "../../scripts/system/paths";
+
+/** Enough for a hook that calls `openWorkbench` on a busy machine. */
+export const WORKBENCH_TIMEOUT_MS = 180_000;
+
+export interface WorkbenchOptions {
+  folder: string;
+  /** Defaults to TALLY_VSIX, which `npm test` sets. */
+  vsix?: string;
+  /** User settings. */
+  settings?: Settings;
+  /** Added to the extension host's environment, which has no model variables otherwise. */
+  env?: Record<string, string>;
+  /** Opens the folder untrusted, in Restricted Mode. */
+  restricted?: boolean;
+}
+
+export interface Workbench {
+  page: Page;
+  url: string;
+  userDataDir: string;
+  /** Changes user settings in the running editor. `undefined` removes one. */
+  updateSettings(changes: Settings): void;
+  reload(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A real VS Code workbench (code-server in headless Chromium) with its own home folder and profile. */
+export async function openWorkbench(options: WorkbenchOptions): Promise<Workbench> {
+  const { folder, vsix = process.env.TALLY_VSIX, settings, env, restricted } = options;
+  const scratch = makeScratchFolder("workbench");
+  let server: CodeServer | undefined;
+  let browser: Browser | undefined;
+  const close = async () => {
+    await browser?.close();
+    await server?.stop();
+    removeFolder(scratch);
+  };
+
+  try {
+    const profile = createProfile(scratch, {
+      "security.workspace.trust.startupPrompt": "never",
+      ...settings,
+    });
+    server = await startCodeServer({
+      profile,
+      vsix: vsix && resolve(vsix),
+      env: { ...testEnvironment(join(scratch, "home")), ...env },
+      trustEveryFolder: !restricted,
+    });
+    browser = await launchBrowser();
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    const url = folderUrl(server, resolve(folder));
+    const load = async () => {
+      await page.goto(url, { timeout: 90_000 });
+      await page
+        .locator(".monaco-workbench .activitybar a.action-label")
+        .first()
+        .waitFor({ timeout: 90_000 });
+    };
+    await load();
+    return {
+      page,
+      url,
+      userDataDir: profile.userDataDir,
+      updateSettings: (changes) => updateSettings(profile, changes),
+      reload: load,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
