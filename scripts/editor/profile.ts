@@ -39,10 +39,13 @@ export function createProfile(folder: string, settings: Settings = {}): Profile 
   return profile;
 }
 
-/** A running editor follows the file. `undefined` removes a setting. */
+export function readSettings(profile: Profile): Settings {
+  return JSON.parse(readFileSync(profile.settingsFile, "utf8")) as Settings;
+}
+
+/** Desktop VS Code follows the file; code-server reads it only when its page loads. */
 export function updateSettings(profile: Profile, changes: Settings): void {
-  const current = JSON.parse(readFileSync(profile.settingsFile, "utf8")) as Settings;
-  writeSettings(profile, { ...current, ...changes });
+  writeSettings(profile, { ...readSettings(profile), ...changes });
 }
 
 export function profileArguments(profile: Profile): string[] {

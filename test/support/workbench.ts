@@ -25,8 +25,8 @@ export interface Workbench {
   page: Page;
   url: string;
   userDataDir: string;
-  /** Changes user settings in the running editor. `undefined` removes one. */
-  updateSettings(changes: Settings): void;
+  /** Changes user settings and reloads, as code-server does not follow the file. `undefined` removes one. */
+  updateSettings(changes: Settings): Promise<void>;
   reload(): Promise<void>;
   close(): Promise<void>;
 }
@@ -69,7 +69,10 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
       page,
       url,
       userDataDir: profile.userDataDir,
-      updateSettings: (changes) => updateSettings(profile, changes),
+      updateSettings: async (changes) => {
+        updateSettings(profile, changes);
+        await load();
+      },
       reload: load,
       close,
     };
