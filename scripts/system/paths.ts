@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 
 export const PROJECT_ROOT = resolve(__dirname, "..", "..");
 
+const scratchFolders: string[] = [];
+
 /** Editors and models are large, so every clone of one user shares them. */
 export function cacheFolder(): string {
   const { TALLY_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
@@ -13,11 +15,20 @@ export function cacheFolder(): string {
   return join(XDG_CACHE_HOME || join(homedir(), ".cache"), "tally-dev");
 }
 
+/** A new folder that is removed when this process exits, at the latest. */
 export function makeScratchFolder(purpose: string): string {
-  return realpathSync(mkdtempSync(join(tmpdir(), `tally-${purpose}-`)));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tally-${purpose}-`)));
+  if (scratchFolders.length === 0) process.on("exit", () => scratchFolders.forEach(removeFolder));
+  scratchFolders.push(folder);
+  return folder;
 }
 
 export function removeFolder(folder: string): void {
   // A process that has just been ended can still be closing files in there.
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/** Where the user typed the command. npm itself moves to the project's root. */
+export function startingFolder(): string {
+  return process.env.INIT_CWD || process.cwd();
 }

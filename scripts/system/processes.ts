@@ -12,6 +12,8 @@ export interface ProcessOptions {
   env?: NodeJS.ProcessEnv;
   /** Shows the output on the terminal instead of keeping it. */
   visible?: boolean;
+  /** A process that the program starts outside its group, and that has to end with it. */
+  escapedPid?: () => number | undefined;
 }
 
 export interface RunningProcess {
@@ -75,6 +77,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
     // The last output arrives after "exit", but a grandchild can hold the pipes open for good.
     await Promise.race([closed, sleep(500, undefined, { ref: false })]);
     signalGroup(child, "SIGKILL");
+    await endProcess(options.escapedPid?.());
     running.delete(child);
     hasExited = true;
     return code;
@@ -141,5 +144,19 @@ function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
     process.kill(-child.pid, signal);
   } catch {
     // The whole group has ended already.
+  }
+}
+
+async function endProcess(pid: number | undefined): Promise<void> {
+  if (!pid) return;
+  try {
+    process.kill(pid, "SIGTERM");
+    for (let waited = 0; waited < GRACE_MS; waited += 100) {
+      await sleep(100);
+      process.kill(pid, 0);
+    }
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // Signalling it fails once it has ended.
   }
 }

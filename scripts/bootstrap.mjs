@@ -1,0 +1,69 @@
+// Runs on a fresh clone, and on a Node that may be too old: no dependencies, and no recent syntax.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const COMMANDS = ["start", "test", "package"];
+const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+
+function readJson(path) {
+  return JSON.parse(readFileSync(join(root, path), "utf8"));
+}
+
+function fail(message, exitCode = 1) {
+  console.error(message);
+  process.exit(exitCode);
+}
+
+function checkNodeVersion() {
+  const oldest = readJson("package.json").engines.node.replace(">=", "");
+  if (process.versions.node.localeCompare(oldest, "en", { numeric: true }) < 0) {
+    fail(
+      `Tally needs Node ${oldest} or newer, and this is Node ${process.versions.node}. Install a newer one.`,
+    );
+  }
+}
+
+function reasonToInstall() {
+  // npm writes its record last, so an install that was interrupted has none.
+  if (!existsSync(join(root, "node_modules/.package-lock.json"))) return "The dependencies are not installed";
+  for (const [path, locked] of Object.entries(readJson("package-lock.json").packages)) {
+    if (path === "") continue;
+    const name = path.split("node_modules/").pop();
+    const manifest = join(path, "package.json");
+    if (!existsSync(join(root, manifest))) {
+      if (locked.optional) continue;
+      return `${name} is not installed`;
+    }
+    // The record's own versions would not do: `npm install --package-lock-only` rewrites them.
+    const version = readJson(manifest).version.replace(/^v|\+.*/g, "");
+    if (version !== locked.version)
+      return `${name} is at ${version}, and package-lock.json has ${locked.version}`;
+  }
+  return undefined;
+}
+
+function install(reason) {
+  console.log(`${reason}. Running npm ci.`);
+  // The only install scripts set up vsce's signing and keychain, which need a compiler or a download.
+  const args = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+  const npm = spawnSync("npm", args, { cwd: root, stdio: "inherit", shell: process.platform === "win32" });
+  if (npm.error) fail(`npm could not be started (${npm.error.message}). Put it on PATH.`);
+  if (npm.status !== 0) fail("npm ci failed. Correct what it reports above, and run the command again.");
+}
+
+async function main([command, ...args]) {
+  if (!COMMANDS.includes(command)) fail(`Usage: node scripts/bootstrap.mjs ${COMMANDS.join("|")}`, 2);
+  checkNodeVersion();
+  const reason = reasonToInstall();
+  if (reason) install(reason);
+
+  // In this process rather than a child, so that signals reach the code that cleans up.
+  const require = createRequire(import.meta.url);
+  require("tsx/cjs");
+  process.exit(await require(`./${command}.ts`).main(args));
+}
+
+main(process.argv.slice(2)).catch((error) => fail(error.message, error.exitCode));

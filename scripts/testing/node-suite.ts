@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { PROJECT_ROOT } from "../system/paths";
+import { startProcess } from "../system/processes";
+import { readCounts, type Counts } from "./counts";
+import { testFiles, type SuiteRun } from "./suite";
+
+/** Runs test/SUITE with mocha's own command, so that .mocharc.json means the same here as for one file. */
+export async function runNodeSuite(suite: string, { scratch, env, grep }: SuiteRun): Promise<Counts> {
+  const countsFile = join(scratch, "counts.json");
+  const args = [
+    join(PROJECT_ROOT, "node_modules/mocha/bin/mocha.js"),
+    `--reporter=${join(__dirname, "counting-reporter.ts")}`,
+    `--reporter-option=counts=${countsFile}`,
+    // A test that fails before it closes its server must not hang the run.
+    "--exit",
+    ...(process.env.CI === "true" ? ["--forbid-only"] : []),
+    ...(grep === undefined ? [] : [`--grep=${grep}`]),
+    ...testFiles(suite),
+  ];
+  const code = await startProcess(process.execPath, args, { cwd: PROJECT_ROOT, env, visible: true }).exited;
+  const counts = readCounts(countsFile);
+  if (!counts) throw new Error(`mocha ended with exit code ${code} before its tests were over.`);
+  if (code !== 0 && counts.failed === 0) throw new Error(`mocha ended with exit code ${code}.`);
+  return counts;
+}

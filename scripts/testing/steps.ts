@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { writeVsix } from "../extension";
+import { ensureChromium } from "../install/chromium";
+import { ensureCodeServer } from "../install/code-server";
+import { PROJECT_ROOT } from "../system/paths";
+import { startProcess } from "../system/processes";
+import { NO_TESTS, type Counts } from "./counts";
+import { runHostSuite } from "./host-suite";
+import { runNodeSuite } from "./node-suite";
+import { prerequisite, type SuiteRun } from "./suite";
+
+export interface Step {
+  name: string;
+  /** A check passes or fails as a whole; a suite has tests to count. */
+  kind: "check" | "suite";
+  quick?: boolean;
+  needsBuild?: boolean;
+  run(run: SuiteRun): Promise<Counts>;
+}
+
+export const STEPS: Step[] = [
+  { name: "types", kind: "check", run: () => runNpmScript("typecheck") },
+  { name: "lint", kind: "check", run: () => runNpmScript("lint") },
+  { name: "unit", kind: "suite", quick: true, run: (run) => runNodeSuite("unit", run) },
+  {
+    name: "headless",
+    kind: "suite",
+    quick: true,
+    needsBuild: true,
+    run: (run) => runNodeSuite("headless", run),
+  },
+  { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
+  { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },
+  { name: "scripts", kind: "suite", run: (run) => runNodeSuite("scripts", run) },
+];
+
+async function runNpmScript(script: string): Promise<Counts> {
+  const npm = process.platform === "win32" ? "npm.cmd" : "npm";
+  const code = await startProcess(npm, ["run", "--silent", script], { cwd: PROJECT_ROOT, visible: true })
+    .exited;
+  if (code !== 0) throw new Error(`npm run ${script} ended with exit code ${code}.`);
+  return NO_TESTS;
+}
+
+async function runBrowserSuite(run: SuiteRun): Promise<Counts> {
+  await prerequisite(ensureChromium());
+  await prerequisite(ensureCodeServer());
+  const vsix = join(run.scratch, "tally.vsix");
+  await writeVsix(vsix);
+  return runNodeSuite("browser", { ...run, env: { ...run.env, TALLY_VSIX: vsix } });
+}
