@@ -54,9 +54,20 @@ function install(reason) {
   if (npm.status !== 0) fail("npm ci failed. Correct what it reports above, and run the command again.");
 }
 
+// npm passes a signal on to its shell only, and some shells then end without passing it further.
+function endWithNpm() {
+  const shell = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid === shell) return;
+    clearInterval(watch);
+    process.kill(process.pid, "SIGTERM");
+  }, 250).unref();
+}
+
 async function main([command, ...args]) {
   if (!COMMANDS.includes(command)) fail(`Usage: node scripts/bootstrap.mjs ${COMMANDS.join("|")}`, 2);
   checkNodeVersion();
+  if (process.env.npm_lifecycle_event) endWithNpm();
   const reason = reasonToInstall();
   if (reason) install(reason);
 

@@ -41,7 +41,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   });
 }
 
-export async function stopAllProcesses(): Promise<void> {
+async function stopAllProcesses(): Promise<void> {
   await Promise.all([...running.values()].map((stop) => stop()));
 }
 
@@ -66,6 +66,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   child.stderr?.setEncoding("utf8").on("data", keep);
 
   let hasExited = false;
+  let stopping = false;
   const closed = new Promise((resolve) => child.on("close", resolve));
   const ended = new Promise<number>((resolve) => {
     child.on("error", (error) => {
@@ -76,6 +77,8 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   }).then(async (code) => {
     // The last output arrives after "exit", but a grandchild can hold the pipes open for good.
     await Promise.race([closed, sleep(500, undefined, { ref: false })]);
+    // Its own children may still be cleaning up, as mocha's do with the editors that they started.
+    if (stopping && child.pid && !WINDOWS) await graceFor(-child.pid);
     signalGroup(child, "SIGKILL");
     await endProcess(options.escapedPid?.());
     running.delete(child);
@@ -85,6 +88,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
 
   const stop = async (): Promise<void> => {
     if (hasExited) return;
+    stopping = true;
     signalGroup(child, "SIGTERM");
     const force = setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS);
     await ended;
@@ -136,27 +140,25 @@ export function lastLines(child: RunningProcess): string {
 
 function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   if (child.pid === undefined) return;
-  if (WINDOWS) {
-    if (child.exitCode === null) spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"]);
-    return;
-  }
-  try {
-    process.kill(-child.pid, signal);
-  } catch {
-    // The whole group has ended already.
-  }
+  if (!WINDOWS) send(-child.pid, signal);
+  else if (child.exitCode === null) spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"]);
 }
 
 async function endProcess(pid: number | undefined): Promise<void> {
-  if (!pid) return;
+  if (!pid || !send(pid, "SIGTERM")) return;
+  await graceFor(pid);
+  send(pid, "SIGKILL");
+}
+
+async function graceFor(pid: number): Promise<void> {
+  for (let waited = 0; waited < GRACE_MS && send(pid, 0); waited += 50) await sleep(50);
+}
+
+/** False when the process, or with a negative id the whole group, has ended. */
+function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(pid, "SIGTERM");
-    for (let waited = 0; waited < GRACE_MS; waited += 100) {
-      await sleep(100);
-      process.kill(pid, 0);
-    }
-    process.kill(pid, "SIGKILL");
+    return process.kill(pid, signal);
   } catch {
-    // Signalling it fails once it has ended.
+    return false;
   }
 }

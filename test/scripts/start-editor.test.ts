@@ -78,6 +78,13 @@ describeOnPosix("the editor that npm start opens", function () {
     await assert.rejects(statusWith());
   });
 
+  it("ends when only npm itself is sent SIGTERM", async () => {
+    const start = project.runProgram(project.npm, ["start"], DESKTOP);
+    const { pid } = await callOf(project, "code");
+    await start.stop("SIGTERM");
+    assert.ok(!isRunning(pid));
+  });
+
   for (const [signal, code] of [
     ["SIGINT", 130],
     ["SIGTERM", 143],

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { join } from "node:path";
 import { createProject, describeOnPosix, type Project } from "./support/project";
 import { realEditor } from "./support/stand-ins";
 
@@ -83,6 +85,17 @@ describeOnPosix("npm test", function () {
     const { code, output } = await project.run(["test", "units"]).ended;
     assert.equal(code, 2);
     assert.match(output, /no suite called "units"\.\nUsage: .*unit\|headless/);
+  });
+
+  it("runs the host suite in the downloaded desktop build when there is a display", async function () {
+    if (process.platform !== "linux") this.skip();
+    const build = join(project.cache, "vscode", `vscode-linux-${process.arch}-1.114.0`);
+    const entry = `process.argv.find((arg) => arg.startsWith("--extensionTestsPath=")).split("=")[1]`;
+    project.addProgram("code", `require(${entry}).run();`, build);
+    writeFileSync(join(build, "is-complete"), "");
+    project.write("test/host/a.test.ts", MIXED);
+    const env = { TALLY_EDITOR: undefined, DISPLAY: ":stand-in" };
+    assert.match(await expectRun(["host"], 1, "1 passed, 1 failed, 1 skipped", env), /Running in VS Code/);
   });
 
   it("counts what passes and fails inside a real extension host", async function () {
