@@ -9,7 +9,6 @@ const LAYERS = {
   transcript: [],
   text: [],
   workspace: ["text"],
-  audit: ["transcript"],
   models: ["transcript"],
   planning: ["transcript", "text"],
   permissions: ["transcript", "workspace"],
@@ -17,6 +16,8 @@ const LAYERS = {
   skills: ["transcript", "text", "workspace"],
   status: ["transcript", "text", "workspace", "planning", "rules"],
   context: ["transcript", "text", "models"],
+  // The recount must stay independent of what it checks: status/ and planning/.
+  audit: ["transcript", "text", "rules", "context"],
   tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills"],
 };
 LAYERS.agent = Object.keys(LAYERS);

@@ -1,0 +1,5 @@
+import { createHash } from "node:crypto";
+
+export function shortHash(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("base64url").slice(0, 16);
+}

@@ -1,0 +1,36 @@
+const UNSAFE = /[<＜﹤‹〈〈⟨\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/**
+ * A name that the harness did not choose, as a JSON string on one line that cannot open a tag.
+ * Past `maxLength` (counted after escaping) the middle gives way, as paths and commands differ at the end.
+ */
+export function quote(name: string, maxLength = 80): string {
+  const ends = name.length > 4 * maxLength ? name.slice(0, 2 * maxLength) + name.slice(-2 * maxLength) : name;
+  const pieces = Array.from(ends.toWellFormed(), escape);
+  const whole = pieces.join("");
+  if (whole.length <= maxLength) return `"${whole}"`;
+  const head = take(pieces, Math.ceil(maxLength / 2)).join("");
+  const tail = take(pieces.reverse(), maxLength - head.length - 1).reverse();
+  return `"${head}…${tail.join("")}"`;
+}
+
+/** For names that must be told apart whatever their length. */
+export function quoteWhole(name: string): string {
+  return quote(name, Infinity);
+}
+
+function escape(character: string): string {
+  return JSON.stringify(character)
+    .slice(1, -1)
+    .replace(UNSAFE, (unsafe) =>
+      unsafe
+        .split("")
+        .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+        .join(""),
+    );
+}
+
+function take(pieces: string[], room: number): string[] {
+  const end = pieces.findIndex((piece) => (room -= piece.length) < 0);
+  return end === -1 ? pieces : pieces.slice(0, end);
+}

@@ -1,0 +1,16 @@
+const VOLATILE = [
+  /\d{4}-\d\d-\d\d[T _]\d\d[:_]\d\d([:_]\d\d([.,_]\d+)?)?(Z| ?[+-]\d\d:?\d\d)?/g,
+  /\b\d?\d:\d\d:\d\d([.,]\d+)?\b/g,
+  /\b\d?\d:\d\d\.\d+\b/g,
+  /\b(\d{1,4}[hm] ?){0,2}\d{1,15}([.,]\d{1,15})? ?(ns|[µμu]s|ms|s|secs?|(milli)?seconds?|mins?|minutes?)\b/g,
+  /(?<=\b(duration|elapsed|took|time)\w{0,4}["' :=]{1,4})\d+(\.\d+)?/gi,
+  // Unix time, in seconds down to nanoseconds.
+  /\b(1[6-9]|2\d)\d{8}(\d{3}){0,3}(\.\d+)?\b/g,
+  // How much of a long output was cut follows from the width of its timings.
+  /^.*\n\[\d+ characters left out\]\n.*/gm,
+];
+
+/** The output less its durations and timestamps, for telling whether two runs said the same. */
+export function steady(output: string): string {
+  return VOLATILE.reduce((text, pattern) => text.replace(pattern, "#"), output);
+}

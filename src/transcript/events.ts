@@ -1,0 +1,153 @@
+import * as z from "zod";
+import { factsSchema, failureSchema, planSchema } from "./facts";
+import { readingSchema } from "./readings";
+
+export const FORMAT_VERSION = 1;
+
+const jsonObject = z.record(z.string(), z.unknown());
+
+const blockSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
+  z.object({ type: z.literal("redacted_thinking"), data: z.string() }),
+  z.object({ type: z.literal("tool_use"), id: z.string(), name: z.string(), input: jsonObject }),
+]);
+export type ReplyBlock = z.infer<typeof blockSchema>;
+export type ToolCall = Extract<ReplyBlock, { type: "tool_use" }>;
+
+const toolSpecSchema = z.object({ name: z.string(), description: z.string(), input_schema: jsonObject });
+export type ToolSpec = z.infer<typeof toolSpecSchema>;
+
+const usageSchema = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number().optional(),
+  cacheWrite: z.number().optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+/** What a tool wants to do, as shown to the user for approval. */
+const accessSchema = z.discriminatedUnion("effect", [
+  z.object({ effect: z.literal("read"), path: z.string() }),
+  z.object({ effect: z.literal("write"), path: z.string(), diff: z.string() }),
+  z.object({ effect: z.literal("run"), command: z.string(), cwd: z.string() }),
+  z.object({ effect: z.literal("count") }),
+]);
+export type Access = z.infer<typeof accessSchema>;
+
+const stopReasonSchema = z.enum([
+  "done",
+  "stopped",
+  "interrupted",
+  "max_turns",
+  "loop",
+  "max_tokens",
+  "context_full",
+  "refusal",
+  "empty_reply",
+  "error",
+]);
+export type StopReason = z.infer<typeof stopReasonSchema>;
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; seq: z.ZodNumber; at: z.ZodNumber } & Shape> {
+  return z.object({ type: z.literal(type), seq: z.number(), at: z.number(), ...shape });
+}
+
+export const eventSchema = z.discriminatedUnion("type", [
+  event("chat", { version: z.number() }),
+  event("user", {
+    text: z.string(),
+    stamp: z.string().optional(),
+    maxTurns: z.number(),
+    timeBudgetMs: z.number().optional(),
+  }),
+  event("resume", { maxTurns: z.number() }),
+  event("epoch", {
+    reason: z.string(),
+    provider: z.literal("anthropic"),
+    endpoint: z.string(),
+    model: z.string(),
+    system: z.string(),
+    tools: z.array(toolSpecSchema),
+    strategy: z.enum(["append", "replace", "off"]),
+    strategyReason: z.string(),
+    replayThinking: z.boolean(),
+  }),
+  event("observation", { reading: readingSchema }),
+  event("notice", {
+    kind: z.enum(["skills", "empty_reply", "cut_off", "stopped", "reconcile", "todo_edit"]),
+    text: z.string(),
+    /** For a catalog: the description of every skill now on offer, by name. */
+    skills: z.record(z.string(), z.string()).optional(),
+  }),
+  event("status", {
+    turn: z.number(),
+    text: z.string(),
+    /** The version of the block's wording, which tells the auditor how to read it. */
+    wording: z.number(),
+    /** Lines that failed their recount and went out as `unknown`. */
+    withheld: z.array(z.object({ key: z.string(), computed: z.string(), recounted: z.string() })),
+  }),
+  event("request", {
+    turn: z.number(),
+    epoch: z.number(),
+    last: z.number(),
+    params: jsonObject,
+    /** The gauges that the user had switched off. */
+    off: z.array(z.string()),
+    encoder: z.number(),
+    sha256: z.string(),
+  }),
+  event("retry", { turn: z.number(), attempt: z.number(), waitMs: z.number(), reason: z.string() }),
+  event("reply", {
+    turn: z.number(),
+    content: z.array(blockSchema),
+    stopReason: z.string(),
+    /** Kept for the record, never sent back and never acted on. */
+    discarded: z.boolean(),
+    usage: usageSchema.optional(),
+    latencyMs: z.number(),
+  }),
+  event("ask", { callId: z.string(), access: accessSchema, why: z.string().optional() }),
+  event("answer", { callId: z.string(), allowed: z.boolean() }),
+  event("tool_start", {
+    callId: z.string(),
+    effect: z.enum(["count", "read", "write", "run"]),
+    /** Set when it is a verify command that starts, rather than the call itself. */
+    verify: z.string().optional(),
+  }),
+  event("tool_result", {
+    callId: z.string(),
+    tool: z.string(),
+    text: z.string(),
+    failure: failureSchema.optional(),
+    durationMs: z.number(),
+    facts: factsSchema,
+    diff: z.string().optional(),
+  }),
+  event("label", {
+    callId: z.string(),
+    counter: z.string(),
+    question: z.string(),
+    /** Missing when the model gave none of the counter's labels. */
+    label: z.string().optional(),
+    usage: usageSchema.optional(),
+  }),
+  event("todo_edit", {
+    action: z.enum(["add", "tick", "reopen", "remove"]),
+    title: z.string(),
+    /** The todo had stayed behind in an earlier phase. */
+    fromEarlierPhase: z.boolean(),
+    plan: planSchema,
+  }),
+  event("task_end", { reason: stopReasonSchema, message: z.string().optional(), open: z.array(z.string()) }),
+]);
+
+export type ChatEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends ChatEvent["type"]> = Extract<ChatEvent, { type: Type }>;
+
+type Unstamped<Event> = Event extends ChatEvent ? Omit<Event, "seq" | "at"> : never;
+export type NewEvent = Unstamped<ChatEvent>;

@@ -1,0 +1,168 @@
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname } from "node:path";
+import { type ChatEvent, FORMAT_VERSION, type NewEvent } from "./events";
+import { lockTranscript } from "./lock";
+import { DamagedTranscriptError, describeDamage, parseTranscript, TranscriptError } from "./read";
+
+export const REDACTED = "[key hidden by Tally]";
+/** Shorter keys are placeholders such as "ollama", and hiding them would garble ordinary text. */
+const SHORTEST_SECRET = 12;
+
+/** A power cut may lose other events, but never the intent to change something, or of the user's words. */
+function mustBeFlushed(event: ChatEvent): boolean {
+  if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
+  return event.type === "user" || event.type === "task_end";
+}
+
+export interface TranscriptLog {
+  file: string;
+  events: readonly ChatEvent[];
+  /** Reads what others have added to the file, without the right to write. */
+  refresh(): void;
+  /** Keeps every other writer out until the returned function is called. */
+  hold(): () => void;
+  append<Event extends NewEvent>(event: Event): Event & ChatEvent;
+  /** Keeps this text out of everything that is logged, and so out of every request. */
+  hide(secret: string): void;
+  redact(text: string): string;
+}
+
+/** Sorts by time. */
+export function newTranscriptName(): string {
+  return `${new Date().toISOString().slice(0, 19).replaceAll(":", "-")}-${randomBytes(3).toString("hex")}.jsonl`;
+}
+
+/** The file is created by the first write. `onEvent` sees every event once, in order, read or written. */
+export function openLog(file: string, onEvent: (event: ChatEvent) => void): TranscriptLog {
+  const events: ChatEvent[] = [];
+  const secrets = new Set<string>();
+  let size = 0;
+  let held: { fd: number; unlock: () => void; holders: number } | undefined;
+
+  function accept(event: ChatEvent): void {
+    events.push(event);
+    onEvent(event);
+  }
+
+  /** Returns the bytes of a torn last line. */
+  function catchUp(fd: number): Buffer {
+    const length = fs.fstatSync(fd).size - size;
+    if (length < 0) throw new TranscriptError(`${file} was cut short or replaced. Start a new chat.`);
+    const bytes = Buffer.alloc(length);
+    const read = fs.readSync(fd, bytes, 0, length, size);
+    const { events: added, validBytes, damage } = parseTranscript(bytes.subarray(0, read), events.length);
+    size += validBytes;
+    added.forEach(accept);
+    if (damage && damage.kind !== "torn") {
+      const message = `${describeDamage(file, damage)} The file is left as it is.`;
+      throw events.length > 0 ? new DamagedTranscriptError(message, size) : new TranscriptError(message);
+    }
+    return bytes.subarray(validBytes, read);
+  }
+
+  function prepareToWrite(fd: number): void {
+    const torn = catchUp(fd);
+    if (torn.length > 0) {
+      fs.appendFileSync(`${file}.torn`, Buffer.concat([torn, Buffer.from("\n")]), { mode: 0o600 });
+      fs.ftruncateSync(fd, size);
+    }
+    const lastByte = Buffer.from("\n");
+    if (size > 0) fs.readSync(fd, lastByte, 0, 1, size - 1);
+    if (lastByte[0] !== 0x0a) size += fs.writeSync(fd, "\n", size);
+  }
+
+  function hold(): () => void {
+    held ??= explained(() => {
+      fs.mkdirSync(dirname(file), { recursive: true });
+      const unlock = lockTranscript(file);
+      let fd: number | undefined;
+      try {
+        fd = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o600);
+        prepareToWrite(fd);
+        return { fd, unlock, holders: 0 };
+      } catch (error) {
+        if (fd !== undefined) fs.closeSync(fd);
+        unlock();
+        throw error;
+      }
+    });
+    const current = held;
+    current.holders++;
+    return () => {
+      if (--current.holders > 0) return;
+      held = undefined;
+      fs.closeSync(current.fd);
+      current.unlock();
+    };
+  }
+
+  function write({ type, ...fields }: NewEvent): ChatEvent {
+    const line = JSON.stringify(
+      { type, seq: events.length, at: Date.now(), ...fields },
+      (_, value: unknown) => (typeof value === "string" ? redact(value).toWellFormed() : value),
+    );
+    const bytes = Buffer.from(`${line}\n`);
+    // Folding the parsed line makes the live chat equal to a reopened one by construction.
+    const event = JSON.parse(line) as ChatEvent;
+    explained(() => {
+      if (!held) throw new Error("the file is not open");
+      const { fd } = held;
+      const { nlink, size: sizeOnDisk } = fs.fstatSync(fd);
+      if (nlink === 0) throw new Error("the file was deleted or replaced");
+      if (sizeOnDisk !== size) throw new Error("the file no longer ends where Tally left it");
+      for (let done = 0; done < bytes.length;) {
+        done += fs.writeSync(fd, bytes, done, bytes.length - done, size + done);
+      }
+      if (mustBeFlushed(event)) fs.fdatasyncSync(fd);
+    });
+    size += bytes.length;
+    accept(event);
+    return event;
+  }
+
+  function redact(text: string): string {
+    for (const secret of secrets) text = text.replaceAll(secret, REDACTED);
+    return text;
+  }
+
+  function explained<Result>(action: () => Result): Result {
+    try {
+      return action();
+    } catch (error) {
+      if (error instanceof TranscriptError) throw error;
+      throw new TranscriptError(
+        `Cannot use the transcript ${file} (${(error as Error).message}). Tally does nothing that it ` +
+          `cannot record: check the disk space and the file's permissions, then go on.`,
+      );
+    }
+  }
+
+  return {
+    file,
+    events,
+    hold,
+    redact,
+    refresh() {
+      if (!fs.existsSync(file)) return;
+      const fd = explained(() => fs.openSync(file, "r"));
+      try {
+        explained(() => catchUp(fd));
+      } finally {
+        fs.closeSync(fd);
+      }
+    },
+    append<Event extends NewEvent>(event: Event) {
+      const release = hold();
+      try {
+        if (events.length === 0) write({ type: "chat", version: FORMAT_VERSION });
+        return write(event);
+      } finally {
+        release();
+      }
+    },
+    hide(secret) {
+      if (secret.length >= SHORTEST_SECRET) secrets.add(secret);
+    },
+  };
+}

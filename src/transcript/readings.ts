@@ -1,0 +1,91 @@
+import * as z from "zod";
+import { checkRunSchema } from "./facts";
+
+const probeSchema = z.enum(["git", "files", "outside", "editor", "problems"]);
+export type ProbeName = z.infer<typeof probeSchema>;
+
+const counterRuleSchema = z.object({
+  name: z.string(),
+  tool: z.string(),
+  match: z.record(z.string(), z.string()),
+  by: z.string().optional(),
+  limit: z.number().optional(),
+  atLimit: z.enum(["block", "warn", "ask"]),
+  scope: z.enum(["chat", "task"]),
+  question: z.string().optional(),
+  labels: z.array(z.string()).optional(),
+});
+export type CounterRule = z.infer<typeof counterRuleSchema>;
+
+const rulesSchema = z.object({
+  counters: z.array(counterRuleSchema),
+  checks: z.array(z.object({ name: z.string(), match: z.string() })),
+});
+export type Rules = z.infer<typeof rulesSchema>;
+
+const fileChangeSchema = z.object({
+  /** Empty when files are known to have gone but their names are not. */
+  path: z.string(),
+  at: z.number(),
+  /** One of the agent's commands was running at the time. */
+  byCommand: z.boolean().optional(),
+  /** The checks whose own output this is taken to be. */
+  outputOf: z.array(z.string()).optional(),
+});
+export type FileChange = z.infer<typeof fileChangeSchema>;
+
+/** What the harness saw outside the conversation. The clock is logged each turn, the rest when they change. */
+export const readingSchema = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("clock"),
+    now: z.number(),
+    offsetMinutes: z.number(),
+    /** The probes that failed or did not answer in time, each with when it last did. */
+    late: z.array(z.object({ probe: probeSchema, readAt: z.number().optional() })),
+  }),
+  z.object({
+    kind: z.literal("workspace"),
+    roots: z.array(z.string()),
+    os: z.string(),
+    shell: z.string(),
+    trusted: z.boolean(),
+  }),
+  z.object({
+    kind: z.literal("git"),
+    repository: z.object({ branch: z.string().optional(), changed: z.number() }).optional(),
+  }),
+  z.object({
+    kind: z.literal("editor"),
+    active: z.object({ path: z.string(), lines: z.tuple([z.number(), z.number()]).optional() }).optional(),
+    unsaved: z.array(z.string()),
+  }),
+  z.object({
+    kind: z.literal("problems"),
+    errors: z.number(),
+    newErrors: z.number(),
+    files: z.array(z.string()),
+    /** Edited files that no language server has reported on since. */
+    unchecked: z.array(z.string()),
+  }),
+  z.object({ kind: z.literal("outside"), paths: z.array(z.string()) }),
+  z.object({
+    kind: z.literal("files"),
+    scannedAt: z.number(),
+    count: z.number(),
+    changes: z.array(fileChangeSchema),
+  }),
+  z.object({
+    kind: z.literal("job_end"),
+    id: z.number(),
+    exit: z.number().optional(),
+    checks: z.array(checkRunSchema),
+  }),
+  z.object({
+    kind: z.literal("rules"),
+    rules: rulesSchema,
+    /** Set when the file is broken; `rules` are then the last good ones. */
+    problem: z.object({ line: z.number(), message: z.string() }).optional(),
+  }),
+]);
+export type Reading = z.infer<typeof readingSchema>;
+export type ReadingOf<Kind extends Reading["kind"]> = Extract<Reading, { kind: Kind }>;

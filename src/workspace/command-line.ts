@@ -1,0 +1,122 @@
+import { type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+
+export interface SimpleCommand {
+  /** `NAME=value` words before the program. */
+  assignments: string[];
+  /** With quotes removed; an expansion keeps its source text. */
+  words: string[];
+  /** The index of the first word whose value is only known when it runs. */
+  firstExpansion?: number;
+  /** Here-documents and here-strings fed to it. */
+  stdin: string[];
+  writesFile: boolean;
+  /** In a loop or a function, so it may run any number of times. */
+  repeats: boolean;
+  /** An exit code of 0 from the whole line proves that this command ran and succeeded. */
+  provenBySuccess: boolean;
+  /** Commands with the same scope share a working directory. */
+  scope: number[];
+}
+
+export interface CommandLine {
+  /** In source order. */
+  commands: SimpleCommand[];
+  valid: boolean;
+}
+
+type Position = Pick<SimpleCommand, "repeats" | "provenBySuccess" | "scope">;
+
+const MAX_LENGTH = 200_000;
+const LOOPS = new Set(["For", "ArithmeticFor", "While", "Select", "Function"]);
+
+export function parseCommandLine(source: string): CommandLine {
+  const line: CommandLine = { commands: [], valid: source.length <= MAX_LENGTH };
+  let scopes = 0;
+
+  function visit(node: SyntaxNode, position: Position): void {
+    const unproven = { ...position, provenBySuccess: false };
+    const inSubshell = (outer: Position): Position => ({ ...outer, scope: [...outer.scope, ++scopes] });
+    switch (node.type) {
+      case "Script":
+      case "CompoundList":
+        if (node.type === "Script" && node.errors?.length) line.valid = false;
+        return node.commands.forEach((each, index, all) =>
+          visit(each, index === all.length - 1 ? position : unproven),
+        );
+      case "Statement":
+        return visit(node.command, node.background ? inSubshell(unproven) : position);
+      case "AndOr": {
+        // In `a || b && c` only c is proven: b may have been skipped, and a may have failed.
+        const lastOr = node.operators.lastIndexOf("||");
+        return node.commands.forEach((each, index) =>
+          visit(each, lastOr === -1 || index > lastOr + 1 ? position : unproven),
+        );
+      }
+      case "Pipeline": {
+        const negated = node.prefixes.some((prefix) => prefix.type === "Negation");
+        return node.commands.forEach((each, index, all) => {
+          const own = index === all.length - 1 && !negated ? position : unproven;
+          visit(each, all.length > 1 ? inSubshell(own) : own);
+        });
+      }
+      case "Subshell":
+        return visit(node.body, inSubshell(position));
+      case "BraceGroup":
+        return visit(node.body, position);
+      case "Redirected":
+        node.redirects.forEach((redirect) => visit(redirect, unproven));
+        return visit(node.command, position);
+      case "Command":
+        forEachChild(node, (child) => visit(child, inSubshell(unproven)));
+        return void line.commands.push(describe(node, position));
+      case "TestCommand":
+      case "ArithmeticCommand":
+        forEachChild(node, (child) => visit(child, unproven));
+        return void line.commands.push({
+          assignments: [],
+          words: ["test"],
+          stdin: [],
+          writesFile: false,
+          ...position,
+        });
+      default:
+        return forEachChild(node, (child) =>
+          visit(child, { ...unproven, repeats: position.repeats || LOOPS.has(node.type) }),
+        );
+    }
+  }
+
+  try {
+    if (line.valid) visit(parse(source), { repeats: false, provenBySuccess: true, scope: [] });
+  } catch {
+    // Nested too deeply to walk.
+    line.valid = false;
+  }
+  return line;
+}
+
+function describe(command: Command, position: Position): SimpleCommand {
+  const words = command.name ? [command.name, ...command.args] : [];
+  const firstExpansion = words.findIndex((word) => word.type === "Word" && expands(word));
+  return {
+    assignments: command.prefix.flatMap((part) => (part.type === "Assignment" ? [part.text] : [])),
+    words: words.map((word) => (word.type === "Word" ? word.value : word.text)),
+    firstExpansion: firstExpansion === -1 ? undefined : firstExpansion,
+    stdin: command.redirects.flatMap((redirect) => {
+      if (redirect.type === "HereDoc") return [redirect.body.text];
+      return redirect.type === "HereString" ? [redirect.target?.value ?? ""] : [];
+    }),
+    writesFile: command.redirects.some(
+      (redirect) =>
+        redirect.type === "Redirect" &&
+        redirect.operator.includes(">") &&
+        !/^(\d|-|\/dev\/null)$/.test(redirect.target?.value ?? ""),
+    ),
+    ...position,
+  };
+}
+
+function expands(word: Word | WordPart): boolean {
+  if (word.type === "Word" || word.type === "DoubleQuoted") return word.parts?.some(expands) ?? false;
+  return !["Literal", "SingleQuoted", "AnsiCQuoted"].includes(word.type);
+}

@@ -1,0 +1,68 @@
+import { isUtf8 } from "node:buffer";
+
+export interface TextFormat {
+  encoding: "utf-8" | "utf-16le" | "utf-16be" | "gbk" | "windows-1252" | "latin1";
+  bom: boolean;
+}
+
+export interface DecodedText extends TextFormat {
+  text: string;
+}
+
+export const PLAIN_UTF8: TextFormat = { encoding: "utf-8", bom: false };
+
+/**
+ * Returns nothing for a binary file. An encoding is only chosen if it gives the same bytes back,
+ * so even a wrong guess cannot change bytes outside an edit.
+ */
+export async function decodeText(bytes: Buffer): Promise<DecodedText | undefined> {
+  for (const encoding of candidates(bytes)) {
+    const whole = await decodeAs(bytes, encoding);
+    if (encoding !== "utf-8" && !(await encodeAs(whole, encoding)).equals(bytes)) continue;
+    const bom = whole.startsWith("\uFEFF");
+    return { text: bom ? whole.slice(1) : whole, encoding, bom };
+  }
+  return undefined;
+}
+
+/** Returns nothing if the encoding cannot hold the text. */
+export async function encodeText(text: string, { encoding, bom }: TextFormat): Promise<Buffer | undefined> {
+  const whole = bom ? `\uFEFF${text}` : text;
+  const bytes = await encodeAs(whole, encoding);
+  // iconv-lite maps U+FFFD to an unassigned byte and back, which would pass for a round trip.
+  if (!encoding.startsWith("utf") && whole.includes("\uFFFD")) return undefined;
+  return (await decodeAs(bytes, encoding)) === whole ? bytes : undefined;
+}
+
+function candidates(bytes: Buffer): TextFormat["encoding"][] {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return ["utf-16le"];
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return ["utf-16be"];
+  if (bytes.subarray(0, 8192).includes(0)) return [];
+  if (isUtf8(bytes)) return ["utf-8"];
+  return looksLikeGbk(bytes) ? ["gbk", "latin1"] : ["windows-1252", "latin1"];
+}
+
+/** Common Chinese characters are two high bytes; accented Latin letters mostly stand alone. */
+function looksLikeGbk(bytes: Buffer): boolean {
+  let balance = 0;
+  for (let index = 0; index < bytes.length; index++) {
+    if ((bytes[index] ?? 0) < 0x80) continue;
+    const trail = bytes[++index] ?? 0;
+    if (trail < 0x40) return false;
+    balance += trail >= 0xa1 ? 1 : -3;
+  }
+  return balance > 0;
+}
+
+export async function decodeAs(bytes: Buffer, encoding: TextFormat["encoding"]): Promise<string> {
+  if (encoding === "utf-8") return bytes.toString("utf8");
+  const { default: iconv } = await import("iconv-lite");
+  const text = iconv.decode(bytes, encoding, { stripBOM: false });
+  return encoding.startsWith("utf") ? text : text.replaceAll("\uFFFD", "?");
+}
+
+async function encodeAs(text: string, encoding: TextFormat["encoding"]): Promise<Buffer> {
+  if (encoding === "utf-8") return Buffer.from(text);
+  const { default: iconv } = await import("iconv-lite");
+  return iconv.encode(text, encoding);
+}

@@ -1,0 +1,38 @@
+import { statSync } from "node:fs";
+import * as path from "node:path";
+
+export const KEY_VARIABLES = ["TALLY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"];
+
+/** The environment of every process that Tally starts: no model key, and nothing that waits for a person. */
+export function childEnvironment(holdsSecret: (value: string) => boolean = () => false): NodeJS.ProcessEnv {
+  const dropped = new Set([...KEY_VARIABLES, "ANTHROPIC_CUSTOM_HEADERS", "ELECTRON_RUN_AS_NODE"]);
+  const kept = Object.entries(process.env).filter(
+    ([name, value = ""]) => !dropped.has(name.toUpperCase()) && !holdsSecret(value),
+  );
+  return {
+    ...Object.fromEntries(kept),
+    PAGER: "cat",
+    GIT_PAGER: "cat",
+    GIT_EDITOR: "true",
+    GIT_TERMINAL_PROMPT: "0",
+    NO_COLOR: "1",
+  };
+}
+
+/** Relative entries of PATH are skipped: they would find a repository's own files. */
+export function findProgram(name: string): string | undefined {
+  const file = process.platform === "win32" ? `${name}.exe` : name;
+  return (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .filter((folder) => path.isAbsolute(folder))
+    .map((folder) => path.join(folder, file))
+    .find(isFile);
+}
+
+function isFile(file: string): boolean {
+  try {
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}

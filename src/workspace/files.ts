@@ -1,0 +1,55 @@
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs/promises";
+import * as path from "node:path";
+import { decodeText } from "./encoding";
+
+/** The largest file that is loaded whole, to be edited, searched or paged by lines. */
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function isMissing(error: unknown): boolean {
+  return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+}
+
+/** The entry of `folder` with this name, in any letter case if there is no exact one. */
+export async function findEntry(folder: string, name: string): Promise<string | undefined> {
+  const names = await fs.readdir(folder).catch((): string[] => []);
+  const found = names.includes(name) ? name : names.find((each) => each.toLowerCase() === name.toLowerCase());
+  return found && path.join(folder, found);
+}
+
+/** A file that people type by hand, with `\n` line ends whatever way it was saved. */
+export async function readTypedFile(file: string, maxBytes: number): Promise<string> {
+  const stats = await fs.stat(file);
+  if (!stats.isFile()) throw new Error("It is not a regular file.");
+  if (stats.size > maxBytes) throw new Error(`It is larger than the limit of ${maxBytes / 1024} KB.`);
+  const decoded = await decodeText(await fs.readFile(file));
+  if (!decoded) throw new Error("It is not a text file. Save it as UTF-8.");
+  return decoded.text.replace(/\r\n?/g, "\n");
+}
+
+/** Replaces the content in one step, so that a crash leaves the old file or the new, with its mode. */
+export async function writeAtomically(file: string, bytes: Buffer): Promise<void> {
+  const old = await fs.lstat(file).catch(() => undefined);
+  if (old?.isSymbolicLink()) throw new Error("The path is a link to a file that does not exist.");
+  // A rename would succeed on a read-only file.
+  if (old) await fs.access(file, fs.constants.W_OK);
+  // A rename would part the file from its other names.
+  if (old && old.nlink > 1) return fs.writeFile(file, bytes);
+  await fs.mkdir(path.dirname(file), { recursive: true });
+  const temporary = path.join(path.dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
+  try {
+    await fs.writeFile(temporary, bytes, { flag: "wx", flush: true, mode: old?.mode });
+    if (old) {
+      await fs.chown(temporary, old.uid, old.gid).catch(() => undefined);
+      await fs.chmod(temporary, old.mode);
+    }
+    await fs.rename(temporary, file);
+  } catch (error) {
+    await fs.rm(temporary, { force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import { execFile } from "node:child_process";
+import { devNull } from "node:os";
+import { promisify } from "node:util";
+import { childEnvironment, findProgram } from "./environment";
+import { repositoryOf } from "./walk";
+
+export interface GitStatus {
+  /** Missing on a detached HEAD. */
+  branch?: string;
+  changed: number;
+}
+
+const GIT_TIMEOUT_MS = 10_000;
+const STATUS_ARGUMENTS = [
+  "status",
+  "--porcelain=v2",
+  "--branch",
+  "-z",
+  "--untracked-files=all",
+  "--no-renames",
+  "--no-ahead-behind",
+  // Looking inside a submodule would use that repository's own filters.
+  "--ignore-submodules=dirty",
+];
+
+/** Returns nothing outside a repository, and rejects when git fails. */
+export async function readGitStatus(folder: string, signal: AbortSignal): Promise<GitStatus | undefined> {
+  if (!repositoryOf(folder)) return undefined;
+  const settings = { "core.fsmonitor": "false", "core.hooksPath": devNull, "protocol.allow": "never" };
+  // `git status` pipes changed files through their filters, and no one switch turns those off.
+  const names = await git(folder, ["config", "--null", "--name-only", "--list"], settings, signal);
+  const filters = names.split("\0").filter((name) => name.startsWith("filter."));
+  const unfiltered = { ...settings, ...Object.fromEntries(filters.map((name) => [name, ""])) };
+  const output = await git(folder, STATUS_ARGUMENTS, unfiltered, signal);
+  const records = output.split("\0").filter(Boolean);
+  const head = records.find((record) => record.startsWith("# branch.head "))?.slice("# branch.head ".length);
+  if (head === undefined) throw new Error("git status named no branch.");
+  return {
+    branch: head === "(detached)" ? undefined : head,
+    changed: records.filter((record) => !record.startsWith("#")).length,
+  };
+}
+
+async function git(
+  cwd: string,
+  args: string[],
+  settings: Record<string, string>,
+  signal: AbortSignal,
+): Promise<string> {
+  const program = findProgram("git");
+  if (!program) throw new Error("git is not installed.");
+  const inherited = Object.entries(childEnvironment()).filter(([name]) => !name.startsWith("GIT_"));
+  const env: NodeJS.ProcessEnv = {
+    ...Object.fromEntries(inherited),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_NO_LAZY_FETCH: "1",
+  };
+  // Unlike `-c`, this works for a name with "=" in it, and a git too old for it fails rather than ignores it.
+  const overrides: string[] = [];
+  for (const [name, value] of Object.entries(settings)) {
+    const variable = `TALLY_GIT_${overrides.length}`;
+    env[variable] = value;
+    overrides.push(`--config-env=${name}=${variable}`);
+  }
+  const { stdout } = await promisify(execFile)(program, [...overrides, ...args], {
+    cwd,
+    env,
+    signal,
+    timeout: GIT_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+    maxBuffer: 64 * 1024 * 1024,
+    windowsHide: true,
+  });
+  return stdout;
+}

@@ -1,0 +1,26 @@
+import type { ShellProcess } from "./shell";
+
+export interface Job {
+  process: ShellProcess;
+  /** Settles once the end is on record. */
+  ended: Promise<void>;
+  /** Set once it has ended. A job that was stopped, or that only a shell left behind, has no exit code. */
+  end?: { exit?: number };
+  stopped: boolean;
+}
+
+/** When one of the agent's commands ran, so that file changes can be put down to it. */
+export interface CommandSpan {
+  startedAt: number;
+  endedAt?: number;
+  /** The keys of the checks in the command line. */
+  checks: string[];
+  /** Whether other commands of the line, which may change files, come before or after its checks. */
+  others?: "before" | "after";
+}
+
+export async function stopJob(job: Job): Promise<void> {
+  job.stopped ||= !job.end;
+  await job.process.kill();
+  await job.ended;
+}

@@ -1,0 +1,65 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import * as path from "node:path";
+
+export interface ErrorReport {
+  path: string;
+  /** Tells one error from another as lines move. It is never shown to the model. */
+  identity: string;
+}
+
+/** What only an editor knows. Paths are absolute. */
+export interface EditorSenses {
+  active(): { path: string; lines?: [number, number] } | undefined;
+  unsaved(): string[];
+  errors(): ErrorReport[];
+  /** When a language server last reported on the file. */
+  checkedAt(file: string): number | undefined;
+  /** When the user last saved the file. */
+  savedAt(file: string): number | undefined;
+}
+
+export interface Workspace {
+  /** Absolute, with links resolved. The first is the working directory. */
+  roots: [string, ...string[]];
+  trusted: boolean;
+  editor?: EditorSenses;
+}
+
+export function isWithin(folder: string, file: string): boolean {
+  const relative = path.relative(folder, file);
+  return relative !== ".." && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}
+
+export function rootOf({ roots }: Workspace, file: string): string | undefined {
+  return roots.find((root) => isWithin(root, file));
+}
+
+/** The absolute path that `given` leads to through any links, whether or not it exists yet. */
+export function resolvePath({ roots }: Workspace, given: string): string {
+  const expanded = /^~(?=$|[\\/])/.test(given) ? homedir() + given.slice(1) : given;
+  return throughLinks(path.resolve(roots[0], expanded));
+}
+
+export function throughLinks(file: string): string {
+  try {
+    return realpathSync.native(file);
+  } catch {
+    const parent = path.dirname(file);
+    return parent === file ? file : path.join(throughLinks(parent), path.basename(file));
+  }
+}
+
+/** The name that the model and the transcript use: relative inside the working directory, else absolute. */
+export function displayPath({ roots }: Workspace, file: string): string {
+  return isWithin(roots[0], file) ? slashed(path.relative(roots[0], file)) || "." : file;
+}
+
+export function slashed(relative: string): string {
+  return relative.replaceAll(path.sep, "/");
+}
+
+export function abbreviateHome(folder: string): string {
+  const home = homedir();
+  return home.length > 1 && isWithin(home, folder) ? `~${folder.slice(home.length)}` : folder;
+}
