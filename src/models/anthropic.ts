@@ -1,0 +1,110 @@
+import Anthropic from "@anthropic-ai/sdk";
+import type { ReplyBlock } from "../transcript/events";
+import { CHECK_URL, explainError } from "./anthropic-errors";
+import { ANTHROPIC_URL, type Endpoint } from "./endpoint";
+import { type Delta, ModelError, type ModelReply, type RequestBody } from "./model";
+
+const PROBE_TIMEOUT_MS = 30_000;
+
+function connect({ url, key = "no-key" }: Endpoint): Anthropic {
+  // The SDK adds these to every request, though they are meant for the vendor and may hold credentials.
+  const vendorHeaders = (process.env.ANTHROPIC_CUSTOM_HEADERS ?? "").match(/^[^:\n]+(?=:)/gm) ?? [];
+  const otherServerHeaders = {
+    ...Object.fromEntries(vendorHeaders.map((name) => [name.trim(), null])),
+    authorization: `Bearer ${key}`,
+    "x-api-key": key,
+  };
+  return new Anthropic({
+    baseURL: url,
+    // Without a key of ours the SDK would look for one in the environment and in profile files.
+    apiKey: key,
+    defaultHeaders: url === ANTHROPIC_URL ? undefined : otherServerHeaders,
+    // The agent retries, so that the wait is visible and can be stopped.
+    maxRetries: 0,
+    // A redirect would carry the key to another server.
+    fetchOptions: { redirect: "manual" },
+    openTelemetry: false,
+    logLevel: "off",
+  });
+}
+
+/** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
+export async function streamReply(
+  endpoint: Endpoint,
+  body: RequestBody,
+  signal: AbortSignal,
+  onDelta: (delta: Delta) => void = () => undefined,
+): Promise<ModelReply> {
+  if (/[^\x21-\x7e]/.test(endpoint.key ?? "")) {
+    throw new ModelError("fatal", "The key holds spaces or characters that no key has. Enter it again.");
+  }
+  const stream = connect(endpoint).messages.stream(body as unknown as Anthropic.MessageStreamParams, {
+    signal,
+  });
+  stream.on("text", (text) => onDelta({ kind: "text", text }));
+  stream.on("thinking", (text) => onDelta({ kind: "thinking", text }));
+  try {
+    const { content, stop_reason, usage } = await stream.finalMessage();
+    if (!stop_reason) throw new ModelError("passing", "The reply was cut off.");
+    return {
+      content: content.flatMap(toReplyBlock),
+      stopReason: stop_reason,
+      usage: {
+        // Other servers leave out figures that the vendor always sends.
+        input: usage.input_tokens ?? 0,
+        output: usage.output_tokens ?? 0,
+        cacheRead: usage.cache_read_input_tokens ?? undefined,
+        cacheWrite: usage.cache_creation_input_tokens ?? undefined,
+      },
+    };
+  } catch (error) {
+    const contentType = stream.response?.headers.get("content-type");
+    if (contentType && !contentType.includes("event-stream")) {
+      throw new ModelError("fatal", `${endpoint.url} did not answer as a model server does. ${CHECK_URL}.`);
+    }
+    throw explainError(error, endpoint, body.model);
+  }
+}
+
+function toReplyBlock(block: Anthropic.ContentBlock): ReplyBlock[] {
+  switch (block.type) {
+    case "text":
+      return block.text?.trim() ? [{ type: "text", text: block.text }] : [];
+    case "thinking":
+      return [{ type: "thinking", thinking: block.thinking ?? "", signature: block.signature ?? "" }];
+    case "redacted_thinking":
+      return [{ type: "redacted_thinking", data: block.data }];
+    case "tool_use": {
+      const isObject = typeof block.input === "object" && block.input !== null && !Array.isArray(block.input);
+      const input = isObject ? (block.input as Record<string, unknown>) : {};
+      return [{ type: "tool_use", id: String(block.id ?? ""), name: block.name || "unnamed", input }];
+    }
+    default:
+      // The rest come from server tools, and Tally offers none.
+      return [];
+  }
+}
+
+/** Proves the URL, the key and the model id together, with the smallest real request. */
+export async function testConnection(endpoint: Endpoint, model: string): Promise<void> {
+  const body: RequestBody = {
+    model,
+    system: [{ type: "text", text: "This is a connection test." }],
+    messages: [{ role: "user", content: [{ type: "text", text: "Say OK." }] }],
+    max_tokens: 16,
+  };
+  const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  await streamReply(endpoint, body, signal).catch((error: unknown) => {
+    throw signal.aborted ? new ModelError("passing", `${endpoint.url} did not answer in time.`) : error;
+  });
+}
+
+/** Empty when the server has no list to give. */
+export async function listModels(endpoint: Endpoint): Promise<string[]> {
+  try {
+    const page = await connect(endpoint).models.list({}, { timeout: 5000 });
+    return page.data.map(({ id }) => id);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,40 @@
+export interface ModelProfile {
+  /** The model's thinking is signed over all that came before it, so nothing earlier may be removed. */
+  prefixBound: boolean;
+  adaptiveThinking: boolean;
+  maxOutputTokens: number;
+}
+
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+// The first match wins. Gateways put their own prefix on an id, and some write 4.5 for 4-5.
+const PROFILES: [RegExp, ModelProfile][] = [
+  [
+    /claude-3[-.](5|opus|sonnet|haiku)/,
+    { prefixBound: false, adaptiveThinking: false, maxOutputTokens: 4096 },
+  ],
+  [
+    /claude-(3[-.]7|\w+-4([-.][0-5])?(?=$|[-@]\d{8}|[-@:][a-z]))/,
+    { prefixBound: false, adaptiveThinking: false, maxOutputTokens: 32_000 },
+  ],
+  [
+    /claude-((opus|sonnet|haiku)-(4[-.]\d|5([-.][0-4])?)|(fable|mythos)-5([-.]0)?)(?=$|[-@]\d{8}|[-@:][a-z])/,
+    { prefixBound: false, adaptiveThinking: true, maxOutputTokens: 64_000 },
+  ],
+  [/claude-/, { prefixBound: true, adaptiveThinking: true, maxOutputTokens: 64_000 }],
+];
+const OTHER: ModelProfile = { prefixBound: false, adaptiveThinking: false, maxOutputTokens: 8192 };
+
+export function profileOf(model: string, overrides: Partial<ModelProfile> = {}): ModelProfile {
+  const known = PROFILES.find(([pattern]) => pattern.test(model.toLowerCase()))?.[1];
+  return { ...(known ?? OTHER), ...overrides };
+}
+
+export function requestParams(profile: ModelProfile, effort?: Effort): Record<string, unknown> {
+  return {
+    max_tokens: profile.maxOutputTokens,
+    ...(profile.adaptiveThinking && { thinking: { type: "adaptive", display: "summarized" } }),
+    ...(effort && { output_config: { effort } }),
+  };
+}
