@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import * as path from "node:path";
+import { shortHash } from "../text/hash";
+import type { CheckRun } from "../transcript/facts";
+import type { Rules } from "../transcript/readings";
+import { parseCommandLine, type SimpleCommand } from "../workspace/command-line";
+import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
+import { compilePattern } from "./pattern";
+import { isInstall, isUsualCheck } from "./runners";
+
+export interface FoundCheck extends Pick<CheckRun, "command" | "cwd" | "name"> {
+  /** What the line's exit code says about this check. */
+  provenBySuccess: boolean;
+  provenByFailure: boolean;
+}
+
+export interface LineChecks {
+  checks: FoundCheck[];
+  /** Whether other commands, which may change files, come before or after the checks. */
+  others?: "before" | "after";
+  installs: boolean;
+}
+
+const NEVER_FAILS = new Set(["", "echo", "printf", "export", "true", ":", "pwd", "set"]);
+const ONLY_READS = new Set([...NEVER_FAILS, ..."cd cat grep head tail wc ls sort sleep tee test".split(" ")]);
+/** After one of these, the shell may end, or skip what follows, with an exit code of 0. */
+const ENDS_EARLY = new Set(["exit", "exec", "return", "trap", "alias"]);
+
+export function findChecks(
+  source: string,
+  cwd: string,
+  workspace: Workspace,
+  declared: Rules["checks"],
+): LineChecks {
+  const { commands, valid } = parseCommandLine(source);
+  if (!valid) return { checks: [], installs: false };
+  const located = locate(commands, cwd, workspace);
+  const mayFail = located.filter(
+    ({ command, entered }) => !entered && !NEVER_FAILS.has(command.words[0] ?? ""),
+  );
+  const anyCanEndLine = source.includes("||") || commands.some(({ words }) => words[0] === "set");
+
+  const found = located.flatMap((entry, index) => {
+    const { command, directory } = entry;
+    const words = withoutWrappers(command.words);
+    const name = declared.find(({ match }) => compilePattern(match).test(words.join(" ")))?.name;
+    if (name === undefined && !isUsualCheck(words)) return [];
+    const derailed = commands.slice(0, index).some((earlier) => ENDS_EARLY.has(earlier.words[0] ?? ""));
+    const provenBySuccess = command.provenBySuccess && !derailed;
+    const rivals = mayFail.filter(
+      (other) => other !== entry && (anyCanEndLine || other.command.provenBySuccess),
+    );
+    const check: FoundCheck = {
+      command: checkTitle([...command.assignments, ...words.map(requote)].join(" ")),
+      cwd: directory ? displayPath(workspace, directory) : "?",
+      name,
+      provenBySuccess,
+      provenByFailure: provenBySuccess && rivals.length === 0,
+    };
+    return [{ index, check }];
+  });
+
+  const writers = commands.flatMap(({ words, writesFile }, index) =>
+    !found.some((each) => each.index === index) && (writesFile || !ONLY_READS.has(words[0] ?? ""))
+      ? [index]
+      : [],
+  );
+  const firstCheck = found[0]?.index ?? Infinity;
+  const others =
+    writers.length === 0 ? undefined : writers.some((index) => index > firstCheck) ? "after" : "before";
+  const installs = commands.some(({ words }) => isInstall(words));
+  return { checks: found.map(({ check }) => check), others, installs };
+}
+
+/** One name for one command, short enough for a result's first line. */
+export function checkTitle(command: string): string {
+  const title = command.replace(/^npm run test(?!\S)/, "npm test");
+  return title.length <= 200
+    ? title
+    : `${title.slice(0, 120)}…${shortHash(title)}…${title.slice(-60)}`.toWellFormed();
+}
+
+export function resultOf(check: FoundCheck, exit: number | undefined): CheckRun["result"] {
+  if (exit === 0) return check.provenBySuccess ? "passed" : "hidden";
+  if (!check.provenByFailure) return "hidden";
+  return exit === undefined ? "timed_out" : "failed";
+}
+
+interface Located {
+  command: SimpleCommand;
+  /** Missing after a `cd` whose target is only known at run time. */
+  directory?: string;
+  /** This is a `cd` to a directory that exists. */
+  entered: boolean;
+}
+
+function locate(commands: SimpleCommand[], cwd: string, workspace: Workspace): Located[] {
+  const directories = new Map<number, string | undefined>([[0, cwd]]);
+  return commands.map((command) => {
+    const directory = directories.get(command.scope.findLast((scope) => directories.has(scope)) ?? 0);
+    const [program, target] = command.words;
+    if (program !== "cd" && program !== "pushd" && program !== "popd")
+      return { command, directory, entered: false };
+    const isFixed = directory && target && !target.startsWith("-") && command.firstExpansion === undefined;
+    const next = isFixed
+      ? resolvePath(workspace, target.startsWith("~") ? target : path.resolve(directory, target))
+      : undefined;
+    directories.set(command.scope.at(-1) ?? 0, next);
+    return { command, directory, entered: next !== undefined && existsSync(next) };
+  });
+}
+
+/** These pass on the exit code of what they run, and do not make it another check. */
+function withoutWrappers(words: string[]): string[] {
+  if (words[0] === "timeout" && /^\d/.test(words[1] ?? "")) return withoutWrappers(words.slice(2));
+  return ["time", "nice", "command"].includes(words[0] ?? "") ? withoutWrappers(words.slice(1)) : words;
+}
+
+function requote(word: string): string {
+  return /^$|[\s'"|&;<>()]/.test(word) ? `'${word.replaceAll("'", `'\\''`)}'` : word;
+}

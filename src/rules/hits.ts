@@ -1,0 +1,112 @@
+import { posix } from "node:path";
+import type { ToolCall } from "../transcript/events";
+import type { CounterRule } from "../transcript/readings";
+import { parseCommandLine, type SimpleCommand } from "../workspace/command-line";
+import { matchGroups } from "./pattern";
+
+export interface CountedCall {
+  tool: string;
+  input: Record<string, unknown>;
+}
+
+/** A verify command counts as the command that it is, or it would be a way round a limit. */
+export function countedAs({ name, input }: ToolCall, verify: string | undefined): CountedCall {
+  return verify === undefined ? { tool: name, input } : { tool: "run_command", input: { command: verify } };
+}
+
+/** One use of what a counter counts. */
+export interface Hit {
+  /** The value of `by`: empty without one, and missing when it is only known at run time. */
+  key?: string;
+  /** False inside a loop, a wrapper or an expansion, where it may happen any number of times. */
+  exact: boolean;
+}
+
+/** Programs that never run their arguments. */
+const INERT = new Set(
+  "cat cd chmod diff echo file grep head ls printf rg stat tail test [ wc which".split(" "),
+);
+const SHELLS = new Set(["sh", "bash", "zsh", "dash", "eval", "source", "."]);
+/** Programs that add arguments of their own to what they run. */
+const FEEDERS = new Set(["xargs", "parallel", "find"]);
+const MAX_DEPTH = 3;
+const MAX_WORDS = 200;
+
+export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
+  if (tool !== rule.tool) return [];
+  const keyFor = (fields: Record<string, unknown>): string | undefined => {
+    const groups: Record<string, unknown> = {};
+    for (const [field, pattern] of Object.entries(rule.match)) {
+      const found = matchGroups(pattern, asText(fields[field]));
+      if (!found) return undefined;
+      Object.assign(groups, found);
+    }
+    return rule.by ? asText(groups[rule.by] ?? fields[rule.by]) : "";
+  };
+  const pattern = rule.match.command;
+  if (tool !== "run_command" || pattern === undefined) {
+    const key = keyFor(input);
+    return key === undefined ? [] : [{ key, exact: true }];
+  }
+
+  const unknown: Hit = { key: rule.by ? undefined : "", exact: false };
+  const keyOf = (words: string[]): string | undefined => keyFor({ ...input, command: words.join(" ") });
+  const patternWords = new Set(
+    pattern
+      .replace(/\\[a-zA-Z]/g, " ")
+      .replaceAll("\\", "")
+      .match(/[\w.-]+/g),
+  );
+  const isNamed = (word: string): boolean => patternWords.has(posix.basename(word));
+
+  function inLine(source: string, depth: number): Hit[] {
+    const { commands, valid } = parseCommandLine(source);
+    if (!valid) return source.split(/[^\w./-]+/).some(isNamed) ? [unknown] : [];
+    const feedsShell = commands.some(({ words }) => words.some((word) => SHELLS.has(word) && word !== "."));
+    return commands.flatMap((command) => inCommand(command, depth, feedsShell));
+  }
+
+  function inCommand(command: SimpleCommand, depth: number, feedsShell: boolean): Hit[] {
+    const { words, firstExpansion, repeats } = command;
+    if (firstExpansion === 0) return [unknown];
+    const key = keyOf(words);
+    if (key !== undefined) {
+      const isFixed = firstExpansion === undefined || keyOf(words.slice(0, firstExpansion)) === key;
+      return [isFixed ? { key, exact: !repeats } : unknown];
+    }
+    const program = posix.basename(words[0] ?? "");
+    if (firstExpansion !== undefined && isNamed(program)) return [unknown];
+    if (INERT.has(program) && !feedsShell) return [];
+    return wrappedIn(command, depth);
+  }
+
+  /** What the command may run on its arguments' behalf: `env x`, `sh -c "x"`, or x by another path. */
+  function wrappedIn({ words, firstExpansion, stdin }: SimpleCommand, depth: number): Hit[] {
+    const isOpenEnded =
+      firstExpansion !== undefined || words.some((word) => FEEDERS.has(posix.basename(word)));
+    if (isOpenEnded && (words.some(isNamed) || SHELLS.has(words[0] ?? ""))) return [unknown];
+    for (const [index, word] of words.slice(0, MAX_WORDS).entries()) {
+      const base = posix.basename(word);
+      for (const name of new Set([word, base, `./${base}`])) {
+        const key = keyOf([name, ...words.slice(index + 1, MAX_WORDS)]);
+        if (key !== undefined) return [{ key, exact: false }];
+      }
+    }
+    const scripts = [...words.slice(1).filter((word) => /[\s;&|]/.test(word)), ...stdin].filter((script) =>
+      script.split(/[^\w./-]+/).some(isNamed),
+    );
+    return scripts.flatMap((script) => {
+      const inner = depth < MAX_DEPTH ? inLine(script, depth + 1) : [unknown];
+      // Code in another language cannot be parsed, so naming the program is enough to ask.
+      if (inner.length === 0 && /^(python|node|perl|ruby)/.test(posix.basename(words[0] ?? "")))
+        return [unknown];
+      return inner.map((hit) => ({ ...hit, exact: false }));
+    });
+  }
+
+  return inLine(asText(input.command), 0);
+}
+
+function asText(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "");
+}

@@ -1,0 +1,158 @@
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type * as z from "zod";
+import { closest } from "../text/closest";
+import type { CounterRule, Rules } from "../transcript/readings";
+import { compilePattern } from "./pattern";
+import { rulesFileSchema } from "./schema";
+
+export interface RulesProblem {
+  line: number;
+  message: string;
+}
+
+/** The input fields of each tool. */
+export type ToolFields = Record<string, string[]>;
+
+type Path = PropertyKey[];
+type Counter = NonNullable<z.infer<typeof rulesFileSchema>["counters"]>[number];
+
+class Mistake extends Error {
+  constructor(
+    readonly path: Path,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function parseRules(source: string, tools: ToolFields): { rules: Rules } | { problem: RulesProblem } {
+  const lineCounter = new LineCounter();
+  // Every scalar stays text: `name: 2024` and `labels: [yes, no]` mean what they say.
+  const document = parseDocument(tidy(source), { lineCounter, schema: "failsafe", prettyErrors: false });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const [error] = document.errors;
+  if (error) {
+    const fix = error.code === "BAD_DQ_ESCAPE" ? " Put patterns in single quotes." : "";
+    return { problem: { line: lineAt(error.pos[0]), message: `Not valid YAML: ${error.message}.${fix}` } };
+  }
+  try {
+    normalize(document);
+    return { rules: validate(document.toJS({ maxAliasCount: 50 }) || {}, tools) };
+  } catch (mistake) {
+    const line = mistake instanceof Mistake ? lineAt(offsetOf(document, mistake.path)) : 1;
+    return { problem: { line, message: (mistake as Error).message } };
+  }
+}
+
+/** Undoes what word processors and web pages do to pasted YAML. */
+function tidy(source: string): string {
+  return source
+    .replace(/[\u00a0\u3000]/g, " ")
+    .replace(/[\u200b\ufeff]/g, "")
+    .replace(/^[ \t]+/gm, (indent) => indent.replaceAll("\t", "  "))
+    .replace(
+      /([:,[-] *)[‘“]([^‘’“”\n]*)[’”]/g,
+      (_, lead: string, text: string) => `${lead}'${text.replaceAll("'", "''")}'`,
+    );
+}
+
+function normalize(document: Document): void {
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key)) return undefined;
+      const name = (key.value = String(key.value).toLowerCase());
+      if (!isScalar(value)) return undefined;
+      const text = String(value.value);
+      if (["counters", "checks"].includes(name) && text === "") return visit.REMOVE;
+      if (["at_limit", "scope"].includes(name)) value.value = text.toLowerCase();
+      if (["limit", "version"].includes(name) && /^-?\d+(\.0+)?$/.test(text)) value.value = Number(text);
+      return undefined;
+    },
+  });
+}
+
+function validate(value: unknown, tools: ToolFields): Rules {
+  const parsed = rulesFileSchema.safeParse(value);
+  if (!parsed.success) {
+    const { issues } = parsed.error;
+    // A misspelt key is the cause of the missing one that comes with it.
+    const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+    if (unknown) throw unknownKey(unknown.path, unknown.keys[0] ?? "");
+    const { path = [], message = "" } = issues[0] ?? {};
+    if (path[0] === "version")
+      throw new Mistake(path, "This Tally reads version 1. Update Tally, or write 1.");
+    throw new Mistake(path, `${String(path.at(-1) ?? "The file")}: ${message}.`);
+  }
+  const { counters = [], checks = [] } = parsed.data;
+  checks.forEach(({ match }, index) => groupsOf(match, ["checks", index, "match"]));
+  return {
+    checks,
+    counters: counters.map((counter, index) => {
+      if (counters.findIndex(({ name }) => name === counter.name) < index) {
+        throw new Mistake(
+          ["counters", index, "name"],
+          `Two counters are named "${counter.name}". Rename one.`,
+        );
+      }
+      return toRule(counter, ["counters", index], tools);
+    }),
+  };
+}
+
+function unknownKey(path: Path, key: string): Mistake {
+  const { shape } = rulesFileSchema;
+  const list = path[0] === "checks" ? shape.checks : shape.counters;
+  const known = Object.keys(path.length === 0 ? shape : list.unwrap().element.shape);
+  return new Mistake([...path, key], `Unknown key "${key}". ${suggest(key, known)}`);
+}
+
+function toRule(counter: Counter, at: Path, tools: ToolFields): CounterRule {
+  const { name, match = {}, limit, scope = "chat", question, labels } = counter;
+  const tool = counter.tool.toLowerCase();
+  const fields = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+  if (!fields)
+    throw new Mistake([...at, "tool"], `Unknown tool "${tool}". ${suggest(tool, Object.keys(tools))}`);
+  const groups = Object.entries(match).flatMap(([field, pattern]) => {
+    const path = [...at, "match", field];
+    if (!fields.includes(field))
+      throw new Mistake(path, `${tool} has no input "${field}". ${suggest(field, fields)}`);
+    return groupsOf(pattern, path);
+  });
+  const names = [...groups, ...fields];
+  const by =
+    names.find((each) => each === counter.by) ??
+    names.find((each) => each.toLowerCase() === counter.by?.toLowerCase());
+  if (counter.by && !by) {
+    throw new Mistake(
+      [...at, "by"],
+      `"${counter.by}" is not a named group or an input. ${suggest(counter.by, names)}`,
+    );
+  }
+  if (!question !== !labels) throw new Mistake(at, "question and labels go together. Give both or neither.");
+  const atLimit = question ? "warn" : (counter.at_limit ?? "block");
+  return { name, tool, match, by, limit, atLimit, scope, question, labels };
+}
+
+function groupsOf(pattern: string, path: Path): string[] {
+  try {
+    return Object.keys(compilePattern(pattern).namedGroups());
+  } catch (error) {
+    const message = (error as Error).message;
+    throw new Mistake(path, `Bad pattern (${message}). Patterns are RE2: no look-around or back-references.`);
+  }
+}
+
+function suggest(given: string, known: string[]): string {
+  const near = closest(given, known);
+  return near ? `Did you mean "${near}"?` : `Use one of: ${known.join(", ")}.`;
+}
+
+/** Where the deepest part of `path` that exists begins. */
+function offsetOf(document: Document, path: Path): number {
+  if (path.length === 0) return 0;
+  const parent: unknown = document.getIn(path.slice(0, -1), true);
+  const node: unknown = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}

@@ -1,0 +1,19 @@
+import { RE2JS } from "re2js";
+
+const compiled = new Map<string, RE2JS>();
+
+/** Patterns from a workspace or a model run in linear time, so none can hang the editor. Throws on bad syntax. */
+export function compilePattern(source: string): RE2JS {
+  let pattern = compiled.get(source);
+  if (!pattern) {
+    if (compiled.size > 200) compiled.clear();
+    compiled.set(source, (pattern = RE2JS.compile(source)));
+  }
+  return pattern;
+}
+
+/** The named groups of the first match, or nothing if there is none. */
+export function matchGroups(source: string, text: string): Record<string, string | null> | undefined {
+  const matcher = compilePattern(source).matcher(text);
+  return matcher.find() ? matcher.getNamedGroups() : undefined;
+}

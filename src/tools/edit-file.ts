@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { bestOf, similarity } from "../text/closest";
+import { plural } from "../text/plural";
+import { quote } from "../text/quote";
+import { rootOf } from "../workspace/workspace";
+import { isLikelySecret } from "../permissions/decide";
+import { loadText, notFound, targetOf } from "./file-access";
+import { findAll, replaceAt, withLf } from "./replace-text";
+import { saveChange } from "./save-change";
+import { defineTool, ToolError } from "./tool";
+
+const MAX_LINES_COMPARED = 20_000;
+
+export const editFileTool = defineTool({
+  name: "edit_file",
+  description: "Replace old_text, which must match exactly and only once unless replace_all is set.",
+  effect: "write",
+  input: z.object({
+    path: z.string().min(1),
+    old_text: z.string().min(1),
+    new_text: z.string(),
+    replace_all: z.boolean().optional(),
+  }),
+
+  async run({ path, old_text, new_text, replace_all }, context) {
+    const target = targetOf(context.workspace, path);
+    const old = await loadText(target);
+    if (!old) throw await notFound(context.workspace, target);
+    if (withLf(old_text) === withLf(new_text))
+      throw new ToolError("invalid_input", "old_text and new_text are the same.");
+    const starts = findAll(old.text, old_text);
+    if (starts.length === 0) {
+      // Quoting the file would be a way to read it without the approval that reading needs.
+      const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
+      const fix =
+        (mayQuote && closestPassage(old.text, old_text)) || "Read the file again and copy the text exactly.";
+      throw new ToolError(
+        "no_match",
+        `old_text is not in ${quote(target.path, 300)}. Nothing was changed.`,
+        fix,
+      );
+    }
+    if (starts.length > 1 && !replace_all) {
+      const plain = withLf(old.text);
+      const lines = starts.slice(0, 10).map((start) => plain.slice(0, start).split("\n").length);
+      throw new ToolError(
+        "ambiguous",
+        `old_text matches ${starts.length} times, at lines ${lines.join(", ")}${starts.length > 10 ? ", …" : ""}. Nothing was changed.`,
+        "Add neighbouring lines to pick one, or set replace_all.",
+      );
+    }
+    const { text, count } = replaceAt(old.text, starts, old_text, new_text);
+    const hash = await saveChange(target, old, text, context);
+    // If the model's copy was out of date before the edit, it still is.
+    const seen = context.seen(target.path);
+    if (!seen || seen.hash === old.hash)
+      context.report.facts.seen = { path: target.path, hash, partial: seen?.partial ?? true };
+    return `Made ${plural(count, "replacement")}.`;
+  },
+});
+
+function closestPassage(text: string, wanted: string): string | undefined {
+  const lines = withLf(text).split("\n", MAX_LINES_COMPARED);
+  const sought = withLf(wanted)
+    .replace(/^\n+|\n+$/g, "")
+    .split("\n");
+  const sample = sought.slice(0, 4).map((line) => line.trim());
+  const likeness = (part: string, line = ""): number =>
+    // A fragment of a line is compared with the stretch of the line that begins like it.
+    Math.max(
+      similarity(part, line.trim()),
+      similarity(part, line.slice(Math.max(line.indexOf(part.slice(0, 4)), 0)).slice(0, part.length)),
+    );
+  const start = bestOf(
+    lines.keys(),
+    (at) => sample.reduce((sum, part, offset) => sum + likeness(part, lines[at + offset]), 0) / sample.length,
+  );
+  if (start === undefined) return undefined;
+  const passage = lines.slice(start, start + Math.min(sought.length, 30)).join("\n");
+  return `The closest match begins at line ${start + 1}:\n${passage.slice(0, 2000)}`;
+}

@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { displayPath } from "../workspace/workspace";
+import { matchingFiles } from "./glob";
+import { defineTool } from "./tool";
+
+const MAX_FILES = 200;
+
+export const findFilesTool = defineTool({
+  name: "find_files",
+  description:
+    "List workspace files by glob, such as src/**/*.ts. With no slash it matches names at any depth. Skips ignored files.",
+  effect: "read",
+  input: z.object({ pattern: z.string().min(1).max(500) }),
+
+  async run({ pattern }, context) {
+    const { workspace, signal, report } = context;
+    await context.permit({ effect: "read", path: "." });
+    const paths: string[] = [];
+    for await (const file of matchingFiles(workspace.roots, pattern, signal)) {
+      if (paths.length === MAX_FILES)
+        return `${paths.join("\n")}\n[The first ${MAX_FILES}. Narrow the pattern for the rest.]`;
+      paths.push(displayPath(workspace, file));
+    }
+    report.facts.empty = paths.length === 0;
+    return paths.join("\n") || "No files match.";
+  },
+});

@@ -1,0 +1,55 @@
+/** The model always sees `\n`. These functions match and edit as it sees the text, and keep the real line ends. */
+export function withLf(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+/** Where `needle` begins in `withLf(text)`, overlapping matches too. */
+export function findAll(text: string, needle: string): number[] {
+  const [plain, wanted] = [withLf(text), withLf(needle)];
+  const starts: number[] = [];
+  for (let at = plain.indexOf(wanted); at !== -1; at = plain.indexOf(wanted, at + 1)) starts.push(at);
+  return starts;
+}
+
+/** Replaces `oldText` at each of `starts` that does not overlap the one before. */
+export function replaceAt(
+  text: string,
+  starts: number[],
+  oldText: string,
+  newText: string,
+): { text: string; count: number } {
+  const [from, to] = [withLf(oldText), withLf(newText)];
+  // What the two share is left untouched, so its line ends stay as they are even where they are mixed.
+  const shortest = Math.min(from.length, to.length);
+  let head = 0;
+  while (head < shortest && from[head] === to[head]) head++;
+  let tail = 0;
+  while (tail < shortest - head && from.at(-1 - tail) === to.at(-1 - tail)) tail++;
+  const inserted = to.slice(head, to.length - tail);
+
+  let real = 0;
+  let plain = 0;
+  const realIndex = (target: number): number => {
+    for (; plain < target; plain++) real += text.startsWith("\r\n", real) ? 2 : 1;
+    return real;
+  };
+  const pieces: string[] = [];
+  let copied = 0;
+  let free = 0;
+  for (const start of starts) {
+    if (start < free) continue;
+    free = start + from.length;
+    const begin = realIndex(start + head);
+    pieces.push(
+      text.slice(copied, begin),
+      inserted.includes("\n") ? inserted.replaceAll("\n", lineEndNear(text, begin)) : inserted,
+    );
+    copied = realIndex(free - tail);
+  }
+  return { text: pieces.join("") + text.slice(copied), count: pieces.length / 2 };
+}
+
+export function lineEndNear(text: string, index: number): string {
+  const next = text.indexOf("\n", index);
+  return text[(next === -1 ? text.lastIndexOf("\n") : next) - 1] === "\r" ? "\r\n" : "\n";
+}

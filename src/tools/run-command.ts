@@ -1,0 +1,79 @@
+import { stat } from "node:fs/promises";
+import * as z from "zod";
+import { quote } from "../text/quote";
+import type { Facts } from "../transcript/facts";
+import { prepareCommand, runInBackground, runToEnd } from "./command-runner";
+import { targetOf } from "./file-access";
+import { defineTool, ToolError } from "./tool";
+
+const DEFAULT_TIMEOUT_S = 120;
+export const MAX_WAIT_S = 3600;
+
+const status = (codes: string): string =>
+  `(http\\S*|status|error|code|returned|response)\\W{1,3}(${codes})\\b`;
+const PASSING = new RegExp(
+  `${status("408|429|502|503|504")}|timed? ?out|too many requests|rate.?limit|service unavailable|temporar(y|ily)|try again|` +
+    "ECONNRESET|EAI_AGAIN|EBUSY|connection reset|is locked|\\.lock'?: file exists|(get|acquire|obtain|waiting for) (the |a )?(file )?lock|lock (is )?held",
+  "i",
+);
+const PERMANENT = new RegExp(
+  `${status("401|403|404|410")}|\\b(E404|410 gone|403 forbidden|ENOENT|EACCES|EPERM)\\b|not found|no such file|does not exist|permission denied|not permitted`,
+  "i",
+);
+
+const FIXES: Record<number, string> = {
+  126: "The program cannot be run as it is. Check its permissions, or run it through its interpreter.",
+  127: "The program was not found. Check its name and path, or use another.",
+};
+
+export const runCommandTool = defineTool({
+  name: "run_command",
+  description:
+    "Run a shell command, with no input and no state kept between calls. Long output is cut for you, so run " +
+    "tests without a pipe: only their own exit code counts. Use background for servers and slow work.",
+  effect: "run",
+  input: z.object({
+    command: z.string().trim().min(1).max(100_000),
+    cwd: z.string().optional(),
+    timeout_s: z.number().positive().max(MAX_WAIT_S).optional().describe(`Default ${DEFAULT_TIMEOUT_S}`),
+    background: z.boolean().optional(),
+  }),
+
+  async run({ command: line, cwd, timeout_s = DEFAULT_TIMEOUT_S, background }, context) {
+    const { facts, notes } = context.report;
+    const folder = targetOf(context.workspace, cwd || ".");
+    if (!(await stat(folder.file).catch(() => undefined))?.isDirectory()) {
+      throw new ToolError(
+        "invalid_input",
+        `cwd ${quote(folder.path)} is not a folder.`,
+        "Leave cwd out, or name one that exists.",
+      );
+    }
+    const command = prepareCommand(line, folder.file, context);
+    if (background) {
+      notes.push(`job ${await runInBackground(command, context)} started`);
+      return "It is running. Use job to read its output, wait for it or stop it.";
+    }
+    const { exit, output } = await runToEnd(command, timeout_s * 1000, context);
+    Object.assign(facts, { exit, empty: output === "" });
+    if (exit === undefined) {
+      facts.lasting = "passing";
+      const message = `${output}\nIt was ended after ${timeout_s}s.`.trimStart();
+      throw new ToolError("timeout", message, "Raise timeout_s, or set background.");
+    }
+    if (exit === 0) return output || "[No output.]";
+    // A failing test may print anything, "404" too, and says nothing about trying again.
+    facts.lasting =
+      exit in FIXES ? "permanent" : command.found.checks.length === 0 ? lastingOf(output) : undefined;
+    throw new ToolError("command_failed", output || "[No output.]", FIXES[exit]);
+  },
+});
+
+/** The last line that names a kind of failure decides, since that is the one the command gave up on. */
+export function lastingOf(output: string): Facts["lasting"] {
+  for (const line of output.slice(-2000).split("\n").reverse()) {
+    if (PASSING.test(line)) return "passing";
+    if (PERMANENT.test(line)) return "permanent";
+  }
+  return undefined;
+}

@@ -1,0 +1,62 @@
+import type * as z from "zod";
+import type { Access } from "../transcript/events";
+import type { Facts, Failure, Plan } from "../transcript/facts";
+import type { Rules } from "../transcript/readings";
+import type { CommandSpan, Job } from "../workspace/jobs";
+import type { Workspace } from "../workspace/workspace";
+
+/** A failure that the model can act on. It reaches the model as text, with no stack trace. */
+export class ToolError extends Error {
+  constructor(
+    readonly kind: Failure,
+    message: string,
+    readonly fix?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What a call has done so far. It is filled in as the call goes, so that a failure loses none of it. */
+export interface Report {
+  facts: Omit<Facts, "signature" | "fingerprint">;
+  /** Parts of the result's first line, which only the harness writes. */
+  notes: string[];
+  diff?: string;
+}
+
+/** What outlives a call. */
+export interface Processes {
+  jobs: Map<number, Job>;
+  spans: CommandSpan[];
+  nextJobId(): number;
+  environment(): NodeJS.ProcessEnv;
+  onJobEnd(end: { id: number; exit?: number; checks: NonNullable<Facts["checks"]> }): void;
+}
+
+export interface ToolContext {
+  workspace: Workspace;
+  signal: AbortSignal;
+  report: Report;
+  /** Returns the time at which the access, once allowed, was put on record. Otherwise throws a `ToolError`. */
+  permit(access: Access): Promise<number>;
+  /** The file as the model last knew it. */
+  seen(path: string): Facts["seen"];
+  plan(): Plan;
+  declaredChecks: Rules["checks"];
+  verifyTimeoutMs: number;
+  processes: Processes;
+}
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** `none`: it only changes the chat's own state, and asks `permit` for anything more. */
+  effect: "none" | "read" | "write" | "run";
+  run(input: Input, context: ToolContext): Promise<string>;
+}
+
+/** Infers the executor's input from the schema. */
+export function defineTool<Input>(tool: Tool<Input>): Tool {
+  return tool;
+}
