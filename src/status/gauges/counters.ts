@@ -1,0 +1,195 @@
+import { NO_RULES } from "../../rules/file";
+import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
+import { plural } from "../../text/plural";
+import type { EventOf } from "../../transcript/events";
+import type { CounterRule, Rules } from "../../transcript/readings";
+import type { Gauge, Line, View } from "../gauge";
+import type { TaskState } from "../task";
+
+interface PastCall extends CountedCall {
+  callId: string;
+  /** The result's text, once there is one. A verify command has none of its own. */
+  result?: string;
+  task: number;
+}
+
+export interface Unlabelled {
+  rule: CounterRule;
+  call: PastCall;
+}
+
+interface Tally {
+  rule: CounterRule;
+  counts: Map<string, number>;
+  atLimit: Set<string>;
+  /** The last few keys counted, the newest first. */
+  recent: string[];
+  inexact: number;
+  /** By call id. */
+  unlabelled: Map<string, { call: PastCall; key: string }>;
+}
+
+export interface CountersGauge extends Gauge {
+  rules(): Rules;
+  count(rule: CounterRule, key: string): number;
+  /** The oldest result that still needs a label. */
+  nextUnlabelled(): Unlabelled | undefined;
+}
+
+const RECENT_KEYS = 12;
+const NO_LABEL = "(no label)";
+
+export function countersGauge(task: TaskState): CountersGauge {
+  let rules = NO_RULES;
+  let problemLine: number | undefined;
+  let tallies: Tally[] = [];
+  // Kept so that a counter added later can be filled in.
+  const past: PastCall[] = [];
+  let awaitingResult: PastCall | undefined;
+  const labels = new Map<string, string>();
+  const labelId = (counter: string, question: string, callId: string): string =>
+    JSON.stringify([counter, question, callId]);
+
+  function add(tally: Tally, key: string): void {
+    const count = (tally.counts.get(key) ?? 0) + 1;
+    tally.counts.set(key, count);
+    if (count >= (tally.rule.limit ?? Infinity)) tally.atLimit.add(key);
+    tally.recent = [key, ...tally.recent.filter((other) => other !== key)].slice(0, RECENT_KEYS);
+  }
+
+  function record(tally: Tally, call: PastCall): void {
+    const { name, question } = tally.rule;
+    const hits = hitsOf(tally.rule, call);
+    if (question === undefined) {
+      for (const { key } of hits) if (key !== undefined) add(tally, key);
+      if (hits.some(({ exact }) => !exact)) tally.inexact++;
+    } else if (hits[0] && call.result !== undefined) {
+      const key = hits[0].key ?? "";
+      const label = labels.get(labelId(name, question, call.callId));
+      if (label === undefined) tally.unlabelled.set(call.callId, { call, key });
+      else add(tally, key ? `${key}: ${label}` : label);
+    }
+  }
+
+  function emptyTally(rule: CounterRule): Tally {
+    return { rule, counts: new Map(), atLimit: new Set(), recent: [], inexact: 0, unlabelled: new Map() };
+  }
+
+  function filledTally(rule: CounterRule): Tally {
+    const kept = tallies.find((tally) => JSON.stringify(tally.rule) === JSON.stringify(rule));
+    if (kept) return { ...kept, rule };
+    const tally = emptyTally(rule);
+    for (const call of past) if (rule.scope === "chat" || call.task === task.number) record(tally, call);
+    return tally;
+  }
+
+  /** A call counts from the moment it is let through: a refused one never does, an interrupted one always. */
+  function addStart({ callId, verify }: EventOf<"tool_start">): void {
+    const call = task.round.get(callId)?.call;
+    if (!call) return;
+    const entry = { ...countedAs(call, verify), callId, task: task.number };
+    past.push(entry);
+    if (verify === undefined) awaitingResult = entry;
+    for (const tally of tallies) if (tally.rule.question === undefined) record(tally, entry);
+  }
+
+  function addResult({ callId, text }: EventOf<"tool_result">): void {
+    if (awaitingResult?.callId !== callId) return;
+    awaitingResult.result = text;
+    for (const tally of tallies) if (tally.rule.question !== undefined) record(tally, awaitingResult);
+  }
+
+  function addLabel({ counter, question, callId, label = NO_LABEL }: EventOf<"label">): void {
+    labels.set(labelId(counter, question, callId), label);
+    const tally = tallies.find(({ rule }) => rule.name === counter && rule.question === question);
+    const waiting = tally?.unlabelled.get(callId);
+    if (!tally || !waiting) return;
+    tally.unlabelled.delete(callId);
+    record(tally, waiting.call);
+  }
+
+  return {
+    rules: () => rules,
+    count: ({ name }, key) => tallies.find(({ rule }) => rule.name === name)?.counts.get(key) ?? 0,
+
+    nextUnlabelled() {
+      for (const { rule, unlabelled } of tallies)
+        for (const { call } of unlabelled.values()) return { rule, call };
+      return undefined;
+    },
+
+    fold(event) {
+      if (event.type === "user")
+        tallies = tallies.map((tally) => (tally.rule.scope === "task" ? emptyTally(tally.rule) : tally));
+      if (event.type === "tool_start") addStart(event);
+      if (event.type === "tool_result") addResult(event);
+      if (event.type === "label") addLabel(event);
+      if (event.type === "observation" && event.reading.kind === "rules") {
+        rules = event.reading.rules;
+        problemLine = event.reading.problem?.line;
+        tallies = rules.counters.map(filledTally);
+      }
+    },
+
+    lines(view) {
+      const inForce =
+        rules.counters.length + rules.checks.length > 0 ? "the last good rules are" : "none of its rules is";
+      const problem = {
+        key: "rules",
+        text: `.tally/status.yaml has an error at line ${problemLine}; ${inForce} in force`,
+      };
+      return [
+        ...tallies.flatMap((tally) => describeTally(tally, view)),
+        ...(problemLine === undefined ? [] : [problem]),
+      ];
+    },
+  };
+}
+
+const AT_LIMIT = {
+  block: "more calls will be refused",
+  ask: "more calls need the user's approval",
+  warn: "make no more such calls",
+};
+
+function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: Tally, view: View): Line[] {
+  const { limit, by, question } = rule;
+  if (counts.size + inexact + unlabelled.size === 0 && limit === undefined) return [];
+  const keyed = by !== undefined || question !== undefined;
+  const reading = (key: string): string => `${counts.get(key) ?? 0}${limit === undefined ? "" : `/${limit}`}`;
+  const full: string[] = [];
+  for (const key of atLimit) if (full.push(key) >= view.vital) break;
+  const keys = [...full, ...recent.filter((key) => !atLimit.has(key)).slice(0, view.items)];
+  const rest = counts.size - keys.length;
+  const listed = keys.map((key) => `${view.name(key)} ${reading(key)}`).join(", ");
+  const parts = [
+    !keyed
+      ? reading("")
+      : listed || (rest > 0 ? "" : `none yet${limit === undefined ? "" : `, limit ${limit} each`}`),
+    keyed && rest > 0 && `${rest} not listed (${atLimit.size - full.length} at the limit)`,
+    inexact > 0 && `${plural(inexact, "call")} could not be counted exactly`,
+    question !== undefined && "model-labelled",
+    unlabelled.size > 0 && `${plural(unlabelled.size, "result")} not labelled yet`,
+  ];
+  const [only] = full;
+  const subject = !keyed
+    ? "it is at its"
+    : atLimit.size === 1 && only !== undefined
+      ? `${view.name(only)} is at its`
+      : `${atLimit.size} are at their`;
+  const policy =
+    atLimit.size > 0 || (!keyed && limit === 0) ? ` -> ${subject} limit; ${AT_LIMIT[rule.atLimit]}` : "";
+  const key = `${plainOrQuoted(rule.name, view)}${by === undefined ? "" : ` by ${plainOrQuoted(by, view)}`}`;
+  const scope = rule.scope === "task" ? " in this task" : "";
+  // With "by" in it, a key cannot be taken for one of the harness's own.
+  return [
+    {
+      key: `${by === undefined ? `counter ${view.name(rule.name)}` : key}${scope}`,
+      text: parts.filter(Boolean).join("; ") + policy,
+    },
+  ];
+}
+
+function plainOrQuoted(name: string, view: View): string {
+  return /^\w{1,24}$/.test(name) ? name : view.name(name);
+}
