@@ -1,0 +1,103 @@
+import { PlanError } from "../planning/plan";
+import { closest } from "../text/closest";
+import { quote } from "../text/quote";
+import { restoreTags } from "../text/tags";
+import { TOOL_FIELDS, TOOLS } from "../tools/registry";
+import { type Report, type Tool, type ToolContext, ToolError } from "../tools/tool";
+import type { ToolCall } from "../transcript/events";
+import { TranscriptError } from "../transcript/read";
+import { errorCode, isMissing } from "../workspace/files";
+import { createGate, type Gate } from "./gate";
+import { logResult } from "./result";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
+
+/** Runs one call and logs its result, whatever goes wrong with it. Only a failure to log is thrown. */
+export async function runCall(
+  session: Session,
+  call: ToolCall,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<void> {
+  const report: Report = { facts: {}, notes: [] };
+  const gate = createGate(session, call, report, signal);
+  const startedAt = performance.now();
+  let result: string | ToolError;
+  try {
+    const tool = toolFor(call);
+    const input = inputFor(tool, call);
+    // These tools ask for nothing themselves, and a counter may still limit them.
+    if (tool.effect === "none") await gate.permit({ effect: "count" });
+    result = await tool.run(
+      input,
+      contextFor(session, tool, gate, { report, signal, verifyTimeoutMs: settings.verifyTimeoutS * 1000 }),
+    );
+  } catch (error) {
+    if (error instanceof TranscriptError) throw error;
+    result = asToolError(error, signal);
+  }
+  if (gate.hadEffect()) session.observer.invalidate();
+  logResult(session, call, { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() });
+}
+
+function contextFor(
+  { host, state, processes }: Session,
+  tool: Tool,
+  gate: Gate,
+  own: Pick<ToolContext, "report" | "signal" | "verifyTimeoutMs">,
+): ToolContext {
+  return {
+    ...own,
+    workspace: host.workspace,
+    processes,
+    declaredChecks: state.status.counters.rules().checks,
+    seen: (path) => state.status.outside.seen.get(path),
+    plan: () => state.status.plan.plan(),
+    permit: (access) =>
+      gate.permit(access, tool.effect === "none" && access.effect === "run" ? access.command : undefined),
+  };
+}
+
+function toolFor({ name }: ToolCall): Tool {
+  const tool = TOOLS.find((each) => each.name === name);
+  if (tool) return tool;
+  const names = TOOLS.map((each) => each.name);
+  const near = closest(name, names);
+  throw new ToolError(
+    "unknown_tool",
+    `There is no tool ${quote(name)}.`,
+    near ? `Did you mean ${near}?` : `Use one of: ${names.join(", ")}.`,
+  );
+}
+
+function inputFor(tool: Tool, call: ToolCall): unknown {
+  // Many models write null for a field that they mean to leave out.
+  const tidy = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? restoreTags(value) : (value ?? undefined);
+  const fields = TOOL_FIELDS[tool.name] ?? [];
+  const parsed = tool.input.safeParse(JSON.parse(JSON.stringify(call.input, tidy)));
+  // Ignoring a field such as `workdir` would run the call somewhere that the model did not mean.
+  const strays = Object.keys(call.input).filter((field) => !fields.includes(field));
+  if (parsed.success && strays.length === 0) return parsed.data;
+  const problems = [
+    ...strays.map((field) => `${quote(field)}: no such field`),
+    ...(parsed.error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`),
+  ];
+  throw new ToolError(
+    "invalid_input",
+    problems.slice(0, 5).join("\n"),
+    `${tool.name} takes ${fields.join(", ")}.`,
+  );
+}
+
+function asToolError(error: unknown, signal: AbortSignal): ToolError {
+  if (error instanceof ToolError) return error;
+  if (error instanceof PlanError)
+    return new ToolError("invalid_input", `${error.message} Nothing was changed.`);
+  if (signal.aborted && error === signal.reason) return new ToolError("interrupted", "The user stopped it.");
+  const message = error instanceof Error ? error.message : String(error);
+  if (["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) {
+    return new ToolError("permission", message, "Trying again will not help. Tell the user.");
+  }
+  return new ToolError(isMissing(error) ? "not_found" : "io", message);
+}

@@ -1,0 +1,186 @@
+import { editTodos, type TodoEdit } from "../planning/todos";
+import { stampFor } from "../status/gauges/time";
+import { quoteWhole } from "../text/quote";
+import { defuseTags } from "../text/tags";
+import type { ChatEvent, EventOf, NewEvent } from "../transcript/events";
+import { TranscriptBusyError } from "../transcript/lock";
+import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
+import { copyValidPart } from "../transcript/salvage";
+import { stopJob } from "../workspace/jobs";
+import { InputError } from "./input-error";
+import { type Ending, takeTurns } from "./loop";
+import { logReadings } from "./observe";
+import { openSession } from "./open-session";
+import { currentSettings, type Host, notify } from "./session";
+import type { AgentSettings } from "./settings";
+import type { ChatState } from "./state";
+import { endTask, recover } from "./task-end";
+
+export const MAX_MESSAGE_LENGTH = 1_000_000;
+const IDLE_WAIT_MS = 5000;
+
+export interface Chat {
+  file: string;
+  events: readonly ChatEvent[];
+  state: ChatState;
+  /** Whether a task is running in this process. */
+  isBusy(): boolean;
+  /** `listener` sees each later event, with the state already updated. Returns the function that ends this. */
+  subscribe(listener: (event: ChatEvent) => void): () => void;
+  /** Runs a task to its end. Rejects only for refused input, missing setup, or a transcript that cannot be written. */
+  send(text: string, timeBudgetMs?: number): Promise<EventOf<"task_end">>;
+  /** Goes on with the last task. After a pause for repeats, this allows them. */
+  resume(): Promise<EventOf<"task_end">>;
+  stop(): void;
+  editTodo(edit: TodoEdit): void;
+  /** Between tasks, looks for file changes that make a check or a verified todo stale. */
+  lookForChanges(): Promise<void>;
+  /** Stops the task and every job. */
+  close(): Promise<void>;
+}
+
+/**
+ * Opens the transcript, or a new one if there is no such file, and closes a task that a crash left open.
+ * A damaged one goes on in a copy of its valid part, which is then the chat's `file`.
+ */
+export function openChat(file: string, host: Host): Chat {
+  try {
+    return openExactly(file, host);
+  } catch (error) {
+    if (!(error instanceof DamagedTranscriptError)) throw error;
+    const copy = copyValidPart(file, error);
+    host.onWarning?.(`${error.message} The chat goes on from before that line, in ${copy}.`);
+    return openExactly(copy, host);
+  }
+}
+
+function openExactly(file: string, host: Host): Chat {
+  const listeners = new Set<(event: ChatEvent) => void>();
+  const session = openSession(file, host, (event) => listeners.forEach((listener) => listener(event)));
+  const { log, state, observer } = session;
+  let running: { controller: AbortController; ended: Promise<unknown> } | undefined;
+
+  function holding(action: () => void): void {
+    const release = log.hold();
+    try {
+      if (!running) recover(session);
+      action();
+    } finally {
+      release();
+    }
+  }
+
+  /** For upkeep that can be left to whoever is working in the chat. */
+  function unlessBusy(action: () => void): void {
+    try {
+      holding(action);
+    } catch (error) {
+      if (!(error instanceof TranscriptBusyError)) throw error;
+    }
+  }
+
+  async function runTask(
+    opening: (settings: AgentSettings) => NewEvent,
+    signal: AbortSignal,
+  ): Promise<EventOf<"task_end">> {
+    const settings = await currentSettings(session);
+    const release = log.hold();
+    try {
+      recover(session);
+      log.append(opening(settings));
+      observer.invalidate();
+      const ending = await takeTurns(session, signal).catch((error: unknown): Ending => {
+        if (error instanceof TranscriptError) throw error;
+        return signal.aborted
+          ? { reason: "stopped" }
+          : { reason: "error", message: (error as Error).message };
+      });
+      return endTask(session, ending);
+    } finally {
+      release();
+    }
+  }
+
+  async function start(opening: (settings: AgentSettings) => NewEvent): Promise<EventOf<"task_end">> {
+    if (running) throw new InputError("A task is running. Stop it first.");
+    const controller = new AbortController();
+    const task = runTask(opening, controller.signal).finally(() => {
+      // Ends the labelling that may still be going on.
+      controller.abort();
+      running = undefined;
+    });
+    running = { controller, ended: task.catch(() => undefined) };
+    return task;
+  }
+
+  log.refresh();
+  if (state.status.task.running) unlessBusy(() => undefined);
+
+  return {
+    file,
+    events: log.events,
+    state,
+    isBusy: () => running !== undefined,
+    stop: () => running?.controller.abort(),
+
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+
+    async send(text, timeBudgetMs) {
+      if (!text.trim()) throw new InputError("The message is empty.");
+      if (text.length > MAX_MESSAGE_LENGTH) {
+        throw new InputError(
+          `The message is over ${MAX_MESSAGE_LENGTH} characters. Put it in a file and name that.`,
+        );
+      }
+      return start(({ maxTurns, gaugesOff }) => {
+        const stamp = gaugesOff.includes("time")
+          ? undefined
+          : stampFor(state.status.task, Date.now(), -new Date().getTimezoneOffset());
+        return { type: "user", text: defuseTags(text), stamp, maxTurns, timeBudgetMs };
+      });
+    },
+
+    resume: () =>
+      start(({ maxTurns }) => {
+        if (!state.end || state.end.reason === "done")
+          throw new InputError("There is no task to go on with.");
+        // A request that ended in the model's own words would be taken as a prefill, and rejected.
+        if (state.conversation.endsWithReply())
+          notify(session, "stopped", "The task was interrupted. Go on with it.");
+        return { type: "resume", maxTurns };
+      }),
+
+    editTodo: (edit) =>
+      holding(() => {
+        const { action, title } = log.append({
+          type: "todo_edit",
+          action: edit.action,
+          ...editTodos(state.status.plan.plan(), edit),
+        });
+        const verb = { add: "added", tick: "ticked", reopen: "reopened", remove: "removed" }[action];
+        notify(session, "todo_edit", `The user ${verb} the todo ${quoteWhole(title)}.`);
+      }),
+
+    async lookForChanges() {
+      if (running || state.status.checks.records.size === 0) return;
+      const { readings } = await observer.observe(["files"], IDLE_WAIT_MS, new AbortController().signal);
+      session.pending.push(...readings);
+      if (!running && session.pending.length > 0) unlessBusy(() => logReadings(session));
+    },
+
+    async close() {
+      running?.controller.abort();
+      await running?.ended;
+      observer.close();
+      await Promise.all([...session.processes.jobs.values()].map(stopJob));
+      try {
+        if (session.pending.length > 0) holding(() => logReadings(session));
+      } catch {
+        // The next to open the chat records these jobs as ended.
+      }
+    },
+  };
+}

@@ -1,0 +1,166 @@
+import { ModelError } from "../models/model";
+import { unreconciled } from "../status/loose-ends";
+import { describeCall } from "../status/task";
+import { plural } from "../text/plural";
+import { quote } from "../text/quote";
+import { ToolError } from "../tools/tool";
+import { within } from "../tools/within";
+import type { EventOf, StopReason } from "../transcript/events";
+import { callsOf } from "../transcript/replies";
+import { runCall } from "./call";
+import { labelResults } from "./labels";
+import { announceSkills, observe, TURN_WAIT_MS } from "./observe";
+import { obtainReply } from "./reply";
+import { logRequest } from "./request";
+import { logResult } from "./result";
+import { currentSettings, notify, type Session } from "./session";
+import type { AgentSettings } from "./settings";
+
+export interface Ending {
+  reason: StopReason;
+  message?: string;
+}
+
+/** How many replies in a row may be empty, or cut off, before the task ends. */
+const MAX_SETBACKS = 3;
+/** The answer is in, so a slow scan delays no turn. */
+const FINAL_WAIT_MS = 2000;
+
+const CONTEXT_FULL =
+  "The chat no longer fits the model's context window. Start a new chat, or pick a model with a larger one.";
+
+/** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
+export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {
+  const { task, repeats } = session.state.status;
+  let labelling: Promise<void> | undefined;
+  let thinkingRejected = false;
+  let setbacks = 0;
+
+  await announceSkills(session);
+  while (task.turn < task.lastAllowedTurn) {
+    const settings = await currentSettings(session);
+    const deadline = Date.now() + TURN_WAIT_MS;
+    await observe(session, settings.gaugesOff, TURN_WAIT_MS, signal);
+    if (!labelling && !settings.gaugesOff.includes("counters")) {
+      // A result that could not be labelled is shown as such, and tried again at the next turn.
+      labelling = labelResults(session, settings, signal)
+        .catch(() => undefined)
+        .finally(() => (labelling = undefined));
+      await within(labelling, deadline - Date.now(), signal);
+    }
+    signal.throwIfAborted();
+    const stuck = repeats.stuckOn();
+    if (stuck) {
+      return {
+        reason: "loop",
+        message: `${describeCall(stuck.call, quote)} gave the same result ${stuck.count} times with nothing changed.`,
+      };
+    }
+
+    const { turn, body } = logRequest(session, settings, thinkingRejected);
+    let reply: EventOf<"reply">;
+    try {
+      reply = await obtainReply(session, settings.endpoint, turn, body, signal);
+    } catch (error) {
+      if (error instanceof ModelError && error.kind === "overflow")
+        return { reason: "context_full", message: `${CONTEXT_FULL} (${error.message})` };
+      if (thinkingRejected || !(error instanceof ModelError) || error.kind !== "thinking_unbound")
+        throw error;
+      thinkingRejected = true;
+      continue;
+    }
+    thinkingRejected = false;
+    setbacks = reply.discarded || reply.stopReason === "max_tokens" ? setbacks + 1 : 0;
+    const ending = await actOn(session, reply, setbacks >= MAX_SETBACKS, settings, signal);
+    if (ending) return ending;
+  }
+  return { reason: "max_turns", message: `Stopped at the limit of ${plural(task.maxTurns, "turn")}.` };
+}
+
+/** Returns nothing if the task goes on. */
+async function actOn(
+  session: Session,
+  reply: EventOf<"reply">,
+  giveUp: boolean,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<Ending | undefined> {
+  const calls = callsOf(reply);
+  const skipCalls = (why: string, fix?: string): void =>
+    calls.forEach((call) => logResult(session, call, { result: new ToolError("not_run", why, fix) }));
+
+  switch (reply.stopReason) {
+    case "refusal":
+      return {
+        reason: "refusal",
+        message: "The model declined to go on. Reword the request, or start a new chat.",
+      };
+    case "model_context_window_exceeded":
+      skipCalls("The reply was cut off by the context window, so none of its calls ran.");
+      return { reason: "context_full", message: CONTEXT_FULL };
+    case "max_tokens":
+      // A call that was cut off still parses, with part of its input missing.
+      skipCalls(
+        "The reply was cut off at the output limit, so none of its calls ran.",
+        "Send them again in smaller pieces.",
+      );
+      if (calls.length === 0)
+        notify(
+          session,
+          "cut_off",
+          "Your last reply was cut off at the output limit. Go on from there, briefly.",
+        );
+      return giveUp
+        ? {
+            reason: "max_tokens",
+            message:
+              "The replies keep reaching the output limit. Ask for less at once, or raise it in tally.modelProfile.",
+          }
+        : undefined;
+    default:
+  }
+  if (reply.discarded) {
+    // The same request would get the same empty reply.
+    notify(
+      session,
+      "empty_reply",
+      "No usable reply arrived. Go on with the task, or give the user your answer.",
+    );
+    return giveUp
+      ? {
+          reason: "empty_reply",
+          message:
+            "The model keeps sending empty or unusable replies. Reword the request, or try another model.",
+        }
+      : undefined;
+  }
+  // Some servers say end_turn though the reply holds calls.
+  for (const call of calls) {
+    signal.throwIfAborted();
+    await runCall(session, call, settings, signal);
+  }
+  signal.throwIfAborted();
+  return calls.length > 0 || reply.stopReason === "pause_turn"
+    ? undefined
+    : finishOrReconcile(session, settings, signal);
+}
+
+async function finishOrReconcile(
+  session: Session,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<Ending | undefined> {
+  const { status, askedToReconcile } = session.state;
+  if (status.checks.records.size > 0) await observe(session, settings.gaugesOff, FINAL_WAIT_MS, signal);
+  const open = unreconciled(status);
+  if (open.length === 0 || askedToReconcile || status.task.turn >= status.task.lastAllowedTurn)
+    return { reason: "done" };
+  const ask =
+    "Finish these, or bring the list up to date, or tell the user plainly what is left and why. You are asked only once.";
+  notify(
+    session,
+    "reconcile",
+    ["You are ending the task, but:", ...open.map((item) => `- ${item}`), ask].join("\n"),
+  );
+  return undefined;
+}

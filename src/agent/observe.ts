@@ -1,0 +1,72 @@
+import { loadRules, NO_RULES } from "../rules/file";
+import { catalogOf, describeChanges } from "../skills/catalog";
+import { discoverSkills } from "../skills/discover";
+import type { GaugeName } from "../status/status";
+import { TOOL_FIELDS } from "../tools/registry";
+import type { ProbeName, Reading } from "../transcript/readings";
+import { currentShell } from "../workspace/shell";
+import { abbreviateHome } from "../workspace/workspace";
+import { notify, type Session } from "./session";
+
+/** Leaves room, within the 200 ms by which observing may hold up a turn, for logging and timer lag. */
+export const TURN_WAIT_MS = 150;
+
+/** The gauge that needs each probe. File changes also drive loop detection and verification, so they are always read. */
+const PROBES: [ProbeName, GaugeName?][] = [
+  ["files"],
+  ["git", "workspace"],
+  ["outside", "changed_outside"],
+  ["editor", "editor"],
+  ["problems", "editor"],
+];
+
+const OS_NAMES: Record<string, string> = { darwin: "macos", win32: "windows" };
+
+/** Logs what has changed outside the conversation, and then the clock. */
+export async function observe(
+  session: Session,
+  off: readonly GaugeName[],
+  waitMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const { roots, trusted } = session.host.workspace;
+  const probes = PROBES.flatMap(([probe, gauge]) => (gauge && off.includes(gauge) ? [] : [probe]));
+  const [{ readings, late }, rules] = await Promise.all([
+    session.observer.observe(probes, waitMs, signal),
+    readRules(session),
+  ]);
+  const os = OS_NAMES[process.platform] ?? process.platform;
+  const place: Reading = {
+    kind: "workspace",
+    roots: roots.map(abbreviateHome),
+    os,
+    shell: currentShell().name,
+    trusted,
+  };
+  logReadings(session, [place, rules, ...readings]);
+  const now = new Date();
+  logReadings(session, [
+    { kind: "clock", now: now.getTime(), offsetMinutes: -now.getTimezoneOffset(), late },
+  ]);
+}
+
+export function logReadings({ log, state, pending }: Session, readings: Reading[] = []): void {
+  for (const reading of [...pending.splice(0), ...readings]) {
+    if (JSON.stringify(reading) !== JSON.stringify(state.readings[reading.kind]))
+      log.append({ type: "observation", reading });
+  }
+}
+
+async function readRules({ host: { workspace }, state }: Session): Promise<Reading> {
+  const loaded = workspace.trusted ? await loadRules(workspace.roots[0], TOOL_FIELDS) : { rules: NO_RULES };
+  return { kind: "rules", rules: state.status.counters.rules(), ...loaded };
+}
+
+export async function announceSkills(session: Session): Promise<void> {
+  const { skills, problems } = await discoverSkills(session.host.workspace);
+  for (const { file, message } of problems)
+    session.host.onWarning?.(`The skill ${file} was not loaded. ${message}`);
+  const catalog = catalogOf(skills);
+  const changes = describeChanges(session.state.skillsTold, catalog);
+  if (changes) notify(session, "skills", changes, catalog);
+}

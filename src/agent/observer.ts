@@ -1,0 +1,68 @@
+import { within } from "../tools/within";
+import type { ProbeName, Reading, ReadingOf } from "../transcript/readings";
+import type { Probe } from "./probes/probe";
+
+export interface Observer {
+  /** A write, a command or the user may have changed anything. */
+  invalidate(): void;
+  /** Refreshes what is out of date, for `waitMs` at most. Slower probes go on in the background. */
+  observe(
+    names: ProbeName[],
+    waitMs: number,
+    signal: AbortSignal,
+  ): Promise<{ readings: Reading[]; late: ReadingOf<"clock">["late"] }>;
+  close(): void;
+}
+
+interface Watch {
+  probe: Probe;
+  running?: Promise<void>;
+  last?: { readAt: number; generation: number };
+}
+
+export function createObserver(probes: Probe[]): Observer {
+  const watches: Watch[] = probes.map((probe) => ({ probe }));
+  const closing = new AbortController();
+  const arrived: Reading[] = [];
+  let generation = 0;
+
+  async function refresh(watch: Watch): Promise<void> {
+    const started = { readAt: Date.now(), generation };
+    try {
+      const reading = await watch.probe.read(closing.signal);
+      if (reading) arrived.push(reading);
+      watch.last = started;
+    } catch {
+      // It is reported as late, with its last reading's age.
+    }
+  }
+
+  return {
+    invalidate: () => void generation++,
+    close: () => closing.abort(),
+
+    async observe(names, waitMs, signal) {
+      const due = watches.filter(
+        ({ probe, last }) =>
+          names.includes(probe.name) &&
+          !(last?.generation === generation && probe.staysTrue(Date.now() - last.readAt)),
+      );
+      const current = new Set<Watch>();
+      // One that is still running from an earlier turn is not waited for again.
+      const started = due
+        .filter((watch) => !watch.running)
+        .map((watch) => {
+          const before = watch.last;
+          return (watch.running = refresh(watch).then(() => {
+            watch.running = undefined;
+            if (watch.last !== before) current.add(watch);
+          }));
+        });
+      await within(Promise.all(started), waitMs, signal);
+      const late = due
+        .filter((watch) => !current.has(watch))
+        .map(({ probe, last }) => ({ probe: probe.name, readAt: last?.readAt }));
+      return { readings: arrived.splice(0), late };
+    },
+  };
+}

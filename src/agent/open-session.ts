@@ -1,0 +1,52 @@
+import type { Processes } from "../tools/tool";
+import type { ChatEvent } from "../transcript/events";
+import { openLog } from "../transcript/log";
+import type { Reading } from "../transcript/readings";
+import { childEnvironment, KEY_VARIABLES } from "../workspace/environment";
+import { throughLinks } from "../workspace/workspace";
+import { createObserver } from "./observer";
+import { editorProbe, problemsProbe } from "./probes/editor";
+import { filesProbe } from "./probes/files";
+import { gitProbe } from "./probes/git";
+import { outsideProbe } from "./probes/outside";
+import type { Host, Session } from "./session";
+import { foldState, initialState } from "./state";
+
+/** Wires the parts together. Nothing is read yet. */
+export function openSession(file: string, host: Host, onEvent: (event: ChatEvent) => void): Session {
+  const state = initialState();
+  const log = openLog(file, (event) => {
+    foldState(state, event);
+    onEvent(event);
+  });
+  for (const name of KEY_VARIABLES) log.hide(process.env[name]?.trim() ?? "");
+
+  const { workspace } = host;
+  const { status } = state;
+  const pending: Reading[] = [];
+  const processes: Processes = {
+    jobs: new Map(),
+    spans: [],
+    nextJobId: () => Math.max(status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
+    environment: () => childEnvironment((value) => log.redact(value) !== value),
+    onJobEnd(end) {
+      pending.push({ kind: "job_end", ...end });
+      observer.invalidate();
+    },
+  };
+  const observer = createObserver([
+    filesProbe({
+      workspace,
+      status,
+      spans: processes.spans,
+      transcript: throughLinks(file),
+      lastLogged: () => state.readings.files,
+    }),
+    gitProbe(workspace),
+    outsideProbe(workspace, status),
+    ...(workspace.editor
+      ? [editorProbe(workspace, workspace.editor), problemsProbe(workspace, workspace.editor, status)]
+      : []),
+  ]);
+  return { host, log, state, observer, processes, pending };
+}

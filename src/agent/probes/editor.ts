@@ -1,0 +1,62 @@
+import * as path from "node:path";
+import type { Status } from "../../status/status";
+import {
+  displayPath,
+  type EditorSenses,
+  type ErrorReport,
+  rootOf,
+  type Workspace,
+} from "../../workspace/workspace";
+import type { Probe } from "./probe";
+
+export function editorProbe(workspace: Workspace, editor: EditorSenses): Probe {
+  return {
+    name: "editor",
+    staysTrue: () => false,
+    read() {
+      const active = editor.active();
+      return Promise.resolve({
+        kind: "editor",
+        active: active && { ...active, path: displayPath(workspace, active.path) },
+        unsaved: editor.unsaved().map((file) => displayPath(workspace, file)),
+      });
+    },
+  };
+}
+
+export function problemsProbe(workspace: Workspace, editor: EditorSenses, status: Status): Probe {
+  let baseline: { task: number; errors: ErrorReport[] } | undefined;
+  const idOf = (error: ErrorReport): string => `${error.path}\n${error.identity}`;
+
+  return {
+    name: "problems",
+    staysTrue: () => false,
+    read() {
+      const reported = editor.errors().filter((error) => rootOf(workspace, error.path));
+      if (baseline?.task !== status.task.number) baseline = { task: status.task.number, errors: reported };
+      // What was reported before an edit says nothing about the file as it is now.
+      const unchecked = [...status.workspace.edited()]
+        .filter(
+          ([name, editedAt]) => (editor.checkedAt(path.resolve(workspace.roots[0], name)) ?? 0) < editedAt,
+        )
+        .map(([name]) => name);
+      const errors = reported.filter((error) => !unchecked.includes(displayPath(workspace, error.path)));
+
+      const old = new Map<string, number>();
+      for (const error of baseline.errors) old.set(idOf(error), (old.get(idOf(error)) ?? 0) + 1);
+      const added = errors.filter((error) => {
+        const left = old.get(idOf(error)) ?? 0;
+        old.set(idOf(error), left - 1);
+        return left <= 0;
+      });
+      const files = [...new Set([...added, ...errors].map((error) => displayPath(workspace, error.path)))];
+      return Promise.resolve({
+        kind: "problems",
+        errors: errors.length,
+        newErrors: added.length,
+        files,
+        unchecked,
+      });
+    },
+  };
+}

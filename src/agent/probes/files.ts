@@ -1,0 +1,91 @@
+import type { Status } from "../../status/status";
+import type { FileChange, ReadingOf } from "../../transcript/readings";
+import type { CommandSpan } from "../../workspace/jobs";
+import {
+  compareSnapshots,
+  type Difference,
+  FILE_CLOCK_LAG_MS,
+  type Snapshot,
+  takeSnapshot,
+} from "../../workspace/scan";
+import { displayPath, type Workspace } from "../../workspace/workspace";
+import type { Probe } from "./probe";
+
+const MAX_LOGGED = 200;
+
+export interface FilesProbeInput {
+  workspace: Workspace;
+  status: Status;
+  spans: CommandSpan[];
+  transcript: string;
+  lastLogged: () => ReadingOf<"files"> | undefined;
+}
+
+/** Finds the changes to files that are not ignored, with their times, by comparing scans. */
+export function filesProbe({ workspace, status, spans, transcript, lastLogged }: FilesProbeInput): Probe {
+  let previous: { snapshot: Snapshot; startedAt: number; roots: string } | undefined;
+  /** Files that a check created. Writing them again, in any check, changes nothing that was checked. */
+  const products = new Set<string>();
+  const isOwnRecord = (file: string): boolean =>
+    [transcript, `${transcript}.lock`, `${transcript}.torn`].includes(file);
+
+  function explain({ file, at, created }: Difference): FileChange[] {
+    const path = displayPath(workspace, file);
+    // The latest span wins, so a command that runs beside a background check answers for its own changes.
+    const span = spans.findLast(
+      ({ startedAt, endedAt = Infinity, checks }) =>
+        at > startedAt - (checks.length > 0 ? 0 : FILE_CLOCK_LAG_MS) && at <= endedAt + 1,
+    );
+    const savedByUser = Math.abs((workspace.editor?.savedAt(file) ?? 0) - at) < 1000;
+    if (!span || savedByUser) return [{ path, at }];
+    if (span.checks.length === 0 || span.others === "after") return [{ path, at, byCommand: true }];
+    if (span.others === "before") return [{ path, at: span.startedAt, byCommand: true }];
+    // A file that the model has worked with is source, whoever rewrites it.
+    const isSource = status.outside.seen.has(path);
+    if (products.has(file) || (created && !isSource)) {
+      products.add(file);
+      return [];
+    }
+    return [isSource ? { path, at } : { path, at, byCommand: true, outputOf: span.checks }];
+  }
+
+  /** With no earlier scan to compare, file times and the number of files still tell what happened. */
+  function sinceLogged(snapshot: Snapshot, now: number): FileChange[] {
+    const logged = lastLogged();
+    if (!logged) return [];
+    const changed = [...snapshot].filter(([, { changedAt }]) => changedAt > logged.scannedAt);
+    const changes = changed.flatMap(([file, { changedAt }]) =>
+      explain({ file, at: Math.min(changedAt, now), created: false }),
+    );
+    return snapshot.size !== logged.count && changes.length === 0 ? [{ path: "", at: now }] : changes;
+  }
+
+  return {
+    name: "files",
+    staysTrue: () => status.checks.records.size === 0,
+    async read(signal) {
+      const startedAt = Date.now();
+      const roots = workspace.roots.join("\n");
+      const snapshot = await takeSnapshot(workspace.roots, isOwnRecord, signal);
+      const now = Date.now();
+      const earlier = previous?.roots === roots ? previous : undefined;
+      // File systems with coarse or skewed clocks can only be wrong within the time between two scans.
+      const changes = earlier
+        ? (await compareSnapshots(earlier.snapshot, snapshot)).flatMap((difference) =>
+            explain({ ...difference, at: Math.min(Math.max(difference.at, earlier.startedAt), now) }),
+          )
+        : sinceLogged(snapshot, now);
+      const isNews =
+        !earlier ||
+        changes.length > 0 ||
+        spans.some(({ checks }) => checks.length > 0) ||
+        snapshot.size !== earlier.snapshot.size;
+      previous = { snapshot, startedAt, roots };
+      spans.splice(0, spans.length, ...spans.filter(({ endedAt = Infinity }) => endedAt >= startedAt));
+      changes.sort((a, b) => Number(!!a.outputOf) - Number(!!b.outputOf) || b.at - a.at);
+      return isNews
+        ? { kind: "files", scannedAt: startedAt, count: snapshot.size, changes: changes.slice(0, MAX_LOGGED) }
+        : undefined;
+    },
+  };
+}

@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Endpoint } from "../models/endpoint";
+import { ModelError, type ModelReply, type RequestBody } from "../models/model";
+import { formatDuration } from "../text/time";
+import type { EventOf, ReplyBlock } from "../transcript/events";
+import { notify, type Session } from "./session";
+
+const MAX_ATTEMPTS = 6;
+const MAX_WAIT_MS = 5 * 60_000;
+const UNUSABLE = ["refusal", "schema_enforcement_failed"];
+
+/** Streams one turn's reply, sending the same bytes again after a failure that may pass, and logs it. */
+export async function obtainReply(
+  session: Session,
+  endpoint: Endpoint,
+  turn: number,
+  body: RequestBody,
+  signal: AbortSignal,
+): Promise<EventOf<"reply">> {
+  const { log, host } = session;
+  const { streamReply } = await import("../models/anthropic");
+  for (let attempt = 1; ; attempt++) {
+    const startedAt = Date.now();
+    let shown = "";
+    let reply: ModelReply;
+    try {
+      reply = await streamReply(endpoint, body, signal, (delta) => {
+        if (delta.kind === "text") shown += delta.text;
+        host.onDelta?.(delta);
+      });
+    } catch (error) {
+      if (signal.aborted && shown.trim()) keepPartial(session, turn, shown, Date.now() - startedAt);
+      signal.throwIfAborted();
+      if (!(error instanceof ModelError) || error.kind !== "passing") throw error;
+      const waitMs = error.retryAfterMs ?? (host.retryWaitMs ?? 1000) * 2 ** (attempt - 1);
+      if (attempt === MAX_ATTEMPTS)
+        throw new ModelError("fatal", `Gave up after ${attempt} attempts. ${error.message}`);
+      if (waitMs > MAX_WAIT_MS)
+        throw new ModelError("fatal", `The server asks to wait ${formatDuration(waitMs)}. ${error.message}`);
+      log.append({ type: "retry", turn, attempt, waitMs, reason: error.message });
+      await sleep(waitMs, undefined, { signal });
+      continue;
+    }
+    const content = withUsableIds(reply.content, turn, session.state.callIds);
+    const discarded =
+      UNUSABLE.includes(reply.stopReason) ||
+      !content.some(({ type }) => type === "text" || type === "tool_use");
+    return log.append({
+      type: "reply",
+      turn,
+      ...reply,
+      content,
+      discarded,
+      latencyMs: Date.now() - startedAt,
+    });
+  }
+}
+
+/** The user has read this much, and may well refer to it. */
+function keepPartial(session: Session, turn: number, text: string, latencyMs: number): void {
+  session.log.append({
+    type: "reply",
+    turn,
+    content: [{ type: "text", text }],
+    stopReason: "stopped",
+    discarded: false,
+    latencyMs,
+  });
+  notify(session, "stopped", "The user stopped your last reply before it was complete.");
+}
+
+/** Other servers reuse ids, or make ones that the vendor rejects once the chat moves there. */
+function withUsableIds(content: ReplyBlock[], turn: number, used: ReadonlySet<string>): ReplyBlock[] {
+  const taken = new Set<string>();
+  return content.map((block, index) => {
+    if (block.type !== "tool_use") return block;
+    const isUsable = /^[\w-]{1,128}$/.test(block.id) && !used.has(block.id) && !taken.has(block.id);
+    const id = isUsable ? block.id : `tally_${turn}_${index}`;
+    taken.add(id);
+    return { ...block, id };
+  });
+}

@@ -1,0 +1,82 @@
+import { ENCODER_VERSION } from "../context/conversation";
+import { afterRejectedThinking } from "../context/delivery";
+import type { RequestBody } from "../models/model";
+import { profileOf, requestParams } from "../models/profile";
+import { formatBlock, WORDING_VERSION } from "../status/render";
+import { TOOL_SPECS } from "../tools/registry";
+import type { EventOf } from "../transcript/events";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
+import { SYSTEM_PROMPT } from "./system-prompt";
+
+/** Logs the next turn's epoch if it needs a new one, its status block and its request. */
+export function logRequest(
+  session: Session,
+  settings: AgentSettings,
+  thinkingRejected: boolean,
+): { turn: number; body: RequestBody } {
+  const { log, state } = session;
+  const turn = state.status.task.turn + 1;
+  const epoch = ensureEpoch(session, settings, thinkingRejected);
+  if (epoch.strategy !== "off") logStatus(session, turn, settings);
+  const params = requestParams(profileOf(settings.model, settings.profile), settings.effort);
+  const { body, sha256 } = state.conversation.encode(params);
+  const last = log.events.length - 1;
+  log.append({
+    type: "request",
+    turn,
+    epoch: epoch.seq,
+    last,
+    params,
+    off: settings.gaugesOff,
+    encoder: ENCODER_VERSION,
+    sha256,
+  });
+  return { turn, body };
+}
+
+function ensureEpoch(
+  { log, state }: Session,
+  settings: AgentSettings,
+  thinkingRejected: boolean,
+): EventOf<"epoch"> {
+  const target = { endpoint: settings.endpoint.url, model: settings.model };
+  const { prefixBound } = profileOf(settings.model, settings.profile);
+  const chosen = state.delivery.choose(settings.strategy, { ...target, prefixBound });
+  const delivery = thinkingRejected ? afterRejectedThinking(settings.strategy, chosen) : chosen;
+  const next = { ...target, system: SYSTEM_PROMPT, tools: TOOL_SPECS, ...delivery };
+  const current = state.conversation.epoch();
+  const reason = thinkingRejected ? "the server rejected earlier thinking" : whyNewEpoch(current, next);
+  return current && !reason
+    ? current
+    : log.append({ type: "epoch", reason: reason ?? "", provider: "anthropic", ...next });
+}
+
+type Frozen = Pick<
+  EventOf<"epoch">,
+  "endpoint" | "model" | "system" | "tools" | "strategy" | "replayThinking"
+>;
+
+function whyNewEpoch(current: Frozen | undefined, next: Frozen): string | undefined {
+  if (!current) return "the chat began";
+  if (current.endpoint !== next.endpoint) return "the server changed";
+  if (current.model !== next.model) return "the model changed";
+  if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
+    return "the delivery strategy changed";
+  if (current.system !== next.system) return "the system prompt changed";
+  return JSON.stringify(current.tools) === JSON.stringify(next.tools) ? undefined : "the tools changed";
+}
+
+/** A value that fails its recount is not sent: a wrong one is worse than none. */
+function logStatus({ log, state }: Session, turn: number, { gaugesOff }: AgentSettings): void {
+  const lines = state.status.lines(gaugesOff);
+  const failed = state.recount.check(formatBlock(lines), gaugesOff).filter(({ agrees }) => !agrees);
+  const withheld = failed.map(({ key, claimed, recounted }) => ({ key, computed: claimed, recounted }));
+  const sent = [
+    ...lines.map((line, index) =>
+      failed.some((finding) => finding.line === index) ? { ...line, text: "unknown" } : line,
+    ),
+    ...failed.filter(({ line }) => line === undefined).map(({ key }) => ({ key, text: "unknown" })),
+  ];
+  log.append({ type: "status", turn, text: formatBlock(sent), wording: WORDING_VERSION, withheld });
+}

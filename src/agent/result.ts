@@ -1,0 +1,82 @@
+import { shortHash } from "../text/hash";
+import { steady } from "../text/steady";
+import { defuseTags } from "../text/tags";
+import { formatDuration } from "../text/time";
+import type { Report, ToolError } from "../tools/tool";
+import type { ToolCall } from "../transcript/events";
+import type { Facts, Failure } from "../transcript/facts";
+import type { Session } from "./session";
+
+export interface Outcome {
+  /** The tool's text, or what went wrong. */
+  result: string | ToolError;
+  report?: Report;
+  /** Missing for a call that was never attempted. */
+  durationMs?: number;
+}
+
+const MAX_INPUT_SHOWN = 300;
+const LASTING: Partial<Record<Failure, Facts["lasting"]>> = {
+  not_found: "permanent",
+  permission: "permanent",
+};
+/** The model has the input in front of it, and nothing was wrong with it. */
+const NOT_THE_INPUT: Failure[] = ["refused", "not_run", "interrupted", "verify_failed"];
+
+/** Logs a call's result under one line that only the harness writes. Output can add nothing to that line. */
+export function logResult(
+  { log, state }: Session,
+  call: ToolCall,
+  { result, report = { facts: {}, notes: [] }, durationMs }: Outcome,
+): void {
+  const off = state.lastRequest?.off ?? [];
+  const failure = typeof result === "string" ? undefined : result.kind;
+  const body = log
+    .redact(
+      defuseTags(
+        typeof result === "string" ? result : describeFailure(call, result, !off.includes("errors")),
+      ),
+    )
+    .toWellFormed();
+  const { exit, empty, lasting = failure && LASTING[failure] } = report.facts;
+  const signature = shortHash(JSON.stringify([call.name, call.input], sortKeys));
+  const ordinal = state.status.calls.timesCalled(signature) + 1;
+  const header = [
+    failure ? `error: ${failure}` : "ok",
+    exit !== undefined && `exit ${exit}`,
+    durationMs !== undefined && !off.includes("time") && formatDuration(durationMs),
+    ordinal > 1 && !off.includes("calls") && `call ${ordinal} with these arguments`,
+    empty && "empty",
+    lasting && !off.includes("pace") && `${lasting} failure`,
+    ...report.notes,
+  ];
+  log.append({
+    type: "tool_result",
+    callId: call.id,
+    tool: call.name,
+    text: `[${header.filter(Boolean).join("; ")}]\n${body}`,
+    failure,
+    durationMs: Math.round(durationMs ?? 0),
+    facts: {
+      ...report.facts,
+      lasting: off.includes("pace") ? undefined : lasting,
+      signature,
+      fingerprint: shortHash(`${failure} ${exit} ${steady(body)}`),
+    },
+    diff: report.diff,
+  });
+}
+
+function describeFailure({ input }: ToolCall, { kind, message, fix }: ToolError, detailed: boolean): string {
+  if (!detailed) return message;
+  const json = JSON.stringify(input, sortKeys);
+  const shown = json.length > MAX_INPUT_SHOWN ? `${json.slice(0, MAX_INPUT_SHOWN)}…` : json;
+  return [message, !NOT_THE_INPUT.includes(kind) && `Input: ${shown}`, fix && `Fix: ${fix}`]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,56 @@
+import type { Delta } from "../models/model";
+import { defuseTags } from "../text/tags";
+import type { Processes } from "../tools/tool";
+import type { EventOf } from "../transcript/events";
+import type { TranscriptLog } from "../transcript/log";
+import type { Reading } from "../transcript/readings";
+import type { Workspace } from "../workspace/workspace";
+import type { Observer } from "./observer";
+import type { AgentSettings } from "./settings";
+import type { ChatState } from "./state";
+
+export interface Approval {
+  allowed: boolean;
+  /** For the model. */
+  reason?: string;
+}
+
+/** What the editor or the command line provides. */
+export interface Host {
+  /** Its fields are read afresh each time, so they may be getters. */
+  workspace: Workspace;
+  /** Asked for at each turn and each approval, so that a change applies at once. */
+  settings(): Promise<AgentSettings>;
+  /** Missing when there is nobody to ask. */
+  approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
+  onDelta?(delta: Delta): void;
+  onWarning?(message: string): void;
+  /** The first wait before a retry, which then doubles. */
+  retryWaitMs?: number;
+}
+
+/** One open chat, as the parts of the loop share it. */
+export interface Session {
+  host: Host;
+  log: TranscriptLog;
+  state: ChatState;
+  observer: Observer;
+  processes: Processes;
+  /** What was observed in the background and has yet to be logged. */
+  pending: Reading[];
+}
+
+export function notify(
+  { log }: Session,
+  kind: EventOf<"notice">["kind"],
+  text: string,
+  skills?: Record<string, string>,
+): void {
+  log.append({ type: "notice", kind, text: `<tally_notice>\n${defuseTags(text)}\n</tally_notice>`, skills });
+}
+
+export async function currentSettings({ host, log }: Session): Promise<AgentSettings> {
+  const settings = await host.settings();
+  log.hide(settings.endpoint.key ?? "");
+  return settings;
+}

@@ -1,0 +1,26 @@
+import type { StrategySetting } from "../context/delivery";
+import { DEFAULT_MODEL, type Endpoint } from "../models/endpoint";
+import type { Effort, ModelProfile } from "../models/profile";
+import type { ApprovalMode } from "../permissions/decide";
+import type { GaugeName } from "../status/status";
+
+export interface AgentSettings {
+  endpoint: Endpoint;
+  model: string;
+  profile?: Partial<ModelProfile>;
+  effort?: Effort;
+  approval: ApprovalMode;
+  strategy: StrategySetting;
+  gaugesOff: GaugeName[];
+  maxTurns: number;
+  verifyTimeoutS: number;
+}
+
+export const DEFAULT_SETTINGS: Omit<AgentSettings, "endpoint"> = {
+  model: DEFAULT_MODEL,
+  approval: "ask",
+  strategy: "auto",
+  gaugesOff: [],
+  maxTurns: 100,
+  verifyTimeoutS: 600,
+};

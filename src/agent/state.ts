@@ -1,0 +1,51 @@
+import { createRecount, type Recount } from "../audit/recount";
+import { type Conversation, createConversation } from "../context/conversation";
+import { createDeliveryChooser, type DeliveryChooser } from "../context/delivery";
+import type { Catalog } from "../skills/catalog";
+import { createStatus, type Status } from "../status/status";
+import type { ChatEvent, EventOf } from "../transcript/events";
+import type { Reading, ReadingOf } from "../transcript/readings";
+import { callsOf } from "../transcript/replies";
+
+/** All that the agent knows about a chat. It is a fold over the transcript and nothing else. */
+export interface ChatState {
+  conversation: Conversation;
+  delivery: DeliveryChooser;
+  status: Status;
+  recount: Recount;
+  readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
+  skillsTold: Catalog;
+  callIds: Set<string>;
+  askedToReconcile: boolean;
+  lastRequest?: EventOf<"request">;
+  /** How the last task ended, unless another has begun. */
+  end?: EventOf<"task_end">;
+}
+
+export function initialState(): ChatState {
+  return {
+    conversation: createConversation(),
+    delivery: createDeliveryChooser(),
+    status: createStatus(),
+    recount: createRecount(),
+    readings: {},
+    skillsTold: {},
+    callIds: new Set(),
+    askedToReconcile: false,
+  };
+}
+
+export function foldState(state: ChatState, event: ChatEvent): void {
+  state.conversation.fold(event);
+  state.delivery.fold(event);
+  state.status.fold(event);
+  state.recount.fold(event);
+  if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
+  if (event.type === "notice") state.skillsTold = event.skills ?? state.skillsTold;
+  if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
+  if (event.type === "user") state.askedToReconcile = false;
+  if (event.type === "user" || event.type === "resume") state.end = undefined;
+  if (event.type === "request") state.lastRequest = event;
+  if (event.type === "reply") for (const { id } of callsOf(event)) state.callIds.add(id);
+  if (event.type === "task_end") state.end = event;
+}

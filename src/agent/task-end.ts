@@ -1,0 +1,40 @@
+import { stillOpen } from "../status/loose-ends";
+import { ToolError } from "../tools/tool";
+import type { EventOf } from "../transcript/events";
+import type { Ending } from "./loop";
+import { logReadings } from "./observe";
+import { logResult } from "./result";
+import type { Session } from "./session";
+
+/** Ends the task in a state from which the chat can go on: every call has its result. */
+export function endTask(session: Session, ending: Ending): EventOf<"task_end"> {
+  for (const { call, started, answered } of session.state.status.task.round.values()) {
+    if (answered) continue;
+    const result = started
+      ? new ToolError(
+          "interrupted",
+          "It was interrupted, effects unknown.",
+          "Look at the state of things before you run it again.",
+        )
+      : new ToolError(
+          "not_run",
+          `The task was ${ending.reason === "stopped" ? "stopped by the user" : "interrupted"} before this ran.`,
+        );
+    logResult(session, call, { result });
+  }
+  logReadings(session);
+  return session.log.append({ type: "task_end", ...ending, open: stillOpen(session.state.status) });
+}
+
+/** Closes what an earlier process left open. Nothing is ever run again. The caller holds the transcript. */
+export function recover(session: Session): void {
+  const { task, workspace } = session.state.status;
+  for (const id of workspace.runningJobs()) {
+    const isKnown =
+      session.processes.jobs.has(id) ||
+      session.pending.some((reading) => reading.kind === "job_end" && reading.id === id);
+    if (!isKnown) session.pending.push({ kind: "job_end", id, checks: [] });
+  }
+  if (task.running)
+    endTask(session, { reason: "interrupted", message: "Tally was interrupted during this task." });
+}

@@ -1,0 +1,18 @@
+import { parseArgs } from "node:util";
+import { auditTurns } from "../audit/audit";
+import { formatReport, reportOf } from "../audit/report";
+import { visible } from "../text/visible";
+import { readNamedTranscript } from "./transcript-file";
+import { EXIT } from "./usage";
+
+export function audit(args: string[]): number {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { json: { type: "boolean" } },
+  });
+  const { events, damage } = readNamedTranscript(positionals);
+  const report = reportOf(auditTurns(events), damage);
+  console.log(values.json ? JSON.stringify(report) : visible(formatReport(report)));
+  return report.clean ? EXIT.ok : EXIT.failed;
+}

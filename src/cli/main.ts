@@ -1,0 +1,36 @@
+import { InputError } from "../agent/input-error";
+import { EXIT, USAGE } from "./usage";
+
+async function main([command, ...args]: string[]): Promise<number> {
+  if (
+    command === "help" ||
+    [command, ...args.slice(0, 1)].some((word) => word === "--help" || word === "-h")
+  ) {
+    console.log(USAGE);
+    return EXIT.ok;
+  }
+  switch (command) {
+    case "run":
+      return (await import("./run")).run(args);
+    case "show":
+      return (await import("./show")).show(args);
+    case "audit":
+      return (await import("./audit")).audit(args);
+    default:
+      throw new InputError(
+        `${command ? `There is no command "${command}".` : "Name a command."}\n\n${USAGE}`,
+      );
+  }
+}
+
+// `tally show FILE | head` closes the pipe early, which is no fault.
+process.stdout.on("error", () => undefined);
+
+main(process.argv.slice(2)).then(
+  (code) => (process.exitCode = code),
+  (error: NodeJS.ErrnoException) => {
+    console.error(`tally: ${error.message}`);
+    process.exitCode =
+      error instanceof InputError || error.code?.startsWith("ERR_PARSE_ARGS") ? EXIT.refused : EXIT.failed;
+  },
+);

@@ -1,0 +1,109 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import * as path from "node:path";
+import { parseArgs } from "node:util";
+import { InputError } from "../agent/input-error";
+import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
+import { STRATEGIES } from "../context/delivery";
+import { type Endpoint, isSetUp, resolveEndpoint } from "../models/endpoint";
+import { EFFORTS } from "../models/profile";
+import { APPROVAL_MODES } from "../permissions/decide";
+import { GAUGE_NAMES } from "../status/status";
+import { parseDuration } from "../text/time";
+import { newTranscriptName } from "../transcript/log";
+import { throughLinks } from "../workspace/workspace";
+
+export interface RunOptions {
+  prompt: string;
+  root: string;
+  transcript: string;
+  timeBudgetMs?: number;
+  json: boolean;
+  settings: AgentSettings;
+}
+
+const text = { type: "string" } as const;
+const OPTIONS = {
+  workspace: text,
+  transcript: text,
+  provider: text,
+  model: text,
+  "base-url": text,
+  approve: text,
+  strategy: text,
+  "max-turns": text,
+  "time-budget": text,
+  effort: text,
+  "gauges-off": text,
+  "verify-timeout": text,
+  json: { type: "boolean" },
+} as const;
+
+export function parseRunOptions(args: string[]): RunOptions {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
+  const [prompt, ...extra] = positionals;
+  if (!prompt?.trim() || extra.length > 0)
+    throw new InputError('Give the task as one argument, in quotes: tally run "Fix the test".');
+  const root = throughLinks(path.resolve(values.workspace ?? "."));
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
+    throw new InputError(`--workspace: ${root} is not a folder.`);
+  oneOf("provider", values.provider, ["anthropic"]);
+  const maxTurns = values["max-turns"] ?? String(DEFAULT_SETTINGS.maxTurns);
+  if (!/^[1-9]\d{0,8}$/.test(maxTurns)) throw new InputError("--max-turns takes a whole number from 1.");
+  const verifyTimeoutMs = duration("verify-timeout", values["verify-timeout"]);
+  if (verifyTimeoutMs && verifyTimeoutMs > 24 * 3600_000)
+    throw new InputError("--verify-timeout can be 24h at most.");
+
+  return {
+    prompt,
+    root,
+    transcript: path.resolve(
+      values.transcript ?? path.join(homedir(), ".tally", "chats", newTranscriptName()),
+    ),
+    timeBudgetMs: duration("time-budget", values["time-budget"]),
+    json: values.json ?? false,
+    settings: {
+      model: values.model?.trim() || DEFAULT_SETTINGS.model,
+      effort: oneOf("effort", values.effort, EFFORTS),
+      approval: oneOf("approve", values.approve, APPROVAL_MODES) ?? DEFAULT_SETTINGS.approval,
+      strategy: oneOf("strategy", values.strategy, STRATEGIES) ?? DEFAULT_SETTINGS.strategy,
+      gaugesOff: (values["gauges-off"]?.split(",") ?? []).flatMap(
+        (name) => oneOf("gauges-off", name.trim(), GAUGE_NAMES) ?? [],
+      ),
+      maxTurns: Number(maxTurns),
+      verifyTimeoutS: verifyTimeoutMs ? verifyTimeoutMs / 1000 : DEFAULT_SETTINGS.verifyTimeoutS,
+      endpoint: endpointFor(values["base-url"]),
+    },
+  };
+}
+
+function oneOf<Choice extends string>(
+  flag: string,
+  value: string | undefined,
+  choices: readonly Choice[],
+): Choice | undefined {
+  const choice = choices.find((each) => each === value);
+  if (value !== undefined && !choice)
+    throw new InputError(`--${flag} takes one of: ${choices.join(", ")}. Got "${value}".`);
+  return choice;
+}
+
+function duration(flag: string, value: string | undefined): number | undefined {
+  const ms = value === undefined ? undefined : parseDuration(value);
+  if (value !== undefined && !ms)
+    throw new InputError(`--${flag} takes a time with a unit, such as 90s, 10m or 1h30m.`);
+  return ms;
+}
+
+function endpointFor(baseUrl: string | undefined): Endpoint {
+  let endpoint: Endpoint;
+  try {
+    endpoint = resolveEndpoint(baseUrl, process.env);
+  } catch (error) {
+    throw new InputError((error as Error).message);
+  }
+  if (isSetUp(endpoint)) return endpoint;
+  throw new InputError(
+    "No model is set up. Set ANTHROPIC_API_KEY, or give --base-url and --model for a server with /v1/messages.",
+  );
+}

@@ -1,0 +1,93 @@
+import { type Chat, openChat } from "../agent/chat";
+import { InputError } from "../agent/input-error";
+import type { Host } from "../agent/session";
+import { visible } from "../text/visible";
+import type { EventOf, StopReason } from "../transcript/events";
+import { TranscriptError } from "../transcript/read";
+import { textOf } from "../transcript/replies";
+import { parseRunOptions } from "./run-options";
+import { askOnTerminal, confirm, tell, tellProgress } from "./terminal";
+import { EXIT } from "./usage";
+
+const EXIT_CODES: Record<StopReason, number> = {
+  done: EXIT.ok,
+  max_turns: EXIT.limit,
+  max_tokens: EXIT.limit,
+  context_full: EXIT.limit,
+  loop: EXIT.limit,
+  stopped: EXIT.failed,
+  interrupted: EXIT.failed,
+  refusal: EXIT.failed,
+  empty_reply: EXIT.failed,
+  error: EXIT.failed,
+};
+
+type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "open">;
+
+export async function run(args: string[]): Promise<number> {
+  const { prompt, root, transcript, timeBudgetMs, json, settings } = parseRunOptions(args);
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const stop = (): void => chat.stop();
+  const chat = open(transcript, {
+    workspace: { roots: [root], trusted: true },
+    settings: () => Promise.resolve(settings),
+    approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
+    onWarning: (message) => tell(`Warning: ${message}`),
+  });
+  const firstEvent = chat.events.length;
+  chat.subscribe((event) => tellProgress(event, chat.state));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
+
+  let ending: Ending;
+  try {
+    ending = await chat.send(prompt, timeBudgetMs);
+    while (
+      canAsk &&
+      ending.reason === "loop" &&
+      (await confirm(`${visible(ending.message ?? "")} Allow the repeats?`, undefined, stop))
+    ) {
+      ending = await chat.resume();
+    }
+  } catch (error) {
+    if (!(error instanceof TranscriptError)) throw error;
+    ending = { reason: "error", message: error.message, open: [] };
+  } finally {
+    await chat.close();
+  }
+  report(chat, firstEvent, ending, json);
+  return EXIT_CODES[ending.reason];
+}
+
+function open(transcript: string, host: Host): Chat {
+  try {
+    return openChat(transcript, host);
+  } catch (error) {
+    throw error instanceof TranscriptError ? new InputError(error.message) : error;
+  }
+}
+
+function report(chat: Chat, firstEvent: number, { reason, message, open }: Ending, json: boolean): void {
+  const events = chat.events.slice(firstEvent);
+  const count = (type: string): number => events.filter((event) => event.type === type).length;
+  const replies = events.filter((event) => event.type === "reply").filter(({ discarded }) => !discarded);
+  // A reply that was cut off at the output limit goes on in the next.
+  const start =
+    replies.findLastIndex(
+      ({ stopReason }, index) => index < replies.length - 1 && stopReason !== "max_tokens",
+    ) + 1;
+  const answer = replies.slice(start).map(textOf).filter(Boolean).join("\n");
+  if (json) {
+    console.log(
+      JSON.stringify({
+        answer,
+        turns: count("request"),
+        toolCalls: count("tool_result"),
+        stopReason: reason,
+        transcript: chat.file,
+      }),
+    );
+  } else if (answer) console.log(process.stdout.isTTY ? visible(answer) : answer);
+  if (reason !== "done") tell(`tally: ${message ?? "Stopped."}`);
+  if (open.length > 0) tell(["Still open:", ...open.map((item) => `- ${item}`)].join("\n"));
+  if (!json) tell(`Transcript: ${chat.file}`);
+}

@@ -1,0 +1,24 @@
+export const EXIT = { ok: 0, failed: 1, refused: 2, limit: 3 } as const;
+
+export const USAGE = `Usage:
+  tally run PROMPT [options]             do a task
+  tally show FILE --turn N [--request]   print a turn's exact status block, or its exact request body
+  tally audit FILE [--json]              check every status block against a recount
+
+Options for run:
+  --workspace DIR       the folder to work in (default: the current one)
+  --transcript FILE     where to record the chat; an existing one is continued
+  --provider anthropic  the protocol: any server with /v1/messages
+  --model ID            default: claude-sonnet-5-6
+  --base-url URL        default: ANTHROPIC_BASE_URL, else the Anthropic API
+  --approve MODE        read-only, ask (default), edits or all
+  --strategy NAME       how the status block is delivered: auto (default), append, replace or off
+  --max-turns N         default: 100
+  --time-budget 10m     tell the model how long it has
+  --effort LEVEL        low, medium, high, xhigh or max
+  --gauges-off A,B      leave these gauges out of the status block
+  --verify-timeout 10m  how long a verify command may take
+  --json                print one JSON object in place of the answer
+
+ANTHROPIC_API_KEY goes only to the Anthropic API or to ANTHROPIC_BASE_URL. Other servers get TALLY_API_KEY.
+Exit codes: 0 done or clean, 1 failed or drift found, 2 input refused, 3 stopped at a limit.`;
