@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { openChat } from "../../src/agent/chat";
+import { DEFAULT_SETTINGS } from "../../src/agent/settings";
+import { auditTurns } from "../../src/audit/audit";
+import { formatReport, reportOf } from "../../src/audit/report";
+import { rebuildRequest } from "../../src/context/rebuild";
+import { readTranscript } from "../../src/transcript/read";
+import { startModelServer } from "./model-server";
+import { onCleanup, scratchFolder, writeFiles } from "./scratch";
+
+export const TEST_KEY = "made-up-key-0123456789";
+
+/**
+ * The real agent in this process, on real files, talking HTTP to the scripted model. Everything is
+ * approved unless `settings.approval` says otherwise. Call `cleanUp` after each test.
+ */
+export async function startAgent({
+  files = {},
+  root = scratchFolder(),
+  settings = {},
+  host = {},
+  workspace = {},
+  server: serverOptions = {},
+} = {}) {
+  writeFiles(root, files);
+  const server = await startModelServer([], serverOptions);
+  onCleanup(server.close);
+  const file = join(scratchFolder(), "chat.jsonl");
+  const open = () =>
+    openChat(file, {
+      workspace: { roots: [root], trusted: true, ...workspace },
+      settings: async () => agent.settings,
+      retryWaitMs: 1,
+      ...host,
+    });
+
+  const agent = {
+    root,
+    file,
+    server,
+    settings: {
+      ...DEFAULT_SETTINGS,
+      endpoint: { url: server.url, key: TEST_KEY },
+      approval: "all",
+      ...settings,
+    },
+    chat: undefined,
+    read: (name) => readFileSync(join(root, name), "utf8"),
+    write: (changes) => writeFiles(root, changes),
+    /** The last status block that the server received. */
+    block: () => server.requests.findLast(({ block }) => block)?.block,
+    /** The value of the last block's line with this key. */
+    line: (key, block = agent.block()) => lineOf(block, key),
+    results: () => agent.events("tool_result").map(({ text }) => text),
+    events: (type) => agent.chat.events.filter((event) => event.type === type),
+
+    /** Runs a task on these replies, then holds the chat to what must be true of every chat. */
+    async task(steps, { prompt = "Do the task.", timeBudgetMs = undefined } = {}) {
+      return agent.play(steps, () => agent.chat.send(prompt, timeBudgetMs));
+    },
+    resume: (steps) => agent.play(steps, () => agent.chat.resume()),
+    async play(steps, start) {
+      server.script.push(...steps);
+      const end = await start();
+      assert.deepEqual(server.rejections, []);
+      assert.deepEqual(server.script, [], "the task ended before the script did");
+      assertSound(file, server);
+      return end;
+    },
+    async reopen() {
+      await agent.chat.close();
+      agent.chat = open();
+    },
+  };
+  agent.chat = open();
+  onCleanup(() => agent.chat.close());
+  return agent;
+}
+
+export function lineOf(block, key) {
+  const start = block.indexOf(`\n${key}: `);
+  return start === -1 ? undefined : /^.*(\n {2}.*)*/.exec(block.slice(start + key.length + 3))[0];
+}
+
+/** The stored chat audits clean, and gives back every request that the server received, byte for byte. */
+export function assertSound(file, server) {
+  const { events, damage } = readTranscript(file);
+  const report = reportOf(auditTurns(events), damage);
+  assert.ok(report.clean && !damage, formatReport(report));
+  const rebuilt = new Set(
+    events.filter(({ type }) => type === "request").map((request) => rebuildRequest(events, request).json),
+  );
+  for (const { raw, body, block } of server.requests) {
+    if (body.tools) assert.ok(rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
+    assert.ok((block?.length ?? 0) <= 2000);
+  }
+}

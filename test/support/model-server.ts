@@ -1,0 +1,155 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { faultOf, signThinking } from "./api-rules";
+
+export const call = (name, input = {}, id = undefined) => ({ name, input, id });
+export const calls = (...list) => ({ calls: list });
+export const run = (command, more = {}) => call("run_command", { command, ...more });
+export const todos = (...list) =>
+  call("write_todos", { todos: list.map(([content, status, verify]) => ({ content, status, verify })) });
+
+/**
+ * A scripted model behind `/v1/messages` that rejects what the real API rejects.
+ *
+ * A step is text, a call, a function of the request that returns a step, or an object of:
+ * `text`, `thinking`, `calls`, `stop` and `usage` for a reply; `status`, `message` and `headers` for an
+ * HTTP error; `breaks` ("socket", "early" or "error") to cut the stream; `stalls` (true or a promise) to
+ * hold it open after the content. Claude models think before every reply, as the real ones may.
+ */
+export async function startModelServer(steps = [], { key = undefined, isBound = undefined } = {}) {
+  const script = [...steps];
+  const requests = [];
+  const rejections = [];
+  let afterPause = false;
+  let serial = 0;
+
+  async function answer(request, response) {
+    const chunks = [];
+    for await (const chunk of request) chunks.push(chunk);
+    const fail = (status, message, headers = {}) => {
+      response.writeHead(status, { "content-type": "application/json", ...headers });
+      response.end(JSON.stringify({ type: "error", error: { type: "api_error", message } }));
+    };
+    if (key && request.headers.authorization !== `Bearer ${key}`) return fail(401, "invalid x-api-key");
+    if (request.url.startsWith("/v1/models")) {
+      response.writeHead(200, { "content-type": "application/json" });
+      return response.end(JSON.stringify({ data: [{ id: "scripted" }], has_more: false }));
+    }
+    if (request.url !== "/v1/messages") return fail(404, "Not found");
+
+    const raw = Buffer.concat(chunks).toString();
+    const body = JSON.parse(raw);
+    const received = { raw, body, headers: request.headers, block: blockOf(body), results: resultsOf(body) };
+    requests.push(received);
+    const fault = faultOf(body, { afterPause, isBound });
+    if (fault) {
+      rejections.push(fault);
+      return fail(400, fault);
+    }
+    // Requests without tools are side requests: connection tests and labels.
+    let step = !body.tools && server.onSideRequest ? server.onSideRequest : script.shift();
+    if (typeof step === "function") step = await step(received);
+    if (step === undefined) {
+      rejections.push("the script has no more replies");
+      return fail(400, "the script has no more replies");
+    }
+    step = typeof step === "string" ? { text: step } : step.name ? { calls: [step] } : step;
+    if (step.status) return fail(step.status, step.message ?? "Scripted failure", step.headers);
+    afterPause = step.stop === "pause_turn";
+    await stream(response, body, step, () => ++serial);
+  }
+
+  const http = createServer((request, response) =>
+    answer(request, response).catch((error) => {
+      rejections.push(`the script threw: ${error.stack}`);
+      response.destroy();
+    }),
+  );
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const server = {
+    url: `http://127.0.0.1:${http.address().port}`,
+    requests,
+    rejections,
+    script,
+    onSideRequest: undefined,
+    close() {
+      http.closeAllConnections();
+      return new Promise((resolve) => http.close(resolve));
+    },
+  };
+  return server;
+}
+
+function blockOf({ messages }) {
+  const text = messages.at(-1)?.content[0]?.text;
+  return text?.startsWith("<agent_status>") ? text : undefined;
+}
+
+/** The texts of the latest round's tool results. */
+function resultsOf({ messages }) {
+  const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  return latest.flatMap(({ content }) =>
+    [...content].flatMap((block) => (block.type === "tool_result" ? [block.content] : [])),
+  );
+}
+
+async function stream(response, body, step, nextId) {
+  const send = (type, data = {}) =>
+    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+  const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+  let index = 0;
+  const block = (start, deltas) => {
+    send("content_block_start", { index, content_block: start });
+    for (const delta of deltas) send("content_block_delta", { index, delta });
+    send("content_block_stop", { index: index++ });
+  };
+  const { output_tokens = 20, ...inputUsage } = step.usage ?? {};
+  const usage = { input_tokens: Math.ceil(JSON.stringify(body).length / 4), output_tokens: 1, ...inputUsage };
+
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  send("message_start", {
+    message: {
+      id: `msg_${nextId()}`,
+      type: "message",
+      role: "assistant",
+      model: body.model,
+      content: [],
+      stop_reason: null,
+      usage,
+    },
+  });
+  const thinking = step.thinking ?? (body.thinking ? "Working out the next step." : undefined);
+  if (thinking) {
+    const signature = step.unsigned
+      ? []
+      : [{ type: "signature_delta", signature: signThinking(body, nextId()) }];
+    block({ type: "thinking", thinking: "", signature: "" }, [
+      { type: "thinking_delta", thinking },
+      ...signature,
+    ]);
+  }
+  if (step.text !== undefined)
+    block(
+      { type: "text", text: "" },
+      halves(step.text).map((text) => ({ type: "text_delta", text })),
+    );
+  for (const { name, input, id = `toolu_${nextId()}` } of step.calls ?? []) {
+    const json = typeof input === "string" ? input : JSON.stringify(input);
+    block(
+      { type: "tool_use", id, name, input: {} },
+      halves(json).map((partial_json) => ({ type: "input_json_delta", partial_json })),
+    );
+  }
+
+  if (step.stalls) await (step.stalls === true ? once(response, "close") : step.stalls);
+  if (step.breaks === "socket") return response.write("\n", () => response.destroy());
+  if (step.breaks === "error") send("error", { error: { type: "overloaded_error", message: "Overloaded" } });
+  if (!step.breaks) {
+    send("message_delta", {
+      delta: { stop_reason: step.stop ?? (step.calls ? "tool_use" : "end_turn") },
+      usage: { output_tokens },
+    });
+    send("message_stop");
+  }
+  response.end();
+}
