@@ -32,6 +32,7 @@ const CONTEXT_FULL =
 /** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
 export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {
   const { task, repeats } = session.state.status;
+  const waitMs = session.host.probeWaitMs ?? TURN_WAIT_MS;
   let labelling: Promise<void> | undefined;
   let thinkingRejected = false;
   let setbacks = 0;
@@ -39,8 +40,8 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   await announceSkills(session);
   while (task.turn < task.lastAllowedTurn) {
     const settings = await currentSettings(session);
-    const deadline = Date.now() + TURN_WAIT_MS;
-    await observe(session, settings.gaugesOff, TURN_WAIT_MS, signal);
+    const deadline = Date.now() + waitMs;
+    await observe(session, settings.gaugesOff, waitMs, signal);
     if (!labelling && !settings.gaugesOff.includes("counters")) {
       // A result that could not be labelled is shown as such, and tried again at the next turn.
       labelling = labelResults(session, settings, signal)

@@ -27,6 +27,8 @@ export interface Host {
   onWarning?(message: string): void;
   /** The first wait before a retry, which then doubles. */
   retryWaitMs?: number;
+  /** How long a turn waits for its readings before it shows the last ones with their age. */
+  probeWaitMs?: number;
 }
 
 /** One open chat, as the parts of the loop share it. */

@@ -33,6 +33,7 @@ export async function startAgent({
       workspace: { roots: [root], trusted: true, ...workspace },
       settings: async () => agent.settings,
       retryWaitMs: 1,
+      probeWaitMs: 10_000,
       ...host,
     });
 
