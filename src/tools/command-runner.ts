@@ -112,7 +112,7 @@ function addJob(
   return id;
 }
 
-function checkRuns(
+export function checkRuns(
   checks: FoundCheck[],
   { startedAt, endedAt = startedAt }: CommandSpan,
   exit: number | undefined,
@@ -128,7 +128,7 @@ function checkRuns(
   }));
 }
 
-function describeRun({ command, cwd, name, result }: CheckRun): string {
+export function describeRun({ command, cwd, name, result }: CheckRun): string {
   const outcome = { passed: "passed", failed: "failed", timed_out: "timed out", hidden: "unknown" }[result];
   const title = name === undefined ? quoteWhole(command) : `${quoteWhole(name)} (${quoteWhole(command)})`;
   return `check ${title}${cwd === "." ? "" : ` in ${quoteWhole(cwd)}`} ${outcome}`;

@@ -1,0 +1,130 @@
+import { advancePhase, writePhases } from "../src/planning/phases";
+import { needsVerifying, settleTodos, type TodoInput, writeTodos } from "../src/planning/todos";
+import { findChecks } from "../src/rules/checks";
+import { shortHash } from "../src/text/hash";
+import { quoteWhole } from "../src/text/quote";
+import { checkRuns, describeRun } from "../src/tools/command-runner";
+import { lastingOf } from "../src/tools/run-command";
+import { ToolError } from "../src/tools/tool";
+import { checkKey } from "../src/transcript/facts";
+import type { Workspace } from "../src/workspace/workspace";
+import type { SimulatedCall, Span, Stage } from "./simulation";
+
+const WORKSPACE: Workspace = { roots: ["/shop"], trusted: true };
+
+function recordChecks({ state, report }: Stage, line: string, span: Span, exit: number): void {
+  const { checks } = findChecks(line, WORKSPACE.roots[0], WORKSPACE, state.status.counters.rules().checks);
+  const runs = checkRuns(checks, { ...span, checks: [] }, exit);
+  report.facts.checks = [...(report.facts.checks ?? []), ...runs];
+  report.notes.push(...runs.map(describeRun));
+}
+
+export function command(line: string, { exit = 0, output = "done", ms = 100 } = {}): SimulatedCall {
+  return {
+    name: "run_command",
+    input: { command: line },
+    run(stage) {
+      recordChecks(stage, line, stage.spend("run", ms), exit);
+      const lasting = exit === 0 ? undefined : lastingOf(output);
+      Object.assign(stage.report.facts, { exit, empty: output === "", lasting });
+      return exit === 0 ? output || "[No output.]" : new ToolError("command_failed", output);
+    },
+  };
+}
+
+export function background(line: string): SimulatedCall {
+  return {
+    name: "run_command",
+    input: { command: line, background: true },
+    run(stage) {
+      stage.spend("run", 5);
+      const id = stage.state.status.workspace.lastJobId() + 1;
+      stage.report.facts.jobs = [{ id, command: line }];
+      stage.report.notes.push(`job ${id} started`);
+      return "It is running.";
+    },
+  };
+}
+
+export function read(path: string, text = "text"): SimulatedCall {
+  return {
+    name: "read_file",
+    input: { path },
+    run(stage) {
+      stage.spend("read", 2);
+      stage.report.facts.seen = { path, hash: shortHash(text), partial: false };
+      return text;
+    },
+  };
+}
+
+export function search(pattern: string, matches: string[]): SimulatedCall {
+  return {
+    name: "search",
+    input: { pattern },
+    run(stage) {
+      stage.spend("read", 30);
+      stage.report.facts.empty = matches.length === 0;
+      return matches.join("\n") || "No matches.";
+    },
+  };
+}
+
+export function edit(path: string, from = "old", to = "new"): SimulatedCall {
+  return {
+    name: "edit_file",
+    input: { path, old_text: from, new_text: to },
+    run(stage) {
+      stage.spend("write", 8);
+      stage.report.facts.wrote = { path, ignored: false };
+      stage.report.notes.push(`wrote ${quoteWhole(path)}`);
+      stage.report.diff = `@@ -1,1 +1,1 @@\n-${from}\n+${to}`;
+      return "Made 1 replacement.";
+    },
+  };
+}
+
+/** Each `verify` must be one of the usual runners by itself, and passes. */
+export function todos(inputs: TodoInput[]): SimulatedCall {
+  return {
+    name: "write_todos",
+    input: { todos: inputs.map(({ title, ...rest }) => ({ content: title, ...rest })) },
+    run(stage) {
+      stage.spend("count", 1);
+      const written = writeTodos(stage.state.status.plan.plan(), inputs);
+      const lines = new Set(written.todos.filter(needsVerifying).map(({ verify }) => verify));
+      const results = [...lines].map((line) => {
+        recordChecks(stage, line, stage.spend("run", 3200, line), 0);
+        stage.report.notes.push(`verify ${quoteWhole(line)} passed`);
+        return [line, { verdict: "passed", check: checkKey({ command: line, cwd: "." }) }] as const;
+      });
+      stage.report.facts.plan = settleTodos(written, new Map(results));
+      return `${inputs.filter(({ status }) => status === "completed").length}/${inputs.length} completed.`;
+    },
+  };
+}
+
+export function plan(goal: string, titles: string[]): SimulatedCall {
+  const phases = titles.map((title) => ({ title }));
+  return {
+    name: "plan",
+    input: { goal, phases },
+    run(stage) {
+      stage.spend("count", 1);
+      stage.report.facts.plan = writePhases(stage.state.status.plan.plan(), goal, phases);
+      return `Planned ${phases.length} phases.`;
+    },
+  };
+}
+
+export function advance(summary: string): SimulatedCall {
+  return {
+    name: "advance",
+    input: { summary },
+    run(stage) {
+      stage.spend("count", 1);
+      stage.report.facts.plan = advancePhase(stage.state.status.plan.plan(), undefined);
+      return "The phase is done.";
+    },
+  };
+}
