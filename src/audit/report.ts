@@ -2,11 +2,7 @@ import { plural } from "../text/plural";
 import type { Damage } from "../transcript/read";
 import { type AuditedTurn, type AuditedValue, hasDrift } from "./audit";
 import { withoutPolicy } from "./block";
-
-export interface Score {
-  checked: number;
-  matched: number;
-}
+import { percent, type Score } from "./score";
 
 export interface Summary {
   turns: number;
@@ -78,11 +74,6 @@ export function reportOf(turns: readonly AuditedTurn[], damage: Damage | undefin
   // A torn last line is what any crash leaves, and what a running chat shows between two writes.
   const clean = summary.turnsWithDrift === 0 && (!damage || damage.kind === "torn");
   return { version: 1, clean, ...summary, damage, drift };
-}
-
-/** Rounded down, so that only a faultless record reads 100%. */
-export function percent({ checked, matched }: Score): string {
-  return checked === 0 ? "–" : `${Math.floor((1000 * matched) / checked) / 10}%`;
 }
 
 export function formatReport(report: Report): string {
