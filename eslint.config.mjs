@@ -22,7 +22,7 @@ const LAYERS = {
 };
 LAYERS.agent = Object.keys(LAYERS);
 LAYERS.cli = Object.keys(LAYERS);
-LAYERS.webview = ["transcript", "text", "audit"];
+LAYERS.webview = ["transcript", "text", "context", "audit"];
 LAYERS.editor = Object.keys(LAYERS).filter((folder) => folder !== "cli");
 
 const folders = Object.keys(LAYERS);

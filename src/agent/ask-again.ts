@@ -1,0 +1,46 @@
+import { rebuildRequest } from "../context/rebuild";
+import type { TurnStats } from "../context/turn-stats";
+import type { Message, ModelReply, RequestBody } from "../models/model";
+import { profileOf, requestParams } from "../models/profile";
+import type { ChatEvent } from "../transcript/events";
+import type { AgentSettings } from "./settings";
+
+/**
+ * Sends a past turn once more, with `block` in place of its status block, or none if that is blank.
+ * Nothing is run or logged. It goes to the user's own server and model, whatever the transcript names.
+ */
+export async function askAgain(
+  events: readonly ChatEvent[],
+  { request, epoch, status }: TurnStats,
+  block: string,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<ModelReply> {
+  const {
+    model,
+    system,
+    tools,
+    messages: sent,
+  } = JSON.parse(rebuildRequest(events, request).json) as RequestBody;
+  const messages = status ? sent.slice(0, -1) : sent;
+  if (block === status?.text) messages.push(...sent.slice(-1));
+  else if (block.trim())
+    messages.push({ role: "user", content: [{ type: "text", text: block.toWellFormed() }] });
+
+  const isSameModel = model === settings.model && epoch?.endpoint === settings.endpoint.url;
+  const body: RequestBody = {
+    model: settings.model,
+    system,
+    tools,
+    messages: isSameModel ? messages : messages.map(withoutThinking),
+    ...(isSameModel
+      ? request.params
+      : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
+  };
+  const { streamReply } = await import("../models/anthropic");
+  return streamReply(settings.endpoint, body, signal);
+}
+
+function withoutThinking({ role, content }: Message): Message {
+  return { role, content: content.filter(({ type }) => type !== "thinking" && type !== "redacted_thinking") };
+}

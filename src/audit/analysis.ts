@@ -1,0 +1,49 @@
+import { createTurnStats, type TurnStats } from "../context/turn-stats";
+import type { ChatEvent } from "../transcript/events";
+import type { Damage } from "../transcript/read";
+import { type AuditedTurn, createAuditor } from "./audit";
+
+/** A transcript as the panels see it. The recount follows in slices, so a long chat opens before it is done. */
+export interface Analysis {
+  events: ChatEvent[];
+  damage?: Damage;
+  turns: TurnStats[];
+  audited: AuditedTurn[];
+  isRecounted(): boolean;
+  add(events: readonly ChatEvent[]): void;
+  /** Gives up the rest of the recount. */
+  abandon(): void;
+}
+
+const SLICE_MS = 20;
+
+export function createAnalysis(onProgress: () => void): Analysis {
+  const stats = createTurnStats();
+  const auditor = createAuditor();
+  const events: ChatEvent[] = [];
+  let recounted = 0;
+  let nextSlice: NodeJS.Immediate | undefined;
+
+  function recountSome(): void {
+    const deadline = performance.now() + SLICE_MS;
+    for (let event = events[recounted]; event && performance.now() < deadline; event = events[++recounted])
+      auditor.fold(event);
+    nextSlice = recounted < events.length ? setImmediate(recountSome) : undefined;
+    onProgress();
+  }
+
+  return {
+    events,
+    turns: stats.turns,
+    audited: auditor.turns,
+    isRecounted: () => recounted === events.length,
+    abandon: () => clearImmediate(nextSlice),
+    add(added) {
+      for (const event of added) {
+        events.push(event);
+        stats.fold(event);
+      }
+      nextSlice ??= setImmediate(recountSome);
+    },
+  };
+}

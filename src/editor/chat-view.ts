@@ -1,0 +1,120 @@
+import * as vscode from "vscode";
+import { isSetUp } from "../models/endpoint";
+import type { ChatAction, ChatFrame, Draft, FromChat, ToChat } from "../webview/chat/protocol";
+import type { ChatChange, CurrentChat } from "./current-chat";
+import { showPage } from "./page";
+import { readSettings } from "./settings";
+
+const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
+  setApiKey: ["tally.setApiKey"],
+  connectServer: ["tally.connectServer"],
+  openRecording: ["tally.openRecording"],
+  newChat: ["tally.newChat"],
+  openSettings: ["workbench.action.openSettings", "@ext:tally.tally"],
+  openFolder: ["vscode.openFolder"],
+  trust: ["workbench.trust.manage"],
+};
+
+export function registerChatView(
+  { extensionUri, secrets, subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+): void {
+  let view: vscode.WebviewView | undefined;
+  // Kept here too, for a page that loads in the middle of a reply.
+  let draft: Draft = { text: "", thinking: "" };
+  let setup: Pick<ChatFrame, "blocker" | "model" | "approval"> | undefined;
+  const post = (message: ToChat): void => void view?.webview.postMessage(message);
+
+  function postFrame(): void {
+    if (!setup) return;
+    const { chat, failure, warnings } = current;
+    const blocker = failure
+      ? ({ kind: "broken", message: failure } as const)
+      : chat
+        ? setup.blocker
+        : ({ kind: "no_folder" } as const);
+    post({
+      type: "frame",
+      frame: {
+        ...setup,
+        blocker,
+        warnings,
+        busy: chat?.isBusy() ?? false,
+        restricted: !vscode.workspace.isTrusted,
+      },
+    });
+  }
+
+  async function refreshSetup(): Promise<void> {
+    try {
+      const { endpoint, model, approval } = await readSettings(secrets);
+      setup = { model, approval, blocker: isSetUp(endpoint) ? undefined : { kind: "no_model" } };
+    } catch (error) {
+      setup = { model: "?", approval: "?", blocker: { kind: "broken", message: (error as Error).message } };
+    }
+    postFrame();
+  }
+
+  function onChange(change: ChatChange): void {
+    if (change.kind === "delta") {
+      draft[change.delta.kind] += change.delta.text;
+      return post({ type: "delta", ...change.delta });
+    }
+    if (change.kind === "event") {
+      const rows = change.rows.flatMap((index) =>
+        current.rows.all.slice(index, index + 1).map((row) => [index, row] as [number, typeof row]),
+      );
+      if (rows.some(([, row]) => row.kind === "turn")) draft = { text: "", thinking: "" };
+      if (rows.length > 0) post({ type: "rows", rows });
+      if (change.event.type === "user") post({ type: "accepted" });
+      return;
+    }
+    if (change.kind === "opened") post({ type: "reset", rows: current.rows.all, draft });
+    postFrame();
+  }
+
+  function onMessage(message: FromChat): unknown {
+    switch (message.type) {
+      case "ready":
+        post({ type: "reset", rows: current.rows.all, draft });
+        return refreshSetup();
+      case "send":
+        return current.run((chat) => chat.send(message.text, message.timeBudgetMs));
+      case "resume":
+        return current.run((chat) => chat.resume());
+      case "stop":
+        return current.chat?.stop();
+      case "answer":
+        return current.answer(message.callId, message);
+      case "inspect":
+        return vscode.commands.executeCommand("tally.openInspector", message.turn);
+      case "audit":
+        return vscode.commands.executeCommand("tally.openAudit", message.turn);
+      case "dismiss":
+        return current.dismissWarnings();
+      case "action":
+        return vscode.commands.executeCommand(...ACTIONS[message.action]);
+    }
+  }
+
+  function resolveWebviewView(resolved: vscode.WebviewView): void {
+    view = resolved;
+    resolved.onDidDispose(() => (view = view === resolved ? undefined : view));
+    resolved.webview.onDidReceiveMessage(onMessage);
+    showPage(resolved.webview, extensionUri, "chat");
+  }
+
+  subscriptions.push(
+    vscode.window.registerWebviewViewProvider(
+      "tally.chat",
+      { resolveWebviewView },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
+    current.onChange(onChange),
+    secrets.onDidChange(refreshSetup),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration("tally") && refreshSetup(),
+    ),
+    vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
+  );
+}

@@ -1,0 +1,133 @@
+import * as vscode from "vscode";
+import { type Chat, openChat } from "../agent/chat";
+import type { Approval, Host } from "../agent/session";
+import { isSetUp, SetupError } from "../models/endpoint";
+import type { Delta } from "../models/model";
+import type { ChatEvent, EventOf } from "../transcript/events";
+import { createRows, type Rows } from "../webview/chat/rows";
+import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
+import { readSettings } from "./settings";
+import { editorWorkspace, openFolders, watchEditor } from "./workspace";
+
+export type ChatChange =
+  /** Another chat is now the current one. */
+  | { kind: "opened" }
+  | { kind: "event"; event: ChatEvent; rows: number[] }
+  | { kind: "delta"; delta: Delta }
+  /** A task began or ended, or the warnings changed. */
+  | { kind: "state" };
+
+/** The window's one open chat, which the views share. */
+export interface CurrentChat {
+  /** Missing when no folder is open, or when `failure` says why it could not be opened. */
+  chat?: Chat;
+  failure?: string;
+  file: string;
+  rows: Rows;
+  warnings: string[];
+  onChange: vscode.Event<ChatChange>;
+  /** Where this workspace's chats are kept. */
+  folder: string;
+  /** Opens the file, or a new chat. The task and the jobs of the old one are stopped. */
+  open(file?: string): Promise<void>;
+  /** Runs a task, and shows a refusal or a failure to record it as a warning. */
+  run(task: (chat: Chat) => Promise<EventOf<"task_end">>): Promise<EventOf<"task_end"> | undefined>;
+  answer(callId: string, approval: Approval): void;
+  dismissWarnings(): void;
+}
+
+export function createCurrentChat({
+  storageUri,
+  globalStorageUri,
+  secrets,
+  subscriptions,
+}: vscode.ExtensionContext): CurrentChat {
+  const changes = new vscode.EventEmitter<ChatChange>();
+  subscriptions.push(changes);
+  const senses = watchEditor(subscriptions);
+  let asking: { callId: string; resolve(approval: Approval): void } | undefined;
+
+  function warn(message: string): void {
+    if (!current.warnings.includes(message)) current.warnings.push(message);
+    changes.fire({ kind: "state" });
+  }
+
+  function hostFor(root: string): Host {
+    return {
+      workspace: editorWorkspace(root, senses),
+      async settings() {
+        const settings = await readSettings(secrets);
+        if (!isSetUp(settings.endpoint))
+          throw new SetupError(
+            'No model is set up. Run "Tally: Set API Key" or "Tally: Connect to a Server".',
+          );
+        return settings;
+      },
+      approve: ({ callId }, signal) =>
+        new Promise((settle) => {
+          const decline = (): void => resolve({ allowed: false });
+          function resolve(approval: Approval): void {
+            signal.removeEventListener("abort", decline);
+            asking = undefined;
+            settle(approval);
+          }
+          asking = { callId, resolve };
+          signal.addEventListener("abort", decline);
+          if (signal.aborted) decline();
+        }),
+      onDelta: (delta) => changes.fire({ kind: "delta", delta }),
+      onWarning: warn,
+    };
+  }
+
+  function load(file: string): void {
+    const [root] = openFolders();
+    const rows = createRows();
+    Object.assign(current, { chat: undefined, failure: undefined, file, rows, warnings: [] });
+    try {
+      current.chat = root === undefined ? undefined : openChat(file, hostFor(root));
+      for (const event of current.chat?.events ?? []) rows.fold(event);
+      current.chat?.subscribe((event) => changes.fire({ kind: "event", event, rows: rows.fold(event) }));
+      if (current.chat) rememberChatFile((current.file = current.chat.file));
+    } catch (error) {
+      if (current.chat) warn(`This chat will not reopen by itself: ${(error as Error).message}`);
+      else current.failure = (error as Error).message;
+    }
+    changes.fire({ kind: "opened" });
+  }
+
+  const current: CurrentChat = {
+    file: "",
+    rows: createRows(),
+    warnings: [],
+    onChange: changes.event,
+    folder: vscode.Uri.joinPath(storageUri ?? globalStorageUri, "chats").fsPath,
+
+    async open(file = newChatFile(current.folder)) {
+      await current.chat?.close();
+      load(file);
+    },
+
+    async run(task) {
+      if (!current.chat) return undefined;
+      current.warnings = [];
+      const running = task(current.chat);
+      changes.fire({ kind: "state" });
+      const end = await running.catch((error: Error) => void warn(error.message));
+      changes.fire({ kind: "state" });
+      return end;
+    },
+
+    answer: (callId, approval) => (asking?.callId === callId ? asking.resolve(approval) : undefined),
+
+    dismissWarnings() {
+      current.warnings = [];
+      changes.fire({ kind: "state" });
+    },
+  };
+  load(lastChatFile(current.folder));
+  subscriptions.push(
+    vscode.workspace.onDidChangeWorkspaceFolders(() => current.chat ?? load(lastChatFile(current.folder))),
+  );
+  return current;
+}

@@ -1,0 +1,117 @@
+import * as vscode from "vscode";
+import { askAgain } from "../agent/ask-again";
+import { judgeCache } from "../context/cache-verdict";
+import { rebuildRequest } from "../context/rebuild";
+import type { TurnStats } from "../context/turn-stats";
+import { isSetUp } from "../models/endpoint";
+import type { ModelReply } from "../models/model";
+import { costOf } from "../models/price";
+import { textOf } from "../transcript/replies";
+import type { FromInspector, ReplyView, ToInspector, TurnDetail } from "../webview/inspector/protocol";
+import { readSettings } from "./settings";
+import type { PanelContent, PanelServices, PanelShell } from "./transcript-panel";
+
+export function inspectorContent(
+  shell: PanelShell,
+  { context, documentFor }: PanelServices,
+): PanelContent<FromInspector> {
+  const asking = new Map<number, AbortController>();
+  shell.closed.addEventListener("abort", () => asking.forEach((controller) => controller.abort()));
+
+  /** The turn, and all before it. */
+  function upTo(turn: number): [TurnStats | undefined, TurnStats[]] {
+    const { turns } = shell.analysis();
+    const index = turns.findIndex(({ request }) => request.turn === turn);
+    return [turns[index], turns.slice(0, Math.max(index, 0))];
+  }
+
+  function detailOf(turn: number): TurnDetail | undefined {
+    const [stats, earlier] = upTo(turn);
+    if (!stats) return undefined;
+    const { request, epoch, status, reply, bytes, retries } = stats;
+    const { model = "", endpoint = "", strategy = "", strategyReason = "" } = epoch ?? {};
+    const audited = shell.analysis().audited[earlier.length];
+    return {
+      ...{ turn, at: request.at, model, strategy, strategyReason, bytes, retries },
+      block: status?.text,
+      previousBlock: earlier.at(-1)?.status?.text,
+      audit: audited && {
+        hashMatches: audited.hashMatches,
+        lines: audited.values.map(({ basis, verdict, recounted }) => ({ basis, verdict, recounted })),
+      },
+      usage: reply?.usage,
+      cost: reply?.usage && costOf(endpoint, model, reply.usage),
+      latencyMs: reply?.latencyMs,
+      cache: judgeCache(
+        stats,
+        earlier.findLast((each) => each.reply?.usage),
+      ),
+      reply: reply ? viewOf(reply, model) : withoutReply("No reply is on record."),
+    };
+  }
+
+  /** Indented for reading. Without the indentation it is the bytes that were sent. */
+  function requestDocument({ request }: TurnStats): vscode.Uri {
+    const { json, matchesHash } = rebuildRequest(shell.analysis().events, request);
+    const name = `Turn ${request.turn} request (${matchesHash ? "hash verified" : "HASH MISMATCH"}).json`;
+    return documentFor(name, JSON.stringify(JSON.parse(json), null, 2));
+  }
+
+  async function ask(stats: TurnStats, id: number, block: string): Promise<ReplyView> {
+    const controller = new AbortController();
+    asking.set(id, controller);
+    try {
+      const settings = await readSettings(context.secrets);
+      if (!isSetUp(settings.endpoint))
+        return withoutReply("No model is set up. The chat view offers the ways to get one.");
+      return viewOf(
+        await askAgain(shell.analysis().events, stats, block, settings, controller.signal),
+        settings.model,
+      );
+    } catch (error) {
+      return withoutReply((error as Error).message);
+    } finally {
+      asking.delete(id);
+    }
+  }
+
+  async function onMessage(message: FromInspector): Promise<unknown> {
+    if (message.type === "cancelAsking") return asking.get(message.id)?.abort();
+    const [stats, earlier] = upTo(message.turn);
+    const previous = earlier.at(-1);
+    if (!stats) return undefined;
+    switch (message.type) {
+      case "copy":
+        return vscode.env.clipboard.writeText(stats.status?.text ?? "");
+      case "openRequest":
+        return vscode.window.showTextDocument(requestDocument(stats));
+      case "compare":
+        return (
+          previous &&
+          vscode.commands.executeCommand("vscode.diff", requestDocument(previous), requestDocument(stats))
+        );
+      case "askAgain":
+        return shell.post({
+          type: "askedAgain",
+          id: message.id,
+          reply: await ask(stats, message.id, message.block),
+        } satisfies ToInspector);
+    }
+  }
+
+  return { detailOf, onMessage };
+}
+
+function viewOf(
+  { content, stopReason }: Pick<ModelReply, "content" | "stopReason">,
+  model: string,
+): ReplyView {
+  const calls = content.flatMap((block) =>
+    block.type === "tool_use" ? [{ tool: block.name, input: JSON.stringify(block.input) }] : [],
+  );
+  return { text: textOf({ content }), calls, note: `${model} · ${stopReason}` };
+}
+
+function withoutReply(note: string): ReplyView {
+  return { text: "", calls: [], note };
+}

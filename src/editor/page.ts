@@ -1,0 +1,28 @@
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+
+/** Loads one of the bundled pages. Its policy allows our own script, style and font, and no other load at all. */
+export function showPage(
+  webview: vscode.Webview,
+  extensionUri: vscode.Uri,
+  page: "chat" | "inspector" | "audit",
+): void {
+  const folder = vscode.Uri.joinPath(extensionUri, "dist", "webview");
+  const source = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const nonce = randomUUID();
+  webview.options = { enableScripts: true, localResourceRoots: [folder] };
+  webview.html = `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8" />
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; form-action 'none'; base-uri 'none'" />
+    <meta name="viewport" content="width=device-width, initial-scale=1" />
+    <title>Tally</title>
+    <link rel="stylesheet" href="${source(`${page}.css`)}" />
+  </head>
+  <body>
+    <div id="root"></div>
+    <script nonce="${nonce}" src="${source(`${page}.js`)}"></script>
+  </body>
+</html>`;
+}

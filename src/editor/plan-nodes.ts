@@ -1,0 +1,116 @@
+import * as vscode from "vscode";
+import { currentPhase } from "../planning/plan";
+import type { Evidence } from "../status/gauges/plan";
+import type { Status } from "../status/status";
+import { formatDuration } from "../text/time";
+import type { Phase, Todo } from "../transcript/facts";
+import type { Rows } from "../webview/chat/rows";
+import { plainText } from "./plain-text";
+
+export interface PlanNode extends vscode.TreeItem {
+  children: () => PlanNode[];
+  /** Set on a todo. */
+  todoKey?: number;
+}
+
+type State = "pending" | "in progress" | "paused" | "completed";
+
+const PASSED = "testing.iconPassed";
+const WARNING = "list.warningForeground";
+const ERROR = "list.errorForeground";
+
+const ICONS: Record<Evidence | State, [icon: string, color?: string]> = {
+  pending: ["circle-large-outline"],
+  "in progress": ["loading~spin"],
+  paused: ["debug-pause"],
+  completed: ["pass"],
+  verified: ["pass-filled", PASSED],
+  claimed: ["pass"],
+  "ticked by the user": ["pass"],
+  "claimed, with no work behind it": ["question", WARNING],
+  stale: ["history", WARNING],
+  "passed, later changes unknown": ["question", WARNING],
+  "verify is flaky": ["warning", WARNING],
+  "verify failed": ["error", ERROR],
+  "verify now fails": ["error", ERROR],
+};
+
+/** The top of the Plan tree: phases with their todos, or just the todos. Under each are the calls made for it. */
+export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolean): PlanNode[] {
+  const plan = gauge.plan();
+  const active: State = isRunning ? "in progress" : "paused";
+
+  function callNodes(item: Todo | Phase): PlanNode[] {
+    return (gauge.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
+      ...leaf(`${tool} ${rows.call(callId)?.subject.replace(/\s+/g, " ").slice(0, 200) ?? ""}`, turn),
+      id: `call ${callId}`,
+      description: `turn ${turn}${failed ? " · failed" : ""}`,
+      iconPath: icon(failed ? ["close", ERROR] : ["debug-step-into"]),
+    }));
+  }
+
+  function itemNode(item: Todo | Phase, state: State, todos: Todo[] = []): PlanNode {
+    const { ms = 0, turn = 0, calls = [] } = gauge.effortOf(item) ?? {};
+    const evidence = gauge.evidenceOf(item);
+    const isUsers = "addedByUser" in item && item.addedByUser;
+    const notes = [
+      state === "paused" && state,
+      evidence === "ticked by the user" ? "ticked by you" : evidence,
+      isUsers && "added by you",
+      ms > 0 && formatDuration(ms),
+    ].filter(Boolean);
+    const { Expanded, Collapsed, None } = vscode.TreeItemCollapsibleState;
+    const collapsibleState = todos.length > 0 ? Expanded : calls.length > 0 ? Collapsed : None;
+    return {
+      ...leaf(item.title, turn),
+      // The editor remembers by id whether an item is open, so one that gains todos needs a new id to open.
+      id: `item ${item.key} ${todos.length > 0}`,
+      description: notes.join(" · "),
+      tooltip: [
+        item.title,
+        [state, ...notes.filter((note) => note !== state)].join(" · "),
+        item.verify && `Verify: ${item.verify}`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
+      accessibilityInformation: { label: [item.title, ...new Set([state, ...notes])].join(", ") },
+      iconPath: icon(ICONS[evidence ?? state]),
+      collapsibleState,
+      children: () => [...todos.map(todoNode), ...callNodes(item)],
+    };
+  }
+
+  function todoNode(todo: Todo): PlanNode {
+    const state = todo.status === "in_progress" ? active : todo.status;
+    return {
+      ...itemNode(todo, state),
+      todoKey: todo.key,
+      contextValue: state === "completed" ? "completedTodo" : "openTodo",
+    };
+  }
+
+  const current = currentPhase(plan);
+  const holder = current ?? plan.phases.at(-1);
+  const phases = plan.phases.map((phase) =>
+    itemNode(phase, phase.done ? "completed" : phase === current ? active : "pending", [
+      ...phase.todos,
+      ...(phase === holder ? plan.todos : []),
+    ]),
+  );
+  const abandoned = gauge.abandoned().map(({ title, verify }) => ({
+    ...leaf(title, 0),
+    description: `verify failed, then was changed or dropped: ${verify}`,
+    iconPath: icon(["warning", WARNING]),
+  }));
+  return [...(holder ? phases : plan.todos.map(todoNode)), ...abandoned];
+}
+
+function leaf(label: string, turn: number): PlanNode {
+  const command =
+    turn > 0 ? { title: "Open Turn", command: "tally.openInspector", arguments: [turn] } : undefined;
+  return { label: plainText(label), command, children: () => [] };
+}
+
+function icon([name, color]: [string, string?]): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
+}

@@ -1,0 +1,76 @@
+import * as vscode from "vscode";
+import { openTodos } from "../planning/plan";
+import type { TodoEdit } from "../planning/todos";
+import { plural } from "../text/plural";
+import type { CurrentChat } from "./current-chat";
+import { plainText } from "./plain-text";
+import { type PlanNode, planNodes } from "./plan-nodes";
+import { soon } from "./soon";
+
+const REDRAW_MS = 50;
+const FILES_SETTLED_MS = 700;
+
+export function registerPlanView({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
+  const redrawn = new vscode.EventEmitter<undefined>();
+  const view = vscode.window.createTreeView<PlanNode>("tally.plan", {
+    treeDataProvider: {
+      onDidChangeTreeData: redrawn.event,
+      getTreeItem: (node) => node,
+      getChildren: (node) =>
+        node?.children() ??
+        (current.chat ? planNodes(current.chat.state.status, current.rows, current.chat.isBusy()) : []),
+    },
+  });
+
+  function redraw(): void {
+    const plan = current.chat?.state.status.plan.plan();
+    const open = plan ? openTodos(plan).length : 0;
+    view.badge = { value: open, tooltip: plural(open, "open todo") };
+    view.description = plan?.goal;
+    redrawn.fire(undefined);
+  }
+
+  function edit(change: TodoEdit): void {
+    try {
+      current.chat?.editTodo(change);
+    } catch (error) {
+      void vscode.window.showErrorMessage(plainText((error as Error).message));
+    }
+  }
+
+  async function addTodo(given: unknown): Promise<void> {
+    const title =
+      typeof given === "string"
+        ? given
+        : await vscode.window.showInputBox({
+            prompt: "The model is told that you added it.",
+            title: "Add a todo",
+          });
+    if (title) edit({ action: "add", title });
+  }
+
+  const editing =
+    (action: "tick" | "reopen" | "remove") =>
+    (node = view.selection[0]) =>
+      node?.todoKey !== undefined && edit({ action, key: node.todoKey });
+  // Between tasks nothing else would notice that a verified item has gone stale.
+  const lookSoon = soon(() => void current.chat?.lookForChanges().catch(() => undefined), FILES_SETTLED_MS);
+  const redrawSoon = soon(redraw, REDRAW_MS);
+  const files = vscode.workspace.createFileSystemWatcher("**");
+  subscriptions.push(
+    view,
+    redrawn,
+    files,
+    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(lookSoon)),
+    current.onChange(({ kind }) => {
+      if (kind === "opened") lookSoon();
+      if (kind !== "delta") redrawSoon();
+    }),
+    vscode.commands.registerCommand("tally.addTodo", addTodo),
+    vscode.commands.registerCommand("tally.tickTodo", editing("tick")),
+    vscode.commands.registerCommand("tally.reopenTodo", editing("reopen")),
+    vscode.commands.registerCommand("tally.removeTodo", editing("remove")),
+  );
+  redraw();
+  lookSoon();
+}

@@ -1,0 +1,40 @@
+import * as vscode from "vscode";
+import { findRulesFile, loadRules } from "../rules/file";
+import { TOOL_FIELDS } from "../tools/registry";
+import { soon } from "./soon";
+
+/** Marks the line at which `.tally/status.yaml`, as saved, goes wrong. */
+export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionContext): void {
+  const diagnostics = vscode.languages.createDiagnosticCollection("tally");
+  let latest = 0;
+
+  async function check(): Promise<void> {
+    const run = ++latest;
+    const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+    const file = root && (await findRulesFile(root));
+    const loaded = root && file ? await loadRules(root, TOOL_FIELDS) : undefined;
+    if (run !== latest) return;
+    diagnostics.clear();
+    if (!file || !loaded || !("problem" in loaded)) return;
+    const { line, message } = loaded.problem;
+    const range = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
+    const diagnostic = new vscode.Diagnostic(
+      range,
+      `${message} Until this is fixed, a chat keeps the last good rules that it had.`,
+    );
+    diagnostics.set(vscode.Uri.file(file), [Object.assign(diagnostic, { source: "Tally" })]);
+  }
+
+  const checkSoon = soon(() => void check(), 100);
+  const onChange = ({ path }: vscode.Uri): unknown => /\/\.tally(\/|$)/i.test(path) && checkSoon();
+  // A narrower pattern misses the folder being created, renamed or removed.
+  const files = vscode.workspace.createFileSystemWatcher("**");
+  subscriptions.push(
+    diagnostics,
+    files,
+    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(onChange)),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => onChange(uri)),
+    vscode.workspace.onDidOpenTextDocument(({ uri }) => onChange(uri)),
+  );
+  checkSoon();
+}

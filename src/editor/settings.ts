@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import * as z from "zod";
+import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
+import { STRATEGIES } from "../context/delivery";
+import { type Endpoint, resolveEndpoint, SetupError } from "../models/endpoint";
+import { EFFORTS } from "../models/profile";
+import { APPROVAL_MODES } from "../permissions/decide";
+import { GAUGE_NAMES } from "../status/status";
+
+const profileSchema = z
+  .strictObject({ prefixBound: z.boolean(), adaptiveThinking: z.boolean(), maxOutputTokens: z.int().min(1) })
+  .partial();
+
+/** Only the user's own value is read, so no repository can redirect the key or approve its own commands. */
+function read<Value>(name: string, schema: z.ZodType<Value>): Value | undefined {
+  const value = vscode.workspace.getConfiguration("tally").inspect(name)?.globalValue;
+  const parsed = schema.optional().safeParse(value ?? undefined);
+  if (parsed.success) return parsed.data;
+  throw new SetupError(`The setting tally.${name} is not valid: ${parsed.error.issues[0]?.message}.`);
+}
+
+export function secretName(url: string): string {
+  return `apiKey:${url}`;
+}
+
+/** Each key is stored under its server's URL, and goes to no other. */
+export async function endpointFor(
+  secrets: vscode.SecretStorage,
+  baseUrl = read("baseUrl", z.string()),
+): Promise<Endpoint> {
+  const { url, key } = resolveEndpoint(baseUrl, process.env);
+  return { url, key: (await secrets.get(secretName(url))) ?? key };
+}
+
+export function configuredModel(): string {
+  return read("model", z.string())?.trim() || DEFAULT_SETTINGS.model;
+}
+
+export async function readSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {
+  const gauges = read("status.gauges", z.record(z.string(), z.boolean())) ?? {};
+  const effort = read("effort", z.enum(["default", ...EFFORTS]));
+  return {
+    endpoint: await endpointFor(secrets),
+    model: configuredModel(),
+    profile: read("modelProfile", profileSchema),
+    effort: effort === "default" ? undefined : effort,
+    approval: read("approvalMode", z.enum(APPROVAL_MODES)) ?? DEFAULT_SETTINGS.approval,
+    strategy: read("status.strategy", z.enum(STRATEGIES)) ?? DEFAULT_SETTINGS.strategy,
+    gaugesOff: GAUGE_NAMES.filter((name) => gauges[name] === false),
+    maxTurns: read("maxTurns", z.int().min(1)) ?? DEFAULT_SETTINGS.maxTurns,
+    verifyTimeoutS:
+      read("verifyTimeoutSeconds", z.number().min(1).max(86_400)) ?? DEFAULT_SETTINGS.verifyTimeoutS,
+  };
+}

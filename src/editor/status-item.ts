@@ -1,0 +1,68 @@
+import * as vscode from "vscode";
+import { currentPhase, openTodos } from "../planning/plan";
+import { plural } from "../text/plural";
+import type { CurrentChat } from "./current-chat";
+
+/** Two items in the editor's status bar: the task's progress, and a warning once a value has failed its recount. */
+export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
+  const progress = vscode.window.createStatusBarItem("tally.progress", vscode.StatusBarAlignment.Left);
+  const drift = vscode.window.createStatusBarItem("tally.drift", vscode.StatusBarAlignment.Left);
+  const warning = new vscode.ThemeColor("statusBarItem.warningBackground");
+  Object.assign(progress, { name: "Tally Progress", command: "tally.chat.focus" });
+  Object.assign(drift, {
+    name: "Tally Audit",
+    backgroundColor: warning,
+    tooltip: "Values that failed their recount were sent as unknown.",
+  });
+  let isAsking = false;
+
+  function showProgress(): void {
+    const { chat } = current;
+    const plan = chat?.state.status.plan.plan();
+    if (!chat || !plan || (!chat.isBusy() && plan.todos.length + plan.phases.length === 0))
+      return progress.hide();
+    const phase = currentPhase(plan);
+    const open = openTodos(plan);
+    const needsUser = isAsking && chat.isBusy();
+    const icon = needsUser
+      ? "question"
+      : chat.isBusy()
+        ? "loading~spin"
+        : phase || open.length > 0
+          ? "debug-pause"
+          : "checklist";
+    const parts = [
+      phase && `phase ${plan.phases.indexOf(phase) + 1}/${plan.phases.length}`,
+      plan.todos.length > 0 && `${plan.todos.length - open.length}/${plan.todos.length} todos`,
+      needsUser && "needs approval",
+    ];
+    progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();
+    progress.tooltip = open.find(({ status }) => status === "in_progress")?.title ?? phase?.title;
+    progress.backgroundColor = needsUser ? warning : undefined;
+    progress.show();
+  }
+
+  function showDrift(): void {
+    const turns = current.rows.all.flatMap((row) =>
+      row.kind === "turn" && row.withheld.length > 0 ? [row.turn] : [],
+    );
+    if (turns.length === 0) return drift.hide();
+    drift.text = `$(warning) Tally: drift in ${plural(turns.length, "turn")}`;
+    drift.command = { title: "Open Status Audit", command: "tally.openAudit", arguments: turns.slice(-1) };
+    drift.show();
+  }
+
+  subscriptions.push(
+    progress,
+    drift,
+    current.onChange((change) => {
+      if (change.kind === "delta") return;
+      const type = change.kind === "event" ? change.event.type : undefined;
+      if (type && ["ask", "answer", "tool_result"].includes(type)) isAsking = type === "ask";
+      if (change.kind === "opened" || type === "request") showDrift();
+      showProgress();
+    }),
+  );
+  showProgress();
+  showDrift();
+}

@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import { registerChatCommands } from "./editor/chat-commands";
+import { registerChatView } from "./editor/chat-view";
+import { createCurrentChat, type CurrentChat } from "./editor/current-chat";
+import { registerPanels } from "./editor/panels";
+import { registerPlanView } from "./editor/plan-view";
+import { registerRulesDiagnostics } from "./editor/rules-diagnostics";
+import { connectServer, removeApiKey, setApiKey } from "./editor/setup";
+import { registerStatusItems } from "./editor/status-item";
+
+let current: CurrentChat | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  current = createCurrentChat(context);
+  registerChatView(context, current);
+  registerChatCommands(context, current);
+  registerPlanView(context, current);
+  registerStatusItems(context, current);
+  registerPanels(context, current);
+  registerRulesDiagnostics(context);
+  context.subscriptions.push(
+    vscode.commands.registerCommand("tally.setApiKey", () => setApiKey(context.secrets)),
+    vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),
+    vscode.commands.registerCommand("tally.connectServer", () => connectServer(context.secrets)),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await current?.chat?.close();
+}

@@ -1,0 +1,122 @@
+import { render, type VNode } from "preact";
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { Banner } from "../parts/banner";
+import { ChangedText } from "../parts/changed-text";
+import { editor } from "../parts/host";
+import { Icon } from "../parts/icon";
+import { PanelFrame } from "../parts/panel-frame";
+import { Timeline } from "../parts/timeline";
+import { post, usePanel } from "../parts/use-panel";
+import "./audit.css";
+import { Headline } from "./headline";
+import type { AuditDetail, DrillView, FromAudit, ToAudit } from "./protocol";
+import { ValueTable } from "./value-table";
+
+const request = (type: FromAudit["type"]) => (): void => editor.postMessage({ type });
+
+function DrillBanner({ turn, before, after, caught }: DrillView): VNode {
+  return (
+    <Banner tone={caught === false ? "error" : "info"} icon="beaker">
+      <span>
+        <strong>
+          {caught === undefined ? "Recounting…" : caught ? "The audit caught it." : "The audit missed it."}
+        </strong>{" "}
+        In a copy of the chat, a miscount was planted at turn {turn}:{" "}
+        <span class="mono">
+          <ChangedText text={after} other={before} tone="removed" />
+        </span>
+      </span>
+    </Banner>
+  );
+}
+
+function Page(): VNode | null {
+  const [report, setReport] = useState<ToAudit>();
+  const [driftOnly, setDriftOnly] = useState(false);
+  const { overview, briefs, turn, detail, sources, select } = usePanel<AuditDetail, ToAudit>(
+    useCallback((message) => message.type === "summary" && setReport(message), []),
+  );
+  const drifted = new Set(overview?.drifted);
+  const firstDrift = overview?.drifted[0];
+  useEffect(() => {
+    if (driftOnly && firstDrift !== undefined && !drifted.has(turn ?? 0)) select(firstDrift);
+  }, [driftOnly, firstDrift]);
+  if (!overview) return null;
+
+  const result = detail?.result;
+  return (
+    <PanelFrame
+      overview={overview}
+      briefs={briefs}
+      tools={
+        <>
+          <button
+            title="Plant a miscount in a copy of this chat"
+            onClick={request(report?.drill ? "endDrill" : "drill")}
+          >
+            <Icon name="beaker" />
+            {report?.drill ? "End drill" : "Drill"}
+          </button>
+          <button disabled={!overview.isRecounted || !!report?.drill} onClick={request("export")}>
+            <Icon name="export" />
+            Export
+          </button>
+          <button disabled={!!report?.drill} onClick={() => post({ type: "openOther", turn })}>
+            <Icon name="inspect" />
+            Inspect
+          </button>
+        </>
+      }
+      top={
+        <>
+          {report?.drill && <DrillBanner {...report.drill} />}
+          {report && <Headline summary={report.summary} isFinal={overview.isRecounted} />}
+        </>
+      }
+      timeline={
+        <>
+          <label>
+            <input type="checkbox" checked={driftOnly} onChange={() => setDriftOnly(!driftOnly)} />
+            Drift only
+          </label>
+          <Timeline
+            briefs={driftOnly ? briefs.filter((brief) => drifted.has(brief.turn)) : briefs}
+            drifted={overview.drifted}
+            turn={turn}
+            onSelect={select}
+          />
+        </>
+      }
+    >
+      {driftOnly && drifted.size === 0 ? (
+        <p class="muted">No turn has drift{overview.isRecounted ? "" : " so far"}.</p>
+      ) : (
+        detail && (
+          <section>
+            <h2>Turn {detail.turn}</h2>
+            {!result && <p class="muted">The recount has not got this far yet.</p>}
+            {result?.hashMatches === false && (
+              <Banner tone="error">
+                The request no longer gives the hash that was logged when it was sent. Something in it, from
+                this turn or an earlier one, was edited.
+              </Banner>
+            )}
+            {result?.values.length === 0 && <p class="muted">This turn was sent with no status block.</p>}
+            {result && result.values.length > 0 && (
+              <ValueTable
+                key={`${overview.id} ${detail.turn}`}
+                turn={detail.turn}
+                values={result.values}
+                driftOnly={driftOnly}
+                sources={sources}
+                onSelect={select}
+              />
+            )}
+          </section>
+        )
+      )}
+    </PanelFrame>
+  );
+}
+
+render(<Page />, document.getElementById("root") ?? document.body);

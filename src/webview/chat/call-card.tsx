@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { visible } from "../../text/visible";
+import type { Access } from "../../transcript/events";
+import { Icon } from "../parts/icon";
+import { isSubmit, post } from "./post";
+import type { CallRow } from "./rows";
+
+const VERBS = new Map([
+  ["read_file", "Read"],
+  ["write_file", "Write"],
+  ["edit_file", "Edit"],
+  ["find_files", "Find"],
+  ["search", "Search"],
+  ["run_command", "Run"],
+  ["job", "Job"],
+  ["write_todos", "Todos"],
+  ["plan", "Plan"],
+  ["advance", "Advance"],
+  ["use_skill", "Skill"],
+]);
+const PROSE_TOOLS = ["write_todos", "plan", "advance"];
+
+const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
+  queued: { name: "circle-large-outline", label: "Waiting its turn", tone: "muted" },
+  asking: { name: "question", label: "Needs approval", tone: "warning" },
+  running: { name: "loading", label: "Running", tone: "muted" },
+  ok: { name: "check", label: "Done", tone: "success" },
+  failed: { name: "error", label: "Failed", tone: "error" },
+  not_run: { name: "circle-slash", label: "Not run", tone: "muted" },
+};
+
+export function CallCard({ row }: { row: CallRow }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const { tool, subject, state, outcome, diff, result, ask, callId } = row;
+  const count = (mark: string): number =>
+    diff?.split("\n").filter((line) => line.startsWith(mark)).length ?? 0;
+  return (
+    <div class="call">
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <Icon {...STATES[state]} />
+          <span>{VERBS.get(tool) ?? tool}</span>
+          <span class={`clip muted subject ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>{subject}</span>
+          {diff && (
+            <span class="outcome">
+              <span class="success">+{count("+")}</span> <span class="error">−{count("-")}</span>
+            </span>
+          )}
+          {outcome && <span class="outcome muted">{outcome}</span>}
+        </summary>
+        {isOpen && diff && <Diff diff={diff} />}
+        {isOpen && (
+          <pre class="output" tabIndex={0}>
+            {[tool === "run_command" && `$ ${visible(subject)}`, result ?? "No result yet."]
+              .filter(Boolean)
+              .join("\n")}
+          </pre>
+        )}
+      </details>
+      {ask && <Approval callId={callId} {...ask} />}
+    </div>
+  );
+}
+
+function Diff({ diff }: { diff: string }): VNode {
+  const kinds: Record<string, string> = { "+": "added", "-": "removed", "@": "muted", "\\": "muted" };
+  return (
+    <pre class="output diff" tabIndex={0}>
+      {visible(diff)
+        .split("\n")
+        .map((line) => (
+          <div class={kinds[line.charAt(0)]}>{line}</div>
+        ))}
+    </pre>
+  );
+}
+
+function questionFor(access: Access): string {
+  switch (access.effect) {
+    case "read":
+      return `Read ${visible(access.path)}?`;
+    case "write":
+      return `Change ${visible(access.path)}?`;
+    case "run":
+      return access.cwd === "." ? "Run this command?" : `Run this command in ${visible(access.cwd)}?`;
+    case "count":
+      return "Make this call?";
+  }
+}
+
+function Approval({ callId, access, why }: { callId: string; access: Access; why?: string }): VNode {
+  const [reason, setReason] = useState("");
+  const reject = (): void =>
+    post({ type: "answer", callId, allowed: false, reason: reason.trim() || undefined });
+  const question = questionFor(access);
+  return (
+    <div class="approval" role="group" aria-label={question}>
+      <strong role="alert">{question}</strong>
+      {why && <span class="warning">{why}</span>}
+      {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
+      {access.effect === "run" && <pre class="output command">{visible(access.command)}</pre>}
+      <div class="buttons">
+        <button class="primary" onClick={() => post({ type: "answer", callId, allowed: true })}>
+          Approve
+        </button>
+        <button onClick={reject}>Reject</button>
+        <input
+          aria-label="Reason for rejecting"
+          placeholder="Why not? (optional)"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+          onKeyDown={(event) => isSubmit(event) && reject()}
+        />
+      </div>
+    </div>
+  );
+}

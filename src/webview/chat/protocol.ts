@@ -1,0 +1,40 @@
+import type { Row } from "./rows";
+
+export interface ChatFrame {
+  /** What must be done before a task can start. */
+  blocker?: { kind: "no_folder" } | { kind: "no_model" } | { kind: "broken"; message: string };
+  restricted: boolean;
+  busy: boolean;
+  model: string;
+  approval: string;
+  /** Problems that are not part of the transcript, such as a failure to write it. */
+  warnings: string[];
+}
+
+/** The part of a reply that has streamed in so far. */
+export interface Draft {
+  text: string;
+  thinking: string;
+}
+
+export type ToChat =
+  | { type: "reset"; rows: Row[]; draft: Draft }
+  | { type: "rows"; rows: [index: number, row: Row][] }
+  | { type: "delta"; kind: keyof Draft; text: string }
+  | { type: "frame"; frame: ChatFrame }
+  /** The message is on record, so the box can be cleared. */
+  | { type: "accepted" };
+
+export type ChatAction =
+  "setApiKey" | "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
+
+export type FromChat =
+  | { type: "ready" }
+  | { type: "send"; text: string; timeBudgetMs?: number }
+  | { type: "stop" }
+  | { type: "resume" }
+  | { type: "answer"; callId: string; allowed: boolean; reason?: string }
+  | { type: "inspect"; turn: number }
+  | { type: "audit"; turn: number }
+  | { type: "dismiss" }
+  | { type: "action"; action: ChatAction };

@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { parseBlock } from "../../audit/block";
+import { ChangedText } from "../parts/changed-text";
+import { Icon } from "../parts/icon";
+import type { Sources } from "../parts/panel-protocol";
+import { SourceList } from "../parts/sources";
+import { request } from "./post";
+import type { TurnDetail } from "./protocol";
+
+interface Props {
+  detail: TurnDetail;
+  sources?: Sources;
+  onSelect: (turn: number) => void;
+}
+
+const BASES: Record<string, string> = {
+  recounted: "recounted from the messages",
+  observed: "observed, and compared with the logged observation",
+  "not understood": "not understood by the auditor",
+};
+
+export function BlockView({ detail, sources, onSelect }: Props): VNode {
+  const { turn, block, previousBlock, audit, strategy, strategyReason } = detail;
+  const [chosen, setChosen] = useState<{ key: string; index: number }>();
+  const [isCopied, setCopied] = useState(false);
+  useEffect(() => setCopied(false), [turn]);
+  const lines = block === undefined ? [] : parseBlock(block).lines;
+  const before = previousBlock === undefined ? undefined : parseBlock(previousBlock).lines;
+  const rows = lines.map(({ key, text }) => (key ? `${key}: ${text}` : text));
+  const gone = before?.filter(({ key }) => !lines.some((line) => line.key === key)) ?? [];
+  // The choice follows its key from turn to turn.
+  const value =
+    lines[chosen?.index ?? -1]?.key === chosen?.key
+      ? (chosen?.index ?? -1)
+      : lines.findIndex(({ key }) => key === chosen?.key);
+  const checked = audit?.lines[value];
+
+  function line(row: string, index: number): VNode {
+    const { key = "", text = "" } = lines[index] ?? {};
+    const old = before ? (before.find((each) => each.key === key)?.text ?? "") : text;
+    const toggle = (): void => setChosen(index === value ? undefined : { key, index });
+    const isWrong = audit && audit.lines[index]?.verdict !== "match";
+    return (
+      <span
+        class={`line ${isWrong ? "wrong" : ""}`}
+        role="button"
+        tabIndex={0}
+        aria-expanded={index === value}
+        onClick={() => getSelection()?.isCollapsed !== false && toggle()}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter" && event.key !== " ") return;
+          event.preventDefault();
+          toggle();
+        }}
+      >
+        <span class="key">{row.slice(0, row.length - text.length)}</span>
+        <ChangedText text={text} other={old} />
+        {"\n"}
+      </span>
+    );
+  }
+
+  const isWellFormed = block === ["<agent_status>", ...rows, "</agent_status>"].join("\n");
+  return (
+    <section aria-label="Status block">
+      <div class="heading">
+        <h3>Status block</h3>
+        {block && (
+          <span class="muted">
+            {before ? "Changes since the turn before are marked. " : ""}Click a line for its source.
+          </span>
+        )}
+        {block && (
+          <button
+            onClick={() => {
+              request({ type: "copy", turn });
+              setCopied(true);
+            }}
+          >
+            <Icon name={isCopied ? "check" : "copy"} />
+            Copy
+          </button>
+        )}
+      </div>
+      {block === undefined && <p>This turn was sent with no status block.</p>}
+      {block !== undefined && (
+        <pre class="block">
+          {isWellFormed
+            ? [
+                <span class="tag">{"<agent_status>\n"}</span>,
+                rows.map(line),
+                <span class="tag">{"</agent_status>"}</span>,
+              ]
+            : block}
+        </pre>
+      )}
+      {gone.length > 0 && (
+        <p class="muted">Gone since the turn before: {gone.map(({ key }) => key).join(", ")}.</p>
+      )}
+      {value !== -1 && (
+        <div class="provenance">
+          <p>
+            <strong class="mono">{lines[value]?.key}</strong>{" "}
+            <span class="muted">{checked ? `is ${BASES[checked.basis]}.` : "is still being recounted…"}</span>
+          </p>
+          {checked && checked.verdict !== "match" && (
+            <pre class="warning">The recount gives: {checked.recounted || "no such line"}</pre>
+          )}
+          {checked && <SourceList turn={turn} value={value} sources={sources} onSelect={onSelect} />}
+        </div>
+      )}
+      <p class="muted">
+        Delivery: <span class="badge">{strategy}</span> {strategyReason}.
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,97 @@
+import { render, type VNode } from "preact";
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { Icon } from "../parts/icon";
+import { PanelFrame } from "../parts/panel-frame";
+import { Timeline } from "../parts/timeline";
+import { post, usePanel } from "../parts/use-panel";
+import { AskAgain, type Attempt } from "./ask-again";
+import { BlockView } from "./block-view";
+import "./inspector.css";
+import { request } from "./post";
+import type { ToInspector, TurnDetail, Variant } from "./protocol";
+import { RequestView } from "./request-view";
+
+function Heading({ detail: { turn, at, model, audit } }: { detail: TurnDetail }): VNode {
+  return (
+    <div class="heading">
+      <h2>Turn {turn}</h2>
+      <span class="muted">
+        {new Date(at).toLocaleString()} · {model}
+      </span>
+      {!audit && <span class="muted">Checking the hash…</span>}
+      {audit && (
+        <span class={audit.hashMatches ? "" : "error"}>
+          <Icon
+            name={audit.hashMatches ? "verified" : "unverified"}
+            tone={audit.hashMatches ? "success" : ""}
+          />{" "}
+          {audit.hashMatches
+            ? "Matches its logged hash"
+            : "Does not match its logged hash: this is not what was sent"}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Page(): VNode | null {
+  const [attempts, setAttempts] = useState<Attempt[]>([]);
+  const { overview, briefs, turn, picked, detail, sources, select } = usePanel<TurnDetail, ToInspector>(
+    useCallback(({ type, id, reply }) => {
+      if (type === "askedAgain")
+        setAttempts((all) => all.map((each) => (each.id === id ? { ...each, reply } : each)));
+    }, []),
+  );
+  useEffect(() => setAttempts([]), [overview?.id]);
+  if (!overview) return null;
+
+  function ask(at: number, variant: Variant, block: string): void {
+    const id = Math.random();
+    // A running task must not take the turn away while its replies are compared.
+    select(at);
+    setAttempts([...attempts, { id, turn: at, variant }]);
+    request({ type: "askAgain", id, turn: at, block });
+  }
+
+  return (
+    <PanelFrame
+      overview={overview}
+      briefs={briefs}
+      tools={
+        <button onClick={() => post({ type: "openOther", turn })}>
+          <Icon name="checklist" />
+          Audit
+        </button>
+      }
+      timeline={
+        <>
+          <label>
+            <input
+              type="checkbox"
+              checked={picked === undefined}
+              onChange={() => select(picked === undefined ? turn : undefined)}
+            />
+            Follow
+          </label>
+          <Timeline briefs={briefs} drifted={overview.drifted} turn={turn} onSelect={select} />
+        </>
+      }
+    >
+      {detail && (
+        <>
+          <Heading detail={detail} />
+          <BlockView detail={detail} sources={sources} onSelect={select} />
+          <RequestView detail={detail} briefs={briefs} onSelect={select} />
+          <AskAgain
+            detail={detail}
+            attempts={attempts.filter((each) => each.turn === detail.turn)}
+            onAsk={(variant, block) => ask(detail.turn, variant, block)}
+            onRemove={(id) => setAttempts(attempts.filter((each) => each.id !== id))}
+          />
+        </>
+      )}
+    </PanelFrame>
+  );
+}
+
+render(<Page />, document.getElementById("root") ?? document.body);

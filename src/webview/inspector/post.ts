@@ -1,0 +1,6 @@
+import { editor } from "../parts/host";
+import type { FromInspector } from "./protocol";
+
+export function request(message: FromInspector): void {
+  editor.postMessage(message);
+}

@@ -1,0 +1,138 @@
+import type { VNode } from "preact";
+import { formatDuration } from "../../text/time";
+import { Icon } from "../parts/icon";
+import type { TurnBrief } from "../parts/panel-protocol";
+import { request } from "./post";
+import type { TurnDetail } from "./protocol";
+
+const BYTES_PER_TOKEN = 4;
+const CHART_TURNS = 48;
+const count = (value: number | undefined): string => value?.toLocaleString("en") ?? "–";
+
+const CACHE_ICONS = {
+  held: { name: "pass", tone: "success" },
+  broke: { name: "warning", tone: "warning" },
+  unknown: { name: "info", tone: "muted" },
+};
+
+export function RequestView({
+  detail,
+  briefs,
+  onSelect,
+}: {
+  detail: TurnDetail;
+  briefs: TurnBrief[];
+  onSelect: (turn: number) => void;
+}): VNode {
+  const { turn, bytes, usage, cost, latencyMs, retries, cache } = detail;
+  const totalBytes = Object.values(bytes).reduce((sum, size) => sum + size, 0);
+  const tokensIn = usage && usage.input + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0);
+  const tokensOf = (size: number): number =>
+    Math.round(tokensIn ? (size / totalBytes) * tokensIn : size / BYTES_PER_TOKEN);
+  const figures = [
+    ["Tokens in", count(tokensIn)],
+    ["From cache", count(usage?.cacheRead)],
+    ["Tokens out", count(usage?.output)],
+    [
+      cost === undefined ? "Cost" : "Cost (estimate)",
+      cost === undefined ? "unknown" : `≈ $${cost.toFixed(4)}`,
+    ],
+    [
+      retries > 0 ? `Latency (attempt ${retries + 1})` : "Latency",
+      latencyMs === undefined ? "–" : formatDuration(latencyMs),
+    ],
+  ];
+  return (
+    <section aria-label="Request">
+      <div class="heading">
+        <h3>Request</h3>
+        <div class="buttons">
+          <button onClick={() => request({ type: "openRequest", turn })}>
+            <Icon name="json" />
+            Open request
+          </button>
+          <button disabled={turn === briefs[0]?.turn} onClick={() => request({ type: "compare", turn })}>
+            <Icon name="diff" />
+            Compare with previous turn
+          </button>
+        </div>
+      </div>
+      <dl class="figures">
+        {figures.map(([name, figure]) => (
+          <div>
+            <dt class="muted">{name}</dt>
+            <dd>{figure}</dd>
+          </div>
+        ))}
+      </dl>
+      <div class="parts" aria-hidden="true">
+        {Object.entries(bytes).map(
+          ([part, size]) => size > 0 && <span class={part} style={{ flexGrow: size }} />,
+        )}
+      </div>
+      <div class="legend">
+        {Object.entries(bytes).map(([part, size]) => (
+          <span>
+            <i class={part} /> {part} ≈ {count(tokensOf(size))}
+          </span>
+        ))}
+        <span class="muted">tokens, estimated from size</span>
+      </div>
+      <p>
+        <Icon {...CACHE_ICONS[cache.verdict]} /> <strong>Cached prefix.</strong> {cache.text}
+      </p>
+      <Chart briefs={briefs} turn={turn} onSelect={onSelect} />
+    </section>
+  );
+}
+
+function Chart({
+  briefs,
+  turn,
+  onSelect,
+}: {
+  briefs: TurnBrief[];
+  turn: number;
+  onSelect: (turn: number) => void;
+}): VNode {
+  const index = briefs.findIndex((brief) => brief.turn === turn);
+  const first = Math.max(0, Math.min(index - CHART_TURNS / 2, briefs.length - CHART_TURNS));
+  const shown = briefs.slice(first, first + CHART_TURNS);
+  const highest = Math.max(
+    1,
+    ...shown.map(({ tokens }) => (tokens ? tokens.cached + tokens.fresh + tokens.output : 0)),
+  );
+  const caption = `turns ${shown[0]?.turn}–${shown.at(-1)?.turn}, up to ${count(highest)} tokens`;
+  return (
+    <>
+      <div class="chart" role="img" aria-label={`Tokens of ${caption}`}>
+        {shown.map(({ turn: each, tokens }) => (
+          <div
+            key={each}
+            class={each === turn ? "current" : ""}
+            onClick={() => onSelect(each)}
+            title={`Turn ${each}: ${count(tokens?.cached)} cached, ${count(tokens?.fresh)} new, ${count(tokens?.output)} out`}
+          >
+            {Object.entries(
+              tokens ? { out: tokens.output, fresh: tokens.fresh, cached: tokens.cached } : {},
+            ).map(([kind, size]) => (
+              <span class={kind} style={{ height: `${(100 * size) / highest}%` }} />
+            ))}
+          </div>
+        ))}
+      </div>
+      <div class="legend">
+        <span>
+          <i class="cached" /> cached
+        </span>
+        <span>
+          <i class="fresh" /> new
+        </span>
+        <span>
+          <i class="out" /> out
+        </span>
+        <span class="muted">{caption}</span>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import { restoreTags } from "../../text/tags";
+import type { ChatEvent, ToolCall } from "../../transcript/events";
+import { callsOf, textOf } from "../../transcript/replies";
+import type { TurnStats } from "../../context/turn-stats";
+import { subjectOf } from "../chat/rows";
+import type { Source, Sources, TurnBrief } from "./panel-protocol";
+
+const MAX_SOURCES = 100;
+const MAX_DETAIL = 2000;
+
+export function briefOf({ request, reply, prompt }: TurnStats): TurnBrief {
+  const did = reply && ([...new Set(callsOf(reply).map(({ name }) => name))].join(", ") || textOf(reply));
+  const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = reply?.usage ?? {};
+  return {
+    turn: request.turn,
+    label: restoreTags(prompt ?? did ?? "").slice(0, 80) || "…",
+    isFirst: prompt !== undefined,
+    tokens: reply?.usage && { fresh: input + cacheWrite, cached: cacheRead, output },
+  };
+}
+
+export function describeSources(
+  events: readonly ChatEvent[],
+  seqs: number[],
+  group?: string,
+): Pick<Sources, "groups" | "total" | "items"> {
+  const all = seqs.flatMap((seq) => events[seq] ?? []);
+  const groups = new Map<string, number>();
+  for (const event of all) for (const name of groupsOf(event)) groups.set(name, (groups.get(name) ?? 0) + 1);
+  const chosen = group === undefined ? all : all.filter((event) => groupsOf(event).includes(group));
+  return {
+    groups: [...groups],
+    total: chosen.length,
+    items: chosen.slice(-MAX_SOURCES).map((event) => describe(events, event)),
+  };
+}
+
+function groupsOf(event: ChatEvent): string[] {
+  return event.type === "tool_result" ? [event.tool, ...(event.failure ? ["failed"] : [])] : [];
+}
+
+function describe(events: readonly ChatEvent[], event: ChatEvent): Source {
+  let turn = 0;
+  let call: ToolCall | undefined;
+  for (let seq = event.seq; seq >= 0 && turn === 0; seq--) {
+    const earlier = events[seq];
+    if (earlier?.type === "reply" && "callId" in event)
+      call = callsOf(earlier).find(({ id }) => id === event.callId);
+    if (earlier?.type === "request") turn = earlier.turn;
+  }
+  const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : "a call");
+  // A message or a reading belongs to the turn that it was sent with.
+  const isBeforeItsTurn = event.type === "user" || event.type === "observation" || event.type === "todo_edit";
+  const input =
+    call && event.type !== "label" ? `${JSON.stringify(call.input).slice(0, MAX_DETAIL / 2)}\n` : "";
+  return {
+    seq: event.seq,
+    turn: isBeforeItsTurn ? turn + 1 : turn,
+    title: title.slice(0, 300),
+    detail: (input + detail).slice(0, MAX_DETAIL),
+  };
+}
+
+function wordsFor(event: ChatEvent, call: string): [title: string, detail: string] {
+  switch (event.type) {
+    case "tool_result":
+      return [`${call} ${event.text.split("\n", 1)[0]}`, event.text];
+    case "tool_start":
+      return [event.verify === undefined ? call : `verify ${event.verify}`, ""];
+    case "label":
+      return [`model-labelled “${event.label ?? "no label"}”`, event.question];
+    case "user":
+      return ["the user's message", event.text];
+    case "todo_edit":
+      return [`the user's edit: ${event.action} “${event.title}”`, ""];
+    case "observation":
+      return [`observed: ${event.reading.kind}`, JSON.stringify(event.reading, null, 2)];
+    case "request":
+      return [`the request of turn ${event.turn}`, `SHA-256 ${event.sha256}`];
+    default:
+      return [event.type, ""];
+  }
+}

@@ -1,0 +1,73 @@
+import type { ComponentChildren, VNode } from "preact";
+import { plural } from "../../text/plural";
+import { Banner } from "./banner";
+import { Icon } from "./icon";
+import "./panel.css";
+import type { Overview, TurnBrief } from "./panel-protocol";
+import { post } from "./use-panel";
+
+interface Props {
+  overview: Overview;
+  briefs: TurnBrief[];
+  tools: ComponentChildren;
+  /** Above the timeline, across the panel's width. */
+  top?: ComponentChildren;
+  timeline: ComponentChildren;
+  children: ComponentChildren;
+}
+
+const ORIGINS: Record<Overview["origin"], string> = {
+  chat: "This chat",
+  file: "Read-only file",
+  recording: "Recording",
+  drill: "Drill copy",
+};
+
+export function PanelFrame({ overview, briefs, tools, top, timeline, children }: Props): VNode {
+  const { title, origin, model, problem } = overview;
+  return (
+    <div class="panel">
+      <header>
+        <span class="badge">{ORIGINS[origin]}</span>
+        <h1 class="clip" title={title}>
+          {title}
+        </h1>
+        <span class="muted">{plural(briefs.length, "turn")}</span>
+        <div class="buttons">
+          {briefs.length > 0 && tools}
+          <button
+            class="quiet"
+            aria-label="Open a transcript"
+            title="Open a transcript"
+            onClick={() => post({ type: "openTranscript" })}
+          >
+            <Icon name="folder-opened" />
+          </button>
+        </div>
+      </header>
+      <div class="top">
+        {origin === "recording" && (
+          <Banner tone="info">
+            This is a recording of a chat with {model}, a real but very small model. Nothing in it is
+            happening now.
+          </Banner>
+        )}
+        {problem && <Banner tone="warning">{problem}</Banner>}
+        {briefs.length > 0 && top}
+      </div>
+      {briefs.length > 0 ? (
+        <div class="split">
+          <nav>{timeline}</nav>
+          <main>{children}</main>
+        </div>
+      ) : (
+        <main class="empty">
+          <p class="muted">
+            {problem ? "No turn could be read." : "Turns appear here once a task has begun."}
+          </p>
+          <button onClick={() => post({ type: "openRecording" })}>Look at a recorded chat</button>
+        </main>
+      )}
+    </div>
+  );
+}
