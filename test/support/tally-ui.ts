@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import { startModelServer } from "./model-server";
+import { onCleanup, until } from "./scratch";
+import { openWorkbench } from "./workbench";
+
+export const UI_KEY = "made-up-key-for-the-browser";
+export const UI_TIMEOUT_MS = 120_000;
+
+/** The installed extension in a real workbench, with a scripted model. Call `cleanUp` after the last test. */
+export async function openTally({ folder, settings = {}, restricted = false, connected = true }) {
+  const server = await startModelServer([], { key: UI_KEY });
+  onCleanup(server.close);
+  const workbench = await openWorkbench({
+    folder,
+    restricted,
+    settings: {
+      "window.autoDetectColorScheme": true,
+      "window.dialogStyle": "custom",
+      "workbench.editor.enablePreview": false,
+      ...(connected && { "tally.baseUrl": server.url }),
+      ...settings,
+    },
+    env: connected ? { TALLY_API_KEY: UI_KEY } : {},
+  });
+  onCleanup(workbench.close);
+  const { page } = workbench;
+  page.setDefaultTimeout(60_000);
+
+  const chat = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
+  const input = page.locator(".quick-input-box input");
+  const ui = {
+    server,
+    workbench,
+    page,
+    chat,
+    tree: page.getByRole("tree", { name: /^Plan/ }),
+    statusBar: page.locator(".statusbar"),
+
+    async showChat() {
+      const tab = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
+      if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+      await chat.getByLabel("Message").waitFor();
+    },
+    async send(text, steps) {
+      server.script.push(...steps);
+      await chat.getByLabel("Message").fill(text);
+      await until(() => chat.getByRole("button", { name: "Send" }).isEnabled());
+      await chat.getByLabel("Message").press("Enter");
+    },
+    /** Waits until every scripted reply has been used and the task has ended. */
+    async finished() {
+      await until(() => server.script.length === 0);
+      await chat.getByRole("button", { name: "Send" }).waitFor();
+    },
+    click: (name) => chat.getByRole("button", { name, exact: true }).last().click(),
+
+    async command(title) {
+      await page.locator(".statusbar").click({ position: { x: 640, y: 10 } });
+      await page.keyboard.press("F1");
+      await input.fill(`>${title}`);
+      await ui.pick(title);
+    },
+    pick: (label) => page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click(),
+    async type(title, text) {
+      await page.locator(".quick-input-title", { hasText: title }).waitFor();
+      await input.fill(text);
+      await input.press("Enter");
+    },
+    toast: (text) => page.locator(".notification-list-item", { hasText: text }),
+
+    /** The page of the open inspector or audit. */
+    async panel(name) {
+      const marker = { inspector: 'script[src$="inspector.js"]', audit: 'script[src$="audit.js"]' }[name];
+      return until(async () => {
+        for (const frame of page.frames()) {
+          if (
+            await frame
+              .locator(`${marker}, .panel`)
+              .count()
+              .then(
+                (found) => found === 2,
+                () => false,
+              )
+          )
+            return frame;
+        }
+      });
+    },
+
+    /** With TALLY_SCREENSHOTS set to a folder, saves the window there in each theme. */
+    async screenshot(name, themes = ["light", "dark"]) {
+      if (!process.env.TALLY_SCREENSHOTS) return;
+      for (const theme of themes) {
+        await page.emulateMedia({
+          colorScheme: theme === "light" ? "light" : "dark",
+          forcedColors: theme === "contrast" ? "active" : "none",
+        });
+        await page.waitForTimeout(1500);
+        await page.screenshot({ path: join(process.env.TALLY_SCREENSHOTS, `${name}-${theme}.png`) });
+      }
+      await page.emulateMedia({ colorScheme: "light", forcedColors: "none" });
+    },
+  };
+  await ui.showChat();
+  return ui;
+}
