@@ -11,7 +11,7 @@ import { runCall } from "./call";
 import { labelResults } from "./labels";
 import { announceSkills, observe, TURN_WAIT_MS } from "./observe";
 import { obtainReply } from "./reply";
-import { logRequest } from "./request";
+import { dropRejectedThinking, logRequest } from "./request";
 import { logResult } from "./result";
 import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -58,7 +58,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
       };
     }
 
-    const { turn, body } = logRequest(session, settings, thinkingRejected);
+    const { turn, body } = logRequest(session, settings);
     let reply: EventOf<"reply">;
     try {
       reply = await obtainReply(session, settings.endpoint, turn, body, signal);
@@ -67,6 +67,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
         return { reason: "context_full", message: `${CONTEXT_FULL} (${error.message})` };
       if (thinkingRejected || !(error instanceof ModelError) || error.kind !== "thinking_unbound")
         throw error;
+      dropRejectedThinking(session, settings);
       thinkingRejected = true;
       continue;
     }

@@ -41,7 +41,7 @@ export async function obtainReply(
       await sleep(waitMs, undefined, { signal });
       continue;
     }
-    const content = withUsableIds(reply.content, turn, session.state.callIds);
+    const content = withUsableCalls(reply.content, turn, session.state.callIds);
     const discarded =
       UNUSABLE.includes(reply.stopReason) ||
       !content.some(({ type }) => type === "text" || type === "tool_use");
@@ -69,14 +69,16 @@ function keepPartial(session: Session, turn: number, text: string, latencyMs: nu
   notify(session, "stopped", "The user stopped your last reply before it was complete.");
 }
 
-/** Other servers reuse ids, or make ones that the vendor rejects once the chat moves there. */
-function withUsableIds(content: ReplyBlock[], turn: number, used: ReadonlySet<string>): ReplyBlock[] {
+/** Other servers reuse ids, or pass on ids and names that the vendor rejects once the chat moves there. */
+function withUsableCalls(content: ReplyBlock[], turn: number, used: ReadonlySet<string>): ReplyBlock[] {
   const taken = new Set<string>();
-  return content.map((block, index) => {
+  const isUsable = (id: string): boolean => /^[\w-]{1,128}$/.test(id) && !used.has(id) && !taken.has(id);
+  return content.map((block) => {
     if (block.type !== "tool_use") return block;
-    const isUsable = /^[\w-]{1,128}$/.test(block.id) && !used.has(block.id) && !taken.has(block.id);
-    const id = isUsable ? block.id : `tally_${turn}_${index}`;
+    let { id } = block;
+    for (let serial = 1; !isUsable(id); serial++) id = `tally_${turn}_${serial}`;
     taken.add(id);
-    return { ...block, id };
+    // No tool has a hyphen in its name, so a wrong name does not turn into a right one.
+    return { ...block, id, name: block.name.replace(/[^\w-]/g, "-").slice(0, 128) };
   });
 }

@@ -10,14 +10,10 @@ import type { AgentSettings } from "./settings";
 import { SYSTEM_PROMPT } from "./system-prompt";
 
 /** Logs the next turn's epoch if it needs a new one, its status block and its request. */
-export function logRequest(
-  session: Session,
-  settings: AgentSettings,
-  thinkingRejected: boolean,
-): { turn: number; body: RequestBody } {
+export function logRequest(session: Session, settings: AgentSettings): { turn: number; body: RequestBody } {
   const { log, state } = session;
   const turn = state.status.task.turn + 1;
-  const epoch = ensureEpoch(session, settings, thinkingRejected);
+  const epoch = ensureEpoch(session, settings, false);
   if (epoch.strategy !== "off") logStatus(session, turn, settings);
   const params = requestParams(profileOf(settings.model, settings.profile), settings.effort);
   const { body, sha256 } = state.conversation.encode(params);
@@ -35,12 +31,18 @@ export function logRequest(
   return { turn, body };
 }
 
+/** On record at once, so that it also holds when the task ends before its next turn. */
+export function dropRejectedThinking(session: Session, settings: AgentSettings): void {
+  ensureEpoch(session, settings, true);
+}
+
 function ensureEpoch(
   { log, state }: Session,
   settings: AgentSettings,
   thinkingRejected: boolean,
 ): EventOf<"epoch"> {
-  const target = { endpoint: settings.endpoint.url, model: settings.model };
+  // Some gateways take the key in the URL, and the epoch is compared as it was logged.
+  const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
   const { prefixBound } = profileOf(settings.model, settings.profile);
   const chosen = state.delivery.choose(settings.strategy, { ...target, prefixBound });
   const delivery = thinkingRejected ? afterRejectedThinking(settings.strategy, chosen) : chosen;

@@ -6,7 +6,7 @@ export const CHECK_URL = "Check the base URL (tally.baseUrl, or --base-url)";
 
 const OVERFLOW =
   /prompt is too long|exceed_context_size|greater than the context length|maximum context length is|exceeded model token limit/i;
-const SPEND_CAP = /spend|usage limit|credit balance|billing|insufficient.quota/i;
+const SPEND_CAP = /\bspend|usage limit|credit balance|billing|insufficient.quota/i;
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ERR_SSL|ERR_TLS|CERT|UNABLE_TO_VERIFY|bad port/;
 const FATAL_IN_STREAM = /invalid_request_error|authentication_error|permission_error|not_found_error/;
 
@@ -30,7 +30,7 @@ export function explainError(error: unknown, endpoint: Endpoint, model: string):
     return fatal(`${endpoint.url} does not serve /v1/messages. ${CHECK_URL}.`);
   }
   const retryAfterMs = retryAfter(headers);
-  if (status === 402 || (retryAfterMs === undefined && SPEND_CAP.test(said))) {
+  if (status === 402 || ((status ?? 0) < 500 && retryAfterMs === undefined && SPEND_CAP.test(said))) {
     return fatal("The account is at its spending limit. Raise the limit or add credit.");
   }
   const passing = status ? status >= 500 || [408, 409, 429].includes(status) : !FATAL_IN_STREAM.test(message);
@@ -48,7 +48,8 @@ function namesUnknownModel(said: string): boolean {
 
 function keyAdvice({ url, key }: Endpoint, status: number): string {
   const problem = !key ? "needs a key" : status === 401 ? "rejected the key" : "does not let this key in";
-  const variable = url === ANTHROPIC_URL ? "ANTHROPIC_API_KEY" : "TALLY_API_KEY";
+  const isVendorKey = url === ANTHROPIC_URL || (!!key && key === process.env.ANTHROPIC_API_KEY?.trim());
+  const variable = isVendorKey ? "ANTHROPIC_API_KEY" : "TALLY_API_KEY";
   return `${url} ${problem}. Run "Tally: Set API Key" in the editor, or set ${variable}.`;
 }
 

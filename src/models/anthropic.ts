@@ -5,6 +5,7 @@ import { ANTHROPIC_URL, type Endpoint } from "./endpoint";
 import { type Delta, ModelError, type ModelReply, type RequestBody } from "./model";
 
 const PROBE_TIMEOUT_MS = 30_000;
+const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
 
 function connect({ url, key = "no-key" }: Endpoint): Anthropic {
   // The SDK adds these to every request, though they are meant for the vendor and may hold credentials.
@@ -43,12 +44,19 @@ export async function streamReply(
   });
   stream.on("text", (text) => onDelta({ kind: "text", text }));
   stream.on("thinking", (text) => onDelta({ kind: "thinking", text }));
+  const inputs = new Map<number, string>();
+  stream.on("streamEvent", (event) => {
+    if (event.type === "content_block_delta" && event.delta.type === "input_json_delta")
+      inputs.set(event.index, (inputs.get(event.index) ?? "") + event.delta.partial_json);
+  });
   try {
     const { content, stop_reason, usage } = await stream.finalMessage();
     if (!stop_reason) throw new ModelError("passing", "The reply was cut off.");
+    // The SDK parses half of a call's input without complaint, and not every server admits to the cut.
+    const hidesCut = !RUNS_NO_CALLS.includes(stop_reason) && ![...inputs.values()].every(isWholeJson);
     return {
       content: content.flatMap(toReplyBlock),
-      stopReason: stop_reason,
+      stopReason: hidesCut ? "max_tokens" : stop_reason,
       usage: {
         // Other servers leave out figures that the vendor always sends.
         input: usage.input_tokens ?? 0,
@@ -63,6 +71,15 @@ export async function streamReply(
       throw new ModelError("fatal", `${endpoint.url} did not answer as a model server does. ${CHECK_URL}.`);
     }
     throw explainError(error, endpoint, body.model);
+  }
+}
+
+function isWholeJson(text: string): boolean {
+  try {
+    JSON.parse(text.trim() || "{}");
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -86,6 +86,8 @@ function contentFault(body) {
       fault ??= "thinking.cache_control: Extra inputs are not permitted";
     if (block.type === "text" && !block.text.trim())
       fault ??= "text content blocks must contain non-whitespace text";
+    if (block.type === "tool_use" && !/^[a-zA-Z0-9_-]{1,128}$/.test(block.name))
+      fault ??= "tool_use.name: String should match pattern";
     if (block.type === "tool_result" && block.is_error && !block.content)
       fault ??= "content cannot be empty if is_error is true";
   }

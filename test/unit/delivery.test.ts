@@ -1,0 +1,170 @@
+import assert from "node:assert/strict";
+import { startAgent } from "../support/agent";
+import { call, calls } from "../support/model-server";
+import { cleanUp } from "../support/scratch";
+
+const BOUND = "claude-sonnet-5-6";
+const UNBOUND = "claude-opus-4-6";
+let serial = 0;
+const find = () => call("find_files", { pattern: `name${serial++}` });
+const isStatus = ({ content }) => content[0].text?.startsWith("<agent_status>") ?? false;
+
+/** How many status blocks and thinking blocks the last request held. */
+function carried({ server }) {
+  const { messages } = server.requests.at(-1).body;
+  const thinking = messages.flatMap(({ content }) => content).filter(({ type }) => type === "thinking");
+  return { blocks: messages.filter(isStatus).length, thinking: thinking.length };
+}
+
+const breakpoints = ({ body }) =>
+  body.messages.flatMap(({ content }, index) =>
+    content.some((block) => block.cache_control) ? [index] : [],
+  );
+
+describe("status delivery", () => {
+  afterEach(cleanUp);
+
+  for (const [model, strategy, blocks, thinking] of [
+    [BOUND, "auto", 7, 6],
+    [BOUND, "append", 7, 6],
+    [BOUND, "replace", 1, 0],
+    [BOUND, "off", 0, 6],
+    [UNBOUND, "auto", 1, 6],
+    [UNBOUND, "append", 7, 6],
+    [UNBOUND, "replace", 1, 6],
+    [UNBOUND, "off", 0, 6],
+  ]) {
+    it(`${strategy} on ${model} holds through a retry, Stop, an error, an empty reply and a reopen`, async () => {
+      const agent = await startAgent({ settings: { model, strategy } });
+      const stop = () => (agent.chat.stop(), { status: 500 });
+      await agent.task([calls(find(), find()), { status: 529 }, find(), stop]);
+      await agent.resume([find(), { status: 400 }]);
+      await agent.task([{}, find(), "Done."]);
+      await agent.reopen();
+      await agent.task([find(), "Done."]);
+      assert.deepEqual(carried(agent), { blocks, thinking });
+      assert.equal(agent.events("epoch").length, 1);
+      for (const { body } of agent.server.requests) {
+        const last = body.messages.at(-1);
+        assert.equal(isStatus(last) && last.role === "user" && last.content.length === 1, strategy !== "off");
+      }
+    });
+  }
+
+  it("survives every switch of strategy and model, also in the middle of a round", async () => {
+    const agent = await startAgent();
+    const setups = [BOUND, UNBOUND].flatMap((model) =>
+      ["auto", "append", "replace", "off"].map((strategy) => ({ model, strategy })),
+    );
+    const switchTo = (setup) => () => ((agent.settings = { ...agent.settings, ...setup }), find());
+    agent.settings.maxTurns = 200;
+    const steps = setups.flatMap((from, index) =>
+      setups.slice(index + 1).flatMap((to) => [from, to].map(switchTo)),
+    );
+    assert.equal((await agent.task([...steps, find(), "Done."])).reason, "done");
+  });
+
+  it("leaves out another model's thinking, and thinking with no signature", async () => {
+    const agent = await startAgent({ settings: { model: "local" } });
+    await agent.task([
+      { thinking: "Hm.", unsigned: true, calls: [find()] },
+      { thinking: "Hm.", text: "Done." },
+    ]);
+    assert.equal(carried(agent).thinking, 0);
+    agent.settings.model = BOUND;
+    await agent.task([find(), "Done."]);
+    assert.equal(carried(agent).thinking, 1);
+    assert.equal(agent.events("epoch")[1].reason, "the model changed");
+  });
+
+  for (const [strategy, after] of [
+    ["auto", { blocks: 3, thinking: 2 }],
+    ["replace", { blocks: 1, thinking: 0 }],
+  ]) {
+    for (const maxTurns of [100, 1]) {
+      it(`${strategy} recovers for good from rejected thinking, at ${maxTurns} turns a task`, async () => {
+        const settings = { model: UNBOUND, strategy, maxTurns };
+        const agent = await startAgent({ settings, server: { isBound: true } });
+        agent.server.script.push(find(), find(), find(), "Done.");
+        let end = await agent.chat.send("Go.");
+        for (let tries = 0; end.reason === "max_turns" && tries < 6; tries++) {
+          await agent.reopen();
+          end = await agent.chat.resume();
+        }
+        assert.equal(end.reason, "done");
+        assert.deepEqual(agent.server.rejections, ["The block is bound to a different conversation"]);
+        assert.deepEqual(carried(agent), after);
+      });
+    }
+  }
+
+  it("does not loop when thinking is rejected though none was sent", async () => {
+    const agent = await startAgent();
+    const rejected = { status: 400, message: "The block is bound to a different conversation" };
+    assert.equal((await agent.task([rejected, rejected])).reason, "error");
+  });
+
+  for (const [name, usageAt, strategies] of [
+    [
+      "moves to append when each removal loses a long reply",
+      (turn) => ({ cache_read_input_tokens: 1000 * turn, input_tokens: 1100, output_tokens: 900 }),
+      ["replace", "append"],
+    ],
+    [
+      "keeps replace when the cache holds",
+      (turn) => ({ cache_read_input_tokens: 1000 * turn, input_tokens: 990, output_tokens: 10 }),
+      ["replace"],
+    ],
+    [
+      "keeps replace after a single miss",
+      (turn) => ({
+        cache_read_input_tokens: turn === 3 ? 1 : 1000 * turn,
+        input_tokens: 990,
+        output_tokens: 10,
+      }),
+      ["replace"],
+    ],
+    ["keeps replace with no cache figures", () => ({ output_tokens: 900 }), ["replace"]],
+  ]) {
+    it(`auto ${name}`, async () => {
+      const agent = await startAgent({ settings: { model: "local" } });
+      await agent.task([
+        ...[1, 2, 3, 4, 5, 6].map((turn) => ({ calls: [find()], usage: usageAt(turn) })),
+        "Done.",
+      ]);
+      await agent.reopen();
+      await agent.task(["Done."]);
+      const epochs = agent.events("epoch");
+      assert.deepEqual(
+        epochs.map(({ strategy }) => strategy),
+        strategies,
+      );
+      assert.match(epochs.at(-1).strategyReason, epochs.length > 1 ? /\d+ cached tokens lost/ : /allows/);
+    });
+  }
+
+  for (const [strategy, expected] of [
+    ["replace", [[0], [0, 2], [2, 4]]],
+    ["off", [[0], [0, 2], [2, 4]]],
+    ["append", [[1], [1, 4], [4, 7]]],
+  ]) {
+    it(`${strategy} marks the last message that stays, and the one marked before`, async () => {
+      const agent = await startAgent({ settings: { strategy } });
+      await agent.task([find(), calls(...Array.from({ length: 25 }, find)), "Done."]);
+      assert.deepEqual(agent.server.requests.map(breakpoints), expected);
+      assert.ok(agent.server.requests.every(({ body }) => body.system[0].cache_control));
+    });
+  }
+
+  it("orders the tail as results, the user's words, notices, status", async () => {
+    const agent = await startAgent({ settings: { maxTurns: 1 } });
+    await agent.task([find()]);
+    agent.chat.editTodo({ action: "add", title: "Mine" });
+    await agent.task(["Done."], { prompt: "Second" });
+    const tail = agent.server.requests[1].body.messages.slice(-4).map(({ content }) => content.at(-1));
+    assert.deepEqual(
+      tail.map(({ type, text }) => text?.split("\n")[0] ?? type),
+      ["tool_result", "Second", "<tally_notice>", "<agent_status>"],
+    );
+  });
+});

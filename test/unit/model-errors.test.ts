@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { listModels, testConnection } from "../../src/models/anthropic";
+import { startAgent, TEST_KEY } from "../support/agent";
+import { call, startModelServer } from "../support/model-server";
+import { cleanUp, onCleanup } from "../support/scratch";
+
+const write = call("write_file", { path: "a.txt", content: "x" });
+
+async function serve(handler) {
+  const http = createServer(handler);
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  onCleanup(() => http.close().closeAllConnections());
+  return `http://127.0.0.1:${http.address().port}`;
+}
+
+async function failureAt(url) {
+  const agent = await startAgent({ settings: { endpoint: { url, key: TEST_KEY } } });
+  const { reason, message } = await agent.task([]);
+  assert.deepEqual([reason, agent.events("retry")], ["error", []]);
+  return message;
+}
+
+describe("model errors", () => {
+  afterEach(cleanUp);
+
+  for (const failure of [
+    ...[408, 429, 500, 502, 529].map((status) => ({ status })),
+    { status: 503, message: "Service suspended" },
+    { status: 500, message: "The billing service is down" },
+    { status: 429, message: "usage limit", headers: { "retry-after": "0" } },
+    ...["socket", "early", "error"].map((breaks) => ({ breaks, text: "Half", calls: [write] })),
+  ]) {
+    it(`sends the same bytes again after ${failure.breaks ?? failure.status} ${failure.message ?? ""}`, async () => {
+      const agent = await startAgent();
+      assert.equal((await agent.task([failure, failure, "Done."])).reason, "done");
+      assert.equal(new Set(agent.server.requests.map(({ raw }) => raw)).size, 1);
+      assert.deepEqual(
+        ["request", "retry", "reply"].map((type) => agent.events(type).length),
+        [1, 2, 1],
+      );
+      assert.deepEqual(readdirSync(agent.root), []);
+    });
+  }
+
+  it("doubles the wait, gives up after six attempts, and can go on later", async () => {
+    const agent = await startAgent();
+    assert.match((await agent.task(Array(6).fill({ status: 529 }))).message, /6 attempts.*overloaded/);
+    assert.deepEqual(
+      agent.events("retry").map(({ waitMs }) => waitMs),
+      [1, 2, 4, 8, 16],
+    );
+    assert.equal((await agent.resume(["Done."])).reason, "done");
+  });
+
+  const wait = (value) => ({ status: 429, headers: { "retry-after": value } });
+  for (const [failure, reason, advice] of [
+    [wait("3600"), "error", /asks to wait 1h/],
+    [wait("Fri, 01 Jan 2100 00:00:00 GMT"), "error", /asks to wait \d+d/],
+    [{ status: 429, message: "You have reached your monthly spend limit" }, "error", /spending limit/],
+    [{ status: 400, message: "Your credit balance is too low" }, "error", /spending limit/],
+    [{ status: 401 }, "error", /rejected the key.*Set API Key.*TALLY_API_KEY/],
+    [{ status: 403 }, "error", /does not let this key in/],
+    [{ status: 404, message: "model: claude-sonnet-5-6" }, "error", /no model "claude-sonnet-5-6".*--model/],
+    [{ status: 404, message: "Not found" }, "error", /does not serve.*--base-url/],
+    [{ status: 400, message: "Something else" }, "error", /refused the request.*Something else/],
+    [{ status: 400, message: "prompt is too long: 9 > 8" }, "context_full", /Start a new chat/],
+    [{ status: 400, message: "The maximum context length is 8" }, "context_full", /Start a new chat/],
+    [{ status: 413 }, "context_full", /Start a new chat/],
+  ]) {
+    it(`names the fix for ${JSON.stringify(failure)} at once`, async () => {
+      const agent = await startAgent();
+      const end = await agent.task([failure]);
+      assert.equal(end.reason, reason);
+      assert.match(end.message, advice);
+      assert.equal((await agent.task(["Done."])).reason, "done");
+    });
+  }
+
+  it("names the URL when nothing listens there", async () => {
+    const server = await startModelServer();
+    await server.close();
+    assert.match(await failureAt(server.url), /Cannot reach .*ECONNREFUSED.*--base-url/);
+  });
+
+  it("names the URL when a web page answers", async () => {
+    const url = await serve((_, response) => response.setHeader("content-type", "text/html").end("<p>Hi"));
+    assert.match(await failureAt(url), /did not answer as a model server.*--base-url/);
+  });
+
+  it("names the URL when https is used for an http server", async () => {
+    const url = await serve((_, response) => response.end());
+    assert.match(await failureAt(url.replace("http", "https")), /Cannot reach.*--base-url/);
+  });
+
+  it("follows no redirect, which would carry the key along", async () => {
+    let visits = 0;
+    const location = await serve((_, response) => response.end(String(++visits)));
+    const url = await serve((_, response) => response.writeHead(307, { location }).end());
+    assert.match(await failureAt(url), /--base-url/);
+    assert.deepEqual(await listModels({ url, key: TEST_KEY }), []);
+    assert.equal(visits, 0);
+  });
+
+  it("tests a key with one small request", async () => {
+    const { url, close } = await startModelServer(["OK"], { key: TEST_KEY });
+    onCleanup(close);
+    await assert.rejects(testConnection({ url }, "m"), /needs a key/);
+    await assert.rejects(testConnection({ url, key: "wrong" }, "m"), /rejected the key/);
+    await assert.rejects(testConnection({ url, key: "pasted “key”" }, "m"), /Enter it again/);
+    await testConnection({ url, key: TEST_KEY }, "m");
+    assert.deepEqual(await listModels({ url, key: TEST_KEY }), ["scripted"]);
+  });
+});
