@@ -1,9 +1,11 @@
+import { findEdit } from "../context/rebuild";
 import { editTodos, type TodoEdit } from "../planning/todos";
 import { stampFor } from "../status/gauges/time";
 import { quoteWhole } from "../text/quote";
 import { defuseTags } from "../text/tags";
 import type { ChatEvent, EventOf, NewEvent } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
+import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import { copyValidPart } from "../transcript/salvage";
 import { stopJob } from "../workspace/jobs";
@@ -50,8 +52,20 @@ export function openChat(file: string, host: Host): Chat {
     if (!(error instanceof DamagedTranscriptError)) throw error;
     const copy = copyValidPart(file, error);
     host.onWarning?.(`${error.message} The chat goes on from before that line, in ${copy}.`);
-    return openExactly(copy, host);
+    // The valid lines may still hold an edit, which gives a shorter copy.
+    return openChat(copy, host);
   }
+}
+
+function requireUnedited({ file, events }: TranscriptLog): void {
+  const edit = findEdit(events);
+  if (!edit) return;
+  const { request, validEvents } = edit;
+  throw new DamagedTranscriptError(
+    `${file}, line ${validEvents + 1}: hash mismatch: turn ${request.turn} was edited between here and ` +
+      `line ${request.seq + 1}. The file is left as it is.`,
+    validEvents,
+  );
 }
 
 function openExactly(file: string, host: Host): Chat {
@@ -114,6 +128,7 @@ function openExactly(file: string, host: Host): Chat {
   }
 
   log.refresh();
+  requireUnedited(log);
   if (state.status.task.running) unlessBusy(() => undefined);
 
   return {

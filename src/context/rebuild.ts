@@ -16,3 +16,29 @@ export function rebuildRequest(events: readonly ChatEvent[], request: EventOf<"r
   const { body, sha256 } = conversation.encode(request.params);
   return { json: JSON.stringify(body), matchesHash: sha256 === request.sha256 };
 }
+
+/**
+ * The first request that the events no longer give, if the history that would be sent next was edited.
+ * The events before `validEvents` are vouched for by an earlier request.
+ */
+export function findEdit(
+  events: readonly ChatEvent[],
+): { request: EventOf<"request">; validEvents: number } | undefined {
+  const last = events.findLast((event) => event.type === "request");
+  // The last request covers the whole history, so an untouched chat costs one encoding.
+  if (!last || !firstMismatch(events, last.seq)) return undefined;
+  const request = firstMismatch(events, 0) ?? last;
+  const earlier = events.findLast(({ type, seq }) => type === "request" && seq < request.seq);
+  return { request, validEvents: (earlier?.seq ?? 0) + 1 };
+}
+
+function firstMismatch(events: readonly ChatEvent[], fromSeq: number): EventOf<"request"> | undefined {
+  const conversation = createConversation();
+  for (const event of events) {
+    if (event.type === "request" && event.seq >= fromSeq && event.encoder === ENCODER_VERSION) {
+      if (!conversation.epoch() || conversation.encode(event.params).sha256 !== event.sha256) return event;
+    }
+    conversation.fold(event);
+  }
+  return undefined;
+}

@@ -143,7 +143,13 @@ export const eventSchema = z.discriminatedUnion("type", [
     fromEarlierPhase: z.boolean(),
     plan: planSchema,
   }),
-  event("task_end", { reason: stopReasonSchema, message: z.string().optional(), open: z.array(z.string()) }),
+  event("task_end", {
+    reason: stopReasonSchema,
+    message: z.string().optional(),
+    open: z.array(z.string()),
+    /** Added by the log: see `sealOf`. */
+    seal: z.string().optional(),
+  }),
 ]);
 
 export type ChatEvent = z.infer<typeof eventSchema>;

@@ -1,4 +1,5 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { TranscriptError } from "./read";
 
 export class TranscriptBusyError extends TranscriptError {}
@@ -8,7 +9,9 @@ const UNWRITTEN_LOCK_MS = 2000;
 
 /** Takes the right to write `file`, from a dead process if need be. Returns the function that gives it up. */
 export function lockTranscript(file: string): () => void {
-  const lock = `${file}.lock`;
+  // Every path that leads to the file must lead to the same lock.
+  const real = existsSync(file) ? realpathSync(file) : join(realpathSync(dirname(file)), basename(file));
+  const lock = `${real}.lock`;
   if (!create(lock)) {
     if (isAbandoned(lock)) rmSync(lock, { force: true });
     if (!create(lock)) {

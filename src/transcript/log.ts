@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { type ChatEvent, FORMAT_VERSION, type NewEvent } from "./events";
+import { type ChatEvent, eventSchema, FORMAT_VERSION, type NewEvent } from "./events";
 import { lockTranscript } from "./lock";
 import { DamagedTranscriptError, describeDamage, parseTranscript, TranscriptError } from "./read";
+import { sealOf } from "./seal";
 
 export const REDACTED = "[key hidden by Tally]";
 /** Shorter keys are placeholders such as "ollama", and hiding them would garble ordinary text. */
@@ -13,6 +14,12 @@ const SHORTEST_SECRET = 12;
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
   return event.type === "user" || event.type === "task_end";
+}
+
+/** Opening a pipe would wait for ever. */
+function requireRegularFile(file: string): void {
+  if (fs.existsSync(file) && !fs.statSync(file).isFile())
+    throw new TranscriptError(`${file} is not a regular file, so it cannot hold a transcript.`);
 }
 
 export interface TranscriptLog {
@@ -56,7 +63,9 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     added.forEach(accept);
     if (damage && damage.kind !== "torn") {
       const message = `${describeDamage(file, damage)} The file is left as it is.`;
-      throw events.length > 0 ? new DamagedTranscriptError(message, size) : new TranscriptError(message);
+      throw events.length > 0
+        ? new DamagedTranscriptError(message, events.length)
+        : new TranscriptError(message);
     }
     return bytes.subarray(validBytes, read);
   }
@@ -74,6 +83,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
 
   function hold(): () => void {
     held ??= explained(() => {
+      requireRegularFile(file);
       fs.mkdirSync(dirname(file), { recursive: true });
       const unlock = lockTranscript(file);
       let fd: number | undefined;
@@ -98,13 +108,14 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
   }
 
   function write({ type, ...fields }: NewEvent): ChatEvent {
-    const line = JSON.stringify(
-      { type, seq: events.length, at: Date.now(), ...fields },
-      (_, value: unknown) => (typeof value === "string" ? redact(value).toWellFormed() : value),
-    );
+    const seal = type === "task_end" ? sealOf(events) : undefined;
+    const line = JSON.stringify({ type, seq: events.length, at: Date.now(), ...fields, seal }, sanitize);
     const bytes = Buffer.from(`${line}\n`);
     // Folding the parsed line makes the live chat equal to a reopened one by construction.
     const event = JSON.parse(line) as ChatEvent;
+    const issue = eventSchema.safeParse(event).error?.issues[0];
+    // Such a line would make all that follows it unreadable.
+    if (issue) throw new Error(`Cannot record a ${type} event (${issue.path.join(".")}: ${issue.message}).`);
     explained(() => {
       if (!held) throw new Error("the file is not open");
       const { fd } = held;
@@ -119,6 +130,14 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     size += bytes.length;
     accept(event);
     return event;
+  }
+
+  /** The API rejects a lone surrogate anywhere, and the model chooses the field names of a call's input. */
+  function sanitize(_: string, value: unknown): unknown {
+    const clean = (text: string): string => redact(text).toWellFormed();
+    if (typeof value === "string") return clean(value);
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [clean(name), inner]));
   }
 
   function redact(text: string): string {
@@ -145,6 +164,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     redact,
     refresh() {
       if (!fs.existsSync(file)) return;
+      requireRegularFile(file);
       const fd = explained(() => fs.openSync(file, "r"));
       try {
         explained(() => catchUp(fd));

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type ChatEvent, eventSchema, FORMAT_VERSION } from "./events";
+import { sealOf } from "./seal";
 
 export class TranscriptError extends Error {}
 
@@ -7,7 +8,7 @@ export class TranscriptError extends Error {}
 export class DamagedTranscriptError extends TranscriptError {
   constructor(
     message: string,
-    readonly validBytes: number,
+    readonly validEvents: number,
   ) {
     super(message);
   }
@@ -29,17 +30,21 @@ export interface ParsedTranscript {
 
 const HEADER_START = '{"type":"chat"';
 
-/** Reads events as far as they are valid. `firstSeq` is the number of events that came before `bytes`. */
-export function parseTranscript(bytes: Buffer, firstSeq = 0): ParsedTranscript {
+/** Reads up to `limit` events, as far as they are valid. `firstSeq` is the number that came before `bytes`. */
+export function parseTranscript(bytes: Buffer, firstSeq = 0, limit = Infinity): ParsedTranscript {
   const events: ChatEvent[] = [];
   let start = 0;
-  for (let line = firstSeq + 1; start < bytes.length; line++) {
+  for (let line = firstSeq + 1; start < bytes.length && events.length < limit; line++) {
     const newline = bytes.indexOf(0x0a, start);
     const end = newline === -1 ? bytes.length : newline + 1;
     const text = bytes.toString("utf8", start, end).trim();
     if (text !== "") {
-      const parsed = parseLine(text, firstSeq + events.length, end === bytes.length);
+      const parsed = parseLine(text, firstSeq + events.length, newline === -1);
       if ("cause" in parsed) return { events, validBytes: start, damage: { ...parsed, line } };
+      if (parsed.type === "task_end" && parsed.seal && parsed.seal !== (sealOf(events) ?? parsed.seal)) {
+        const cause = "hash mismatch: a message of the turn that ends here was edited";
+        return { events, validBytes: start, damage: { kind: "invalid", line, cause } };
+      }
       events.push(parsed);
     }
     start = end;
@@ -47,18 +52,22 @@ export function parseTranscript(bytes: Buffer, firstSeq = 0): ParsedTranscript {
   return { events, validBytes: start };
 }
 
-function parseLine(text: string, seq: number, isLast: boolean): ChatEvent | Omit<Damage, "line"> {
-  if (seq === 0 && !HEADER_START.startsWith(text) && !/"type":\s*"chat"/.test(text)) {
-    return { kind: "foreign", cause: "this is not a Tally transcript" };
-  }
+const FOREIGN = { kind: "foreign", cause: "this is not a Tally transcript" } as const;
+
+function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent | Omit<Damage, "line"> {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
-    return isLast
+    // A torn line is taken out of the file, so nothing else may pass for one.
+    const isOurs =
+      seq > 0 || text.startsWith(HEADER_START) || (lacksLineEnd && HEADER_START.startsWith(text));
+    if (!isOurs) return FOREIGN;
+    return lacksLineEnd
       ? { kind: "torn", cause: "the last line is cut short" }
       : { kind: "invalid", cause: "the line is not valid JSON" };
   }
+  if (seq === 0 && (value as { type?: unknown } | null)?.type !== "chat") return FOREIGN;
   const version = seq === 0 ? (value as { version?: unknown } | null)?.version : undefined;
   if (typeof version === "number" && version > FORMAT_VERSION) {
     return { kind: "newer", cause: `format version ${version} needs a newer Tally` };

@@ -1,13 +1,15 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { type DamagedTranscriptError, TranscriptError } from "./read";
+import { type DamagedTranscriptError, parseTranscript, TranscriptError } from "./read";
 
 /** Copies the valid start of a damaged transcript to a new file beside it. The damaged one is never written. */
-export function copyValidPart(file: string, { validBytes, message }: DamagedTranscriptError): string {
+export function copyValidPart(file: string, { validEvents, message }: DamagedTranscriptError): string {
   const name = (number: number): string => `${file.replace(/\.jsonl$/, "")}.continued-${number}.jsonl`;
   let number = 1;
   while (existsSync(name(number))) number++;
   try {
-    writeFileSync(name(number), readFileSync(file).subarray(0, validBytes), { flag: "wx", mode: 0o600 });
+    const bytes = readFileSync(file);
+    const { validBytes } = parseTranscript(bytes, 0, validEvents);
+    writeFileSync(name(number), bytes.subarray(0, validBytes), { flag: "wx", mode: 0o600 });
   } catch (error) {
     throw new TranscriptError(`${message} No copy could be made to go on in (${(error as Error).message}).`);
   }
