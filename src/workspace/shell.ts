@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram } from "./environment";
 import { createOutputBuffer } from "./output";
+import { processTree } from "./process-tree";
 import { endWithTally } from "./watchdog";
 
 export interface Shell {
@@ -69,14 +70,8 @@ export async function startShell(
   })();
 
   let ended = false;
-  function signalGroup(signal: NodeJS.Signals | 0): boolean {
-    try {
-      return !ended && process.kill(-Number(pid), signal);
-    } catch {
-      return false;
-    }
-  }
-  const isAlive = (): boolean => (isWindows ? child.exitCode === null : signalGroup(0));
+  const tree = processTree(pid);
+  const isAlive = (): boolean => !ended && (isWindows ? child.exitCode === null : tree.isAlive());
   const killed = new AbortController();
   const gone = exited.then(async () => {
     while (isAlive() && !killed.signal.aborted) {
@@ -96,9 +91,10 @@ export async function startShell(
     takeOutput: () => output.take(),
     async kill() {
       if (isWindows) execFile("taskkill", ["/pid", String(pid), "/t", "/f"], () => undefined);
-      else if (signalGroup("SIGTERM")) {
+      else if (isAlive()) {
+        tree.signal("SIGTERM");
         await Promise.race([closed, sleep(GRACE_MS)]);
-        signalGroup("SIGKILL");
+        if (!ended) tree.signal("SIGKILL");
       }
       killed.abort();
       await gone;

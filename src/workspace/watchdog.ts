@@ -2,7 +2,15 @@ import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
 // The pipe closes however Tally ends, `kill -9` included; the last line read lists the groups to end.
-const SCRIPT = 'while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "-$g"; done';
+// Each leads a session, and on Linux the other groups of that session are ended too.
+const SCRIPT = `
+while read -r line; do groups=$line; done
+for g in $groups; do
+  kill -s KILL -- "-$g"
+  for file in /proc/[0-9]*/stat; do
+    read -r stat < "$file" && set -- \${stat##*) } && [ "$4" = "$g" ] && kill -s KILL -- "-$3"
+  done
+done`;
 
 const groups = new Set<number>();
 let pipe: Socket | undefined;
