@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import * as path from "node:path";
 import { findEntry, readTypedFile } from "../workspace/files";
-import type { Workspace } from "../workspace/workspace";
+import { throughLinks, type Workspace } from "../workspace/workspace";
 import type { SkillText } from "./parse";
 
 export interface Skill extends SkillText {
@@ -20,6 +20,7 @@ const MAX_FOLDERS = 2000;
 /** The first of a name wins. A skill that cannot load is reported and does not stop the others. */
 export async function discoverSkills({ roots, trusted }: Workspace): Promise<Discovery> {
   const found: Discovery = { skills: [], problems: [] };
+  const seen = new Set<string>();
   for (const root of trusted ? roots : []) {
     const home = await findEntry(root, ".skills");
     if (!home) continue;
@@ -29,7 +30,8 @@ export async function discoverSkills({ roots, trusted }: Workspace): Promise<Dis
     }
     for (const folder of folders.slice(0, MAX_FOLDERS)) {
       const file = await findEntry(path.join(home, folder), "SKILL.md");
-      if (!file) continue;
+      if (!file || seen.has(throughLinks(file))) continue;
+      seen.add(throughLinks(file));
       try {
         const { parseSkill } = await import("./parse");
         const parsed = parseSkill(await readTypedFile(file, MAX_BYTES));

@@ -14,6 +14,7 @@ export function parseSkill(source: string): SkillText {
   if (!/^---[ \t]*(ya?ml)?[ \t]*\n/i.test(text)) {
     throw new Error("It must start with YAML front matter between two lines of ---.");
   }
+  if (!text.includes("\n---")) throw new Error("Its front matter needs a closing line of ---.");
   const { data, content } = matter(text.replace(/^.*/, "---"), { engines: { yaml: parseHeader } });
   const { name, description } = data as Record<string, unknown>;
   if (typeof description !== "string" || !description.trim()) {
@@ -26,27 +27,35 @@ export function parseSkill(source: string): SkillText {
   };
 }
 
+/** Reads only the keys that Tally uses, so that a slip in another one does not lose the skill. */
 function parseHeader(header: string): object {
-  const value: unknown = parseYaml(quotePlainText(header), {
-    schema: "failsafe",
-    maxAliasCount: 50,
-    logLevel: "error",
-  });
-  if (typeof value !== "object" || value === null)
-    throw new Error("Its front matter must be keys and values.");
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key.toLowerCase(), entry]));
+  const tidy = header
+    .replace(/[\u00a0\u3000]/g, (space, at: number) => (/[\s:]/.test(header[at - 1] ?? " ") ? " " : space))
+    .replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
+  const indent = /^ *(?=[^\s#])/m.exec(tidy)?.[0] ?? "";
+  // A line that starts with neither a key nor a comment is a wrapped one, even with no indent.
+  const entries = tidy.replaceAll(`\n${indent}`, "\n").split(/\n(?=#|[^\s:：]+[ \t]*[:：])/);
+  const fields: Record<string, string> = {};
+  for (const entry of entries) {
+    const [, key, value = ""] = /^["']?(name|description)["']?[ \t]*[:：](.*)$/is.exec(entry) ?? [];
+    if (key) fields[key.toLowerCase()] = parseValue(key.toLowerCase(), value);
+  }
+  return fields;
 }
 
 /** People write `description: Use for: issue #12`, which YAML rejects or cuts short. */
-function quotePlainText(header: string): string {
-  return header
-    .replace(/[\u00a0\u3000]/g, (space, at: number) => (/[\s:]/.test(header[at - 1] ?? " ") ? " " : space))
-    .replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))
-    .replace(
-      /^(description|argument-hint|name)[ \t]*:[ \t]+([^\s'"|>].*(?:\n+ +\S.*)*)/gim,
-      (_, key: string, plain: string) => {
-        const joined = plain.replace(/\s*\n\s*/g, " ").trim();
-        return `${key}: ${JSON.stringify(/^[“‘]([^“‘]*)[”’]$/.exec(joined)?.[1] ?? joined)}`;
-      },
-    );
+function parseValue(key: string, source: string): string {
+  const plain = source.replace(/\s*\n\s*/g, " ").trim();
+  if (/^(["']|[|>][-+\d]*(\s|$))/.test(plain)) {
+    try {
+      return (parseYaml(`value: ${source}`, { schema: "failsafe", logLevel: "error" }) as { value: string })
+        .value;
+    } catch {
+      // As in `"Quick" reviews`, or `'It's for reviews'`.
+      if (/^[|>]|^"[^"]*$|^'[^']*$/.test(plain))
+        throw new Error(`Its ${key} is not valid YAML. Check its quotes and indentation.`);
+    }
+  }
+  const text = key === "name" ? plain.replace(/(^|\s)#.*/, "") : plain;
+  return /^[“‘]([^“‘]*)[”’]$/.exec(text)?.[1] ?? /^(["'])(.*)\1$/.exec(text)?.[2] ?? text;
 }

@@ -32,6 +32,9 @@ export const readFileTool = defineTool({
     const target = targetOf(workspace, path);
     await context.permit({ effect: "read", path: target.path });
     const stats = await statFile(target);
+    // No hash: the model now knows that the file is gone, so that is no longer news.
+    if (!stats && context.seen(target.path))
+      report.facts.seen = { path: target.path, hash: "", partial: true };
     if (!stats) throw await notFound(workspace, target);
     const file = stats.size > MAX_FILE_BYTES ? undefined : await loadText(target);
     if (!file && offset && offset > 1) {
@@ -93,11 +96,9 @@ async function pageOfBytes(
     throw new ToolError("invalid_input", `The file has only ${size} bytes.`, "Use a smaller byte_offset.");
   const handle = await open(file);
   const { buffer, bytesRead } = await handle
-    .read(Buffer.alloc(MAX_CHARACTERS + 1), { position: start })
+    .read(Buffer.alloc(MAX_CHARACTERS), { position: start })
     .finally(() => handle.close());
-  let length = Math.min(bytesRead, MAX_CHARACTERS);
-  const splitsCharacter = (): boolean => length < bytesRead && ((buffer[length] ?? 0) & 0xc0) === 0x80;
-  for (let back = 0; encoding === "utf-8" && back < 3 && splitsCharacter(); back++) length--;
+  const length = await wholeCharacters(buffer.subarray(0, bytesRead), encoding);
   const text = await decodeAs(buffer.subarray(0, length), encoding);
   if (text.includes("\0")) throw new ToolError("unsupported", `It is a binary file of ${size} bytes.`);
   const end = start + length;
@@ -105,4 +106,15 @@ async function pageOfBytes(
     text,
     footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
   };
+}
+
+/** The length of `bytes` less a last character that is cut in two. */
+async function wholeCharacters(bytes: Buffer, encoding: TextFormat["encoding"]): Promise<number> {
+  for (let length = bytes.length; length > Math.max(bytes.length - 4, 0); length--) {
+    const part = bytes.subarray(0, length);
+    const text = await decodeAs(part, encoding);
+    if (text.isWellFormed() && (await encodeText(text, { encoding, bom: false }))?.equals(part))
+      return length;
+  }
+  return bytes.length;
 }

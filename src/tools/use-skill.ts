@@ -6,6 +6,8 @@ import { quote } from "../text/quote";
 import { displayPath } from "../workspace/workspace";
 import { defineTool, ToolError } from "./tool";
 
+const MAX_CHARACTERS = 60_000;
+
 export const useSkillTool = defineTool({
   name: "use_skill",
   description: "Load the instructions of a listed skill.",
@@ -25,6 +27,11 @@ export const useSkillTool = defineTool({
     }
     const folder = displayPath(workspace, path.dirname(skill.file));
     const extra = given && !skill.body.includes("$ARGUMENTS") ? `\n\nArguments: ${given}` : "";
-    return `Skill ${quote(name)}, whose files are in ${quote(folder, 300)}:\n\n${skill.body.split("$ARGUMENTS").join(given)}${extra}`;
+    const text = skill.body.split("$ARGUMENTS").join(given);
+    const cut =
+      text.length > MAX_CHARACTERS
+        ? `\n[Cut after ${MAX_CHARACTERS} characters. Read the rest in ${quote(displayPath(workspace, skill.file), 300)}.]`
+        : "";
+    return `Skill ${quote(name)}, whose files are in ${quote(folder, 300)}:\n\n${text.slice(0, MAX_CHARACTERS)}${cut}${extra}`;
   },
 });

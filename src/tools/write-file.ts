@@ -20,9 +20,9 @@ export const writeFileTool = defineTool({
     const name = quote(target.path, 300);
     const old = await loadText(target);
     if (old) requireSafeOverwrite(name, old, content, context.seen(target.path));
-    const text = old?.text.includes("\n")
-      ? withLf(content).replaceAll("\n", lineEndNear(old.text, 0))
-      : content;
+    // A file keeps the byte order mark that it has, and gets no second one.
+    const body = old ? content.replace(/^\uFEFF/, "") : content;
+    const text = old?.text.includes("\n") ? withLf(body).replaceAll("\n", lineEndNear(old.text, 0)) : body;
     if (old && withLf(old.text) === withLf(text)) return `${name} already has this content.`;
     const hash = await saveChange(target, old, text, context);
     context.report.facts.seen = { path: target.path, hash, partial: false };

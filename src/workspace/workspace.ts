@@ -52,7 +52,9 @@ export function throughLinks(file: string): string {
 
 /** The name that the model and the transcript use: relative inside the working directory, else absolute. */
 export function displayPath({ roots }: Workspace, file: string): string {
-  return isWithin(roots[0], file) ? slashed(path.relative(roots[0], file)) || "." : file;
+  if (!isWithin(roots[0], file)) return file;
+  // A folder that is really named ~ must not be read back as the home folder.
+  return slashed(path.relative(roots[0], file)).replace(/^~(?=$|[\\/])/, "./~") || ".";
 }
 
 export function slashed(relative: string): string {

@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import iconv from "iconv-lite";
+import { startAgent } from "../support/agent";
+import { call, calls } from "../support/model-server";
+import { cleanUp, scratchFolder } from "../support/scratch";
+
+const read = (path, more = {}) => call("read_file", { path, ...more });
+const write = (path, content) => call("write_file", { path, content });
+const edit = (path, old_text, new_text, replace_all = undefined) =>
+  call("edit_file", { path, old_text, new_text, replace_all });
+const bytesOf = (agent, name) => fs.readFileSync(join(agent.root, name));
+const lastFailure = (agent) => agent.events("tool_result").at(-1).failure;
+
+describe("write_file and edit_file", () => {
+  afterEach(cleanUp);
+
+  it("change no byte outside the edit, in any encoding and with any line ends", async () => {
+    const formats = [
+      ["utf-8", "", "aé中😀\ufffd "],
+      ["utf-8", "\ufeff", "aé中😀 "],
+      ["utf-16le", "\ufeff", "aé中😀 "],
+      ["utf-16be", "\ufeff", "aé中😀 "],
+      ["windows-1252", "", "aé€“ "],
+      ["gbk", "", "a中文丂 "],
+      ["shift_jis", "", "a表ソあ "],
+      ["latin1", "", "a\x81\x8d\xe9\r"],
+    ];
+    const sample = fc.constantFrom(...formats).chain(([encoding, bom, alphabet]) => {
+      const line = fc.tuple(fc.string({ unit: fc.constantFrom(...alphabet) }), fc.constantFrom("\n", "\r\n"));
+      const lines = fc.array(line, { maxLength: 4 }).map((all) => all.flat().join(""));
+      return fc
+        .tuple(lines, lines, fc.constantFrom("\n", "\r\n"), fc.boolean())
+        .map(([head, tail, end, trim]) => {
+          const around = (...middle) =>
+            iconv.encode(bom + head + middle.join(end) + end + (trim ? tail.trimEnd() : tail), encoding);
+          return { before: around("ONE", "TWO"), after: around("ONE", "$& NEW $$", "2") };
+        });
+    });
+    const samples = fc.sample(sample, { seed: 7, numRuns: 150 });
+    const agent = await startAgent({
+      files: Object.fromEntries(samples.map(({ before }, index) => [`f${index}`, before])),
+    });
+    await agent.task([
+      calls(...samples.map((_, index) => edit(`f${index}`, "ONE\nTWO", "ONE\n$& NEW $$\n2"))),
+      "Done.",
+    ]);
+    samples.forEach(({ after }, index) =>
+      assert.deepEqual(bytesOf(agent, `f${index}`), after, agent.results()[index]),
+    );
+  });
+
+  for (const [name, before, step, after] of [
+    ["replace every match", "aaaaa", edit("f", "aa", "b", true), "bba"],
+    [
+      "keep mixed line ends inside a match",
+      "a\r\nb\nc\r\n",
+      edit("f", "a\nb\nc", "a\nb\nd"),
+      "a\r\nb\nd\r\n",
+    ],
+    ["take CRLF from the model for an LF file", "a\nb\n", edit("f", "a\r\nb", "c\r\nd"), "c\nd\n"],
+    ["keep a BOM and CRLF in a whole write", "\ufeffa\r\n", write("f", "b\nc\n"), "\ufeffb\r\nc\r\n"],
+    ["add no second BOM", "\ufeffa\n", write("f", "\ufeffb\n"), "\ufeffb\n"],
+    ["keep a look-alike tag", "<agent_status>a", write("f", "<(quoted)agent_status>b"), "<agent_status>b"],
+  ]) {
+    it(name, async () => {
+      const agent = await startAgent({ files: { f: before } });
+      await agent.task([calls(read("f"), step), "Done."]);
+      assert.equal(agent.read("f"), after);
+    });
+  }
+
+  const code = "const one = 1;\n".repeat(9);
+  for (const [name, before, steps, cause] of [
+    [
+      "text that the encoding cannot hold",
+      Buffer.from("caf\xe9 a", "latin1"),
+      [edit("f", " a", "中")],
+      /windows-1252/,
+    ],
+    ["a file that was never read", code, [write("f", "new")], /not read it/],
+    ["a file that was read in part", code, [read("f", { limit: 1 }), write("f", "new")], /in one piece/],
+    ["code replaced by a remark", code, [read("f"), write("f", "// ... rest unchanged\n")], /would be lost/],
+    ["a binary file", "a\0b", [edit("f", "a", "c")], /binary/],
+  ]) {
+    it(`refuse ${name}`, async () => {
+      const agent = await startAgent({ files: { f: before } });
+      await agent.task([...steps, "Done."]);
+      assert.match(agent.results().at(-1), cause);
+      assert.deepEqual(bytesOf(agent, "f"), Buffer.from(before));
+    });
+  }
+
+  it("do not overwrite from a stale copy, even after an edit or a reopen", async () => {
+    const agent = await startAgent({ files: { f: "a\n" } });
+    await agent.task([read("f"), "Done."]);
+    agent.write({ f: "a\nmine\n" });
+    await agent.reopen();
+    await agent.task([edit("f", "a", "b"), write("f", "c\n"), "Done."]);
+    assert.deepEqual([lastFailure(agent), agent.read("f")], ["conflict", "b\nmine\n"]);
+    await agent.task([read("f"), write("f", "c\n"), write("f", "d\n"), "Done."]);
+    assert.equal(agent.read("f"), "d\n");
+  });
+
+  for (const [name, step] of [
+    ["changes", edit("f", "a", "b")],
+    ["appears", write("new", "b")],
+  ]) {
+    it(`write nothing if the file ${name} while approval waits`, async () => {
+      const { path } = step.input;
+      const approve = async () => (agent.write({ [path]: "a mine" }), { allowed: true });
+      const agent = await startAgent({ files: { f: "a" }, settings: { approval: "ask" }, host: { approve } });
+      await agent.task([step, "Done."]);
+      assert.deepEqual([lastFailure(agent), agent.read(path)], ["conflict", "a mine"]);
+    });
+  }
+
+  it("keep modes and links, and leave nothing behind", async () => {
+    const agent = await startAgent({ files: { script: "a", target: "a", first: "a" } });
+    const at = (name) => join(agent.root, name);
+    fs.chmodSync(at("script"), 0o775);
+    fs.symlinkSync("target", at("link"));
+    fs.linkSync(at("first"), at("second"));
+    await agent.task([calls(...["script", "link", "first"].map((name) => edit(name, "a", "b"))), "Done."]);
+    assert.equal(fs.statSync(at("script")).mode & 0o777, 0o775);
+    assert.ok(fs.lstatSync(at("link")).isSymbolicLink());
+    assert.deepEqual(fs.readdirSync(agent.root).map(agent.read), Array(5).fill("b"));
+  });
+
+  it("do not write through a link to nowhere", async () => {
+    const agent = await startAgent();
+    const outside = scratchFolder();
+    fs.symlinkSync(join(outside, "file"), join(agent.root, "file"));
+    fs.symlinkSync(join(outside, "folder"), join(agent.root, "folder"));
+    await agent.task([calls(write("file", "x"), write("folder/a", "x")), "Done."]);
+    assert.deepEqual(fs.readdirSync(outside), []);
+    assert.ok(agent.events("tool_result").every(({ failure }) => failure));
+  });
+
+  for (const path of ["new/deep/a b.txt", "./~/a", "文/é.txt", "-rf"]) {
+    it(`create ${path}, as the diff showed it`, async () => {
+      const agent = await startAgent({ settings: { approval: "edits" } });
+      await agent.task([write(path, "x\n"), "Done."]);
+      assert.equal(agent.read(path), "x\n");
+      assert.match(agent.events("tool_result")[0].diff, /^@@.*@@\n\+x$/);
+    });
+  }
+});

@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { ESLint } from "eslint";
+import tseslint from "typescript-eslint";
+
+describe("the layering rule", () => {
+  // The samples are not on disk, so the rules that need types cannot run on them.
+  const eslint = new ESLint({ overrideConfig: tseslint.configs.disableTypeChecked });
+  const isRejected = async (filePath, code) => {
+    const [{ messages, fatalErrorCount }] = await eslint.lintText(code, { filePath });
+    assert.equal(fatalErrorCount, 0);
+    return messages.some(({ ruleId }) => ruleId.startsWith("no-restricted-"));
+  };
+
+  for (const [file, target, rejected] of [
+    ["agent/x.ts", "vscode", true],
+    ["webview/x.tsx", "vscode", true],
+    ["editor/x.ts", "vscode", false],
+    ["audit/x.ts", "../status/status", true],
+    ["audit/fields/x.ts", "../../planning/plan", true],
+    ["audit/x.ts", "../../src/status/status", true],
+    ["audit/x.ts", "../transcript/events", false],
+    ["transcript/x.ts", "../text/hash", true],
+    ["tools/x.ts", "../agent/session", true],
+    ["cli/x.ts", "../editor/x", true],
+    ["editor/x.ts", "../extension", true],
+  ]) {
+    it(`${rejected ? "rejects" : "allows"} ${target} in ${file}`, async () => {
+      for (const form of [
+        'import "@";',
+        'import type { A } from "@";',
+        'export * from "@";',
+        'void import("@");',
+      ])
+        assert.equal(await isRejected(`src/${file}`, form.replace("@", target)), rejected, form);
+    }).timeout(60_000);
+  }
+});
