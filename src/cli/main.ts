@@ -2,10 +2,8 @@ import { InputError } from "../agent/input-error";
 import { EXIT, USAGE } from "./usage";
 
 async function main([command, ...args]: string[]): Promise<number> {
-  if (
-    command === "help" ||
-    [command, ...args.slice(0, 1)].some((word) => word === "--help" || word === "-h")
-  ) {
+  const words = [command, ...(args.includes("--") ? args.slice(0, args.indexOf("--")) : args)];
+  if (command === "help" || words.includes("--help") || words.includes("-h")) {
     console.log(USAGE);
     return EXIT.ok;
   }

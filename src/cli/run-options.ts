@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
@@ -45,7 +45,7 @@ export function parseRunOptions(args: string[]): RunOptions {
   if (!prompt?.trim() || extra.length > 0)
     throw new InputError('Give the task as one argument, in quotes: tally run "Fix the test".');
   const root = throughLinks(path.resolve(values.workspace ?? "."));
-  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
+  if (!existsSync(root) || !statSync(root).isDirectory())
     throw new InputError(`--workspace: ${root} is not a folder.`);
   oneOf("provider", values.provider, ["anthropic"]);
   const maxTurns = values["max-turns"] ?? String(DEFAULT_SETTINGS.maxTurns);

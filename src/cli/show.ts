@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { rebuildRequest } from "../context/rebuild";
+import { visible } from "../text/visible";
 import { describeDamage } from "../transcript/read";
 import { readNamedTranscript } from "./transcript-file";
 import { EXIT } from "./usage";
@@ -23,7 +24,8 @@ export function show(args: string[]): number {
   const { json, matchesHash } = rebuildRequest(events, request);
   const status = events[request.last];
   // Piped output is the exact bytes, so that it can be hashed and compared.
-  const print = (text: string): void => void process.stdout.write(process.stdout.isTTY ? `${text}\n` : text);
+  const print = (text: string): void =>
+    void process.stdout.write(process.stdout.isTTY ? `${visible(text)}\n` : text);
   if (values.request) print(json);
   else if (status?.type === "status") print(status.text);
   else console.error(`tally: Turn ${request.turn} was sent with no status block.`);

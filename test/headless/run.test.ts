@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readTranscript } from "../../src/transcript/read";
+import { assertSound } from "../support/agent";
+import { CART_TASK } from "../support/cart-task";
+import { call, calls, run } from "../support/model-server";
+import { cleanUp, copyExample } from "../support/scratch";
+import { startTally } from "../support/tally-process";
+
+const find = call("find_files", { pattern: "*" });
+
+describe("tally run", () => {
+  afterEach(cleanUp);
+
+  it("takes the example from red to green, and prints one JSON object", async () => {
+    const tally = await startTally(CART_TASK);
+    const { code, stdout } = await tally.run([
+      "--workspace",
+      copyExample("cart"),
+      "--approve",
+      "all",
+      "--json",
+    ]);
+    assert.deepEqual(JSON.parse(stdout), {
+      answer: CART_TASK.at(-1),
+      turns: 6,
+      toolCalls: 12,
+      stopReason: "done",
+      transcript: tally.file,
+    });
+    assert.equal(code, 0);
+    assert.match(tally.server.requests[1].block, /check "npm test": failed/);
+    assert.match(tally.server.requests[5].block, /check "npm test": passed/);
+    assertSound(tally.file, tally.server);
+  }).timeout(60_000);
+
+  it("prints only the answer, refuses what needs approval, and records in the home folder", async () => {
+    const { command, server, root, home } = await startTally([
+      { text: "Trying.", calls: [run("touch a")] },
+      "No luck.",
+    ]);
+    const { code, stdout, stderr } = await command(["run", "Go.", "--base-url", `${server.url}/v1/`]);
+    assert.deepEqual([code, stdout, readdirSync(root)], [0, "No luck.\n", []]);
+    assert.match(server.requests[1].results[0], /nobody to ask/);
+    const [name] = readdirSync(join(home, ".tally/chats"));
+    assert.ok(stderr.includes("Trying.") && stderr.includes(name));
+  });
+
+  it("continues a transcript with new flags, and counts only its own task", async () => {
+    const tally = await startTally([find, "One.", "Two."]);
+    await tally.run();
+    const flags =
+      "--json --model other --strategy append --effort high --time-budget 10m --provider anthropic";
+    const { answer, turns, toolCalls } = JSON.parse((await tally.run(flags.split(" "))).stdout);
+    assert.deepEqual([answer, turns, toolCalls], ["Two.", 1, 0]);
+    const { body, block, raw } = tally.server.requests[2];
+    assert.deepEqual([body.model, body.output_config], ["other", { effort: "high" }]);
+    assert.match(block, /turn: 3[^]*of 10m/);
+    assert.match(raw, /One\./);
+    assert.equal(
+      readTranscript(tally.file).events.findLast(({ type }) => type === "epoch").strategy,
+      "append",
+    );
+  });
+
+  for (const [stopReason, code, steps, said] of [
+    ["max_turns", 3, [find], /limit of 1 turn/],
+    ["context_full", 3, [{ status: 400, message: "prompt is too long" }], /context window/],
+    ["refusal", 1, [{ stop: "refusal" }], /declined/],
+    ["error", 1, [{ status: 401 }], /needs a key/],
+  ]) {
+    it(`exits with ${code} for ${stopReason}`, async () => {
+      const ended = await (await startTally(steps)).run(["--json", "--max-turns", "1"]);
+      assert.deepEqual([ended.code, JSON.parse(ended.stdout).stopReason], [code, stopReason]);
+      assert.match(ended.stderr, said);
+    });
+  }
+
+  for (const [flags, said] of [
+    [["--approve", "yes"], /read-only, ask, edits, all/],
+    [["--max-turns", "0"], /whole number/],
+    [["--time-budget", "10"], /with a unit/],
+    [["--workspace", "notes.txt/a"], /not a folder/],
+    [["--transcript", "notes.txt"], /not a Tally transcript/],
+    [["--base-url", "localhost"], /must start with http/],
+    [["--colour"], /--colour/],
+    [["more words"], /one argument/],
+  ]) {
+    it(`refuses ${flags.join(" ")} before it does anything`, async () => {
+      const tally = await startTally([], { files: { "notes.txt": "Mine" } });
+      const { code, stdout, stderr } = await tally.run(flags);
+      assert.deepEqual([code, stdout, tally.server.requests, readdirSync(tally.home)], [2, "", [], []]);
+      assert.match(stderr, said);
+    });
+  }
+
+  it("explains itself", async () => {
+    const { command } = await startTally();
+    for (const [args, code, said] of [
+      [["run", "Go.", "--help"], 0, /Usage:/],
+      [["walk"], 2, /no command "walk"[^]*Usage:/],
+      [["run", "Go."], 2, /No model is set up/],
+    ]) {
+      const ended = await command(args);
+      assert.equal(ended.code, code);
+      assert.match(ended.stdout + ended.stderr, said);
+    }
+  });
+
+  const keys = {
+    ANTHROPIC_API_KEY: "made-up-vendor-key",
+    ANTHROPIC_AUTH_TOKEN: "made-up-vendor-token",
+    ANTHROPIC_CUSTOM_HEADERS: "x-secret: made-up-vendor-header",
+    OPENAI_API_KEY: "made-up-openai-key",
+  };
+  for (const [name, more, sent] of [
+    ["a placeholder to another server", () => ({}), "no-key"],
+    ["TALLY_API_KEY to another server", () => ({ TALLY_API_KEY: "made-up-own-key" }), "made-up-own-key"],
+    [
+      "the vendor's key to ANTHROPIC_BASE_URL",
+      (url) => ({ ANTHROPIC_BASE_URL: url }),
+      keys.ANTHROPIC_API_KEY,
+    ],
+  ]) {
+    it(`sends ${name}, and no key anywhere else`, async () => {
+      const steps = [
+        calls(run("env > env.txt"), run("cat key.txt")),
+        { status: 401, message: `Bad ${sent}` },
+      ];
+      const tally = await startTally(steps, { files: { "key.txt": keys.OPENAI_API_KEY } });
+      const env = { ...keys, ...more(tally.server.url) };
+      const { stderr } = await tally.run(["--approve", "all"], { env });
+      const { raw, headers } = tally.server.requests[1];
+      const { authorization, "x-api-key": apiKey, ...otherHeaders } = headers;
+      assert.deepEqual([authorization, apiKey], [`Bearer ${sent}`, sent]);
+      const stored = [tally.file, join(tally.root, "env.txt")].map((file) => readFileSync(file, "utf8"));
+      assert.doesNotMatch(JSON.stringify([raw, otherHeaders, stderr, stored]), /made-up/);
+      assert.match(stderr, env.ANTHROPIC_BASE_URL ? /set ANTHROPIC_API_KEY/ : /set TALLY_API_KEY/);
+    });
+  }
+});
