@@ -51,6 +51,7 @@ function contextFor(
     workspace: host.workspace,
     processes,
     declaredChecks: state.status.counters.rules().checks,
+    isCheck: (key) => state.status.checks.records.has(key),
     seen: (path) => state.status.outside.seen.get(path),
     plan: () => state.status.plan.plan(),
     permit: (access) =>

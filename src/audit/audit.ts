@@ -40,7 +40,7 @@ export function createAuditor(): Auditor {
     if (wording > WORDING_VERSION) return [unreadable("wording", "The block was written by a newer Tally.")];
     // Put back what was withheld, to see again why it was.
     const originals = [...withheld];
-    const restored = parseBlock(text).lines.map((line) => {
+    const restored = (withheld.length > 0 ? parseBlock(text).lines : []).map((line) => {
       const index = line.text === "unknown" ? originals.findIndex(({ key }) => key === line.key) : -1;
       return index === -1 ? undefined : originals.splice(index, 1)[0];
     });

@@ -1,3 +1,5 @@
+import { quote } from "../text/quote";
+
 /** One reading of a status block, as text. */
 export interface BlockLine {
   key: string;
@@ -20,7 +22,7 @@ export interface Block {
 }
 
 export const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
-const KEY = /^((?:[^":]|"(?:[^"\\]|\\.)*")+): (.*)$/;
+const KEY = /^((?:[^":]|"(?:[^"\\]|\\.)*")+): /;
 
 export function parseBlock(text: string): Block {
   const rows = text.split("\n");
@@ -28,21 +30,26 @@ export function parseBlock(text: string): Block {
   const lines: BlockLine[] = [];
   for (const row of isWrapped ? rows.slice(1, -1) : rows) {
     const previous = lines.at(-1);
-    const [, key = "", value = row] = KEY.exec(row) ?? [];
+    const match = KEY.exec(row);
     if (previous && row.startsWith("  ")) previous.text += `\n${row}`;
-    else lines.push({ key, text: value });
+    else lines.push({ key: match?.[1] ?? "", text: row.slice(match?.[0].length) });
   }
   if (!isWrapped) lines.push({ key: "", text: "The block's tags are damaged." });
 
-  const tokens = new Map((text.match(QUOTED) ?? []).map((token) => [unquote(token), token]));
-  const shortened = [...tokens].filter(([name]) => name.includes("…"));
+  const tokens = new Map<string, string>();
+  for (const token of text.match(QUOTED) ?? []) tokens.set(unquote(token), token);
+  // The longest first: "a…z", as a name of its own, would pass for any other from a to z.
+  const shortened = [...tokens.keys()]
+    .filter((name) => name.includes("…"))
+    .sort((a, b) => b.length - a.length);
   const valueAt = (key: string): string => withoutPolicy(lines.find((line) => line.key === key)?.text ?? "");
   return {
     lines,
     valueAt,
     name: (full) =>
-      tokens.get(full) ?? shortened.find(([name]) => isShortFor(name, full))?.[1] ?? JSON.stringify(full),
+      tokens.get(full) ?? tokens.get(shortened.find((name) => isShortFor(name, full)) ?? full) ?? quote(full),
     list(key, first, total = first.length) {
+      if (total === 0) return "";
       const cutAt = (count: number): string =>
         first.slice(0, count).join(", ") + (count < total ? ` and ${total - count} more` : "");
       const claimed = valueAt(key);
@@ -63,6 +70,7 @@ export function isShortFor(shown: string, full: string): boolean {
 }
 
 export function unquote(token: string): string {
+  if (!token.includes("\\")) return token.slice(1, -1);
   try {
     return JSON.parse(token) as string;
   } catch {

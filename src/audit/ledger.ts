@@ -47,7 +47,8 @@ export interface Ledger {
     maxTurns: number;
     firstTurn: number;
   };
-  lastReplyAt: number;
+  /** The time of the last event that cannot have been written while recovering from a crash. */
+  aliveAt: number;
 }
 
 export function emptyLedger(): Ledger {
@@ -56,7 +57,7 @@ export function emptyLedger(): Ledger {
     calls: new Map(),
     observed: {},
     task: { seq: 0, spentBefore: 0, since: 0, maxTurns: 0, firstTurn: 1 },
-    lastReplyAt: 0,
+    aliveAt: 0,
   };
 }
 
@@ -68,6 +69,7 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
   };
   const { seq, at } = event;
   const { task } = ledger;
+  if (/^(user|resume|request|reply|tool_start)$/.test(event.type)) ledger.aliveAt = at;
   switch (event.type) {
     case "user":
       ledger.task = {
@@ -83,17 +85,13 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
       Object.assign(task, { since: at, maxTurns: event.maxTurns, firstTurn: ledger.requests + 1 });
       break;
     case "task_end":
-      task.spentBefore = Math.max(
-        0,
-        task.spentBefore + (event.reason === "interrupted" ? ledger.lastReplyAt : at) - task.since,
-      );
+      task.spentBefore += (event.reason === "interrupted" ? ledger.aliveAt : at) - task.since;
       break;
     case "request":
       ledger.requests++;
       ledger.lastRequestSeq = seq;
       break;
     case "reply":
-      ledger.lastReplyAt = at;
       ledger.calls = new Map(
         event.content.flatMap((call) => (call.type === "tool_use" ? [[call.id, { call, starts: [] }]] : [])),
       );
@@ -110,7 +108,8 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
         seq,
         at,
         durationMs,
-        ...made,
+        call: made.call,
+        starts: made.starts,
         identity: canonical([made.call.name, made.call.input]),
         header,
         text,
@@ -121,7 +120,7 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
       break;
     }
     case "observation":
-      Object.assign(ledger.observed, { [event.reading.kind]: { ...event.reading, seq } });
+      Object.assign(ledger.observed, { [event.reading.kind]: { seq, ...event.reading } });
       if (event.reading.kind === "files")
         entry.edits = event.reading.changes.map((change) => ({ ...change, seq }));
       break;

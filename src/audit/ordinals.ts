@@ -9,7 +9,10 @@ export function createOrdinalCheck(
 ): (exchange: Exchange, off: readonly string[]) => Finding[] {
   const alike = new Map<string, number[]>();
   const finding = (key: string, claimed: number, recounted: number, sources: () => number[]): Finding => ({
-    ...{ field: "ordinals", basis: "recounted", key, sources },
+    field: "ordinals",
+    basis: "recounted",
+    key,
+    sources,
     claimed: `call ${claimed}`,
     recounted: `call ${recounted}`,
     agrees: claimed === recounted,

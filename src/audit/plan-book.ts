@@ -114,16 +114,17 @@ function rewrite(book: PlanBook, old: Item[], written: Written[]): Item[] {
   const items = written.map(({ title, id, verify }, index): Item => {
     const item: Item = found[index] ?? { title, state: "", workAtOpening: book.work };
     const command = verify === undefined ? item.verify : verify || undefined;
+    const failure = book.dropped.findLast((each) => each.title === title && each.verify === command);
     return Object.assign(item, {
       title,
       id: id ?? item.id,
       verify: command,
-      proof: command === item.verify ? item.proof : undefined,
+      proof: (command === item.verify && item.proof) || (failure && { passed: false, check: failure.check }),
     });
   });
   items.push(...old.filter((item) => item.usersOwn && !items.includes(item)));
   for (const { item, title, verify = "", check } of failing) {
-    if (!item.proof || !items.includes(item)) book.dropped.push({ title, verify, check });
+    if (item.verify !== verify || !items.includes(item)) book.dropped.push({ title, verify, check });
   }
   book.dropped = book.dropped
     .filter(({ title, verify }) => !items.some((item) => item.title === title && item.verify === verify))
@@ -146,8 +147,12 @@ function writeList(book: PlanBook, exchange: Exchange): void {
   const written = readItems(exchange.call.input.todos, "content");
   book.todos = rewrite(book, book.todos, written);
   const held: Item[] = [];
+  const hasCurrent = written.some(
+    ({ state }, index) => state === "in_progress" && !book.todos[index]?.usersTick,
+  );
   const wanted = book.todos.map((todo, index) => {
-    const state = todo.usersTick ? "completed" : (written[index]?.state ?? todo.state);
+    const unwritten = hasCurrent && todo.state === "in_progress" ? "pending" : todo.state;
+    const state = todo.usersTick ? "completed" : (written[index]?.state ?? unwritten);
     if (state !== "completed" && todo.proof?.passed) todo.proof = undefined;
     const isUnproven = state === "completed" && todo.verify && !todo.usersTick && !todo.proof?.passed;
     if (isUnproven && !prove(todo, exchange)) held.push(todo);
@@ -183,17 +188,31 @@ function leaveBehind(book: PlanBook): void {
   book.todos = book.todos.filter((todo) => !isDone(todo));
 }
 
-function applyUserEdit(book: PlanBook, { action, title, fromEarlierPhase, seq }: EventOf<"todo_edit">): void {
+function applyUserEdit(book: PlanBook, edit: EventOf<"todo_edit">): void {
+  const { action, title, fromEarlierPhase, seq } = edit;
   book.sources.push(seq);
   if (action === "add")
     return void book.todos.push({ title, state: "pending", usersOwn: true, workAtOpening: book.work });
-  const list = fromEarlierPhase ? book.archive : book.todos;
-  const todo = list.findLast((each) => each.title === title);
+  if (fromEarlierPhase && action === "remove") return;
+  if (fromEarlierPhase) bringBack(book, edit);
+  const todo = book.todos.findLast((each) => each.title === title);
   if (!todo) return;
-  if (action === "remove" || fromEarlierPhase) list.splice(list.indexOf(todo), 1);
-  if (action === "remove") return;
-  if (fromEarlierPhase) book.todos.push(todo);
+  if (action === "remove") return void book.todos.splice(book.todos.indexOf(todo), 1);
   todo.usersTick = action === "tick";
   if (action === "reopen" && todo.proof?.passed) todo.proof = undefined;
   setState(book, todo, action === "tick" ? "completed" : "pending");
+}
+
+/** Several phases may have left a todo with this title. Only the user's edit can say which was picked. */
+function bringBack(book: PlanBook, { title, plan }: EventOf<"todo_edit">): void {
+  const picked = plan.todos.at(-1);
+  const todo = book.archive.findLast(
+    (each) =>
+      each.title === title &&
+      each.id === picked?.id &&
+      each.verify === picked?.verify &&
+      !each.usersOwn === !picked?.addedByUser &&
+      (each.proof?.passed === false) === (picked?.verdict === "failed"),
+  );
+  if (todo) book.todos.push({ ...todo });
 }

@@ -1,3 +1,4 @@
+import { plural } from "../text/plural";
 import type { ChatEvent } from "../transcript/events";
 import { parseBlock, withoutPolicy } from "./block";
 import { createCheckBook } from "./check-book";
@@ -57,9 +58,11 @@ export function createRecount(): Recount {
 
     check(blockText, gaugesOff) {
       const block = parseBlock(blockText);
-      const unmet = fields
-        .flatMap((field) => field.expect(block))
-        .filter(({ gauge = "" }) => !gaugesOff.includes(gauge));
+      const unmet: Expected[] = [];
+      for (const field of fields) {
+        for (const expected of field.expect(block))
+          if (!gaugesOff.includes(expected.gauge ?? "")) unmet.push(expected);
+      }
       const findings = block.lines.map(({ key, text }, line): Finding => {
         const index = unmet.findIndex((expected) => expected.key === key);
         const [expected] = index === -1 ? [] : unmet.splice(index, 1);
@@ -80,7 +83,7 @@ export function createRecount(): Recount {
       const { claimed, line } = findings[leftOut] ?? {};
       if (claimed === undefined) return [...findings, ...missing.map((expected) => compare(expected, ""))];
       // Lines that the block owns up to leaving out are no fault, if their number is right.
-      const text = `${missing.length} lines that did not fit`;
+      const text = `${plural(missing.length, "line")} that did not fit`;
       return findings.with(
         leftOut,
         compare(

@@ -43,12 +43,16 @@ export function matchItems<Old extends Item>(inputs: ItemInput[], old: Old[]): (
 
 /** The fields that todos and phases share, carried over from the old item unless the input changes them. */
 export function rewriteItem(
+  plan: Plan,
   input: ItemInput,
   old: Item | undefined,
   key: number,
 ): Pick<Item, "key" | "id" | "title" | "verify" | "verdict" | "check"> {
   const verify = (input.verify ?? old?.verify) || undefined;
-  const evidence = old && verify === old.verify ? { verdict: old.verdict, check: old.check } : {};
+  const kept = old && verify === old.verify ? { verdict: old.verdict, check: old.check } : {};
+  // A failed command that is put back brings its failure along, or dropping it once more would be silent.
+  const restored = plan.abandoned.findLast((entry) => entry.title === input.title && entry.verify === verify);
+  const evidence = restored && !kept.verdict ? { verdict: "failed" as const, check: restored.check } : kept;
   return { key, id: input.id ?? old?.id, title: input.title, verify, ...evidence };
 }
 

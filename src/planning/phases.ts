@@ -20,7 +20,7 @@ export function writePhases(plan: Plan, goal: string, inputs: ItemInput[]): Plan
   const phases = inputs.map((input, index): Phase => {
     const match = matches[index];
     return {
-      ...rewriteItem(input, match, match?.key ?? nextKey++),
+      ...rewriteItem(plan, input, match, match?.key ?? nextKey++),
       done: match?.done ?? false,
       todos: match?.todos ?? [],
     };

@@ -28,11 +28,17 @@ export function writeTodos(plan: Plan, inputs: TodoInput[]): Plan {
   const written = inputs.map((input, index): Todo => {
     const old = matches[index];
     const status = old?.tickedByUser ? "completed" : input.status;
-    const item = rewriteItem(input, old, old?.key ?? nextKey++);
+    const item = rewriteItem(plan, input, old, old?.key ?? nextKey++);
     const todo = { ...item, status, addedByUser: old?.addedByUser, tickedByUser: old?.tickedByUser };
     return status === "completed" ? todo : reopened(todo, status);
   });
-  const todos = [...written, ...plan.todos.filter((todo) => todo.addedByUser && !matches.includes(todo))];
+  const hasCurrent = written.some(({ status }) => status === "in_progress");
+  const usersOwn = plan.todos
+    .filter((todo) => todo.addedByUser && !matches.includes(todo))
+    .map((todo): Todo =>
+      hasCurrent && todo.status === "in_progress" ? { ...todo, status: "pending" } : todo,
+    );
+  const todos = [...written, ...usersOwn];
   return { ...plan, todos, nextKey, abandoned: abandonedAfter(plan, plan.todos, todos) };
 }
 

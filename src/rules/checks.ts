@@ -21,6 +21,8 @@ export interface LineChecks {
   installs: boolean;
 }
 
+type Invocation = Pick<SimpleCommand, "words" | "assignments">;
+
 const NEVER_FAILS = new Set(["", "echo", "printf", "export", "true", ":", "pwd", "set"]);
 const ONLY_READS = new Set([...NEVER_FAILS, ..."cd cat grep head tail wc ls sort sleep tee test".split(" ")]);
 /** After one of these, the shell may end, or skip what follows, with an exit code of 0. */
@@ -42,17 +44,19 @@ export function findChecks(
 
   const found = located.flatMap((entry, index) => {
     const { command, directory } = entry;
-    const words = withoutWrappers(command.words);
+    const { words, assignments } = withoutWrappers(command);
     const name = declared.find(({ match }) => compilePattern(match).test(words.join(" ")))?.name;
     if (name === undefined && !isUsualCheck(words)) return [];
-    const derailed = commands.slice(0, index).some((earlier) => ENDS_EARLY.has(earlier.words[0] ?? ""));
-    const provenBySuccess = command.provenBySuccess && !derailed;
+    const earlier = commands.slice(0, index);
+    const provenBySuccess = command.provenBySuccess && !earlier.some(mayEndWithSuccess);
     const rivals = mayFail.filter(
       (other) => other !== entry && (anyCanEndLine || other.command.provenBySuccess),
     );
     const check: FoundCheck = {
-      command: checkTitle([...command.assignments, ...words.map(requote)].join(" ")),
-      cwd: directory ? displayPath(workspace, directory) : "?",
+      command: checkTitle(
+        [...earlier.flatMap(variablesSetBy), ...assignments, ...words.map(requote)].join(" "),
+      ),
+      cwd: displayFolder(workspace, directory),
       name,
       provenBySuccess,
       provenByFailure: provenBySuccess && rivals.length === 0,
@@ -74,7 +78,7 @@ export function findChecks(
 
 /** One name for one command, short enough for a result's first line. */
 export function checkTitle(command: string): string {
-  const title = command.replace(/^npm run test(?!\S)/, "npm test");
+  const title = command.replace(/^npm (run test|run-script test|t)(?!\S)/, "npm test");
   return title.length <= 200
     ? title
     : `${title.slice(0, 120)}…${shortHash(title)}…${title.slice(-60)}`.toWellFormed();
@@ -88,32 +92,52 @@ export function resultOf(check: FoundCheck, exit: number | undefined): CheckRun[
 
 interface Located {
   command: SimpleCommand;
-  /** Missing after a `cd` whose target is only known at run time. */
-  directory?: string;
+  /** Absolute, or after a `cd` whose target is only known at run time, the words that name it. */
+  directory: string;
   /** This is a `cd` to a directory that exists. */
   entered: boolean;
 }
 
 function locate(commands: SimpleCommand[], cwd: string, workspace: Workspace): Located[] {
-  const directories = new Map<number, string | undefined>([[0, cwd]]);
+  const directories = new Map([[0, cwd]]);
   return commands.map((command) => {
-    const directory = directories.get(command.scope.findLast((scope) => directories.has(scope)) ?? 0);
+    const directory = directories.get(command.scope.findLast((scope) => directories.has(scope)) ?? 0) ?? cwd;
     const [program, target] = command.words;
     if (program !== "cd" && program !== "pushd" && program !== "popd")
       return { command, directory, entered: false };
-    const isFixed = directory && target && !target.startsWith("-") && command.firstExpansion === undefined;
+    const isFixed =
+      path.isAbsolute(directory) && target && !target.startsWith("-") && command.firstExpansion === undefined;
+    const from = directory === cwd ? "" : `${displayFolder(workspace, directory)}; `;
     const next = isFixed
       ? resolvePath(workspace, target.startsWith("~") ? target : path.resolve(directory, target))
-      : undefined;
+      : checkTitle(`(${from}${command.words.join(" ")})`);
     directories.set(command.scope.at(-1) ?? 0, next);
-    return { command, directory, entered: next !== undefined && existsSync(next) };
+    return { command, directory, entered: path.isAbsolute(next) && existsSync(next) };
   });
 }
 
+function displayFolder(workspace: Workspace, directory: string): string {
+  return path.isAbsolute(directory) ? displayPath(workspace, directory) : directory;
+}
+
+/** `cd sub || exit 1` ends the line too, but never with an exit code of 0. */
+function mayEndWithSuccess({ words: [program = "", code = ""] }: SimpleCommand): boolean {
+  return ENDS_EARLY.has(program) && !(program === "exit" && /^[1-9]\d?$/.test(code));
+}
+
+/** A variable can filter a suite, so those that the line sets are part of a check's name. */
+function variablesSetBy({ words: [program, ...args], assignments }: SimpleCommand): string[] {
+  return program === undefined ? assignments : program === "export" ? args : [];
+}
+
 /** These pass on the exit code of what they run, and do not make it another check. */
-function withoutWrappers(words: string[]): string[] {
-  if (words[0] === "timeout" && /^\d/.test(words[1] ?? "")) return withoutWrappers(words.slice(2));
-  return ["time", "nice", "command"].includes(words[0] ?? "") ? withoutWrappers(words.slice(1)) : words;
+function withoutWrappers({ words, assignments }: Invocation): Invocation {
+  const [program = "", first = "", ...rest] = words;
+  if (program === "timeout" && /^\d/.test(first)) return withoutWrappers({ words: rest, assignments });
+  if (program === "env" && /^\w+=/.test(first))
+    return withoutWrappers({ words: [program, ...rest], assignments: [...assignments, first] });
+  const isWrapper = ["time", "nice", "command", "env"].includes(program);
+  return isWrapper ? withoutWrappers({ words: words.slice(1), assignments }) : { words, assignments };
 }
 
 function requote(word: string): string {

@@ -31,6 +31,8 @@ const SHELLS = new Set(["sh", "bash", "zsh", "dash", "eval", "source", "."]);
 const FEEDERS = new Set(["xargs", "parallel", "find"]);
 const MAX_DEPTH = 3;
 const MAX_WORDS = 200;
+/** Every word is tried as the start of a command, so the time grows with the square of the length. */
+const MAX_WRAPPED_LENGTH = 500;
 
 export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
   if (tool !== rule.tool) return [];
@@ -88,7 +90,9 @@ export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
     for (const [index, word] of words.slice(0, MAX_WORDS).entries()) {
       const base = posix.basename(word);
       for (const name of new Set([word, base, `./${base}`])) {
-        const key = keyOf([name, ...words.slice(index + 1, MAX_WORDS)]);
+        const key = keyOf([
+          [name, ...words.slice(index + 1, MAX_WORDS)].join(" ").slice(0, MAX_WRAPPED_LENGTH),
+        ]);
         if (key !== undefined) return [{ key, exact: false }];
       }
     }

@@ -1,3 +1,4 @@
+import type { RE2JS } from "re2js";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type * as z from "zod";
 import { closest } from "../text/closest";
@@ -15,6 +16,9 @@ export type ToolFields = Record<string, string[]>;
 
 type Path = PropertyKey[];
 type Counter = NonNullable<z.infer<typeof rulesFileSchema>["counters"]>[number];
+
+/** Matching takes this many steps for each character at worst, and `(.?){1000}` alone has thousands. */
+const MAX_PATTERN_STEPS = 1200;
 
 class Mistake extends Error {
   constructor(
@@ -134,12 +138,16 @@ function toRule(counter: Counter, at: Path, tools: ToolFields): CounterRule {
 }
 
 function groupsOf(pattern: string, path: Path): string[] {
+  let compiled: RE2JS;
   try {
-    return Object.keys(compilePattern(pattern).namedGroups());
+    compiled = compilePattern(pattern);
   } catch (error) {
     const message = (error as Error).message;
     throw new Mistake(path, `Bad pattern (${message}). Patterns are RE2: no look-around or back-references.`);
   }
+  if (compiled.programSize() > MAX_PATTERN_STEPS)
+    throw new Mistake(path, "This pattern is too slow to match. Write + or * in place of large counts.");
+  return Object.keys(compiled.namedGroups());
 }
 
 function suggest(given: string, known: string[]): string {

@@ -6,7 +6,7 @@ const OPTIONS = "(-\\S+ (\\S+ )??)*?";
 
 const RUNNERS = [
   `(npm|pnpm|yarn|bun) ${OPTIONS}(run |run-script )?(?!ci\\b)${TASK}`,
-  `(npm|pnpm|yarn|bun) run ci`,
+  "(npm|pnpm|yarn|bun) run ci|npm t",
   `(make|just|task|rake|nx|turbo|composer|deno task)( run)? ${OPTIONS}${TASK}`,
   "make( -\\S+)*( all)?$",
   "(node|tsx) (-\\S+ )*(\\S+ )?--test",

@@ -42,7 +42,7 @@ const check = z.strictObject({
   match: pattern.describe("An RE2 pattern, matched against each simple command."),
 });
 
-/** `.tally/status.yaml`. The JSON schema in media/ is generated from this. */
+/** `.tally/status.yaml`. `npx tsx scripts/rules-schema.ts` writes it to media/ as a JSON schema. */
 export const rulesFileSchema = z.strictObject({
   version: z.literal(1).optional().describe("The format's version."),
   counters: z.array(counter).max(MAX_COUNTERS).optional().describe("Calls to count, and their limits."),
@@ -52,3 +52,9 @@ export const rulesFileSchema = z.strictObject({
     .optional()
     .describe("Commands that count as checks, besides the usual runners."),
 });
+
+export function rulesJsonSchema(): object {
+  return z.toJSONSchema(rulesFileSchema.meta({ title: "Tally's counters and checks" }), {
+    target: "draft-7",
+  });
+}

@@ -5,6 +5,8 @@ import type { ProbeName, ReadingOf } from "../transcript/readings";
 export interface Line {
   key: string;
   text: string;
+  /** It holds the goal, the current item, a limit or an alert, and stays when other lines must go. */
+  vital?: boolean;
 }
 
 /** What a gauge may know when it writes its lines. Rendering reads no clock and no file. */

@@ -64,7 +64,13 @@ export function createStatus(): Status {
     ["editor", editorGauge()],
     ["changed_outside", parts.outside],
     ["counters", parts.counters],
-    ["pace", paceGauge(task)],
+    [
+      "pace",
+      paceGauge(
+        task,
+        (call, signature) => parts.counters.isAtLimit(call) || parts.repeats.isLooping(signature),
+      ),
+    ],
     ["calls", parts.repeats],
   ];
   let clock: ReadingOf<"clock"> | undefined;
@@ -84,7 +90,7 @@ export function createStatus(): Status {
     lines(off) {
       if (!clock) throw new Error("The status needs a clock reading.");
       return fitLines(clock, (view) => [
-        { key: "turn", text: String(task.turn + 1) },
+        { key: "turn", text: String(task.turn + 1), vital: true },
         ...inBlockOrder.flatMap(([name, gauge]) =>
           off.includes(name) ? [] : linesOrUnknown(name, gauge, view),
         ),

@@ -10,7 +10,8 @@ export interface TaskState {
   running: boolean;
   /** When the task would have begun had it never been paused. */
   startedAt: number;
-  endedAt: number;
+  /** When it last showed a sign of life. */
+  activeAt: number;
   budgetMs?: number;
   maxTurns: number;
   lastAllowedTurn: number;
@@ -19,13 +20,16 @@ export interface TaskState {
   round: Map<string, { call: ToolCall; started: boolean; answered: boolean }>;
 }
 
+/** The events that only a running task writes. */
+const SIGNS_OF_LIFE = new Set<ChatEvent["type"]>(["user", "resume", "request", "reply", "tool_start"]);
+
 export function initialTask(): TaskState {
   return {
     turn: 0,
     number: 0,
     running: false,
     startedAt: 0,
-    endedAt: 0,
+    activeAt: 0,
     maxTurns: 0,
     lastAllowedTurn: 0,
     round: new Map(),
@@ -40,7 +44,7 @@ export function foldTask(task: TaskState, event: ChatEvent): void {
         task.number++;
         task.budgetMs = event.timeBudgetMs;
       }
-      task.startedAt = event.type === "user" ? event.at : task.startedAt + event.at - task.endedAt;
+      task.startedAt = event.type === "user" ? event.at : task.startedAt + event.at - task.activeAt;
       task.running = true;
       task.maxTurns = event.maxTurns;
       task.lastAllowedTurn = task.turn + event.maxTurns;
@@ -63,11 +67,11 @@ export function foldTask(task: TaskState, event: ChatEvent): void {
     case "task_end":
       task.running = false;
       // A crashed task is closed when the chat is next opened, which may be days later.
-      task.endedAt =
-        event.reason === "interrupted" ? Math.max(task.lastReplyAt ?? 0, task.startedAt) : event.at;
+      if (event.reason !== "interrupted") task.activeAt = event.at;
       break;
     default:
   }
+  if (SIGNS_OF_LIFE.has(event.type)) task.activeAt = event.at;
 }
 
 /** The model has answered, or the user has moved on, so readings about the last calls have had their turn. */

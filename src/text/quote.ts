@@ -1,10 +1,13 @@
 const UNSAFE = /[<＜﹤‹〈〈⟨\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** Printable ASCII but for `"`, `<` and the backslash: most names, which need no escaping. */
+const PLAIN = /^[ !#-;=-[\]-~]*$/;
 
 /**
  * A name that the harness did not choose, as a JSON string on one line that cannot open a tag.
  * Past `maxLength` (counted after escaping) the middle gives way, as paths and commands differ at the end.
  */
 export function quote(name: string, maxLength = 80): string {
+  if (name.length <= maxLength && PLAIN.test(name)) return `"${name}"`;
   const ends = name.length > 4 * maxLength ? name.slice(0, 2 * maxLength) + name.slice(-2 * maxLength) : name;
   const pieces = Array.from(ends.toWellFormed(), escape);
   const whole = pieces.join("");

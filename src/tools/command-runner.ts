@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { findChecks, type FoundCheck, type LineChecks, resultOf } from "../rules/checks";
+import { checkTitle, findChecks, type FoundCheck, type LineChecks, resultOf } from "../rules/checks";
 import { quoteWhole } from "../text/quote";
 import { checkKey, type CheckRun } from "../transcript/facts";
 import type { CommandSpan, Job } from "../workspace/jobs";
@@ -24,13 +24,27 @@ export interface Finished {
 /** A pause on each side of a check keeps its own output apart from changes just before and after it. */
 const CHECK_MARGIN_MS = FILE_CLOCK_LAG_MS + 3;
 
-export function prepareCommand(
-  line: string,
-  cwd: string,
-  { workspace, declaredChecks }: ToolContext,
-): Command {
+export function prepareCommand(line: string, cwd: string, context: ToolContext): Command {
+  const { workspace, declaredChecks } = context;
   if (line.includes("\0")) throw new ToolError("invalid_input", "A command cannot hold a NUL character.");
-  return { line, cwd, found: findChecks(line, cwd, workspace, declaredChecks) };
+  const command = { line, cwd, found: findChecks(line, cwd, workspace, declaredChecks) };
+  // Once a line has run as a verify command it is a check, whoever runs it next.
+  const isKnown = cwd === workspace.roots[0] && context.isCheck(checkKey(wholeLineCheck(line)));
+  return isKnown ? asCheck(command).command : command;
+}
+
+/** The command with its own exit code recorded as a check, and that check's key. */
+export function asCheck(command: Command): { command: Command; key: string } {
+  const { checks, others, installs } = command.found;
+  const [only] = checks;
+  if (only?.provenByFailure && checks.length === 1 && !others) return { command, key: checkKey(only) };
+  const whole = wholeLineCheck(command.line);
+  const parts = checks.filter((check) => checkKey(check) !== checkKey(whole));
+  return { command: { ...command, found: { checks: [...parts, whole], installs } }, key: checkKey(whole) };
+}
+
+function wholeLineCheck(line: string): FoundCheck {
+  return { command: checkTitle(line), cwd: ".", provenBySuccess: true, provenByFailure: true };
 }
 
 async function start(

@@ -43,6 +43,8 @@ export interface ToolContext {
   seen(path: string): Facts["seen"];
   plan(): Plan;
   declaredChecks: Rules["checks"];
+  /** Whether a check with this key has run in the chat. */
+  isCheck(key: string): boolean;
   verifyTimeoutMs: number;
   processes: Processes;
 }

@@ -1,10 +1,8 @@
 import * as z from "zod";
 import type { VerifyResult } from "../planning/items";
-import { checkTitle } from "../rules/checks";
 import { quote, quoteWhole } from "../text/quote";
-import { checkKey } from "../transcript/facts";
 import { parseCommandLine } from "../workspace/command-line";
-import { type Command, prepareCommand, runToEnd } from "./command-runner";
+import { asCheck, prepareCommand, runToEnd } from "./command-runner";
 import { type ToolContext, ToolError } from "./tool";
 
 export const verifyField = z.string().trim().max(1000).optional();
@@ -18,25 +16,37 @@ export interface Verification extends VerifyResult {
   detail: string;
 }
 
+/** These end a line with 0 whatever came before. */
+const ALWAYS_PASSES = /^(true|:|echo|printf|tail|head|cat|tee|exit 0)( |$)/;
+/** These judge what came before: `npm test | grep -q ok` has an exit code worth having. */
+const JUDGES = /^(grep|rg|test|\[|diff|cmp|jq|exit)( |$)/;
+
 /** Refuses a command that would pass whatever its check found. */
 export function requireMeaningful(items: { verify?: string }[], context: ToolContext): void {
-  for (const { verify } of items) {
-    if (!verify) continue;
-    const { checks } = prepareCommand(verify, context.workspace.roots[0], context).found;
-    const last = parseCommandLine(verify).commands.at(-1);
-    const endsInNoOp = ["true", ":", "echo", "tail", "head", "cat", "tee"].includes(last?.words[0] ?? "");
-    // `npm test | grep -q ok` has an exit code of its own; `npm test | tail` has none worth having.
-    if (endsInNoOp && checks.some(({ provenBySuccess }) => !provenBySuccess)) {
-      const message = `verify ${quote(verify)} hides its check's exit code. Nothing was changed.`;
-      throw new ToolError("invalid_input", message, "Give the check by itself, with no pipe and no || true.");
-    }
-  }
+  const hiding = items.find(({ verify }) => verify && hidesFailure(verify, context))?.verify;
+  if (!hiding) return;
+  throw new ToolError(
+    "invalid_input",
+    `verify ${quote(hiding)} hides its check's exit code. Nothing was changed.`,
+    "Give the check by itself, with no pipe and no || true. Join several with &&.",
+  );
+}
+
+function hidesFailure(line: string, context: ToolContext): boolean {
+  const { commands } = parseCommandLine(line);
+  const last = commands.at(-1);
+  if (!last) return false;
+  const ending = last.words.join(" ");
+  if (ALWAYS_PASSES.test(ending)) return commands.some(({ provenBySuccess }) => !provenBySuccess);
+  if (!last.provenBySuccess) return /[^&\\]&$/.test(line);
+  const { checks } = prepareCommand(line, context.workspace.roots[0], context).found;
+  return !JUDGES.test(ending) && checks.some(({ provenBySuccess }) => !provenBySuccess);
 }
 
 /** Runs the command as any other, through the permissions, and records it as a check. */
 export async function runVerify(line: string, context: ToolContext): Promise<Verification> {
   const { report } = context;
-  const { command, key } = asCheck(line, context);
+  const { command, key } = asCheck(prepareCommand(line, context.workspace.roots[0], context));
   const note = (outcome: string): void => void report.notes.push(`verify ${quoteWhole(line)} ${outcome}`);
   try {
     const { exit, output } = await runToEnd(command, context.verifyTimeoutMs, context);
@@ -52,23 +62,4 @@ export async function runVerify(line: string, context: ToolContext): Promise<Ver
     note(error.kind === "interrupted" ? "interrupted" : "not run");
     return { verdict: "not_run", detail: `${quote(line)} did not finish. ${error.message}` };
   }
-}
-
-function asCheck(line: string, context: ToolContext): { command: Command; key: string } {
-  const command = prepareCommand(line, context.workspace.roots[0], context);
-  const { checks, others } = command.found;
-  const [only] = checks;
-  if (only?.provenByFailure && checks.length === 1 && !others) return { command, key: checkKey(only) };
-  const whole = { command: checkTitle(line), cwd: ".", provenBySuccess: true, provenByFailure: true };
-  return {
-    command: {
-      ...command,
-      found: {
-        ...command.found,
-        checks: [...checks.filter((check) => checkKey(check) !== checkKey(whole)), whole],
-        others: undefined,
-      },
-    },
-    key: checkKey(whole),
-  };
 }

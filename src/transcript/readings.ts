@@ -72,6 +72,8 @@ export const readingSchema = z.discriminatedUnion("kind", [
     kind: z.literal("files"),
     scannedAt: z.number(),
     count: z.number(),
+    /** A hash of the files' names: moving a folder changes no file's time. */
+    listing: z.string().optional(),
     changes: z.array(fileChangeSchema),
   }),
   z.object({

@@ -27,6 +27,8 @@ export interface CommandLine {
 type Position = Pick<SimpleCommand, "repeats" | "provenBySuccess" | "scope">;
 
 const MAX_LENGTH = 200_000;
+/** Only looked for in a program's name: among arguments, it is as often part of a URL or a pattern. */
+const GLOB = /[*?]|\[.+\]/;
 const LOOPS = new Set(["For", "ArithmeticFor", "While", "Select", "Function"]);
 
 export function parseCommandLine(source: string): CommandLine {
@@ -97,7 +99,9 @@ export function parseCommandLine(source: string): CommandLine {
 
 function describe(command: Command, position: Position): SimpleCommand {
   const words = command.name ? [command.name, ...command.args] : [];
-  const firstExpansion = words.findIndex((word) => word.type === "Word" && expands(word));
+  const firstExpansion = words.findIndex(
+    (word, index) => word.type === "Word" && (expands(word) || (index === 0 && GLOB.test(word.text))),
+  );
   return {
     assignments: command.prefix.flatMap((part) => (part.type === "Assignment" ? [part.text] : [])),
     words: words.map((word) => (word.type === "Word" ? word.value : word.text)),

@@ -38,6 +38,7 @@ export async function takeSnapshot(
 
 export interface Difference {
   file: string;
+  /** In whole milliseconds, like the times of events, with which it is compared. */
   at: number;
   created: boolean;
 }
@@ -47,7 +48,7 @@ export async function compareSnapshots(before: Snapshot, after: Snapshot): Promi
   for (const [file, { changedAt, size }] of after) {
     const old = before.get(file);
     if (old?.changedAt !== changedAt || old.size !== size)
-      differences.push({ file, at: changedAt, created: !old });
+      differences.push({ file, at: Math.floor(changedAt), created: !old });
   }
   for (const file of before.keys())
     if (!after.has(file)) differences.push({ file, at: await removedAt(file), created: false });
@@ -58,5 +59,6 @@ export async function compareSnapshots(before: Snapshot, after: Snapshot): Promi
 async function removedAt(file: string): Promise<number> {
   const folder = path.dirname(file);
   const stats = await lstat(folder).catch(() => undefined);
-  return stats?.ctimeMs ?? (folder === file ? Date.now() : removedAt(folder));
+  if (stats) return Math.floor(stats.ctimeMs);
+  return folder === file ? Date.now() : removedAt(folder);
 }

@@ -1,4 +1,5 @@
 import type { Status } from "../../status/status";
+import { shortHash } from "../../text/hash";
 import type { FileChange, ReadingOf } from "../../transcript/readings";
 import type { CommandSpan } from "../../workspace/jobs";
 import {
@@ -49,15 +50,22 @@ export function filesProbe({ workspace, status, spans, transcript, lastLogged }:
     return [isSource ? { path, at } : { path, at, byCommand: true, outputOf: span.checks }];
   }
 
-  /** With no earlier scan to compare, file times and the number of files still tell what happened. */
+  /** With no earlier scan to compare, file times and the list of names still tell what happened. */
   function sinceLogged(snapshot: Snapshot, now: number): FileChange[] {
     const logged = lastLogged();
     if (!logged) return [];
-    const changed = [...snapshot].filter(([, { changedAt }]) => changedAt > logged.scannedAt);
-    const changes = changed.flatMap(([file, { changedAt }]) =>
-      explain({ file, at: Math.min(changedAt, now), created: false }),
+    const changed = [...snapshot].filter(
+      ([, { changedAt }]) => changedAt > logged.scannedAt - FILE_CLOCK_LAG_MS,
     );
-    return snapshot.size !== logged.count && changes.length === 0 ? [{ path: "", at: now }] : changes;
+    const changes = changed.flatMap(([file, { changedAt }]) =>
+      explain({ file, at: Math.min(Math.floor(changedAt), now), created: false }),
+    );
+    const newer = changed.filter(([, { changedAt }]) => changedAt > logged.scannedAt).length;
+    const isUnexplained =
+      newer === 0
+        ? listingOf(snapshot) !== logged.listing
+        : snapshot.size < logged.count || snapshot.size - changed.length > logged.count;
+    return isUnexplained ? [...changes, { path: "", at: now }] : changes;
   }
 
   return {
@@ -84,8 +92,18 @@ export function filesProbe({ workspace, status, spans, transcript, lastLogged }:
       spans.splice(0, spans.length, ...spans.filter(({ endedAt = Infinity }) => endedAt >= startedAt));
       changes.sort((a, b) => Number(!!a.outputOf) - Number(!!b.outputOf) || b.at - a.at);
       return isNews
-        ? { kind: "files", scannedAt: startedAt, count: snapshot.size, changes: changes.slice(0, MAX_LOGGED) }
+        ? {
+            kind: "files",
+            scannedAt: startedAt,
+            count: snapshot.size,
+            listing: listingOf(snapshot),
+            changes: changes.slice(0, MAX_LOGGED),
+          }
         : undefined;
     },
   };
+}
+
+function listingOf(snapshot: Snapshot): string {
+  return shortHash([...snapshot.keys()].sort().join("\0"));
 }

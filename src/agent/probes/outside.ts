@@ -38,7 +38,7 @@ export function outsideProbe(workspace: Workspace, { outside }: Status): Probe {
       );
       return {
         kind: "outside",
-        paths: watched.filter(({ hash }, index) => hash !== now[index]).map((seen) => seen.path),
+        paths: watched.filter(({ hash }, index) => hash !== (now[index] ?? "")).map((seen) => seen.path),
       };
     },
   };

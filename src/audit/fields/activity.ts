@@ -52,7 +52,10 @@ export function activityField(ledger: Ledger): Field {
       );
       return [
         {
-          ...{ gauge: "workspace", field: "edited", basis: "recounted", key: "edited" },
+          gauge: "workspace",
+          field: "edited",
+          basis: "recounted",
+          key: "edited",
           text:
             edited.size > 0
               ? `${plural(edited.size, "file")} in this task: ${block.list("edited", firstEdited, edited.size)}`
@@ -60,7 +63,10 @@ export function activityField(ledger: Ledger): Field {
           sources: soFar(edits),
         },
         {
-          ...{ gauge: "workspace", field: "jobs", basis: "observed", key: "jobs" },
+          gauge: "workspace",
+          field: "jobs",
+          basis: "observed",
+          key: "jobs",
           text: joined(
             jobs.size > 0 && `${jobs.size} running: ${block.list("jobs", running)}`,
             ended.length > 0 &&

@@ -37,7 +37,9 @@ export function checksField(ledger: Ledger, book: CheckBook): Field {
     const title = name === undefined ? block.name(command) : `${block.name(name)} (${block.name(command)})`;
     const behind = [...page.decided.slice(-SOURCES_SHOWN), ...page.since.values()].map((each) => each.seq);
     return {
-      ...{ gauge: "checks", field: "checks", basis: "recounted" },
+      gauge: "checks",
+      field: "checks",
+      basis: "recounted",
       key: cwd === "." ? `check ${title}` : `check ${title} in ${block.name(cwd)}`,
       text: describe(page),
       sources: these(seq, ...behind),

@@ -41,9 +41,8 @@ export function countersField(ledger: Ledger): CountersField {
   function sheetOf(rule: CounterRule): Sheet {
     const from = rule.scope === "task" ? ledger.task.seq : 0;
     const id = JSON.stringify([rule, from]);
-    const first = (): number => launches.findLastIndex(({ seq }) => seq < from) + 1;
     const sheet = sheets.get(id) ?? {
-      read: from && first(),
+      read: from && launches.findLastIndex(({ seq }) => seq < from) + 1,
       counts: new Map<string, number>(),
       full: 0,
       doubtful: 0,

@@ -1,6 +1,6 @@
 import { plural } from "../../text/plural";
 import { formatDuration } from "../../text/time";
-import { type Expected, type Field, these } from "../field";
+import { type Expected, type Field, soFar, these } from "../field";
 import { hasNote } from "../header";
 import { type Exchange, type Ledger, nameCall, spentMs } from "../ledger";
 
@@ -57,12 +57,15 @@ export function paceField(ledger: Ledger): Field {
       if (!exchange) return;
       const { call, header, seq } = exchange;
       for (const kind of ["permanent", "passing"]) {
+        if (findings.get(kind)?.exchange.identity === exchange.identity && header.outcome === "ok")
+          findings.delete(kind);
         if (!header.notes.some(({ shape }) => shape === `${kind} failure`)) continue;
         findings.set(kind, { key: "persistence", phrase: `hit a ${kind} failure`, exchange, seqs: [seq] });
       }
       if (header.outcome === "ok" && ["search", "find_files"].includes(call.name)) {
         searchedThisRound = true;
-        emptySearches = hasNote(header, /^empty$/) ? [...emptySearches, seq] : [];
+        if (hasNote(header, /^empty$/)) emptySearches.push(seq);
+        else emptySearches = [];
       }
       const waits =
         /^(job|write_todos|advance)$/.test(call.name) ||
@@ -72,35 +75,25 @@ export function paceField(ledger: Ledger): Field {
     },
 
     expect(block) {
-      const common = { gauge: "pace", field: "pace" };
-      const searches =
-        searchedThisRound && emptySearches.length > 1
-          ? `${emptySearches.length} searches in a row found nothing`
-          : "";
+      const isFruitless = searchedThisRound && emptySearches.length > 1;
       return [
-        {
-          ...common,
-          basis: "observed",
-          key: "urgency",
-          text: urgency(),
-          sources: these(ledger.task.seq, ledger.observed.clock?.seq),
-        },
-        ...[...findings.values()].map(({ key, phrase, exchange, seqs }): Expected => ({
-          ...common,
-          basis: key === "vigilance" ? "observed" : "recounted",
-          key,
-          text: `${nameCall(exchange.call, block)} ${phrase}`,
-          sources: these(...seqs),
-        })),
-        {
-          ...common,
-          basis: "recounted",
-          key: "persistence",
-          text: searches,
-          sources: these(...emptySearches),
-        },
-        { ...common, basis: "observed", key: "vigilance", text: "", sources: these() },
+        line("urgency", urgency(), these(ledger.task.seq, ledger.observed.clock?.seq)),
+        ...[...findings.values()].map(({ key, phrase, exchange, seqs }) =>
+          line(key, `${nameCall(exchange.call, block)} ${phrase}`, these(...seqs)),
+        ),
+        line(
+          "persistence",
+          isFruitless ? `${emptySearches.length} searches in a row found nothing` : "",
+          soFar(emptySearches),
+        ),
+        line("vigilance", "", these()),
       ];
     },
   };
+}
+
+/** Times and durations are in no message. */
+function line(key: string, text: string, sources: Expected["sources"]): Expected {
+  const basis = key === "persistence" ? "recounted" : "observed";
+  return { gauge: "pace", field: "pace", basis, key, text, sources };
 }

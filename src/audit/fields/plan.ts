@@ -1,6 +1,6 @@
 import type { Block } from "../block";
 import { type CheckBook, scanAge, verdictOf } from "../check-book";
-import { type Field, joined, soFar } from "../field";
+import { type Expected, type Field, joined, soFar } from "../field";
 import type { Ledger } from "../ledger";
 import { emptyPlanBook, foldPlanBook, isDone, type Item } from "../plan-book";
 
@@ -68,14 +68,17 @@ export function planField(ledger: Ledger, checks: CheckBook): Field {
     return listed && `${listed} failed, then was changed or dropped`;
   }
 
+  function line(field: string, key: string, text: string): Expected {
+    return { gauge: "plan", field, basis: "recounted", key, text, sources: soFar(book.sources) };
+  }
+
   return {
     fold: (entry) => foldPlanBook(book, entry),
     expect(block) {
-      const common = { gauge: "plan", basis: "recounted", sources: soFar(book.sources) } as const;
       return [
-        { ...common, field: "plan", key: "plan", text: phases(block) },
-        { ...common, field: "todos", key: "todos", text: todos(block) },
-        { ...common, field: "todos", key: "verify_dropped", text: dropped(block) },
+        line("plan", "plan", phases(block)),
+        line("todos", "todos", todos(block)),
+        line("todos", "verify_dropped", dropped(block)),
       ];
     },
   };

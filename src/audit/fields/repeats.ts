@@ -4,10 +4,15 @@ import { hasNote } from "../header";
 import { type Exchange, nameCall } from "../ledger";
 
 interface Run {
-  said: string;
   exchanges: Exchange[];
   /** The number of the last of them among all calls. */
   position: number;
+}
+
+function saySame(a: Exchange, b: Exchange): boolean {
+  if (a.header.outcome !== b.header.outcome || a.header.exit !== b.header.exit) return false;
+  const [first, second] = [a.text.slice(a.text.indexOf("\n") + 1), b.text.slice(b.text.indexOf("\n") + 1)];
+  return first === second || steady(first) === steady(second);
 }
 
 export function repeatsField(): Field {
@@ -35,15 +40,14 @@ export function repeatsField(): Field {
   }
 
   function add(exchange: Exchange): void {
-    const { identity, header, text } = exchange;
+    const { identity, header } = exchange;
     position++;
     if (isMeantToRepeat(exchange) || permitted.has(identity)) return;
     if (!runs.has(identity) && hasNote(header, /^installed packages$/)) changedAt(Infinity);
-    const said = [header.outcome, header.exit, steady(text.slice(text.indexOf("\n") + 1))].join();
-    const run = runs.get(identity);
-    const exchanges = run?.said === said ? run.exchanges : [];
+    const earlier = runs.get(identity)?.exchanges ?? [];
+    const exchanges = earlier[0] && saySame(earlier[0], exchange) ? earlier : [];
     exchanges.push(exchange);
-    runs.set(identity, { said, exchanges, position });
+    runs.set(identity, { exchanges, position });
     if (exchanges.length < 3) raised.delete(identity);
     else raised.add(identity);
   }

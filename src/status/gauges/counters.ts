@@ -1,7 +1,7 @@
 import { NO_RULES } from "../../rules/file";
 import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
 import { plural } from "../../text/plural";
-import type { EventOf } from "../../transcript/events";
+import type { EventOf, ToolCall } from "../../transcript/events";
 import type { CounterRule, Rules } from "../../transcript/readings";
 import type { Gauge, Line, View } from "../gauge";
 import type { TaskState } from "../task";
@@ -32,6 +32,8 @@ interface Tally {
 export interface CountersGauge extends Gauge {
   rules(): Rules;
   count(rule: CounterRule, key: string): number;
+  /** Whether making this call would go past a limit. */
+  isAtLimit(call: ToolCall): boolean;
   /** The oldest result that still needs a label. */
   nextUnlabelled(): Unlabelled | undefined;
 }
@@ -112,6 +114,14 @@ export function countersGauge(task: TaskState): CountersGauge {
     rules: () => rules,
     count: ({ name }, key) => tallies.find(({ rule }) => rule.name === name)?.counts.get(key) ?? 0,
 
+    isAtLimit: (call) =>
+      tallies.some(
+        ({ rule, atLimit }) =>
+          atLimit.size > 0 &&
+          rule.question === undefined &&
+          hitsOf(rule, countedAs(call, undefined)).some(({ key }) => key !== undefined && atLimit.has(key)),
+      ),
+
     nextUnlabelled() {
       for (const { rule, unlabelled } of tallies)
         for (const { call } of unlabelled.values()) return { rule, call };
@@ -186,6 +196,7 @@ function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: T
     {
       key: `${by === undefined ? `counter ${view.name(rule.name)}` : key}${scope}`,
       text: parts.filter(Boolean).join("; ") + policy,
+      vital: limit !== undefined,
     },
   ];
 }

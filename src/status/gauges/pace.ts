@@ -16,10 +16,15 @@ const GIVE_UP_AFTER = 5;
 interface Remark {
   key: "persistence" | "vigilance";
   call: ToolCall;
+  signature: string;
   text: string;
 }
 
-export function paceGauge(task: TaskState): Gauge {
+const RETRY = "wait a little and retry before giving up";
+const NO_RETRY = "do not retry it; take another way";
+
+/** `isSpent` tells whether another gauge's advice is against making a call again. */
+export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: string) => boolean): Gauge {
   const history = new Map<string, { durations: number[]; hadOutput: boolean }>();
   // The last of each kind, so that a reply of many calls cannot flood the block.
   const remarks = new Map<string, Remark>();
@@ -27,21 +32,22 @@ export function paceGauge(task: TaskState): Gauge {
   let justSearched = false;
 
   function watch(call: ToolCall, { facts, failure, durationMs }: EventOf<"tool_result">): void {
-    const past = history.get(facts.signature);
+    const { signature } = facts;
+    const past = history.get(signature);
     const durations = [...(past?.durations ?? []), durationMs].slice(-HISTORY);
-    history.set(facts.signature, { durations, hadOutput: !facts.empty });
+    history.set(signature, { durations, hadOutput: !facts.empty });
     if (!past) return;
     const usual = past.durations.toSorted((a, b) => a - b)[Math.floor(past.durations.length / 2)] ?? 0;
     if (durationMs > usual * SLOW_FACTOR && durationMs > usual + SLOW_MARGIN_MS) {
       const before = past.durations.length > 1 ? "usually" : "before";
       const text = `took ${formatDuration(durationMs)}, ${before} ${formatDuration(usual)} -> find out why before relying on it`;
-      remarks.set("slow", { key: "vigilance", call, text });
+      remarks.set("slow", { key: "vigilance", call, signature, text });
     }
     const instant = durationMs < Math.max(INSTANT_MS, usual / SLOW_FACTOR);
     if (!failure && facts.exit === 0 && facts.empty && past.hadOutput && instant) {
       const text =
         "succeeded at once with no output, where it had output before -> confirm that it did its work";
-      remarks.set("empty", { key: "vigilance", call, text });
+      remarks.set("empty", { key: "vigilance", call, signature, text });
     }
   }
 
@@ -71,19 +77,12 @@ export function paceGauge(task: TaskState): Gauge {
       const call = event.type === "tool_result" && task.round.get(event.callId)?.call;
       if (!call || event.type !== "tool_result") return;
       const { facts, failure } = event;
-      if (facts.lasting === "permanent") {
-        remarks.set("permanent", {
-          key: "persistence",
-          call,
-          text: "hit a permanent failure -> do not retry it; take another way",
-        });
-      }
-      if (facts.lasting === "passing") {
-        remarks.set("passing", {
-          key: "persistence",
-          call,
-          text: "hit a passing failure -> wait a little and retry before giving up",
-        });
+      const { lasting, signature } = facts;
+      if (lasting)
+        remarks.set(lasting, { key: "persistence", call, signature, text: `hit a ${lasting} failure` });
+      for (const [kind, remark] of remarks) {
+        const isOvercome = !failure && remark.key === "persistence" && remark.signature === signature;
+        if (isOvercome) remarks.delete(kind);
       }
       if (!failure && (call.name === "search" || call.name === "find_files")) {
         emptySearches = facts.empty ? emptySearches + 1 : 0;
@@ -96,10 +95,14 @@ export function paceGauge(task: TaskState): Gauge {
     },
 
     lines(view) {
-      const lines: Line[] = [...remarks.values()].map(({ key, call, text }) => ({
-        key,
-        text: `${describeCall(call, (name) => view.name(name))} ${text}`,
-      }));
+      const lines = [...remarks].map(([kind, { key, call, signature, text }]): Line => {
+        const remark = `${describeCall(call, (name) => view.name(name))} ${text}`;
+        if (key === "vigilance") return { key, text: remark };
+        return {
+          key,
+          text: `${remark} -> ${kind === "passing" && !isSpent(call, signature) ? RETRY : NO_RETRY}`,
+        };
+      });
       if (justSearched && emptySearches >= 2) {
         const policy =
           emptySearches > GIVE_UP_AFTER
@@ -111,7 +114,7 @@ export function paceGauge(task: TaskState): Gauge {
         });
       }
       const text = urgency(view);
-      return text ? [{ key: "urgency", text }, ...lines] : lines;
+      return text ? [{ key: "urgency", text, vital: true }, ...lines] : lines;
     },
   };
 }

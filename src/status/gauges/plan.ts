@@ -100,8 +100,8 @@ export function planGauge(checks: CheckHistory): PlanGauge {
 
     lines(view) {
       const lines: Line[] = [];
-      if (plan.phases.length > 0) lines.push({ key: "plan", text: describePhases(view) });
-      if (plan.todos.length > 0) lines.push({ key: "todos", text: describeTodos(view) });
+      if (plan.phases.length > 0) lines.push({ key: "plan", text: describePhases(view), vital: true });
+      if (plan.todos.length > 0) lines.push({ key: "todos", text: describeTodos(view), vital: true });
       const dropped = listOf(
         abandoned(),
         Math.min(view.items, 3),

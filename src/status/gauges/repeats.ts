@@ -20,6 +20,7 @@ interface Streak {
 export interface RepeatsGauge extends Gauge {
   /** A call that has repeated so often that the user must decide. */
   stuckOn(): { call: ToolCall; count: number } | undefined;
+  isLooping(signature: string): boolean;
 }
 
 /**
@@ -42,6 +43,8 @@ export function repeatsGauge(task: TaskState): RepeatsGauge {
   }
 
   return {
+    isLooping: (signature) => alerting.has(signature),
+
     stuckOn() {
       const stuck = [...alerting.values()].find(({ times }) => times.length >= PAUSE_AT);
       return stuck && { call: stuck.call, count: stuck.times.length };
@@ -93,7 +96,7 @@ export function repeatsGauge(task: TaskState): RepeatsGauge {
         return `${describeCall(call, (name) => view.name(name))} ${outcome}`;
       });
       const policy = `change approach; do not repeat ${looping.length > 1 ? "this cycle" : "it"}`;
-      return [{ key: "alert", text: `${text} -> ${policy}` }];
+      return [{ key: "alert", text: `${text} -> ${policy}`, vital: true }];
     },
   };
 }

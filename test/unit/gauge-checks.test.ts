@@ -1,0 +1,186 @@
+import assert from "node:assert/strict";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { command } from "../../bench/simulated-calls";
+import { startAgent } from "../support/agent";
+import { call, calls, run } from "../support/model-server";
+import { cleanUp } from "../support/scratch";
+import { startSimulated } from "../support/simulated";
+import { edit, meanwhile, PROJECT, read, SUITE, SUITE_KEY, write } from "../support/status-steps";
+
+const FRESH = "passed at turn 1; nothing changed since";
+const stale = (what = "1 file") =>
+  `stale, passed at turn 1; ${what} changed since -> run it again before relying on it`;
+const suite = run(SUITE);
+const inBackground = run(SUITE, { background: true });
+const awaitJob = call("job", { id: 1, action: "read", wait_s: 15 });
+
+/** The check's line after these replies. The task ends at its turn limit, so there is no reconciling. */
+async function lineAfter(files, steps, key = SUITE_KEY) {
+  const agent = await startAgent({ files: { ...PROJECT, ".gitignore": "*.log", ...files } });
+  const script = [...(typeof steps === "function" ? steps(agent) : steps), "Done."];
+  agent.settings.maxTurns = script.length;
+  await agent.task(script);
+  return agent.line(key);
+}
+
+describe("the checks gauge", () => {
+  afterEach(cleanUp);
+
+  const failing = { ok: "no" };
+  const alternating = { "test.sh": "if [ -e x.log ]; then rm x.log; else touch x.log; exit 1; fi" };
+  for (const [name, files, steps, expected] of [
+    ["a pass", {}, [suite], FRESH],
+    ["a failure", failing, [suite], "failed (exit 1) at turn 1; nothing changed since"],
+    [
+      "a time-out",
+      { "test.sh": "sleep 30" },
+      [run(SUITE, { timeout_s: 0.05 })],
+      "timed out at turn 1; nothing changed since",
+    ],
+    [
+      "a failure, then an edit",
+      failing,
+      [suite, edit("ok", "no", "yes")],
+      "failed (exit 1) at turn 1; 1 file changed since -> run it again",
+    ],
+    ["a fix by a tool, all in one reply", failing, [calls(suite, edit("ok", "no", "yes"), suite)], FRESH],
+    ["a fix by a command, all in one reply", failing, [calls(suite, run("echo yes > ok"), suite)], FRESH],
+    ["a fix in the check's own line", failing, [calls(suite, run(`echo yes > ok; ${SUITE}`))], FRESH],
+    [
+      "a pipe",
+      failing,
+      [run(`${SUITE} | tail`)],
+      "unknown, the command line hid its exit code at turn 1 -> run it by itself",
+    ],
+    [
+      "|| true after a failure",
+      failing,
+      [suite, run(`${SUITE} || true`)],
+      "failed (exit 1) at turn 1; nothing changed since; the command line hid its exit code at turn 2 -> run it by itself",
+    ],
+    [
+      "a chain that fails after a pass",
+      {},
+      [suite, run(`${SUITE} && false`)],
+      "unknown, passed at turn 1; nothing changed since; a command line that includes it failed at turn 2 -> run it by itself",
+    ],
+    [
+      "a filtered pass after a failure",
+      { ...failing, part: "yes" },
+      [suite, run(`${SUITE} part`)],
+      "failed (exit 1) at turn 1; nothing changed since",
+    ],
+    [
+      "a pass in another folder",
+      { ...failing, "sub/test.sh": "" },
+      [suite, run(`cd sub && ${SUITE}`), run(SUITE, { cwd: "sub" })],
+      "failed (exit 1) at turn 1; nothing changed since",
+    ],
+    ["an edit by a tool", {}, [suite, edit("src/a.txt", "one", "1")], stale()],
+    ["edits by a command", {}, [calls(suite, run("echo 1 > src/a.txt; touch b"))], stale("2 files")],
+    ["an edit in the check's own line", {}, [run(`${SUITE} && echo 1 > src/a.txt`)], stale()],
+    ["a removal", {}, [suite, run("rm src/a.txt")], stale()],
+    [
+      "an edit by the user",
+      {},
+      (agent) => [suite, meanwhile(() => agent.write({ "src/a.txt": "ONE" }))],
+      stale(),
+    ],
+    [
+      "ignored files",
+      {},
+      [suite, write("a.log", "x"), run("touch b.log; mkdir node_modules; touch node_modules/x")],
+      FRESH,
+    ],
+    ["its own new output", { "test.sh": "echo $$ > report" }, [calls(suite, suite)], FRESH],
+    ["its own output, written over", { "test.sh": "echo $$ > report", report: "" }, [suite], FRESH],
+    [
+      "its own change to a file that the model read",
+      { "test.sh": "echo $$ > ok" },
+      [calls(read("ok"), suite)],
+      stale(),
+    ],
+    [
+      "mixed results",
+      alternating,
+      [suite, suite, suite, suite],
+      "flaky (2 passed, 2 failed), last run at turn 4; nothing changed since -> one pass proves nothing; find the cause",
+    ],
+    ["a background pass", {}, [calls(inBackground, awaitJob)], FRESH],
+    [
+      "a background failure",
+      failing,
+      [calls(inBackground, awaitJob)],
+      "failed (exit 1) at turn 1; nothing changed since",
+    ],
+    [
+      "an edit during a background run",
+      { "test.sh": "until [ -e b ]; do sleep 0.02; done" },
+      [calls(inBackground, write("b", ""), awaitJob)],
+      stale(),
+    ],
+    [
+      "a background run that was stopped",
+      { "test.sh": "sleep 30" },
+      [calls(inBackground, call("job", { id: 1, action: "stop" }))],
+      undefined,
+    ],
+  ])
+    it(`reads ${name}`, async () => assert.equal(await lineAfter(files, steps), expected));
+
+  it("names a check's folder", async () => {
+    assert.equal(
+      await lineAfter({ "sub/test.sh": "" }, [run(SUITE, { cwd: "sub" })], `${SUITE_KEY} in "sub"`),
+      FRESH,
+    );
+  });
+
+  const at = (agent, name) => join(agent.root, name);
+  for (const [name, change, expected] of [
+    ["nothing", () => {}, FRESH],
+    ["an ignored file", (agent) => agent.write({ "a.log": "" }), FRESH],
+    ["an edit", (agent) => agent.write({ ok: "YES" }), stale()],
+    ["a removal", (agent) => rmSync(at(agent, "ok")), stale("at least 1 file")],
+    [
+      "an edit and a removal",
+      (agent) => (rmSync(at(agent, "ok")), agent.write({ "src/a.txt": "1" })),
+      stale("at least 2 files"),
+    ],
+    ["a renamed folder", (agent) => renameSync(at(agent, "src"), at(agent, "lib")), stale("at least 1 file")],
+  ]) {
+    it(`sees ${name} from while the chat was closed`, async () => {
+      const agent = await startAgent({ files: { ...PROJECT, ".gitignore": "*.log" } });
+      await agent.task([suite, meanwhile(() => {}, "Done.")]);
+      await agent.reopen();
+      change(agent);
+      await agent.task(["Done."]);
+      assert.equal(agent.line(SUITE_KEY), expected);
+    });
+  }
+
+  for (const [readAt, expected] of [
+    [undefined, "passed at turn 1; file changes since are unknown"],
+    [-5050, "passed at turn 1; file changes since are unknown"],
+    [-3000, "passed at turn 1; nothing changed since (as of 3.0s ago)"],
+  ]) {
+    it(`claims no more than a scan from ${readAt} can show`, () => {
+      const chat = startSimulated();
+      chat.turn(command("npm test"));
+      chat.wait(5000);
+      assert.equal(
+        chat.line('check "npm test"', [{ probe: "files", readAt: readAt && chat.now() + readAt }]),
+        expected,
+      );
+    });
+  }
+
+  it("keeps an old failure in view among many passes", () => {
+    const chat = startSimulated();
+    chat.turn(
+      command("npm test", { exit: 1 }),
+      ...[..."abcdefg"].map((name) => command(`npm test -- ${name}`)),
+    );
+    assert.match(chat.block(), /\ncheck "npm test": failed[^]*\nother_checks: 3; 0 not passing\n/);
+  });
+});
