@@ -29,10 +29,11 @@ const INERT = new Set(
 const SHELLS = new Set(["sh", "bash", "zsh", "dash", "eval", "source", "."]);
 /** Programs that add arguments of their own to what they run. */
 const FEEDERS = new Set(["xargs", "parallel", "find"]);
+const INTERPRETER = /^(python|node|perl|ruby)/;
 const MAX_DEPTH = 3;
 const MAX_WORDS = 200;
-/** Every word is tried as the start of a command, so the time grows with the square of the length. */
-const MAX_WRAPPED_LENGTH = 500;
+/** Every word is tried as the start of a command, so only this many characters are looked at first. */
+const GLANCE = 500;
 
 export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
   if (tool !== rule.tool) return [];
@@ -88,24 +89,22 @@ export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
       firstExpansion !== undefined || words.some((word) => FEEDERS.has(posix.basename(word)));
     if (isOpenEnded && (words.some(isNamed) || SHELLS.has(words[0] ?? ""))) return [unknown];
     for (const [index, word] of words.slice(0, MAX_WORDS).entries()) {
+      if (/\s/.test(word)) continue;
       const base = posix.basename(word);
       for (const name of new Set([word, base, `./${base}`])) {
-        const key = keyOf([
-          [name, ...words.slice(index + 1, MAX_WORDS)].join(" ").slice(0, MAX_WRAPPED_LENGTH),
-        ]);
+        const rest = [name, ...words.slice(index + 1, MAX_WORDS)].join(" ");
+        const key = keyOf([rest.slice(0, GLANCE)]) === undefined ? undefined : keyOf([rest]);
         if (key !== undefined) return [{ key, exact: false }];
       }
     }
     const scripts = [...words.slice(1).filter((word) => /[\s;&|]/.test(word)), ...stdin].filter((script) =>
       script.split(/[^\w./-]+/).some(isNamed),
     );
-    return scripts.flatMap((script) => {
-      const inner = depth < MAX_DEPTH ? inLine(script, depth + 1) : [unknown];
-      // Code in another language cannot be parsed, so naming the program is enough to ask.
-      if (inner.length === 0 && /^(python|node|perl|ruby)/.test(posix.basename(words[0] ?? "")))
-        return [unknown];
-      return inner.map((hit) => ({ ...hit, exact: false }));
-    });
+    // Code in another language cannot be parsed, so naming the program is enough to ask.
+    if (scripts.length > 0 && INTERPRETER.test(posix.basename(words[0] ?? ""))) return [unknown];
+    return scripts
+      .flatMap((script) => (depth < MAX_DEPTH ? inLine(script, depth + 1) : [unknown]))
+      .map((hit) => ({ ...hit, exact: false }));
   }
 
   return inLine(asText(input.command), 0);

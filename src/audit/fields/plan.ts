@@ -14,7 +14,8 @@ export function planField(ledger: Ledger, checks: CheckBook): Field {
       return item.workAtClosing === item.workAtOpening ? "claimed, with no work behind it" : "claimed";
     const page = checks.pages.get(item.proof.check);
     if (!page) return "stale";
-    const holds = scanAge(ledger, page) === undefined ? "passed, later changes unknown" : "verified";
+    const age = scanAge(ledger, page);
+    const holds = age === undefined ? "passed, later changes unknown" : `verified${age}`;
     return {
       passed: holds,
       failed: "verify now fails",

@@ -3,7 +3,7 @@ import { currentPhase, foldPlan, NO_PLAN } from "../../planning/plan";
 import type { Phase, Plan, Todo } from "../../transcript/facts";
 import type { ReadingOf } from "../../transcript/readings";
 import { type CheckHistory, standingOf } from "../check-history";
-import { type Gauge, type Line, listOf, type View } from "../gauge";
+import { ageOf, type Gauge, type Line, listOf, type View } from "../gauge";
 import { freshnessOf } from "./checks";
 
 /** What stands behind an item. The words are the ones that the block and the Plan view show. */
@@ -46,6 +46,12 @@ export function planGauge(checks: CheckHistory): PlanGauge {
       : "verified";
   }
 
+  /** Only a scan can show that a pass still holds, so "verified" is as old as the last one. */
+  function agedEvidence(item: Todo | Phase, view: View): string | undefined {
+    const evidence = evidenceOf(item);
+    return evidence === "verified" ? evidence + (ageOf("files", view) ?? "") : evidence;
+  }
+
   function abandoned(): Plan["abandoned"] {
     return plan.abandoned.filter(({ check = "" }) => checks.records.get(check)?.known?.result !== "passed");
   }
@@ -55,7 +61,7 @@ export function planGauge(checks: CheckHistory): PlanGauge {
     const phase = currentPhase(plan);
     const index = phase ? phases.indexOf(phase) : phases.length - 1;
     const next = phases.slice(index + 1).find(({ done }) => !done);
-    const done = phases.flatMap((each, at) => (each.done ? [`${at + 1} ${evidenceOf(each)}`] : []));
+    const done = phases.flatMap((each, at) => (each.done ? [`${at + 1} ${agedEvidence(each, view)}`] : []));
     return [
       `phase ${index + 1}/${phases.length} ${phase ? view.name(phase.title) + noted(evidenceOf(phase)) : "completed"}`,
       next && `next ${view.name(next.title)}`,
@@ -77,7 +83,9 @@ export function planGauge(checks: CheckHistory): PlanGauge {
       todo === current ? 0 : !isFinished(todo) ? 1 : inDoubt(todo) ? 2 : 3;
     const shown = new Set(todos.toSorted((a, b) => rank(a) - rank(b)).slice(0, Math.max(view.items, 1)));
     const rows = todos.flatMap((todo, index) => {
-      const notes = [evidenceOf(todo), todo.addedByUser && "added by the user"].filter(Boolean).join("; ");
+      const notes = [agedEvidence(todo, view), todo.addedByUser && "added by the user"]
+        .filter(Boolean)
+        .join("; ");
       return shown.has(todo) ? [`  ${index + 1} ${todo.status} ${view.name(todo.title)}${noted(notes)}`] : [];
     });
     const hidden = todos.filter((todo) => !shown.has(todo));

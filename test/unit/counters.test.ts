@@ -1,0 +1,179 @@
+import assert from "node:assert/strict";
+import { hitsOf } from "../../src/rules/hits";
+import { startAgent } from "../support/agent";
+import { calls, run, todos } from "../support/model-server";
+import { cleanUp, copyExample, until } from "../support/scratch";
+import { counterRule } from "../support/simulated";
+import { headerOf, INSISTS } from "../support/status-steps";
+
+const RULES = ".tally/status.yaml";
+const KEY = "calls by merchant";
+const phone = (merchant) => run(`./call.sh ${merchant}`);
+const acme = (count) => calls(...Array(count).fill(phone("acme")));
+const made = (agent) => agent.read("calls.log").trim().split("\n");
+
+async function merchants({ change = ["", ""], ...options } = {}) {
+  const agent = await startAgent({ root: copyExample("merchants"), ...options });
+  agent.write({ [RULES]: agent.read(RULES).replace(...change) });
+  return agent;
+}
+
+describe("what a counter matches", () => {
+  // "~" marks a use that cannot be counted exactly, and "?" a key that is not known.
+  for (const [line, expected] of [
+    ["./call.sh acme", "acme"],
+    [`"./call.sh" 'ac'm\\e`, "acme"],
+    ["X=1 ./call.sh   acme > out 2>&1", "acme"],
+    ["cd . && ./call.sh acme; ./call.sh zenith | cat\n(./call.sh acme)", "acme zenith acme"],
+    ["echo $(./call.sh acme)", "acme"],
+    ["./call.sh acme $NOTE", "acme"],
+    ["echo ./call.sh acme", ""],
+    ["cat call.sh # ./call.sh acme", ""],
+    ["[ -x call.sh ] && ls *.sh", ""],
+    ["for i in 1 2; do ./call.sh acme; done", "~acme"],
+    ["until ./call.sh acme; do :; done", "~acme"],
+    ["f() { ./call.sh acme; }; f; f", "~acme"],
+    ["env ./call.sh acme", "~acme"],
+    ["sh call.sh acme", "~acme"],
+    ["../merchants/call.sh acme", "~acme"],
+    ["bash -c './call.sh acme'", "~acme"],
+    ["eval './call.sh acme'", "~acme"],
+    ["echo './call.sh acme' | sh", "~acme"],
+    ["sh <<END\n./call.sh acme\nEND", "~acme"],
+    ["./call.sh $M", "~?"],
+    ["./call.sh {acme,zenith}", "~?"],
+    ["$PHONE acme", "~?"],
+    ["./c*.sh acme", "~?"],
+    ["./cal[l].sh acme", "~?"],
+    ["echo acme | xargs ./call.sh", "~?"],
+    [`python3 -c "import os; os.system('./call.sh ' + m)"`, "~?"],
+    ["./call.sh 'acme", "~?"],
+  ]) {
+    it(`finds "${expected}" in ${JSON.stringify(line)}`, () => {
+      const hits = hitsOf(counterRule(), { tool: "run_command", input: { command: line } });
+      assert.equal(hits.map(({ key = "?", exact }) => (exact ? key : `~${key}`)).join(" "), expected);
+    });
+  }
+
+  it("gets through a pattern that would never end with backtracking", () => {
+    const rule = counterRule({ match: { command: "^(a+)+$" }, by: undefined });
+    assert.deepEqual(hitsOf(rule, { tool: "run_command", input: { command: `${"a".repeat(5000)}!` } }), []);
+  });
+});
+
+describe("counters", () => {
+  afterEach(cleanUp);
+
+  it("enforces the limit within one reply, and after reopening", async () => {
+    const agent = await merchants();
+    await agent.task([calls(...acme(4).calls, phone("zenith")), "Done."]);
+    assert.equal(agent.line(KEY, agent.server.requests[0].block), "none yet, limit 3 each");
+    assert.equal(
+      agent.line(KEY),
+      '"acme" 3/3, "zenith" 1/3 -> "acme" is at its limit; more calls will be refused',
+    );
+    assert.equal(agent.line("alert"), undefined);
+    assert.match(headerOf(agent.results()[2]), /; counter "calls" for "acme" 3\/3\]$/);
+    assert.match(agent.results()[3], /^\[error: refused.*\nThis would be call 4 for "acme"/);
+    await agent.reopen();
+    await agent.task([phone("acme"), "Done."]);
+    assert.deepEqual(made(agent), ["acme", "acme", "acme", "zenith"]);
+  });
+
+  it("refuses the whole of a line, or a verify command, that would go past the limit", async () => {
+    const agent = await merchants();
+    const verify = todos(["Ask", "completed", "./call.sh acme"]);
+    await agent.task([acme(2), run("./call.sh acme; ./call.sh acme"), calls(verify, verify), ...INSISTS]);
+    assert.equal(made(agent).length, 3);
+    assert.match(agent.line(KEY), /^"acme" 3\/3/);
+  });
+
+  for (const [mode, allowed, count, asks] of [
+    ["warn", false, 4, 0],
+    ["ask", true, 4, 1],
+    ["ask", false, 3, 1],
+  ]) {
+    it(`makes ${count} calls when it is to ${mode} and the user would say ${allowed}`, async () => {
+      const agent = await merchants({
+        change: ["block", mode],
+        host: { approve: async () => ({ allowed }) },
+      });
+      await agent.task([acme(4), "Done."]);
+      assert.deepEqual([made(agent).length, agent.events("ask").length], [count, asks]);
+      assert.ok(agent.line(KEY).startsWith(`"acme" ${count}/3 -> `));
+    });
+  }
+
+  it("asks about a loop though all is approved, and owns up to not knowing its count", async () => {
+    const answers = [false, true];
+    const agent = await merchants({ host: { approve: async () => ({ allowed: answers.shift() }) } });
+    const loop = run("for m in acme orbit; do ./call.sh $m; done");
+    await agent.task([loop, loop, "Done."]);
+    assert.equal(agent.line(KEY, agent.server.requests[1].block), "none yet, limit 3 each");
+    assert.match(agent.line(KEY), /1 call could not be counted exactly/);
+  });
+
+  it("counts an interrupted call, and not those behind it", async () => {
+    const agent = await merchants({ files: { "calls.log": "" } });
+    const task = agent.task([calls(run("./call.sh acme; sleep 30"), phone("acme"))]);
+    await until(() => agent.read("calls.log"));
+    agent.chat.stop();
+    await task;
+    await agent.resume(["Done."]);
+    assert.equal(agent.line(KEY), '"acme" 1/3');
+  });
+
+  for (const [scope, key, expected] of [
+    ["chat", KEY, /^"acme" 3\/3/],
+    ["task", `${KEY} in this task`, /^"acme" 1\/3$/],
+  ]) {
+    it(`fills in a ${scope} counter that is added mid-chat`, async () => {
+      const agent = await merchants({ change: ["scope: chat", `scope: ${scope}`] });
+      const rules = agent.read(RULES);
+      agent.write({ [RULES]: "" });
+      await agent.task([acme(2), "Done."]);
+      await agent.task([() => (agent.write({ [RULES]: rules }), acme(1)), "Done."]);
+      assert.match(agent.line(key), expected);
+    });
+  }
+
+  it("starts a task's counter afresh", async () => {
+    const agent = await merchants({ change: ["scope: chat", "scope: task"] });
+    await agent.task([acme(4), "Done."]);
+    await agent.task([acme(4), "Done."]);
+    assert.equal(made(agent).length, 6);
+  });
+
+  it("keeps the last good rules while the file is broken, also after reopening", async () => {
+    const agent = await merchants();
+    await agent.task([acme(3), "Done."]);
+    agent.write({ [RULES]: agent.read(RULES).replace("limit: 3", "limit: lots") });
+    await agent.reopen();
+    await agent.task([acme(1), "Done."]);
+    assert.equal(agent.line("rules"), `${RULES} has an error at line 7; the last good rules are in force`);
+    assert.equal(made(agent).length, 3);
+  });
+
+  it("has the model label one result at a time, adds up in code, and never blocks", async () => {
+    const change = ["limit: 3", "limit: 1\n    question: Did they answer?\n    labels: [yes, no]"];
+    const agent = await merchants({ change });
+    const answers = ["No.", { status: 400 }, "no", "**Yes**", "perhaps"];
+    agent.server.onSideRequest = () => answers.shift();
+    await agent.task([acme(2), calls(phone("orbit"), phone("nobody")), "Done."]);
+    const [turns, questions] = [true, false].map((isTurn) =>
+      agent.server.requests.filter(({ body }) => !!body.tools === isTurn),
+    );
+    assert.match(
+      agent.line(KEY, turns[1].block),
+      /^"acme: no" 1\/1; model-labelled; 1 result not labelled yet/,
+    );
+    assert.match(
+      agent.line(KEY),
+      /^"acme: no" 2\/1, "orbit: yes" 1\/1, "nobody: \(no label\)" 1\/1; model-labelled -> /,
+    );
+    for (const { raw } of questions) assert.equal(raw.match(/Result:/g).length, 1);
+    await agent.reopen();
+    await agent.task(["Done."]);
+    assert.equal(agent.events("label").length, 4);
+  });
+});
