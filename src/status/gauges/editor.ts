@@ -18,11 +18,7 @@ export function editorGauge(): Gauge {
         "problems",
         view,
         problems ? describeProblems(problems, view) : "",
-        problems?.newErrors
-          ? "fix the new ones"
-          : problems?.unchecked.length
-            ? "run a check to find out"
-            : "",
+        problems?.newErrors ? "fix the new ones" : "",
       ),
     ],
   };
