@@ -53,6 +53,7 @@ function tidy(source: string): string {
   return source
     .replace(/[\u00a0\u3000]/g, " ")
     .replace(/[\u200b\ufeff]/g, "")
+    .replace(/^```\w*$/gm, "")
     .replace(/^[ \t]+/gm, (indent) => indent.replaceAll("\t", "  "))
     .replace(
       /([:,[-] *)[‘“]([^‘’“”\n]*)[’”]/g,
@@ -76,7 +77,9 @@ function normalize(document: Document): void {
 }
 
 function validate(value: unknown, tools: ToolFields): Rules {
-  const parsed = rulesFileSchema.safeParse(value);
+  const parsed = rulesFileSchema.safeParse(value, {
+    error: ({ input }) => (input === undefined || input === "" ? "a value is missing" : undefined),
+  });
   if (!parsed.success) {
     const { issues } = parsed.error;
     // A misspelt key is the cause of the missing one that comes with it.

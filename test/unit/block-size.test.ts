@@ -71,7 +71,7 @@ describe("the block's size", () => {
       for (let index = 0; index < counts.counters; index++)
         assert.match(lineOf(block, `calls${index} by path`), counts.keys > 0 ? /1\/1.* -> / : /limit 1/);
       // Only when there are too many to name in any block are limits and alerts counted instead.
-      if (counts.counters * counts.keys + 2 * counts.loops <= 24) {
+      if (counts.counters * (counts.keys + 3) + 2 * counts.loops <= 40) {
         assert.equal(block.match(/ 1\/1\b(?! completed)/g)?.length ?? 0, counts.counters * counts.keys);
         assert.equal(block.match(/same result 3 times/g)?.length ?? 0, counts.loops);
       }

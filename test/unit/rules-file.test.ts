@@ -22,6 +22,7 @@ describe(".tally/status.yaml", () => {
     ["with curly quotes", SAMPLE.replace(/'(.*)'/, "‘$1’")],
     ["with capitals and a quoted number", SAMPLE.replace("limit: 3", 'Limit: "3"').replace("block", "Block")],
     ["with its defaults left out", SAMPLE.replace(/.*(version|at_limit|scope).*\n/g, "")],
+    ["in a Markdown fence", `\`\`\`yaml\n${SAMPLE}\`\`\`\n`],
     ["named .yml", SAMPLE, ".tally/status.yml"],
   ]) {
     it(`is read ${name}`, async () => {
@@ -40,6 +41,8 @@ describe(".tally/status.yaml", () => {
     ["limit: 3", "limit: -1", 7, /^limit/],
     ["limit: 3", "limit: 2.5", 7, /^limit/],
     ["limit: 3", "limit: 3\n    limit: 4", 8, /Not valid YAML/],
+    ["by: merchant", "by:", 6, /^by: a value is missing/],
+    ["    tool: run_command\n", "", 3, /^tool: a value is missing/],
     ["block", "deny", 8, /^at_limit/],
     ["run_command", "run_comand", 4, /Did you mean "run_command"/],
     ["{ command", "{ cmd", 5, /no input "cmd"/],
