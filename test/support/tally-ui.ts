@@ -66,6 +66,23 @@ export async function openTally({ folder, settings = {}, restricted = false, con
       await input.fill(text);
       await input.press("Enter");
     },
+    /** The file dialog fills in its box by itself while it reads a folder, so typing may have to be repeated. */
+    async choosePath(title, path) {
+      const dialog = page.locator(".quick-input-title", { hasText: title });
+      await dialog.waitFor();
+      await until(async () => {
+        if (!(await dialog.isVisible())) return true;
+        if ((await input.inputValue()) !== path) await input.fill(path, { timeout: 1000 }).catch(() => {});
+        else
+          await page
+            .locator(".quick-input-action")
+            .getByText("OK")
+            .first()
+            .click({ timeout: 1000 })
+            .catch(() => {});
+        await page.waitForTimeout(300);
+      });
+    },
     toast: (text) => page.locator(".notification-list-item", { hasText: text }),
 
     /** The page of the open inspector or audit. */

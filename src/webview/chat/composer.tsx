@@ -59,7 +59,7 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: numb
           </span>
         </button>
         <label class="budget" title="Time budget: tell the model how long it has, such as 10m">
-          <Icon name="clock" tone="muted" />
+          <Icon name="clockface" tone="muted" />
           <input
             aria-label="Time budget"
             aria-invalid={isBudgetBad}

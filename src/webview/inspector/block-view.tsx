@@ -111,7 +111,7 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
         </div>
       )}
       <p class="muted">
-        Delivery: <span class="badge">{strategy}</span> {strategyReason}.
+        Delivered by <span class="badge">{strategy}</span> Reason: {strategyReason}.
       </p>
     </section>
   );
