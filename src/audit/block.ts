@@ -21,8 +21,8 @@ export interface Block {
   list(key: string, first: string[], total?: number): string;
 }
 
-export const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
-const KEY = /^((?:[^":]|"(?:[^"\\]|\\.)*")+): /;
+export const QUOTED = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
+const KEY = /^([^":]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^":]*)*): /;
 
 export function parseBlock(text: string): Block {
   const rows = text.split("\n");

@@ -110,7 +110,7 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
         durationMs,
         call: made.call,
         starts: made.starts,
-        identity: canonical([made.call.name, made.call.input]),
+        identity: JSON.stringify(made.call.name) + canonical(made.call.input),
         header,
         text,
       };
@@ -120,7 +120,7 @@ export function enter(ledger: Ledger, event: ChatEvent): Entry {
       break;
     }
     case "observation":
-      Object.assign(ledger.observed, { [event.reading.kind]: { seq, ...event.reading } });
+      (ledger.observed as Record<string, unknown>)[event.reading.kind] = { seq, ...event.reading };
       if (event.reading.kind === "files")
         entry.edits = event.reading.changes.map((change) => ({ ...change, seq }));
       break;

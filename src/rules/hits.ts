@@ -54,13 +54,8 @@ export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
 
   const unknown: Hit = { key: rule.by ? undefined : "", exact: false };
   const keyOf = (words: string[]): string | undefined => keyFor({ ...input, command: words.join(" ") });
-  const patternWords = new Set(
-    pattern
-      .replace(/\\[a-zA-Z]/g, " ")
-      .replaceAll("\\", "")
-      .match(/[\w.-]+/g),
-  );
-  const isNamed = (word: string): boolean => patternWords.has(posix.basename(word));
+  let patternWords: Set<string> | undefined;
+  const isNamed = (word: string): boolean => (patternWords ??= wordsIn(pattern)).has(posix.basename(word));
 
   function inLine(source: string, depth: number): Hit[] {
     const { commands, valid } = parseCommandLine(source);
@@ -108,6 +103,15 @@ export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
   }
 
   return inLine(asText(input.command), 0);
+}
+
+function wordsIn(pattern: string): Set<string> {
+  return new Set(
+    pattern
+      .replace(/\\[a-zA-Z]/g, " ")
+      .replaceAll("\\", "")
+      .match(/[\w.-]+/g),
+  );
 }
 
 function asText(value: unknown): string {

@@ -14,6 +14,9 @@ export function compilePattern(source: string): RE2JS {
 
 /** The named groups of the first match, or nothing if there is none. */
 export function matchGroups(source: string, text: string): Record<string, string | null> | undefined {
-  const matcher = compilePattern(source).matcher(text);
+  const pattern = compilePattern(source);
+  // Most texts do not match, and that is far quicker to find out without the groups.
+  if (!pattern.test(text)) return undefined;
+  const matcher = pattern.matcher(text);
   return matcher.find() ? matcher.getNamedGroups() : undefined;
 }
