@@ -42,6 +42,8 @@ export function createObserver(probes: Probe[]): Observer {
     close: () => closing.abort(),
 
     async observe(names, waitMs, signal) {
+      // Starting a probe takes time too, which is part of the wait.
+      const deadline = performance.now() + waitMs;
       const due = watches.filter(
         ({ probe, last }) =>
           names.includes(probe.name) &&
@@ -58,7 +60,7 @@ export function createObserver(probes: Probe[]): Observer {
             if (watch.last !== before) current.add(watch);
           }));
         });
-      await within(Promise.all(started), waitMs, signal);
+      await within(Promise.all(started), Math.max(deadline - performance.now(), 0), signal);
       const late = due
         .filter((watch) => !current.has(watch))
         .map(({ probe, last }) => ({ probe: probe.name, readAt: last?.readAt }));
