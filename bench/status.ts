@@ -11,6 +11,7 @@ import { formatBlock } from "../src/status/render";
 import { createStatus } from "../src/status/status";
 import type { ChatEvent } from "../src/transcript/events";
 import { readTranscript } from "../src/transcript/read";
+import { median, report } from "./figures";
 import { longChat, writeLongChat } from "./long-chat";
 
 /** One whole task, so that both ends of the chat are measured on the same mix of turns. */
@@ -46,17 +47,6 @@ function msByTurn(events: ChatEvent[], subject: Subject): number[] {
     subject.fold(event);
   }
   return times;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
-}
-
-function report(name: string, ms: number, targetMs: number): void {
-  const isMet = ms <= targetMs;
-  if (!isMet) process.exitCode = 1;
-  const figure = `${ms.toFixed(ms < 10 ? 3 : 0)} ms`.padStart(10);
-  console.log(`${name.padEnd(48)}${figure}   target ${targetMs} ms${isMet ? "" : "   MISSED"}`);
 }
 
 function perTurn(name: string, events: ChatEvent[], create: () => Subject): void {

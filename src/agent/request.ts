@@ -2,7 +2,7 @@ import { ENCODER_VERSION } from "../context/conversation";
 import { afterRejectedThinking } from "../context/delivery";
 import type { RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
-import { formatBlock, WORDING_VERSION } from "../status/render";
+import { formatBlock, MAX_BLOCK_LENGTH, WORDING_VERSION } from "../status/render";
 import { TOOL_SPECS } from "../tools/registry";
 import type { EventOf } from "../transcript/events";
 import type { Session } from "./session";
@@ -16,7 +16,7 @@ export function logRequest(session: Session, settings: AgentSettings): { turn: n
   const epoch = ensureEpoch(session, settings, false);
   if (epoch.strategy !== "off") logStatus(session, turn, settings);
   const params = requestParams(profileOf(settings.model, settings.profile), settings.effort);
-  const { body, sha256 } = state.conversation.encode(params);
+  const [body, sha256] = [state.conversation.body(params), state.conversation.sha256(params)];
   const last = log.events.length - 1;
   log.append({
     type: "request",
@@ -74,11 +74,12 @@ function logStatus({ log, state }: Session, turn: number, { gaugesOff }: AgentSe
   const lines = state.status.lines(gaugesOff);
   const failed = state.recount.check(formatBlock(lines), gaugesOff).filter(({ agrees }) => !agrees);
   const withheld = failed.map(({ key, claimed, recounted }) => ({ key, computed: claimed, recounted }));
-  const sent = [
-    ...lines.map((line, index) =>
-      failed.some((finding) => finding.line === index) ? { ...line, text: "unknown" } : line,
-    ),
-    ...failed.filter(({ line }) => line === undefined).map(({ key }) => ({ key, text: "unknown" })),
-  ];
+  const sent = lines.map((line, index) =>
+    failed.some((finding) => finding.line === index) ? { ...line, text: "unknown" } : line,
+  );
+  for (const { key } of failed.filter(({ line }) => line === undefined)) {
+    const lacking = { key, text: "unknown" };
+    if (formatBlock([...sent, lacking]).length <= MAX_BLOCK_LENGTH) sent.push(lacking);
+  }
   log.append({ type: "status", turn, text: formatBlock(sent), wording: WORDING_VERSION, withheld });
 }

@@ -16,19 +16,22 @@ export interface Analysis {
 }
 
 const SLICE_MS = 20;
+/** A long recount lets the page draw first, as the two may share a processor. */
+const MANY_EVENTS = 2000;
+const FIRST_DRAW_MS = 300;
 
 export function createAnalysis(onProgress: () => void): Analysis {
   const stats = createTurnStats();
   const auditor = createAuditor();
   const events: ChatEvent[] = [];
   let recounted = 0;
-  let nextSlice: NodeJS.Immediate | undefined;
+  let nextSlice: NodeJS.Timeout | undefined;
 
   function recountSome(): void {
     const deadline = performance.now() + SLICE_MS;
     for (let event = events[recounted]; event && performance.now() < deadline; event = events[++recounted])
       auditor.fold(event);
-    nextSlice = recounted < events.length ? setImmediate(recountSome) : undefined;
+    nextSlice = recounted < events.length ? setTimeout(recountSome) : undefined;
     onProgress();
   }
 
@@ -37,13 +40,13 @@ export function createAnalysis(onProgress: () => void): Analysis {
     turns: stats.turns,
     audited: auditor.turns,
     isRecounted: () => recounted === events.length,
-    abandon: () => clearImmediate(nextSlice),
+    abandon: () => clearTimeout(nextSlice),
     add(added) {
       for (const event of added) {
         events.push(event);
         stats.fold(event);
       }
-      nextSlice ??= setImmediate(recountSome);
+      nextSlice ??= setTimeout(recountSome, added.length > MANY_EVENTS ? FIRST_DRAW_MS : 0);
     },
   };
 }

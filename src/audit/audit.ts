@@ -57,7 +57,7 @@ export function createAuditor(): Auditor {
     const hashMatches =
       !!epoch &&
       request.encoder === ENCODER_VERSION &&
-      conversation.encode(request.params).sha256 === request.sha256;
+      conversation.sha256(request.params) === request.sha256;
     const lacking = epoch?.strategy === "off" ? [] : [unreadable("block", "The turn has no status block.")];
     return {
       turn: request.turn,

@@ -41,7 +41,7 @@ export function plantMiscount(
   const events = original.map((event) => {
     let copy = event === target ? { ...target, text } : event;
     if (copy.type === "request" && copy.seq > target.seq && conversation.epoch())
-      copy = { ...copy, sha256: conversation.encode(copy.params).sha256 };
+      copy = { ...copy, sha256: conversation.sha256(copy.params) };
     conversation.fold(copy);
     return copy;
   });

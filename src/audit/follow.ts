@@ -10,7 +10,7 @@ export interface FollowedFile {
   refresh(): void;
 }
 
-/** Reads a transcript from disk, and never writes to it. */
+/** Reads a transcript from disk at each `refresh`, and never writes to it. */
 export function followFile(file: string, onChange: () => void): FollowedFile {
   let valid = Buffer.alloc(0);
   const followed: FollowedFile = {
@@ -40,6 +40,5 @@ export function followFile(file: string, onChange: () => void): FollowedFile {
       onChange();
     },
   };
-  followed.refresh();
   return followed;
 }

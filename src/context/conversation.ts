@@ -1,22 +1,18 @@
-import { createHash, type Hash } from "node:crypto";
 import type { Message, MessageBlock, RequestBody } from "../models/model";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
+import { createBodyHasher, type BodyHasher } from "./body-hash";
 
 /** Logged with each request. Old chats verify only while this encoding of them stays exactly as it is. */
 export const ENCODER_VERSION = 1;
-
-export interface EncodedRequest {
-  body: RequestBody;
-  /** Of `JSON.stringify(body)`. */
-  sha256: string;
-}
 
 export interface Conversation {
   fold(event: ChatEvent): void;
   epoch(): EventOf<"epoch"> | undefined;
   endsWithReply(): boolean;
   /** The request that the events so far call for. */
-  encode(params: Record<string, unknown>): EncodedRequest;
+  body(params: Record<string, unknown>): RequestBody;
+  /** Of that body's JSON. */
+  sha256(params: Record<string, unknown>): string;
 }
 
 const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
@@ -33,8 +29,7 @@ export function createConversation(): Conversation {
   // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
   let sentBreakpoint: number | undefined;
   let answeredBreakpoint: number | undefined;
-  // Covers the messages before both breakpoints, which no later request of the epoch can change.
-  let settled: { hash: Hash; count: number } | undefined;
+  let hasher: BodyHasher | undefined;
 
   function tail(): Message[] {
     return [
@@ -54,7 +49,7 @@ export function createConversation(): Conversation {
     history = history
       .filter((message) => !statusMessages.has(message))
       .map(({ role, content }) => ({ role, content: content.filter((block) => !isThinking(block)) }));
-    [status, sentBreakpoint, answeredBreakpoint, settled] = [undefined, undefined, undefined, undefined];
+    [status, sentBreakpoint, answeredBreakpoint, hasher] = [undefined, undefined, undefined, undefined];
   }
 
   function addReply(content: ReplyBlock[]): void {
@@ -68,6 +63,24 @@ export function createConversation(): Conversation {
   /** The last message that the next request will send again. */
   function breakpointAfter(messageCount: number): number {
     return status && epoch?.strategy === "append" ? messageCount : messageCount - 1;
+  }
+
+  function head(): Pick<RequestBody, "model" | "system" | "tools"> {
+    if (!epoch) throw new Error("A request needs an epoch.");
+    return {
+      model: epoch.model,
+      system: [{ type: "text", text: epoch.system, ...BREAKPOINT }],
+      tools: epoch.tools,
+    };
+  }
+
+  function messagesFrom(start: number): Message[] {
+    const messages = [...history.slice(start), ...tail()];
+    const marked = [answeredBreakpoint, breakpointAfter(start + messages.length)];
+    if (status) messages.push(status);
+    return messages.map((message, index) =>
+      marked.includes(start + index) ? withBreakpoint(message) : message,
+    );
   }
 
   return {
@@ -104,36 +117,16 @@ export function createConversation(): Conversation {
       }
     },
 
-    encode(params) {
-      if (!epoch) throw new Error("A request needs an epoch.");
-      const messages = [...history, ...tail()];
-      const breakpoint = breakpointAfter(messages.length);
-      if (status) messages.push(status);
-      for (const index of [answeredBreakpoint, breakpoint]) {
-        const message = index === undefined ? undefined : messages[index];
-        if (index !== undefined && message) messages[index] = withBreakpoint(message);
-      }
-      const system: MessageBlock[] = [{ type: "text", text: epoch.system, ...BREAKPOINT }];
-      const head = { model: epoch.model, system, tools: epoch.tools };
-      const rest = { ...params, stream: true };
+    body: (params) => ({ ...head(), messages: messagesFrom(0), ...params, stream: true }),
 
-      const feed = (hash: Hash, from: number, to: number): Hash =>
-        messages
-          .slice(from, to)
-          .reduce(
-            (fed, message, offset) => fed.update((from + offset > 0 ? "," : "") + JSON.stringify(message)),
-            hash,
-          );
-      settled ??= {
-        hash: createHash("sha256").update(`${JSON.stringify(head).slice(0, -1)},"messages":[`),
-        count: 0,
-      };
-      const count = answeredBreakpoint ?? 0;
-      settled = { hash: feed(settled.hash, settled.count, count), count };
-      const hash = feed(settled.hash.copy(), count, messages.length).update(
-        `],${JSON.stringify(rest).slice(1)}`,
-      );
-      return { body: { ...head, messages, ...rest }, sha256: hash.digest("hex") };
+    sha256(params) {
+      hasher ??= createBodyHasher(head());
+      const start = hasher.settled();
+      // No later request of the epoch can change the messages before both breakpoints.
+      return hasher.digest(messagesFrom(start), (answeredBreakpoint ?? 0) - start, {
+        ...params,
+        stream: true,
+      });
     },
   };
 }

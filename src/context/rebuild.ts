@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { createConversation, ENCODER_VERSION } from "./conversation";
@@ -13,8 +14,8 @@ export function rebuildRequest(events: readonly ChatEvent[], request: EventOf<"r
   }
   const conversation = createConversation();
   for (const event of events.slice(0, request.last + 1)) conversation.fold(event);
-  const { body, sha256 } = conversation.encode(request.params);
-  return { json: JSON.stringify(body), matchesHash: sha256 === request.sha256 };
+  const json = JSON.stringify(conversation.body(request.params));
+  return { json, matchesHash: createHash("sha256").update(json).digest("hex") === request.sha256 };
 }
 
 /**
@@ -36,7 +37,7 @@ function firstMismatch(events: readonly ChatEvent[], fromSeq: number): EventOf<"
   const conversation = createConversation();
   for (const event of events) {
     if (event.type === "request" && event.seq >= fromSeq && event.encoder === ENCODER_VERSION) {
-      if (!conversation.epoch() || conversation.encode(event.params).sha256 !== event.sha256) return event;
+      if (!conversation.epoch() || conversation.sha256(event.params) !== event.sha256) return event;
     }
     conversation.fold(event);
   }

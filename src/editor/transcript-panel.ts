@@ -78,6 +78,7 @@ export function openTranscriptPanel<Message>(
   /** What the page already has. */
   let sent: { analysis: Analysis; turns: number } | undefined;
   let id = 0;
+  let isPageReady = false;
   const analysis = (): Analysis => copy ?? followed.analysis;
 
   function follow({ file }: Subject): FollowedFile {
@@ -94,6 +95,7 @@ export function openTranscriptPanel<Message>(
   }
 
   function update(): void {
+    if (!isPageReady) return;
     const shown = analysis();
     if (sent?.analysis !== shown) id++;
     const from = sent?.analysis === shown ? Math.max(sent.turns - 1, 0) : 0;
@@ -126,7 +128,8 @@ export function openTranscriptPanel<Message>(
     const { events, audited } = analysis();
     switch (message.type) {
       case "ready":
-        sent = undefined;
+        [isPageReady, sent] = [true, undefined];
+        if (followed.analysis.events.length === 0) followed.refresh();
         return select(picked);
       case "show":
         return post({ type: "detail", detail: content.detailOf(message.turn) });
@@ -172,6 +175,8 @@ export function openTranscriptPanel<Message>(
       void vscode.window.showErrorMessage(plainText((error as Error).message));
     }
   });
+  // Once the editor has been told to open the page, so that the two load side by side.
+  setTimeout(() => closing.signal.aborted || followed.refresh(), 5);
   panel.onDidDispose(() => {
     closing.abort();
     leave();
@@ -183,11 +188,11 @@ export function openTranscriptPanel<Message>(
     reveal: () => panel.reveal(),
     onDidDispose: panel.onDidDispose,
     show(next, turn) {
-      if (next.file === subject.file && !copy) followed.refresh();
-      else {
+      if (next.file !== subject.file || copy) {
         leave();
         followed = follow(next);
       }
+      followed.refresh();
       subject = next;
       select(turn);
     },

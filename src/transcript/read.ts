@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import * as z from "zod";
 import { type ChatEvent, eventSchema, FORMAT_VERSION } from "./events";
 import { sealOf } from "./seal";
 
@@ -52,6 +53,9 @@ export function parseTranscript(bytes: Buffer, firstSeq = 0, limit = Infinity): 
   return { events, validBytes: start };
 }
 
+const LONG_FILE_EVENTS = 1000;
+let compiledSchema: typeof eventSchema | undefined;
+
 const FOREIGN = { kind: "foreign", cause: "this is not a Tally transcript" } as const;
 
 function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent | Omit<Damage, "line"> {
@@ -72,7 +76,9 @@ function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent 
   if (typeof version === "number" && version > FORMAT_VERSION) {
     return { kind: "newer", cause: `format version ${version} needs a newer Tally` };
   }
-  const issue = eventSchema.safeParse(value).error?.issues[0];
+  // Compiling the schema pays only on a long file.
+  const schema = seq < LONG_FILE_EVENTS ? eventSchema : (compiledSchema ??= z.compile(eventSchema));
+  const issue = z.validate(schema, value) ? undefined : eventSchema.safeParse(value).error?.issues[0];
   if (issue) return { kind: "invalid", cause: `${issue.path.join(".") || "event"}: ${issue.message}` };
   // The schema's own output has its keys reordered, which would change the bytes of rebuilt requests.
   const event = value as ChatEvent;

@@ -1,0 +1,104 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Frame, Page } from "playwright-core";
+import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { openWorkbench, type Workbench } from "../test/support/workbench";
+import { median, report } from "./figures";
+import { writeLongChat } from "./long-chat";
+
+const RUNS = 5;
+const SETTLE_MS = 3000;
+const PANELS = { inspector: "Tally: Open Status Inspector", audit: "Tally: Open Status Audit" };
+
+/** Returns the time at which the command was confirmed. */
+async function runCommand(page: Page, title: string): Promise<number> {
+  await page.locator('.activitybar a[aria-label^="Tally"]').waitFor();
+  await page.locator(".statusbar").click({ position: { x: 640, y: 10 } });
+  await page.keyboard.press("F1");
+  await page.locator(".quick-input-box input").fill(`>${title}`);
+  await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: title }).waitFor();
+  const confirmedAt = Date.now();
+  await page.keyboard.press("Enter");
+  return confirmedAt;
+}
+
+/** The panel, and the time at which it had drawn a turn. */
+async function drawnPanel(page: Page): Promise<{ frame: Frame; at: number }> {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await page.waitForTimeout(250)) {
+    for (const frame of page.frames()) {
+      const at = await frame
+        .evaluate<number | undefined>("document.querySelector('main h2') && window.drawnAt")
+        .catch(() => undefined);
+      if (at) return { frame, at };
+    }
+  }
+  throw new Error("The panel never showed a turn.");
+}
+
+// These run in the page, so that the time of driving the browser is not counted.
+const NOTE_FIRST_TURN = `{
+  const timer = setInterval(() => {
+    if (!document.querySelector("main h2")) return;
+    clearInterval(timer);
+    requestAnimationFrame(() => (window.drawnAt = Date.now()));
+  }, 10);
+  setTimeout(() => clearInterval(timer), 30000);
+}`;
+const TIME_TURN = (key: string): string => `new Promise((resolve) => {
+  const heading = () => document.querySelector("main h2").textContent;
+  const [before, start] = [heading(), performance.now()];
+  const check = () => (heading() === before ? requestAnimationFrame(check) : resolve(performance.now() - start));
+  document.querySelector(".timeline").dispatchEvent(new KeyboardEvent("keydown", { key: "${key}" }));
+  requestAnimationFrame(check);
+})`;
+
+async function measure(workbench: Workbench, file: string, turns: number): Promise<void> {
+  const { page } = workbench;
+  writeLongChat(file, turns);
+  await workbench.reload();
+  const isLong = turns > 1000;
+  if (isLong) console.log(`The chat of ${turns} turns has ${(statSync(file).size / 1e6).toFixed(1)} MB.`);
+  for (const [name, title] of Object.entries(PANELS)) {
+    const openings: number[] = [];
+    const switches: number[] = [];
+    // The first run also starts the extension, and is left out.
+    for (let run = 0; run <= RUNS; run++) {
+      await page.waitForTimeout(SETTLE_MS);
+      const startedAt = await runCommand(page, title);
+      const { frame, at } = await drawnPanel(page);
+      if (run > 0) openings.push(at - startedAt);
+      await frame.getByText(/Matches its logged hash|No drift/).waitFor();
+      for (const key of ["PageUp", "Home", "ArrowDown", "End"])
+        switches.push(await frame.evaluate<number>(TIME_TURN(key)));
+      await runCommand(page, "View: Close All Editors");
+    }
+    report(`the ${name} opens on ${turns} turns`, median(openings), isLong ? 1000 : undefined);
+    if (isLong) report(`the ${name} shows another turn`, median(switches), 100);
+  }
+}
+
+/** Has the extension start a chat, and returns the file that it will reopen. */
+async function currentChatFile({ page, userDataDir }: Workbench): Promise<string> {
+  await runCommand(page, PANELS.inspector);
+  await page.getByRole("tab", { name: "Status Inspector" }).waitFor();
+  await runCommand(page, "View: Close All Editors");
+  const names = readdirSync(userDataDir, { recursive: true, encoding: "utf8" });
+  const pointer = join(userDataDir, names.find((name) => name.endsWith(join("chats", "current"))) ?? "");
+  return join(dirname(pointer), readFileSync(pointer, "utf8"));
+}
+
+async function main(): Promise<void> {
+  const folder = makeScratchFolder("panels");
+  const workbench = await openWorkbench({ folder });
+  try {
+    await workbench.page.addInitScript(NOTE_FIRST_TURN);
+    const file = await currentChatFile(workbench);
+    // The short chat shows what the editor itself takes to open a panel.
+    for (const turns of [40, 5000]) await measure(workbench, file, turns);
+  } finally {
+    await workbench.close();
+    removeFolder(folder);
+  }
+}
+
+void main();

@@ -1,0 +1,35 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { buildExtension, writeVsix } from "./extension";
+import { testEnvironment } from "./system/environment";
+import { UsageError } from "./system/errors";
+import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "./system/paths";
+
+const BENCHMARKS = ["status", "panels"];
+
+/** Each benchmark gets a process of its own, so that none inherits another's heap. */
+export async function main(args: string[]): Promise<number> {
+  if (args.some((name) => !BENCHMARKS.includes(name)))
+    throw new UsageError(`Usage: npm run bench -- [${BENCHMARKS.join("|")}]...`);
+  const names = args.length > 0 ? args : BENCHMARKS;
+  const scratch = makeScratchFolder("bench");
+  try {
+    const vsix = join(scratch, "tally.vsix");
+    if (names.includes("panels")) {
+      await buildExtension();
+      await writeVsix(vsix);
+    }
+    const env = { ...testEnvironment(join(scratch, "home")), TALLY_VSIX: vsix };
+    const codes = names.map(
+      (name) =>
+        spawnSync(process.execPath, ["--import", "tsx", `bench/${name}.ts`], {
+          cwd: PROJECT_ROOT,
+          env,
+          stdio: "inherit",
+        }).status,
+    );
+    return codes.every((code) => code === 0) ? 0 : 1;
+  } finally {
+    removeFolder(scratch);
+  }
+}
