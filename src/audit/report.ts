@@ -83,7 +83,9 @@ export function formatReport(report: Report): string {
   const indented = (mark: string, text: string): string => (text || "(no line)").replace(/^/gm, `  ${mark} `);
   return [
     `${report.clean ? "Clean" : "NOT CLEAN"}: ${plural(report.turns, "turn")}, accuracy ${score(report.overall)}`,
-    ...(damage ? [`Read up to line ${damage.line}: ${damage.cause}.`] : []),
+    ...(damage
+      ? [`Read ${damage.kind === "newer" ? "in spite of" : "up to"} line ${damage.line}: ${damage.cause}.`]
+      : []),
     `Requests that match their logged hash: ${report.turns - hashMismatches.length}/${report.turns}${mismatched && ` (not turn ${mismatched})`}`,
     "",
     ...report.fields.map((row) => `  ${row.field.padEnd(16)} ${row.basis.padEnd(14)} ${score(row)}`),

@@ -13,7 +13,10 @@ export function show(args: string[]): number {
     options: { turn: { type: "string" }, request: { type: "boolean" } },
   });
   const { file, events, damage } = readNamedTranscript(positionals);
-  if (damage) console.error(`tally: ${describeDamage(file, damage)} Only what comes before it is read.`);
+  if (damage) {
+    const extent = damage.kind === "newer" ? "this version understands" : "comes before it";
+    console.error(`tally: ${describeDamage(file, damage)} Only what ${extent} is read.`);
+  }
   const requests = events.filter((event) => event.type === "request");
   const request = requests.find(({ turn }) => String(turn) === values.turn);
   if (!request)

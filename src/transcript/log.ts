@@ -60,7 +60,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     const read = fs.readSync(fd, bytes, 0, length, size);
     const { events: added, validBytes, damage } = parseTranscript(bytes.subarray(0, read), events.length);
     size += validBytes;
-    added.forEach(accept);
+    if (damage?.kind !== "newer") added.forEach(accept);
     if (damage && damage.kind !== "torn") {
       const message = `${describeDamage(file, damage)} The file is left as it is.`;
       throw events.length > 0

@@ -24,7 +24,7 @@ export interface Damage {
 
 export interface ParsedTranscript {
   events: ChatEvent[];
-  /** The length of the part that `events` came from. */
+  /** The length of the part that a writer or a later read can build on: none, in a newer format. */
   validBytes: number;
   damage?: Damage;
 }
@@ -33,6 +33,30 @@ const HEADER_START = '{"type":"chat"';
 
 /** Reads up to `limit` events, as far as they are valid. `firstSeq` is the number that came before `bytes`. */
 export function parseTranscript(bytes: Buffer, firstSeq = 0, limit = Infinity): ParsedTranscript {
+  const version = versionOf(bytes);
+  if (version <= FORMAT_VERSION) return parseLines(bytes, firstSeq, limit);
+  const { events, damage } = parseLines(bytes, 0, firstSeq + limit);
+  const rest = damage ? `; nothing from line ${damage.line} on is understood` : "";
+  return {
+    events: events.slice(firstSeq),
+    validBytes: 0,
+    damage: { kind: "newer", line: 1, cause: `format version ${version} needs a newer Tally${rest}` },
+  };
+}
+
+/** 0 unless `bytes` begin with a header. */
+function versionOf(bytes: Buffer): number {
+  const lineEnd = bytes.indexOf(0x0a, bytes.indexOf("{"));
+  const first = bytes.toString("utf8", 0, lineEnd === -1 ? bytes.length : lineEnd).trim();
+  try {
+    const { type, version } = JSON.parse(first) as Record<string, unknown>;
+    return type === "chat" && typeof version === "number" ? version : 0;
+  } catch {
+    return 0;
+  }
+}
+
+function parseLines(bytes: Buffer, firstSeq: number, limit: number): ParsedTranscript {
   const events: ChatEvent[] = [];
   let start = 0;
   for (let line = firstSeq + 1; start < bytes.length && events.length < limit; line++) {
@@ -72,10 +96,6 @@ function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent 
       : { kind: "invalid", cause: "the line is not valid JSON" };
   }
   if (seq === 0 && (value as { type?: unknown } | null)?.type !== "chat") return FOREIGN;
-  const version = seq === 0 ? (value as { version?: unknown } | null)?.version : undefined;
-  if (typeof version === "number" && version > FORMAT_VERSION) {
-    return { kind: "newer", cause: `format version ${version} needs a newer Tally` };
-  }
   // Compiling the schema pays only on a long file.
   const schema = seq < LONG_FILE_EVENTS ? eventSchema : (compiledSchema ??= z.compile(eventSchema));
   const issue = z.validate(schema, value) ? undefined : eventSchema.safeParse(value).error?.issues[0];

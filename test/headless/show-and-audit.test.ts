@@ -65,7 +65,18 @@ describe("tally show and tally audit", () => {
       1,
       /1 turn[^]*line \d+: .*not valid JSON/,
     ],
-    ["a newer format", (text) => text.replace('"version":1', '"version":9'), 2, /line 1: .*newer Tally/],
+    [
+      "a newer format",
+      (text) => text.replace('"version":1', '"version":9'),
+      1,
+      /2 turns[^]*line 1: format version 9 needs a newer Tally/,
+    ],
+    [
+      "a newer format with a new kind of event",
+      (text) => text.replace('"version":1', '"version":9').replace('"type":"tool_result"', '"type":"novel"'),
+      1,
+      /1 turn[^]*version 9 .*nothing from line \d+ on/,
+    ],
     ["an empty file", () => "", 2, /is empty/],
   ]) {
     it(`audit exits with ${code} for ${what}`, async () => {

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { openChat } from "../../src/agent/chat";
 import { TranscriptBusyError } from "../../src/transcript/lock";
 import { openLog } from "../../src/transcript/log";
-import { readTranscript, TranscriptError } from "../../src/transcript/read";
+import { parseTranscript, readTranscript, TranscriptError } from "../../src/transcript/read";
 import { assertSound, startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp, onCleanup, scratchFolder } from "../support/scratch";
@@ -118,6 +118,16 @@ describe("the transcript", () => {
       assert.deepEqual(fs.readdirSync(dirname(file)), ["chat.jsonl"]);
     });
   }
+
+  it("reads a newer format, and still names it when read again", () => {
+    const bytes = Buffer.from(
+      '{"type":"chat","seq":0,"at":0,"version":2}\n{"type":"resume","seq":1,"at":0,"maxTurns":1}\n',
+    );
+    const first = parseTranscript(bytes);
+    const again = parseTranscript(bytes.subarray(first.validBytes), first.events.length);
+    assert.deepEqual([first.events.length, again.events.length], [2, 0]);
+    assert.deepEqual([first.damage.kind, again.damage.kind], ["newer", "newer"]);
+  });
 
   it("refuses a folder or a pipe", () => {
     const folder = scratchFolder();
