@@ -1,3 +1,4 @@
+import { decide } from "../permissions/decide";
 import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
@@ -28,10 +29,7 @@ export async function runCall(
     const input = inputFor(tool, call);
     // These tools ask for nothing themselves, and a counter may still limit them.
     if (tool.effect === "none") await gate.permit({ effect: "count" });
-    result = await tool.run(
-      input,
-      contextFor(session, tool, gate, { report, signal, verifyTimeoutMs: settings.verifyTimeoutS * 1000 }),
-    );
+    result = await tool.run(input, contextFor(session, settings, tool, gate, { report, signal }));
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
     result = asToolError(error, signal);
@@ -42,14 +40,17 @@ export async function runCall(
 
 function contextFor(
   { host, state, processes }: Session,
+  { approval, verifyTimeoutS }: AgentSettings,
   tool: Tool,
   gate: Gate,
-  own: Pick<ToolContext, "report" | "signal" | "verifyTimeoutMs">,
+  own: Pick<ToolContext, "report" | "signal">,
 ): ToolContext {
   return {
     ...own,
     workspace: host.workspace,
     processes,
+    verifyTimeoutMs: verifyTimeoutS * 1000,
+    mayRead: (path) => decide({ effect: "read", path }, approval, host.workspace).verdict === "allow",
     declaredChecks: state.status.counters.rules().checks,
     isCheck: (key) => state.status.checks.records.has(key),
     seen: (path) => state.status.outside.seen.get(path),

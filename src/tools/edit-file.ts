@@ -24,6 +24,11 @@ export const editFileTool = defineTool({
 
   async run({ path, old_text, new_text, replace_all }, context) {
     const target = targetOf(context.workspace, path);
+    // Whether old_text matches tells what is in the file, so that waits for an approved read.
+    if (!context.mayRead(target.path) && !context.seen(target.path)) {
+      const message = `${quote(target.path, 300)} is outside the workspace or may hold secrets, and you have not read it.`;
+      throw new ToolError("conflict", message, "Read it first.");
+    }
     const old = await loadText(target);
     if (!old) throw await notFound(context.workspace, target);
     if (withLf(old_text) === withLf(new_text))

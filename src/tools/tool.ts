@@ -39,6 +39,8 @@ export interface ToolContext {
   report: Report;
   /** Returns the time at which the access, once allowed, was put on record. Otherwise throws a `ToolError`. */
   permit(access: Access): Promise<number>;
+  /** Whether reading the file needs no approval. */
+  mayRead(path: string): boolean;
   /** The file as the model last knew it. */
   seen(path: string): Facts["seen"];
   plan(): Plan;

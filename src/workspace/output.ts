@@ -22,8 +22,7 @@ export function createOutputBuffer(): OutputBuffer {
       tail = (tail + text.slice(room)).slice(-TAIL);
     },
     take() {
-      const dropped = total - head.length - tail.length;
-      const text = dropped > 0 ? `${head}\n[${dropped} characters left out]\n${tail}` : head + tail;
+      const text = total > head.length + tail.length ? joinAcrossCut(head, tail, total) : head + tail;
       [head, tail, total] = ["", "", 0];
       return stripVTControlCharacters(text)
         .replace(/\r\n?/g, "\n")
@@ -31,4 +30,11 @@ export function createOutputBuffer(): OutputBuffer {
         .trimEnd();
     },
   };
+}
+
+/** A key is hidden only where it is whole, so a word that the cut went through is left out too. */
+function joinAcrossCut(head: string, tail: string, total: number): string {
+  const start = head.replace(/[!-~]{1,256}$/, "");
+  const end = tail.replace(/^[!-~]{1,256}/, "");
+  return `${start}\n[${total - start.length - end.length} characters left out]\n${end}`;
 }

@@ -86,6 +86,19 @@ describe("approval", () => {
     assert.match(agent.results()[1], /declined, saying: Use make\./);
   });
 
+  for (const path of [".env", "harmless", "out/a.txt"]) {
+    it(`tells nothing of ${path} through edits before an approved read`, async () => {
+      const approve = async () => ({ allowed: true });
+      const agent = await startProject({ settings: { approval: "edits" }, host: { approve } });
+      const guess = (old_text) => call("edit_file", { path, old_text, new_text: "b" });
+      await agent.task([calls(guess("a"), guess("z"), read(path), guess("a")), "Done."]);
+      const [right, wrong] = agent.results().map((text) => text.split("\n")[1]);
+      assert.equal(right, wrong);
+      assert.match(right, /you have not read it/);
+      assert.equal(agent.read(path), "b");
+    });
+  }
+
   it("refuses when there is nobody to ask, whatever the transcript allowed before", async () => {
     const agent = await startProject({});
     await agent.task([run("true"), "Done."]);

@@ -85,4 +85,11 @@ describe("a command's processes", () => {
     await agent.task([run('echo "[$TALLY_TEST_HEADER] [$TALLY_TEST_PLAIN]"'), "Done."]);
     assert.match(agent.results()[0], /\n\[\] \[kept\]$/);
   });
+
+  it("shows no part of a key that the cut in long output goes through", async () => {
+    const output = [" ".repeat(5985), TEST_KEY, " ".repeat(500), TEST_KEY, " ".repeat(9985)].join("");
+    const agent = await startAgent({ files: { output } });
+    await agent.task([run("cat output"), "Done."]);
+    assert.match(agent.results()[0], /^.*\s+\[544 characters left out\]$/);
+  });
 });
