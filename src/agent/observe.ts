@@ -67,6 +67,11 @@ export async function announceSkills(session: Session): Promise<void> {
   for (const { file, message } of problems)
     session.host.onWarning?.(`The skill ${file} was not loaded. ${message}`);
   const catalog = catalogOf(skills);
-  const changes = describeChanges(session.state.skillsTold, catalog);
+  const leftOut = skills.length - Object.keys(catalog).length;
+  const changes = describeChanges(session.state.skillsTold, catalog, leftOut);
+  if (changes && leftOut > 0)
+    session.host.onWarning?.(
+      `The model's list of skills is full, and leaves out ${leftOut}. Shorten descriptions, or remove skills.`,
+    );
   if (changes) notify(session, "skills", changes, catalog);
 }

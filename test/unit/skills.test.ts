@@ -135,4 +135,19 @@ describe("skills in a chat", () => {
     await agent.task([use("money"), "Done."]);
     assert.doesNotMatch(agent.server.requests[1].raw, /Rounding|BODY/);
   });
+
+  it("cuts a long catalog, and says how many are left out", async () => {
+    const warnings = [];
+    const long = skill(`description: ${"x".repeat(1000)}`);
+    const files = Object.fromEntries(
+      Array.from({ length: 40 }, (_, n) => [`.skills/s${n + 10}/SKILL.md`, long]),
+    );
+    const agent = await startAgent({ files, host: { onWarning: (message) => warnings.push(message) } });
+    await agent.task([use("s49"), "Done."]);
+    await agent.task(["Done."]);
+    const [{ text }, ...later] = agent.events("notice");
+    assert.match(text, /"s24": x+\n25 more skills did not fit/);
+    assert.deepEqual([later.length, warnings.length], [0, 1]);
+    assert.match(agent.results()[0], /BODY/);
+  });
 });
