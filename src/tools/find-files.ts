@@ -16,7 +16,7 @@ export const findFilesTool = defineTool({
     const { workspace, signal, report } = context;
     await context.permit({ effect: "read", path: "." });
     const paths: string[] = [];
-    for await (const file of matchingFiles(workspace.roots, pattern, signal)) {
+    for await (const file of matchingFiles(workspace, workspace.roots, pattern, signal)) {
       if (paths.length === MAX_FILES)
         return `${paths.join("\n")}\n[The first ${MAX_FILES}. Narrow the pattern for the rest.]`;
       paths.push(displayPath(workspace, file));

@@ -12,6 +12,7 @@ import { defineTool, ToolError } from "./tool";
 
 const MAX_MATCHES = 100;
 const MAX_LINE = 250;
+const READ_AHEAD = 16;
 
 export const searchTool = defineTool({
   name: "search",
@@ -32,13 +33,12 @@ export const searchTool = defineTool({
     const stats = await stat(target.file).catch(() => undefined);
     if (!stats) throw await notFound(workspace, target);
     const files = stats.isDirectory()
-      ? matchingFiles(path ? [target.file] : workspace.roots, glob || undefined, signal)
+      ? matchingFiles(workspace, path ? [target.file] : workspace.roots, glob || undefined, signal)
       : [target.file];
 
     const matches: string[] = [];
     let skipped = 0;
-    for await (const file of files) {
-      const text = stats.isDirectory() && isLikelySecret(file) ? undefined : await searchableText(file);
+    for await (const { file, text } of withTexts(files, stats.isDirectory())) {
       if (text === undefined) skipped++;
       for (const [index, line] of text ? text.split(/\r?\n/).entries() : []) {
         if (!regex.test(line)) continue;
@@ -65,6 +65,18 @@ function compile(pattern: string): Pattern {
     const fix = "Escape ( [ { with a backslash. There is no look-around and no back-reference.";
     throw new ToolError("invalid_input", (error as Error).message, fix);
   }
+}
+
+/** In order, with the next few already being read. */
+async function* withTexts(
+  files: AsyncIterable<string> | string[],
+  skipsSecrets: boolean,
+): AsyncGenerator<{ file: string; text?: string }> {
+  const load = async (file: string): Promise<{ file: string; text?: string }> =>
+    skipsSecrets && isLikelySecret(file) ? { file } : { file, text: await searchableText(file) };
+  const ahead: ReturnType<typeof load>[] = [];
+  for await (const file of files) if (ahead.push(load(file)) > READ_AHEAD) yield* ahead.splice(0, 1);
+  yield* ahead;
 }
 
 /** Empty for a binary file or a link, which may lead outside the workspace. */

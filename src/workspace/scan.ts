@@ -1,5 +1,6 @@
-import { lstat } from "node:fs/promises";
+import * as fs from "node:fs";
 import * as path from "node:path";
+import { promisify } from "node:util";
 import { walkFiles } from "./walk";
 
 /** When each file that is not ignored last changed, by its absolute path. */
@@ -9,6 +10,8 @@ export type Snapshot = Map<string, { changedAt: number; size: number }>;
 export const FILE_CLOCK_LAG_MS = 10;
 const MAX_SCANNED_FILES = 100_000;
 const BATCH = 256;
+/** It costs far less for each file than the one in `fs/promises`. */
+const lstat = promisify(fs.lstat);
 
 /** Rejects past `MAX_SCANNED_FILES`. */
 export async function takeSnapshot(

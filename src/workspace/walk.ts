@@ -7,25 +7,46 @@ import { slashed } from "./workspace";
 
 const NEVER_LISTED = new Set([".git", ".hg", ".svn", "node_modules"]);
 const IGNORE_FILES = [".gitignore", ".ignore"];
+/** Listing one folder at a time spends most of a walk waiting. */
+const READ_AHEAD = 32;
 
 /** Outermost first. */
 type IgnoreStack = { folder: string; rules: Ignore }[];
 
-/** Every file under `folder` that no ignore file excludes, in name order. Links are listed, not followed. */
-export async function* walkFiles(folder: string): AsyncGenerator<string> {
-  yield* walk(folder, await rulesAbove(folder));
+interface Entry {
+  file: string;
+  /** Only a folder has these. */
+  outer?: IgnoreStack;
+  inside?: Promise<Entry[]>;
 }
 
-async function* walk(folder: string, outer: IgnoreStack): AsyncGenerator<string> {
+/** Every file under `folder` that no ignore file excludes, in name order. Links are listed, not followed. */
+export async function* walkFiles(folder: string): AsyncGenerator<string> {
+  // The next entry is last. Nested generators would hand each file up through every level.
+  const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder) }];
+  for (let entry = ahead.pop(); entry; entry = ahead.pop()) {
+    if (!entry.outer) {
+      yield entry.file;
+      continue;
+    }
+    const inside = entry.inside ?? list(entry.file, entry.outer);
+    for (const next of ahead.slice(-READ_AHEAD)) if (next.outer) next.inside ??= list(next.file, next.outer);
+    for (const each of (await inside).reverse()) ahead.push(each);
+  }
+}
+
+async function list(folder: string, outer: IgnoreStack): Promise<Entry[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const hasRules = entries.some(({ name }) => name === ".git" || IGNORE_FILES.includes(name));
   const stack = hasRules ? [...outer, await rulesIn(folder)] : outer;
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const file = path.join(folder, entry.name);
-    if (excludes(stack, file, entry.isDirectory())) continue;
-    if (entry.isDirectory()) yield* walk(file, stack);
-    else if (entry.isFile() || entry.isSymbolicLink()) yield file;
-  }
+  return entries
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const file = path.join(folder, entry.name);
+      if (excludes(stack, file, entry.isDirectory())) return [];
+      if (entry.isDirectory()) return [{ file, outer: stack }];
+      return entry.isFile() || entry.isSymbolicLink() ? [{ file }] : [];
+    });
 }
 
 /** Whether walking `root` would leave out `file`. */

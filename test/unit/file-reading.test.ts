@@ -106,3 +106,18 @@ describe("find_files and search", () => {
     assert.equal(await answer(agent, "read_file", { path }), "needle");
   });
 });
+
+describe("globs as models write them", () => {
+  afterEach(cleanUp);
+
+  for (const [tool, input] of [
+    ...["src", "src/", "./src", "./src/**/*.ts"].map((pattern) => ["find_files", { pattern }]),
+    ...["src/**/*.ts", "deep/*.ts", "*.ts"].map((glob) => ["search", { pattern: "x", path: "src", glob }]),
+  ]) {
+    it(`${tool} finds the file with ${JSON.stringify(input)}`, async () => {
+      const agent = await startAgent({ files: { "src/deep/a.ts": "x", "src2/b.ts": "x" } });
+      await agent.task([call(tool, input), "Done."]);
+      assert.match(agent.results()[0], /^.*\nsrc\/deep\/a\.ts(:1: x)?$/);
+    });
+  }
+});
