@@ -134,6 +134,10 @@ function variablesSetBy({ words: [program, ...args], assignments }: SimpleComman
 function withoutWrappers({ words, assignments }: Invocation): Invocation {
   const [program = "", first = "", ...rest] = words;
   if (program === "timeout" && /^\d/.test(first)) return withoutWrappers({ words: rest, assignments });
+  if (program === "timeout" && /^(-[ks]|--(kill-after|signal|foreground))/.test(first)) {
+    const hasValueNext = /^(-[ks]|--kill-after|--signal)$/.test(first);
+    return withoutWrappers({ words: [program, ...rest.slice(Number(hasValueNext))], assignments });
+  }
   if (program === "env" && /^\w+=/.test(first))
     return withoutWrappers({ words: [program, ...rest], assignments: [...assignments, first] });
   const isWrapper = ["time", "nice", "command", "env"].includes(program);

@@ -29,10 +29,12 @@ type Position = Pick<SimpleCommand, "repeats" | "provenBySuccess" | "scope">;
 const MAX_LENGTH = 200_000;
 /** Only looked for in a program's name: among arguments, it is as often part of a URL or a pattern. */
 const GLOB = /[*?]|\[.+\]/;
+const OPENS_WITH_PIPEFAIL = /^set (-[eux]+ )?-[eux]*o pipefail *(;|&&|\n)/;
 const LOOPS = new Set(["For", "ArithmeticFor", "While", "Select", "Function"]);
 
 export function parseCommandLine(source: string): CommandLine {
   const line: CommandLine = { commands: [], valid: source.length <= MAX_LENGTH };
+  const failsWithAnyStage = OPENS_WITH_PIPEFAIL.test(source) && !source.includes("+o");
   let scopes = 0;
 
   function visit(node: SyntaxNode, position: Position): void {
@@ -57,7 +59,7 @@ export function parseCommandLine(source: string): CommandLine {
       case "Pipeline": {
         const negated = node.prefixes.some((prefix) => prefix.type === "Negation");
         return node.commands.forEach((each, index, all) => {
-          const own = index === all.length - 1 && !negated ? position : unproven;
+          const own = (failsWithAnyStage || index === all.length - 1) && !negated ? position : unproven;
           visit(each, all.length > 1 ? inSubshell(own) : own);
         });
       }
