@@ -23,8 +23,8 @@ export interface Ending {
 
 /** How many replies in a row may be empty, or cut off, before the task ends. */
 const MAX_SETBACKS = 3;
-/** The answer is in, so a slow scan delays no turn. */
-const FINAL_WAIT_MS = 2000;
+/** The task is about to end, so a slow scan delays no turn. */
+const FINAL_WAIT_MS = 3000;
 
 const CONTEXT_FULL =
   "The chat no longer fits the model's context window. Start a new chat, or pick a model with a larger one.";
@@ -49,6 +49,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
         .finally(() => (labelling = undefined));
       await within(labelling, deadline - Date.now(), signal);
     }
+    if (repeats.stuckOn()) await observePatiently(session, settings, signal);
     signal.throwIfAborted();
     const stuck = repeats.stuckOn();
     if (stuck) {
@@ -153,7 +154,7 @@ async function finishOrReconcile(
   signal: AbortSignal,
 ): Promise<Ending | undefined> {
   const { status, askedToReconcile } = session.state;
-  if (status.checks.records.size > 0) await observe(session, settings.gaugesOff, FINAL_WAIT_MS, signal);
+  if (status.checks.records.size > 0) await observePatiently(session, settings, signal);
   const open = unreconciled(status);
   if (open.length === 0 || askedToReconcile || status.task.turn >= status.task.lastAllowedTurn)
     return { reason: "done" };
@@ -165,4 +166,14 @@ async function finishOrReconcile(
     ["You are ending the task, but:", ...open.map((item) => `- ${item}`), ask].join("\n"),
   );
   return undefined;
+}
+
+/** In a large workspace the scan lags behind the turns, and a task must not end on what it has yet to find. */
+async function observePatiently(
+  session: Session,
+  { gaugesOff }: AgentSettings,
+  signal: AbortSignal,
+): Promise<void> {
+  await session.observer.settle("files", FINAL_WAIT_MS, signal);
+  await observe(session, gaugesOff, FINAL_WAIT_MS, signal);
 }

@@ -11,6 +11,8 @@ export interface Observer {
     waitMs: number,
     signal: AbortSignal,
   ): Promise<{ readings: Reading[]; late: ReadingOf<"clock">["late"] }>;
+  /** Waits for a probe that an earlier turn left running, so that the next `observe` can start it afresh. */
+  settle(name: ProbeName, waitMs: number, signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
@@ -40,6 +42,11 @@ export function createObserver(probes: Probe[]): Observer {
   return {
     invalidate: () => void generation++,
     close: () => closing.abort(),
+
+    async settle(name, waitMs, signal) {
+      const running = watches.find(({ probe }) => probe.name === name)?.running;
+      if (running) await within(running, waitMs, signal);
+    },
 
     async observe(names, waitMs, signal) {
       // Starting a probe takes time too, which is part of the wait.

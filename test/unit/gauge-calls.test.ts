@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { command } from "../../bench/simulated-calls";
 import { steady } from "../../src/text/steady";
 import { startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
-import { edit, headerOf, read } from "../support/status-steps";
+import { startSimulated } from "../support/simulated";
+import { edit, headerOf, INSISTS, read } from "../support/status-steps";
 
 const files = { a: "one", b: "two" };
 const times = (count, ...steps) => Array(count).fill(steps).flat();
@@ -131,4 +133,23 @@ describe("the calls gauge", () => {
   ])
     it(`takes "${a}" and "${b}" as ${isSame ? "the same" : "different"}`, () =>
       assert.equal(steady(a) === steady(b), isSame));
+});
+
+describe("repeats while the file scan is late", () => {
+  afterEach(cleanUp);
+
+  it("hedges the alert", () => {
+    const chat = startSimulated();
+    chat.turn(...times(3, command("npm test")));
+    assert.match(chat.line("alert", [{ probe: "files" }]), /-> unless files changed in between, change/);
+  });
+
+  it("does not pause for calls with changes between them", async () => {
+    const agent = await startAgent({ files, host: { probeWaitMs: 0 } });
+    // A task with a check ends with a finished scan, which later ones are compared with.
+    await agent.task([run("make test"), "Done."]);
+    const attempts = [1, 2, 3, 4, 5, 6].flatMap((n) => [run(`echo ${n} > a`), read("b")]);
+    const end = await agent.task([calls(...attempts, run("sleep 0.02; touch c")), ...INSISTS]);
+    assert.equal(end.reason, "done");
+  });
 });

@@ -1,10 +1,10 @@
 import type { ToolCall } from "../../transcript/events";
 import { changesIn } from "../changes";
-import { type Gauge, listOf } from "../gauge";
+import { ageOf, type Gauge, listOf } from "../gauge";
 import { describeCall, endsRound, type TaskState } from "../task";
 
-export const ALERT_AT = 3;
-export const PAUSE_AT = 6;
+const ALERT_AT = 3;
+const PAUSE_AT = 6;
 /** An alert stays up through a cycle of this many calls. */
 const CYCLE = 4;
 
@@ -95,7 +95,9 @@ export function repeatsGauge(task: TaskState): RepeatsGauge {
           : `gave the same result ${times.length} times`;
         return `${describeCall(call, (name) => view.name(name))} ${outcome}`;
       });
-      const policy = `change approach; do not repeat ${looping.length > 1 ? "this cycle" : "it"}`;
+      // A late scan may yet find that a command changed files between the calls.
+      const unless = ageOf("files", view) === "" ? "" : "unless files changed in between, ";
+      const policy = `${unless}change approach; do not repeat ${looping.length > 1 ? "this cycle" : "it"}`;
       return [{ key: "alert", text: `${text} -> ${policy}`, vital: true }];
     },
   };
