@@ -32,6 +32,7 @@ export interface PlanBook {
 
 interface Written {
   title: string;
+  formerTitle?: string;
   id?: string;
   verify?: string;
   state: string;
@@ -104,11 +105,14 @@ function rewrite(book: PlanBook, old: Item[], written: Written[]): Item[] {
     item.proof?.passed === false ? [{ item, ...item, ...item.proof }] : [],
   );
   const unnamed = old.filter(
-    (item) => !isDone(item) && !item.usersOwn && !written.some(({ title }) => title === item.title),
+    (item) =>
+      !isDone(item) &&
+      !item.usersOwn &&
+      !written.some(({ title, formerTitle }) => (formerTitle ?? title) === item.title),
   );
   const found = written.map(
-    ({ title, id }) =>
-      old.find((item) => item.title === title) ??
+    ({ title, formerTitle, id }) =>
+      old.find((item) => item.title === (formerTitle ?? title)) ??
       unnamed.find((item) => (item.id ?? String(old.indexOf(item) + 1)) === id),
   );
   const items = written.map(({ title, id, verify }, index): Item => {
@@ -144,7 +148,10 @@ function prove(item: Item, exchange: Exchange): boolean {
 }
 
 function writeList(book: PlanBook, exchange: Exchange): void {
-  const written = readItems(exchange.call.input.todos, "content");
+  const written = readItems(exchange.call.input.todos, "content").map((item, index) => ({
+    ...item,
+    formerTitle: exchange.header.notes.find(({ shape }) => shape === `todo ${index + 1} was §`)?.names[0],
+  }));
   book.todos = rewrite(book, book.todos, written);
   const held: Item[] = [];
   const hasCurrent = written.some(

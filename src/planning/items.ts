@@ -7,6 +7,8 @@ type Item = Todo | Phase;
 export interface ItemInput {
   title: string;
   id?: string;
+  /** The title of the item that this one rewords. */
+  was?: string;
   /** Left out, the item keeps the one it had; empty, it is dropped. */
   verify?: string;
 }
@@ -30,7 +32,7 @@ export function requireDistinct(inputs: ItemInput[], noun: string): void {
  * A finished item is never matched by id, or new work that reuses an id would inherit its evidence.
  */
 export function matchItems<Old extends Item>(inputs: ItemInput[], old: Old[]): (Old | undefined)[] {
-  const byTitle = inputs.map(({ title }) => old.find((item) => item.title === title));
+  const byTitle = inputs.map(({ title, was = title }) => old.find((item) => item.title === was));
   const isFree = (item: Item): boolean =>
     !byTitle.includes(item as Old) &&
     ("done" in item ? !item.done : item.status !== "completed" && !item.addedByUser);

@@ -1,3 +1,4 @@
+import { bestOf, sharedWords } from "../text/closest";
 import type { EventOf } from "../transcript/events";
 import type { Plan, Todo } from "../transcript/facts";
 import {
@@ -9,13 +10,28 @@ import {
   type VerifyResult,
   withResult,
 } from "./items";
-import { MAX_TODOS, PlanError } from "./plan";
+import { MAX_TODOS, openTodos, PlanError } from "./plan";
 
 export interface TodoInput extends ItemInput {
   status: Todo["status"];
 }
 
 export const MAX_TITLE = 500;
+
+/** Models reword their lists freely and give no ids, which must not shed a verify command that has yet to pass. */
+export function traceRewording(plan: Plan, inputs: TodoInput[]): TodoInput[] {
+  const matches = matchItems(inputs, plan.todos);
+  const traced = [...inputs];
+  for (const old of openTodos(plan)) {
+    if (!old.verify || old.addedByUser || matches.includes(old)) continue;
+    const free = traced.filter(
+      (input, index) => !matches[index] && input.was === undefined && input.verify === undefined,
+    );
+    const heir = bestOf(free, ({ title }) => sharedWords(title, old.title));
+    if (heir) traced[traced.indexOf(heir)] = { ...heir, was: old.title };
+  }
+  return traced;
+}
 
 /** The list as the model wrote it, with what it left out of the user's own put back. Nothing is verified yet. */
 export function writeTodos(plan: Plan, inputs: TodoInput[]): Plan {

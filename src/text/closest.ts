@@ -23,3 +23,18 @@ export function bestOf<Candidate>(
 export function closest(wanted: string, candidates: Iterable<string>): string | undefined {
   return bestOf(candidates, (candidate) => similarity(wanted, candidate));
 }
+
+/** From 0 to 1: the share of words that two titles have in common. */
+export function sharedWords(a: string, b: string): number {
+  const [left, right] = [stemsOf(a), stemsOf(b)];
+  return (2 * [...left].filter((stem) => right.has(stem)).length) / Math.max(left.size + right.size, 1);
+}
+
+const FILLER = /^(a|an|the|to|in|of|for|on|and|with)$/;
+
+function stemsOf(text: string): Set<string> {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return new Set(
+    words.filter((word) => !FILLER.test(word)).map((word) => word.replace(/(?<=...)(ing|ed|s)$/, "")),
+  );
+}

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { MAX_TODOS } from "../planning/plan";
-import { MAX_TITLE, needsVerifying, settleTodos, writeTodos } from "../planning/todos";
-import { quote } from "../text/quote";
+import { MAX_TODOS, openTodos } from "../planning/plan";
+import { MAX_TITLE, needsVerifying, settleTodos, traceRewording, writeTodos } from "../planning/todos";
+import { quote, quoteWhole } from "../text/quote";
 import { todoStatusSchema } from "../transcript/facts";
 import { defineTool, ToolError } from "./tool";
 import { idField, requireMeaningful, runVerify, type Verification, verifyField } from "./verify";
@@ -27,7 +27,10 @@ export const writeTodosTool = defineTool({
 
   async run({ todos }, context) {
     requireMeaningful(todos, context);
-    const inputs = todos.map(({ content, ...rest }) => ({ title: content, ...rest }));
+    const inputs = traceRewording(
+      context.plan(),
+      todos.map(({ content, ...rest }) => ({ title: content, ...rest })),
+    );
     const results = new Map<string, Verification>();
     for (const { verify } of writeTodos(context.plan(), inputs).todos.filter(needsVerifying)) {
       if (!results.has(verify)) results.set(verify, await runVerify(verify, context));
@@ -42,15 +45,25 @@ export const writeTodosTool = defineTool({
         ? [{ ...todo, number: index + 1 }]
         : [],
     );
+    for (const [index, { was }] of inputs.entries())
+      if (was !== undefined) context.report.notes.push(`todo ${index + 1} was ${quoteWhole(was)}`);
     context.report.notes.push(...held.map(({ number }) => `todo ${number} stays open`));
     const kept = plan.todos.filter(
       (todo, index) => index >= inputs.length || (todo.tickedByUser && inputs[index]?.status !== "completed"),
+    );
+    const unrun = openTodos(context.plan()).filter(
+      ({ key, verify, verdict }) =>
+        verify && !verdict && !plan.todos.some((todo) => todo.key === key || todo.verify === verify),
     );
     const summary = [
       `${plan.todos.filter(({ status }) => status === "completed").length}/${plan.todos.length} completed.`,
       ...(kept.length > 0
         ? [`Kept as the user left them: ${kept.map(({ title }) => quote(title)).join(", ")}.`]
         : []),
+      ...unrun.map(
+        ({ title, verify = "" }) =>
+          `${quote(title)} left the list, and its verify ${quote(verify)} was never run.`,
+      ),
       ...plan.abandoned
         .filter((entry) => !context.plan().abandoned.includes(entry))
         .map(

@@ -145,3 +145,22 @@ describe("reconciling checks", () => {
     });
   }
 });
+
+describe("a todo that is reworded with no id", () => {
+  afterEach(cleanUp);
+
+  const first = todos(["Read the code", "completed"], ["Fix the rounding bug", "in_progress", SUITE]);
+  for (const title of ["Fix the rounding bug in cart.js", "Fixed rounding bug", "fix rounding"]) {
+    it(`keeps its verify command as ${title}`, async () => {
+      const { agent } = await play([first, breakIt, todos([title, "completed"], ["Review", "pending"])]);
+      assert.match(agent.line("todos"), /\n {2}1 in_progress .* \(verify failed\)\n {2}2 pending "Review"$/);
+      assert.match(agent.results()[2], /^.*todo 1 was "Fix the rounding bug"/);
+    });
+  }
+
+  it("passes no command on to other work, and says that it was never run", async () => {
+    const { agent } = await play([first, todos(["Fix the docs", "completed"])]);
+    assert.match(agent.line("todos"), /"Fix the docs" \(claimed/);
+    assert.match(agent.results()[1], /"Fix the rounding bug" left the list, and its verify .* was never run/);
+  });
+});
