@@ -3,6 +3,7 @@ import { quote } from "../text/quote";
 import { standingOf } from "./check-history";
 import { describeCheck, nameCheck } from "./gauges/checks";
 import type { Status } from "./status";
+import { isSuperseded } from "./superseded";
 
 /** What makes "done" premature: open todos, and checks that do not pass after the agent's own edits. */
 export function unreconciled({ plan, checks, task }: Status): string[] {
@@ -10,7 +11,10 @@ export function unreconciled({ plan, checks, task }: Status): string[] {
     ({ title, status }) => `todo ${quote(title)} is ${status.replace("_", " ")}`,
   );
   const records = checks.agentEdited() ? [...checks.records.values()] : [];
-  const doubtful = records.filter((record) => record.task === task.number && standingOf(record) !== "passed");
+  const doubtful = records.filter(
+    (record) =>
+      record.task === task.number && standingOf(record) !== "passed" && !isSuperseded(record, records),
+  );
   return [...todos, ...doubtful.map((record) => `${nameCheck(record, quote)}: ${describeCheck(record, "")}`)];
 }
 

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { command } from "../../bench/simulated-calls";
+import { command, edit as simulatedEdit } from "../../bench/simulated-calls";
+import { unreconciled } from "../../src/status/loose-ends";
 import { startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
@@ -183,4 +184,25 @@ describe("the checks gauge", () => {
     );
     assert.match(chat.block(), /\ncheck "npm test": failed[^]*\nother_checks: 3; 0 not passing\n/);
   });
+
+  for (const [earlier, exit, later, isAskedFor] of [
+    ["python3 -m pytest -q", 1, "pytest -v", false],
+    ["pytest a.py::b -xvs", 0, "pytest", false],
+    ["npx vitest run cart", 0, "npx vitest run", false],
+    ["npm test -- -g cart", 0, "npm test", false],
+    ["npm test", 1, "npm test -- -g cart", true],
+    ["npm test", 0, "npm test -- -g cart", true],
+    ["pytest integration", 1, "pytest", true],
+    ["make test", 0, "make", true],
+    ["npm run lint", 0, "npm test", true],
+  ]) {
+    it(`${isAskedFor ? "still asks" : "no longer asks"} for ${earlier} (exit ${exit}) once ${later} passes`, () => {
+      const chat = startSimulated();
+      chat.turn(command(earlier, { exit }));
+      chat.turn(simulatedEdit("a.ts"));
+      chat.turn(command(later));
+      assert.equal(chat.line(`check "${earlier}"`).includes("-> run it again"), isAskedFor);
+      assert.equal(unreconciled(chat.state.status).length, Number(isAskedFor));
+    });
+  }
 });

@@ -7,6 +7,7 @@ import {
   standingOf,
 } from "../check-history";
 import { ageOf, type Gauge, type View } from "../gauge";
+import { isSuperseded } from "../superseded";
 
 const MAX_LINES = 5;
 
@@ -23,7 +24,7 @@ export function checksGauge(history: CheckHistory): Gauge {
       ];
       const room = Math.max(1, Math.min(view.items, MAX_LINES));
       const lines = ranked.slice(0, room).map((record) => {
-        const policy = policyOf(record);
+        const policy = isSuperseded(record, newest) ? "" : policyOf(record);
         const text = describeCheck(record, freshnessOf(record, view));
         return {
           key: nameCheck(record, (name) => view.name(name)),
