@@ -18,7 +18,7 @@ import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 import { endTask, recover } from "./task-end";
 
-export const MAX_MESSAGE_LENGTH = 1_000_000;
+const MAX_MESSAGE_LENGTH = 1_000_000;
 const IDLE_WAIT_MS = 5000;
 
 export interface Chat {

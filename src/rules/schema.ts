@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const MAX_COUNTERS = 10;
+const MAX_COUNTERS = 10;
 
 const name = z.string().trim().min(1).max(40);
 const pattern = z.string().min(1).max(1000);

@@ -40,7 +40,7 @@ export function workspaceGauge(): WorkspaceGauge {
   }
 
   function describeJobs(view: View): string {
-    const live = listOf([...running], view.items, ([id, { command, startedAt }]) => {
+    const live = listOf([...running], Math.min(view.items, 5), ([id, { command, startedAt }]) => {
       return `job ${id} ${view.name(command)} for ${formatDuration(view.clock.now - startedAt)}`;
     });
     const ended = listOf(
