@@ -5,6 +5,9 @@ import { profileOf, requestParams } from "../models/profile";
 import type { ChatEvent } from "../transcript/events";
 import type { AgentSettings } from "./settings";
 
+/** A transcript from elsewhere may hold others, such as servers for the vendor to call. */
+const OWN_PARAMS = ["max_tokens", "thinking", "output_config"];
+
 /**
  * Sends a past turn once more, with `block` in place of its status block, or none if that is blank.
  * Nothing is run or logged. It goes to the user's own server and model, whatever the transcript names.
@@ -31,10 +34,11 @@ export async function askAgain(
   const body: RequestBody = {
     model: settings.model,
     system,
-    tools,
+    // A tool with a type is one that the server itself would run.
+    tools: tools?.filter((tool) => !("type" in tool)),
     messages: isSameModel ? messages : messages.map(withoutThinking),
     ...(isSameModel
-      ? request.params
+      ? Object.fromEntries(Object.entries(request.params).filter(([name]) => OWN_PARAMS.includes(name)))
       : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
   };
   const { streamReply } = await import("../models/anthropic");

@@ -10,8 +10,9 @@ export interface CacheVerdict {
 
 const CACHE_LIFETIME_MS = 5 * 60_000;
 const LARGEST_MINIMUM_TOKENS = 4096;
-/** The size of a removed block is only an estimate, so a read this close to the whole counts as the whole. */
-const NEARLY_ALL = 0.9;
+/** Some servers cache in pages of up to this many tokens. */
+const PAGE_TOKENS = 256;
+const LARGEST_SHORTFALL = 0.1;
 
 /** Whether a turn reused the prefix of the last turn that was answered. The server's own figures decide. */
 export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): CacheVerdict {
@@ -23,17 +24,26 @@ export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): Cac
       text: `It broke ${whereEpochsPart(earlier.epoch, turn.epoch)}, because ${turn.epoch.reason}.`,
     };
   }
-  const read = turn.reply?.usage?.cacheRead;
-  if (read === undefined)
+  if (!turn.reply?.usage)
+    return {
+      verdict: "unknown",
+      text: "Tally sent the same prefix again. The figures come with a full reply.",
+    };
+  const read = turn.reply.usage.cacheRead;
+  const sentBefore = promptTokens(earlier.reply.usage);
+  if (read === undefined || sentBefore === 0)
     return {
       verdict: "unknown",
       text: "Tally sent the same prefix again, but the server gave no cache figures.",
     };
 
   const total = Object.values(earlier.bytes).reduce((sum, bytes) => sum + bytes, 0);
-  const removed = turn.epoch?.strategy === "replace" ? earlier.bytes.status / total : 0;
-  const reusable = Math.round(promptTokens(earlier.reply.usage) * (1 - removed));
-  if (read >= reusable * NEARLY_ALL) {
+  const keptItsBlock = turn.epoch?.strategy === "append" && !earlier.reply.discarded;
+  const removedBytes = keptItsBlock ? 0 : Buffer.byteLength(earlier.status?.text ?? "");
+  const removed = removedBytes && (sentBefore * removedBytes) / total;
+  const reusable = Math.round(sentBefore - removed);
+  // The removed block's tokens are only an estimate, which may be out by as much again.
+  if (read >= reusable - Math.min(removed + PAGE_TOKENS, reusable * LARGEST_SHORTFALL)) {
     return {
       verdict: "held",
       text: removed > 0 ? "It held, up to the previous status block, which was removed." : "It held.",
