@@ -33,7 +33,11 @@ export function registerChatCommands({ subscriptions }: vscode.ExtensionContext,
     const task =
       typeof text === "string"
         ? text
-        : await vscode.window.showInputBox({ prompt: "Describe a task", ignoreFocusOut: true });
+        : await vscode.window.showInputBox({
+            title: "Run a task",
+            prompt: "Describe it.",
+            ignoreFocusOut: true,
+          });
     if (task === undefined) return {};
     void showChat();
     const end = await current.run((chat) => chat.send(task));

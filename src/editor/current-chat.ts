@@ -32,7 +32,8 @@ export interface CurrentChat {
   open(file?: string): Promise<void>;
   /** Runs a task, and shows a refusal or a failure to record it as a warning. */
   run(task: (chat: Chat) => Promise<EventOf<"task_end">>): Promise<EventOf<"task_end"> | undefined>;
-  answer(callId: string, approval: Approval): void;
+  /** `askSeq` names the question, as one call may ask several. */
+  answer(askSeq: number, approval: Approval): void;
   dismissWarnings(): void;
 }
 
@@ -45,7 +46,9 @@ export function createCurrentChat({
   const changes = new vscode.EventEmitter<ChatChange>();
   subscriptions.push(changes);
   const senses = watchEditor(subscriptions);
-  let asking: { callId: string; resolve(approval: Approval): void } | undefined;
+  let asking: { seq: number; resolve(approval: Approval): void } | undefined;
+  /** Closing a chat takes time, in which no task may start in it. */
+  let switching: Promise<void> | undefined;
 
   function warn(message: string): void {
     if (!current.warnings.includes(message)) current.warnings.push(message);
@@ -63,7 +66,7 @@ export function createCurrentChat({
           );
         return settings;
       },
-      approve: ({ callId }, signal) =>
+      approve: ({ seq }, signal) =>
         new Promise((settle) => {
           const decline = (): void => resolve({ allowed: false });
           function resolve(approval: Approval): void {
@@ -71,7 +74,7 @@ export function createCurrentChat({
             asking = undefined;
             settle(approval);
           }
-          asking = { callId, resolve };
+          asking = { seq, resolve };
           signal.addEventListener("abort", decline);
           if (signal.aborted) decline();
         }),
@@ -104,11 +107,16 @@ export function createCurrentChat({
     folder: vscode.Uri.joinPath(storageUri ?? globalStorageUri, "chats").fsPath,
 
     async open(file = newChatFile(current.folder)) {
-      await current.chat?.close();
-      load(file);
+      while (switching) await switching;
+      switching = Promise.resolve(current.chat?.close()).finally(() => {
+        load(file);
+        switching = undefined;
+      });
+      await switching;
     },
 
     async run(task) {
+      while (switching) await switching;
       if (!current.chat) return undefined;
       current.warnings = [];
       const running = task(current.chat);
@@ -118,7 +126,7 @@ export function createCurrentChat({
       return end;
     },
 
-    answer: (callId, approval) => (asking?.callId === callId ? asking.resolve(approval) : undefined),
+    answer: (askSeq, approval) => (asking?.seq === askSeq ? asking.resolve(approval) : undefined),
 
     dismissWarnings() {
       current.warnings = [];

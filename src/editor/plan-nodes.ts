@@ -43,7 +43,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
   function callNodes(item: Todo | Phase): PlanNode[] {
     return (gauge.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
       ...leaf(`${tool} ${rows.call(callId)?.subject.replace(/\s+/g, " ").slice(0, 200) ?? ""}`, turn),
-      id: `call ${callId}`,
+      id: `call ${item.key} ${callId}`,
       description: `turn ${turn}${failed ? " · failed" : ""}`,
       iconPath: icon(failed ? ["close", ERROR] : ["debug-step-into"]),
     }));

@@ -32,7 +32,8 @@ export function registerPlanView({ subscriptions }: vscode.ExtensionContext, cur
 
   function edit(change: TodoEdit): void {
     try {
-      current.chat?.editTodo(change);
+      if (!current.chat) throw new Error(current.failure ?? "Open a folder first.");
+      current.chat.editTodo(change);
     } catch (error) {
       void vscode.window.showErrorMessage(plainText((error as Error).message));
     }

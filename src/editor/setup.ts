@@ -72,7 +72,10 @@ async function askForKey(prompt: string): Promise<string | undefined> {
 async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
   const { listModels } = await import("../models/anthropic");
   const models = await listModels(endpoint);
-  if (models.length > 0) return vscode.window.showQuickPick(models, { title: "Model", ignoreFocusOut: true });
+  if (models.length > 0) {
+    const items = models.map((id) => ({ id, label: plainText(id) }));
+    return (await vscode.window.showQuickPick(items, { title: "Model", ignoreFocusOut: true }))?.id;
+  }
   const value = endpoint.url === ANTHROPIC_URL ? DEFAULT_SETTINGS.model : "";
   const prompt = "The server gave no list of models. Type the model's id.";
   return (await vscode.window.showInputBox({ title: "Model", value, prompt, ignoreFocusOut: true }))?.trim();
@@ -82,9 +85,12 @@ async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
 async function passesTest(endpoint: Endpoint, model: string): Promise<boolean> {
   const { testConnection } = await import("../models/anthropic");
   try {
-    const progress = { location: vscode.ProgressLocation.Notification, title: `Testing ${model}…` };
+    const progress = {
+      location: vscode.ProgressLocation.Notification,
+      title: `Testing ${plainText(model)}…`,
+    };
     await vscode.window.withProgress(progress, () => testConnection(endpoint, model));
-    void vscode.window.showInformationMessage(`Tally is connected: ${model} answered.`);
+    void vscode.window.showInformationMessage(`Tally is connected: ${plainText(model)} answered.`);
     return true;
   } catch (error) {
     const { message } = error as Error;

@@ -33,7 +33,10 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
           : "checklist";
     const parts = [
       phase && `phase ${plan.phases.indexOf(phase) + 1}/${plan.phases.length}`,
-      plan.todos.length > 0 && `${plan.todos.length - open.length}/${plan.todos.length} todos`,
+      // The list holds the todos of the last phase only.
+      !phase && plan.phases.length > 0 && open.length === 0
+        ? "plan complete"
+        : plan.todos.length > 0 && `${plan.todos.length - open.length}/${plan.todos.length} todos`,
       needsUser && "needs approval",
     ];
     progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeLongChat } from "../../bench/long-chat";
 import { CART_TASK } from "../support/cart-task";
 import { call, run, todos } from "../support/model-server";
 import { cleanUp, copyExample, writeFiles } from "../support/scratch";
@@ -12,6 +13,14 @@ describe("a task in the installed extension", function () {
   let ui, folder;
   const item = (name) => ui.tree.getByRole("treeitem", { name });
   const log = () => ui.chat.getByRole("log");
+  const currentTranscript = () => {
+    const { userDataDir } = ui.workbench;
+    const pointer = join(
+      userDataDir,
+      readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name)),
+    );
+    return join(dirname(pointer), readFileSync(pointer, "utf8"));
+  };
 
   before(async () => {
     folder = copyExample("cart");
@@ -53,6 +62,7 @@ describe("a task in the installed extension", function () {
     assert.equal(suitePasses(), true);
     await item(/^Round each line, completed, verified/).waitFor();
     await item(/^Review, completed/).waitFor();
+    await ui.statusBar.getByText("Tally plan complete").waitFor();
     await log().locator("li", { hasText: "npm test passes." }).waitFor();
     await ui.screenshot("done");
   });
@@ -152,7 +162,9 @@ describe("a task in the installed extension", function () {
     ui.server.script.push("OK.");
     await box.press("Enter");
     await ui.finished();
-    assert.match(await log().locator(".user").last().textContent(), /^修复!/);
+    await log()
+      .locator(".user", { hasText: /^修复!/ })
+      .waitFor();
   });
 
   it("shows the wait before a retry, which can be cancelled", async () => {
@@ -191,6 +203,51 @@ describe("a task in the installed extension", function () {
     assert.ok(!readdirSync(folder).includes("made"));
   });
 
+  it("takes neither a double click nor a late answer as approval of a second command", async () => {
+    const verified = todos(["One", "completed", "touch one"], ["Two", "completed", "touch two"]);
+    await ui.send("Verify both.", [verified, "Only one ran.", "The other was declined."]);
+    const question = (command) =>
+      ui.chat.getByRole("group", { name: "Run this command?" }).getByText(command);
+    const approve = ui.chat.getByRole("button", { name: "Approve" });
+    await question("touch one").waitFor();
+    await ui.chat.getByLabel("Reason for rejecting").fill("About the first");
+    const firstButton = await approve.elementHandle();
+    await approve.click();
+    await question("touch two").waitFor();
+    assert.equal(await ui.chat.getByLabel("Reason for rejecting").inputValue(), "");
+    await firstButton.dispatchEvent("click");
+    await approve.dispatchEvent("click", { detail: 2 });
+    await ui.click("Reject");
+    await ui.finished();
+    assert.deepEqual([existsSync(join(folder, "one")), existsSync(join(folder, "two"))], [true, false]);
+  });
+
+  it("keeps what is being typed when a task starts from elsewhere", async () => {
+    const box = ui.chat.getByLabel("Message");
+    await box.fill("Verify both. And more");
+    ui.server.script.push("Started from the palette.", "Still open.");
+    await ui.command("Tally: Run Task");
+    await ui.type("Run a task", "Verify both.");
+    await log().getByText("Started from the palette.").waitFor();
+    await ui.finished();
+    assert.equal(await box.inputValue(), "Verify both. And more");
+  });
+
+  it("offers to go on, and no dead approval, after the transcript could not be written", async () => {
+    await ui.send("Touch it.", [run("touch unrecorded")]);
+    await ui.chat.getByRole("group", { name: "Run this command?" }).waitFor();
+    appendFileSync(currentTranscript(), '{"type":');
+    await ui.click("Approve");
+    await log().getByText("Tally does nothing that it cannot record").waitFor();
+    await log().getByText("This task is not finished").waitFor();
+    assert.equal(await ui.chat.getByRole("button", { name: "Approve" }).count(), 0);
+    await ui.screenshot("unrecorded");
+    ui.server.script.push("It never ran.", "Still open.");
+    await ui.click("Continue");
+    await ui.finished();
+    assert.ok(!existsSync(join(folder, "unrecorded")));
+  });
+
   it("goes back to an earlier chat", async () => {
     await ui.command("Tally: Open Earlier Chat");
     await ui.pick("Fix the failing test.");
@@ -204,5 +261,18 @@ describe("a task in the installed extension", function () {
     assert.equal(files.filter(({ name }) => name.endsWith(".jsonl")).length, 2);
     for (const { parentPath, name } of files)
       assert.ok(!readFileSync(join(parentPath, name)).includes(UI_KEY), name);
+  });
+
+  it("draws only the end of a long chat, and the rest on request", async () => {
+    writeLongChat(join(dirname(currentTranscript()), "long.jsonl"), 300);
+    await ui.command("Tally: Open Earlier Chat");
+    await ui.pick("totals are off by a cent");
+    const turn = (number) => ui.chat.getByRole("button", { name: `Turn ${number} · status` });
+    await turn(300).waitFor();
+    const drawn = await log().locator(".turn").count();
+    assert.ok(drawn < 150);
+    await ui.click("Show earlier messages");
+    await turn(300 - drawn).waitFor();
+    assert.ok(await log().evaluate(({ scrollTop }) => scrollTop > 0), "the reader's place was lost");
   });
 });

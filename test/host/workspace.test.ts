@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 import { DEFAULT_SETTINGS } from "../../src/agent/settings";
 import { STRATEGIES } from "../../src/context/delivery";
@@ -43,6 +44,19 @@ describe("the extension", function () {
     const tally = await driveExtension({}, { approvalMode: "everything" });
     const { stopReason } = await vscode.commands.executeCommand("tally.runTask", "Do the task.");
     assert.deepEqual([stopReason, tally.server.requests], [undefined, []]);
+  });
+
+  it("runs a task that is sent while chats are being switched in the chat that results", async () => {
+    const tally = await driveExtension();
+    await tally.task(["Done."]);
+    tally.server.script.push("Done again.");
+    const [, , { transcript }] = await Promise.all(
+      [["tally.newChat"], ["tally.newChat"], ["tally.runTask", "Another task."]].map((command) =>
+        vscode.commands.executeCommand(...command),
+      ),
+    );
+    assert.match(readFileSync(transcript, "utf8"), /Done again/);
+    assert.ok(!tally.server.requests.at(-1).raw.includes("Do the task."));
   });
 
   it("tells the model of a file that the user saved, and that the check is stale", async () => {

@@ -30,17 +30,20 @@ const STATES: Record<CallRow["state"], { name: string; label: string; tone: stri
   not_run: { name: "circle-slash", label: "Not run", tone: "muted" },
 };
 
-export function CallCard({ row }: { row: CallRow }): VNode {
+const UNFINISHED = { name: "debug-pause", label: "Not finished", tone: "muted" };
+
+/** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
+export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
   const [isOpen, setOpen] = useState(false);
-  const { tool, subject, state, outcome, diff, result, ask, callId } = row;
+  const { tool, subject, state, outcome, diff, result, ask } = row;
   const count = (mark: string): number =>
     diff?.split("\n").filter((line) => line.startsWith(mark)).length ?? 0;
   return (
     <div class="call">
       <details onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary>
-          <Icon {...STATES[state]} />
-          <span>{VERBS.get(tool) ?? tool}</span>
+          <Icon {...(isLive || result !== undefined ? STATES[state] : UNFINISHED)} />
+          <span class="clip verb">{VERBS.get(tool) ?? tool}</span>
           <span class={`clip muted subject ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>{subject}</span>
           {diff && (
             <span class="outcome">
@@ -58,7 +61,7 @@ export function CallCard({ row }: { row: CallRow }): VNode {
           </pre>
         )}
       </details>
-      {ask && <Approval callId={callId} {...ask} />}
+      {isLive && ask && <Approval key={ask.seq} {...ask} />}
     </div>
   );
 }
@@ -89,10 +92,10 @@ function questionFor(access: Access): string {
   }
 }
 
-function Approval({ callId, access, why }: { callId: string; access: Access; why?: string }): VNode {
+function Approval({ seq: askSeq, access, why }: NonNullable<CallRow["ask"]>): VNode {
   const [reason, setReason] = useState("");
   const reject = (): void =>
-    post({ type: "answer", callId, allowed: false, reason: reason.trim() || undefined });
+    post({ type: "answer", askSeq, allowed: false, reason: reason.trim() || undefined });
   const question = questionFor(access);
   return (
     <div class="approval" role="group" aria-label={question}>
@@ -101,7 +104,7 @@ function Approval({ callId, access, why }: { callId: string; access: Access; why
       {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
       {access.effect === "run" && <pre class="output command">{visible(access.command)}</pre>}
       <div class="buttons">
-        <button class="primary" onClick={() => post({ type: "answer", callId, allowed: true })}>
+        <button class="primary" onClick={() => post({ type: "answer", askSeq, allowed: true })}>
           Approve
         </button>
         <button onClick={reject}>Reject</button>

@@ -6,17 +6,25 @@ import { Icon } from "../parts/icon";
 import { act, isSubmit, post } from "./post";
 import type { ChatFrame } from "./protocol";
 
-/** `accepted` counts the messages that are on record. Until it goes up, what was typed stays in the box. */
-export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: number }): VNode {
+/** What was typed stays in the box until it comes back as `accepted`. */
+export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { text: string } }): VNode {
   const [text, setText] = useState((editor.getState() as { text?: string } | undefined)?.text ?? "");
   const [budget, setBudget] = useState("");
   const [isBudgetBad, setBudgetBad] = useState(false);
-  const sent = useRef("");
+  const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => editor.setState({ text }), [text]);
   useEffect(
-    () => setText((typed) => (typed.startsWith(sent.current) ? typed.slice(sent.current.length) : typed)),
+    () => setText((typed) => (typed.startsWith(accepted.text) ? typed.slice(accepted.text.length) : typed)),
     [accepted],
   );
+  useEffect(() => {
+    // The editor focuses the page as a whole, where typing would go nowhere.
+    const onFocus = (): unknown =>
+      document.hasFocus() && document.activeElement === document.body && box.current?.focus();
+    onFocus();
+    window.addEventListener("focus", onFocus);
+    return () => window.removeEventListener("focus", onFocus);
+  }, []);
 
   const canSend = !frame.busy && !frame.blocker && text.trim() !== "";
   function send(): void {
@@ -24,7 +32,8 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: numb
     const isBad = budget.trim() !== "" && !timeBudgetMs;
     setBudgetBad(isBad);
     if (!canSend || isBad) return;
-    sent.current = text;
+    // Send turns into Stop, which must not be left with the focus.
+    box.current?.focus();
     post({ type: "send", text, timeBudgetMs });
   }
   function onKeyDown(event: KeyboardEvent): void {
@@ -39,6 +48,7 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: numb
         aria-label="Message"
         placeholder="Describe a task"
         rows={2}
+        ref={box}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}

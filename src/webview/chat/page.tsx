@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
 import { formatDuration } from "../../text/time";
 import { useHostMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
+import { ignoreSecondClicks } from "../parts/second-clicks";
 import { CallCard } from "./call-card";
 import "./chat.css";
 import { Composer } from "./composer";
@@ -16,16 +17,34 @@ interface State {
   rows: Row[];
   draft: Draft;
   frame?: ChatFrame;
-  accepted: number;
+  accepted: { text: string };
+  /** Goes up when the rows are those of another chat. */
+  chatId: number;
+  /** The rows before this one are drawn only when asked for. */
+  firstDrawn: number;
 }
 
 const NO_DRAFT: Draft = { text: "", thinking: "" };
 const NEAR_BOTTOM_PX = 40;
+const ROWS_AT_ONCE = 200;
+/** Stands in for an end that could not be recorded. */
+const UNRECORDED_END: Extract<Row, { kind: "end" }> = {
+  kind: "end",
+  reason: "interrupted",
+  message: "This task is not finished, and is not running in this window.",
+  open: [],
+};
 
-function reduce(state: State, message: ToChat): State {
+const oneBatchBefore = (index: number): number => Math.max(index - ROWS_AT_ONCE, 0);
+
+function reduce(state: State, message: ToChat | { type: "drawEarlier" }): State {
   switch (message.type) {
-    case "reset":
-      return { ...state, rows: message.rows, draft: message.draft };
+    case "reset": {
+      const { rows, draft } = message;
+      return { ...state, rows, draft, chatId: state.chatId + 1, firstDrawn: oneBatchBefore(rows.length) };
+    }
+    case "drawEarlier":
+      return { ...state, firstDrawn: oneBatchBefore(state.firstDrawn) };
     case "rows": {
       const rows = [...state.rows];
       for (const [index, row] of message.rows) rows[index] = row;
@@ -44,11 +63,18 @@ function reduce(state: State, message: ToChat): State {
     case "frame":
       return { ...state, frame: message.frame };
     case "accepted":
-      return { ...state, accepted: state.accepted + 1 };
+      return { ...state, accepted: message, firstDrawn: oneBatchBefore(state.rows.length) };
   }
 }
 
-function RowView({ row, draft, canGoOn }: { row: Row; draft?: Draft; canGoOn: boolean }): VNode {
+interface RowProps {
+  row: Row;
+  draft?: Draft;
+  canGoOn: boolean;
+  busy: boolean;
+}
+
+function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
   return useMemo(() => {
     switch (row.kind) {
       case "user":
@@ -61,29 +87,45 @@ function RowView({ row, draft, canGoOn }: { row: Row; draft?: Draft; canGoOn: bo
       case "turn":
         return <Turn row={row} draft={draft} />;
       case "call":
-        return <CallCard row={row} />;
+        return <CallCard row={row} isLive={busy} />;
       case "note":
         return <div class="note muted">{row.text}</div>;
       case "end":
         return <TaskEnd row={row} canGoOn={canGoOn} />;
     }
-  }, [row, draft, canGoOn]);
+  }, [row, draft, canGoOn, busy]);
 }
 
 function Page(): VNode | null {
-  const [{ rows, draft, frame, accepted }, dispatch] = useReducer(reduce, {
+  const [{ rows, draft, frame, accepted, chatId, firstDrawn }, dispatch] = useReducer(reduce, {
     rows: [],
     draft: NO_DRAFT,
-    accepted: 0,
+    accepted: { text: "" },
+    chatId: 0,
+    firstDrawn: 0,
   });
   useHostMessages<ToChat>(dispatch);
   const log = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
-  useLayoutEffect(() => void (follows.current = true), [accepted]);
+  const fromEnd = useRef(0);
+  // Rows that are drawn above must not push away the one being read.
+  useLayoutEffect(() => {
+    log.current?.scrollTo(0, log.current.scrollHeight - fromEnd.current);
+  }, [firstDrawn]);
+  useLayoutEffect(() => void (follows.current = true), [accepted, chatId]);
   useLayoutEffect(() => {
     if (follows.current) log.current?.scrollTo(0, log.current.scrollHeight);
   });
   if (!frame) return null;
+
+  function notePlace({ scrollHeight, scrollTop, clientHeight }: HTMLElement): void {
+    fromEnd.current = scrollHeight - scrollTop;
+    follows.current = fromEnd.current - clientHeight < NEAR_BOTTOM_PX;
+  }
+  function drawEarlier(): void {
+    if (log.current) notePlace(log.current);
+    dispatch({ type: "drawEarlier" });
+  }
 
   const latest = rows.findLastIndex(({ kind }) => kind !== "note");
   return (
@@ -94,9 +136,7 @@ function Page(): VNode | null {
         aria-label="Chat"
         aria-busy={frame.busy && !rows.some((row) => row.kind === "call" && row.ask)}
         ref={log}
-        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-          (follows.current = scrollHeight - scrollTop - clientHeight < NEAR_BOTTOM_PX)
-        }
+        onScroll={({ currentTarget }) => notePlace(currentTarget)}
       >
         {rows.length === 0 && !frame.blocker && (
           <div class="welcome muted">
@@ -107,14 +147,23 @@ function Page(): VNode | null {
             </p>
           </div>
         )}
-        {rows.map((row, index) => (
+        {firstDrawn > 0 && (
+          <button class="link earlier" onClick={drawEarlier}>
+            Show earlier messages
+          </button>
+        )}
+        {rows.slice(firstDrawn).map((row, offset) => (
           <RowView
-            key={index}
+            key={`${chatId} ${firstDrawn + offset}`}
             row={row}
+            busy={frame.busy}
             draft={frame.busy && row.kind === "turn" && row.state === "waiting" ? draft : undefined}
-            canGoOn={index === latest && !frame.busy}
+            canGoOn={firstDrawn + offset === latest && !frame.busy}
           />
         ))}
+        {!frame.busy && latest !== -1 && rows[latest]?.kind !== "end" && (
+          <TaskEnd row={UNRECORDED_END} canGoOn />
+        )}
         <Notices frame={frame} />
       </div>
       <Composer frame={frame} accepted={accepted} />
@@ -122,4 +171,5 @@ function Page(): VNode | null {
   );
 }
 
+ignoreSecondClicks();
 render(<Page />, document.getElementById("root") ?? document.body);

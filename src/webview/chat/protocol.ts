@@ -22,8 +22,8 @@ export type ToChat =
   | { type: "rows"; rows: [index: number, row: Row][] }
   | { type: "delta"; kind: keyof Draft; text: string }
   | { type: "frame"; frame: ChatFrame }
-  /** The message is on record, so the box can be cleared. */
-  | { type: "accepted" };
+  /** A message is on record. `text` is what may now leave the box: nothing, if it came from elsewhere. */
+  | { type: "accepted"; text: string };
 
 export type ChatAction =
   "setApiKey" | "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
@@ -33,7 +33,7 @@ export type FromChat =
   | { type: "send"; text: string; timeBudgetMs?: number }
   | { type: "stop" }
   | { type: "resume" }
-  | { type: "answer"; callId: string; allowed: boolean; reason?: string }
+  | { type: "answer"; askSeq: number; allowed: boolean; reason?: string }
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
   | { type: "dismiss" }

@@ -16,11 +16,10 @@ export interface TurnRow {
 
 export interface CallRow {
   kind: "call";
-  callId: string;
   tool: string;
   subject: string;
   state: "queued" | "asking" | "running" | "ok" | "failed" | "not_run";
-  ask?: { access: Access; why?: string };
+  ask?: { seq: number; access: Access; why?: string };
   /** A few words on how it went. */
   outcome?: string;
   /** The result as the model got it. */
@@ -84,9 +83,7 @@ export function createRows(): Rows {
       retry: undefined,
     });
     for (const call of callsOf(reply)) {
-      changed.push(
-        add({ kind: "call", callId: call.id, tool: call.name, subject: subjectOf(call), state: "queued" }),
-      );
+      changed.push(add({ kind: "call", tool: call.name, subject: subjectOf(call), state: "queued" }));
       callIndex.set(call.id, all.length - 1);
     }
     return changed;
@@ -121,7 +118,7 @@ export function createRows(): Rows {
       case "ask":
         return change(callIndex.get(event.callId), {
           state: "asking",
-          ask: { access: event.access, why: event.why },
+          ask: { seq: event.seq, access: event.access, why: event.why },
         });
       case "answer":
       case "tool_start":
