@@ -10,6 +10,8 @@ export interface Analysis {
   turns: TurnStats[];
   audited: AuditedTurn[];
   isRecounted(): boolean;
+  /** The event that the recount could make no sense of, and has stopped at. */
+  stuck?: { seq: number; cause: string };
   add(events: readonly ChatEvent[]): void;
   /** Gives up the rest of the recount. */
   abandon(): void;
@@ -29,13 +31,17 @@ export function createAnalysis(onProgress: () => void): Analysis {
 
   function recountSome(): void {
     const deadline = performance.now() + SLICE_MS;
-    for (let event = events[recounted]; event && performance.now() < deadline; event = events[++recounted])
-      auditor.fold(event);
-    nextSlice = recounted < events.length ? setTimeout(recountSome) : undefined;
+    try {
+      for (let event = events[recounted]; event && performance.now() < deadline; event = events[++recounted])
+        auditor.fold(event);
+      nextSlice = recounted < events.length ? setTimeout(recountSome) : undefined;
+    } catch (error) {
+      analysis.stuck = { seq: recounted, cause: (error as Error).message };
+    }
     onProgress();
   }
 
-  return {
+  const analysis: Analysis = {
     events,
     turns: stats.turns,
     audited: auditor.turns,
@@ -49,4 +55,5 @@ export function createAnalysis(onProgress: () => void): Analysis {
       nextSlice ??= setTimeout(recountSome, added.length > MANY_EVENTS ? FIRST_DRAW_MS : 0);
     },
   };
+  return analysis;
 }

@@ -29,7 +29,8 @@ export function plantMiscount(
   const blocks = original
     .filter((event) => event.type === "status")
     .filter(({ seq }) => original[seq + 1]?.type === "request");
-  const target = pick(blocks);
+  // The first turn has no messages behind its counts to link to.
+  const target = pick(blocks.slice(1)) ?? blocks[0];
   const count = target && pick(COUNTS.filter((pattern) => pattern.test(target.text)));
   if (!target || !count) return undefined;
 

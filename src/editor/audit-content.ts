@@ -3,6 +3,7 @@ import { type Analysis, createAnalysis } from "../audit/analysis";
 import { type Drill, plantMiscount } from "../audit/drill";
 import { formatReport, reportOf, summarize } from "../audit/report";
 import type { AuditDetail, DrillView, FromAudit, ToAudit } from "../webview/audit/protocol";
+import { throughLinks } from "../workspace/workspace";
 import type { PanelContent, PanelShell } from "./transcript-panel";
 
 export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
@@ -37,7 +38,8 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
   }
 
   async function exportReport(): Promise<void> {
-    const { audited, damage } = shell.analysis();
+    const { audited, damage, stuck } = shell.analysis();
+    if (stuck) throw new Error("The recount did not finish, so there is no report.");
     const report = reportOf(audited, damage);
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
     const target = await vscode.window.showSaveDialog({
@@ -45,7 +47,7 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
       defaultUri: folder && vscode.Uri.joinPath(folder, "tally-audit.json"),
     });
     if (!target) return;
-    if (target.fsPath === shell.subject().file)
+    if (throughLinks(target.fsPath) === throughLinks(shell.subject().file))
       throw new Error("That is the transcript itself. Pick another name.");
     const text = /\.json$/i.test(target.path) ? JSON.stringify(report, null, 2) : formatReport(report);
     await vscode.workspace.fs.writeFile(target, Buffer.from(`${text}\n`));

@@ -81,10 +81,10 @@ export function openTranscriptPanel<Message>(
   let isPageReady = false;
   const analysis = (): Analysis => copy ?? followed.analysis;
 
-  function follow({ file }: Subject): FollowedFile {
+  function follow({ file, origin }: Subject): FollowedFile {
     // Also sees a chat that the command line is writing, and edits by hand.
     watchFile(file, { interval: POLL_MS }, refreshSoon);
-    return followFile(file, updateSoon);
+    return followFile(file, updateSoon, origin === "chat");
   }
 
   function leave(): void {
@@ -100,7 +100,8 @@ export function openTranscriptPanel<Message>(
     if (sent?.analysis !== shown) id++;
     const from = sent?.analysis === shown ? Math.max(sent.turns - 1, 0) : 0;
     sent = { analysis: shown, turns: shown.turns.length };
-    const { turns, damage, audited } = shown;
+    const { turns, audited } = shown;
+    const problem = problemOf(followed, shown);
     const overview: Overview = {
       id,
       title: restoreTags(
@@ -108,11 +109,8 @@ export function openTranscriptPanel<Message>(
       ).slice(0, 200),
       origin: copy ? "drill" : subject.origin,
       model: turns[0]?.epoch?.model,
-      problem:
-        followed.failure ??
-        (damage &&
-          `Line ${damage.line}: ${damage.cause}. What comes before it is shown, and the file is left as it is.`),
-      isRecounted: shown.isRecounted(),
+      problem,
+      recount: !shown.isRecounted() && !shown.stuck ? "running" : problem ? "partial" : "whole",
       drifted: audited.filter(hasDrift).map(({ turn }) => turn),
     };
     post({ type: "overview", overview, from, briefs: turns.slice(from).map(briefOf) });
@@ -138,12 +136,15 @@ export function openTranscriptPanel<Message>(
         const seqs = audited.find((each) => each.turn === turn)?.values[value]?.sources() ?? [];
         return post({
           type: "sources",
-          sources: { turn, value, group, ...describeSources(events, seqs, group) },
+          sources: { turn, value, group, ...describeSources(events, seqs, followed.lineOf, group) },
         });
       }
       case "openEvent":
         return vscode.window.showTextDocument(
-          documentFor(`Line ${message.seq + 1}.json`, JSON.stringify(events[message.seq], null, 2)),
+          documentFor(
+            `Line ${followed.lineOf(message.seq)}.json`,
+            JSON.stringify(events[message.seq], null, 2),
+          ),
           { viewColumn: vscode.ViewColumn.Beside },
         );
       case "openOther":
@@ -197,4 +198,10 @@ export function openTranscriptPanel<Message>(
       select(turn);
     },
   };
+}
+
+function problemOf({ failure, lineOf }: FollowedFile, { stuck, damage }: Analysis): string | undefined {
+  if (stuck) return `Line ${lineOf(stuck.seq)}: the recount cannot get past this line (${stuck.cause}).`;
+  if (!damage) return failure;
+  return `Line ${damage.line}: ${damage.cause}. What comes before it is shown, and the file is left as it is.`;
 }

@@ -156,6 +156,13 @@ describe("the inspector and the audit in the installed extension", function () {
     await ui.screenshot("ask-again", ALL_THEMES);
   });
 
+  it("keeps an edited block when another turn is shown in between", async () => {
+    await inspector.getByLabel("Edited block").fill("My own words");
+    await pickTurn(inspector, 2);
+    await pickTurn(inspector, 4);
+    assert.equal(await inspector.getByLabel("Edited block").inputValue(), "My own words");
+  });
+
   it("sets each value beside its recount", async () => {
     await button(inspector, "Audit").click();
     audit = await ui.panel("audit");
@@ -184,6 +191,17 @@ describe("the inspector and the audit in the installed extension", function () {
     await audit.getByText("No turn has drift.").waitFor();
     await audit.getByLabel("Drift only").uncheck();
     assert.deepEqual(readFileSync(transcript), stored);
+  });
+
+  it("fits half an editor without scrolling sideways", async () => {
+    await ui.page.setViewportSize({ width: 760, height: 800 });
+    await until(() => audit.evaluate("innerWidth < 500"));
+    await ui.screenshot("narrow");
+    const overflows = await audit
+      .locator("header, .top, main")
+      .evaluateAll((parts) => parts.map((part) => part.scrollWidth - part.clientWidth));
+    await ui.page.setViewportSize({ width: 1280, height: 800 });
+    assert.deepEqual(overflows, [0, 0, 0]);
   });
 
   it("exports its report", async () => {
@@ -224,13 +242,20 @@ describe("the inspector and the audit in the installed extension", function () {
       "newer",
       (text) => text.replace('"version":1', '"version":2'),
       /^Line 1: format version 2 needs a newer Tally/,
-      0,
+      6,
+    ],
+    [
+      "reworded",
+      (text) => text.replace("Nothing else calls", "Everything calls"),
+      /^Line \d+: hash mismatch/,
+      6,
     ],
   ]) {
     it(`opens a ${name} transcript as far as it is valid, and leaves it alone`, async () => {
       const text = spoil(readFileSync(transcript, "utf8"));
       await openFile(`${name}.jsonl`, text);
       await audit.getByText(problem).waitFor();
+      await audit.getByText("No drift before the damage").waitFor();
       assert.equal(await audit.getByRole("option").count(), turns);
       assert.equal(readFileSync(join(folder, `${name}.jsonl`), "utf8"), text);
     });

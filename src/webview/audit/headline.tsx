@@ -3,26 +3,26 @@ import type { Summary } from "../../audit/report";
 import { percent, type Score } from "../../audit/score";
 import { plural } from "../../text/plural";
 import { Icon } from "../parts/icon";
+import type { Overview } from "../parts/panel-protocol";
 
 const ratio = ({ matched, checked }: Score): string =>
   `${matched.toLocaleString("en")} of ${checked.toLocaleString("en")}`;
 
-export function Headline({ summary, isFinal }: { summary: Summary; isFinal: boolean }): VNode {
+export function Headline({ summary, recount }: { summary: Summary; recount: Overview["recount"] }): VNode {
   const { overall, recounted, observed, fields, turns, turnsWithDrift, hashMismatches } = summary;
   const isClean = turnsWithDrift === 0;
+  const verdict = isClean ? "No drift" : `Drift in ${plural(turnsWithDrift, "turn")}`;
   return (
     <div class="headline">
       <div class="overall" role="status">
-        <span class={`accuracy ${!isClean ? "warning" : isFinal ? "success" : "muted"}`}>
+        <span class={`accuracy ${!isClean ? "warning" : recount === "whole" ? "success" : "muted"}`}>
           {percent(overall)}
         </span>
         <div>
           <strong>
-            {!isFinal
-              ? `Recounting, ${plural(turns, "turn")} so far…`
-              : isClean
-                ? "No drift"
-                : `Drift in ${plural(turnsWithDrift, "turn")}`}
+            {recount === "running" && `Recounting, ${plural(turns, "turn")} so far…`}
+            {recount === "partial" && `${verdict} before the damage`}
+            {recount === "whole" && verdict}
           </strong>
           <div class="muted">{ratio(recounted)} recounted values agree</div>
           <div class="muted">{ratio(observed)} observed values agree</div>

@@ -5,6 +5,7 @@ import { ChangedText } from "../parts/changed-text";
 import { editor } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { PanelFrame } from "../parts/panel-frame";
+import { ignoreSecondClicks } from "../parts/second-clicks";
 import { Timeline } from "../parts/timeline";
 import { post, usePanel } from "../parts/use-panel";
 import "./audit.css";
@@ -57,7 +58,7 @@ function Page(): VNode | null {
             <Icon name="beaker" />
             {report?.drill ? "End drill" : "Drill"}
           </button>
-          <button disabled={!overview.isRecounted || !!report?.drill} onClick={request("export")}>
+          <button disabled={overview.recount === "running" || !!report?.drill} onClick={request("export")}>
             <Icon name="export" />
             Export
           </button>
@@ -70,7 +71,7 @@ function Page(): VNode | null {
       top={
         <>
           {report?.drill && <DrillBanner {...report.drill} />}
-          {report && <Headline summary={report.summary} isFinal={overview.isRecounted} />}
+          {report && <Headline summary={report.summary} recount={overview.recount} />}
         </>
       }
       timeline={
@@ -89,12 +90,12 @@ function Page(): VNode | null {
       }
     >
       {driftOnly && drifted.size === 0 ? (
-        <p class="muted">No turn has drift{overview.isRecounted ? "" : " so far"}.</p>
+        <p class="muted">No turn has drift{overview.recount === "whole" ? "" : " so far"}.</p>
       ) : (
         detail && (
           <section>
             <h2>Turn {detail.turn}</h2>
-            {!result && <p class="muted">The recount has not got this far yet.</p>}
+            {!result && <p class="muted">The recount has not got this far.</p>}
             {result?.hashMatches === false && (
               <Banner tone="error">
                 The request no longer gives the hash that was logged when it was sent. Something in it, from
@@ -119,4 +120,5 @@ function Page(): VNode | null {
   );
 }
 
+ignoreSecondClicks();
 render(<Page />, document.getElementById("root") ?? document.body);

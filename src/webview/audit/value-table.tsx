@@ -45,7 +45,7 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                     {key || "(no key)"}
                   </button>
                 </th>
-                <td>
+                <td data-title="Computed">
                   <pre>
                     {computed ? (
                       <ChangedText text={computed} other={recounted} tone="removed" />
@@ -54,17 +54,17 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                     )}
                   </pre>
                 </td>
-                <td>
+                <td data-title="Recount">
                   <pre>{recounted ? <ChangedText text={recounted} other={computed} /> : <i>no line</i>}</pre>
                 </td>
-                <td>
+                <td data-title="Sent">
                   {sent === value.computed ? (
                     <span class="muted">{sent ? "as computed" : "nothing"}</span>
                   ) : (
                     <pre>{sent}</pre>
                   )}
                 </td>
-                <td>
+                <td class="verdict">
                   <Verdict {...value} />
                 </td>
               </tr>

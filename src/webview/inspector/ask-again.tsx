@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Icon } from "../parts/icon";
 import { Markdown } from "../parts/markdown";
 import { request } from "./post";
@@ -18,11 +18,22 @@ interface Props {
   attempts: Attempt[];
   onAsk: (variant: Variant, block: string) => void;
   onRemove: (id: number) => void;
+  onEdit: () => void;
 }
 
-export function AskAgain({ detail: { turn, block = "", reply }, attempts, onAsk, onRemove }: Props): VNode {
-  const [edited, setEdited] = useState<string>();
-  useEffect(() => setEdited(undefined), [turn]);
+export function AskAgain({
+  detail: { turn, block = "", reply },
+  attempts,
+  onAsk,
+  onRemove,
+  onEdit,
+}: Props): VNode {
+  const [edits, setEdits] = useState<Record<number, string | undefined>>({});
+  const edited = edits[turn];
+  function setEdited(text: string | undefined): void {
+    onEdit();
+    setEdits({ ...edits, [turn]: text });
+  }
   return (
     <section aria-label="Ask again">
       <div class="heading">

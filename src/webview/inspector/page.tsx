@@ -2,6 +2,7 @@ import { render, type VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { Icon } from "../parts/icon";
 import { PanelFrame } from "../parts/panel-frame";
+import { ignoreSecondClicks } from "../parts/second-clicks";
 import { Timeline } from "../parts/timeline";
 import { post, usePanel } from "../parts/use-panel";
 import { AskAgain, type Attempt } from "./ask-again";
@@ -86,6 +87,8 @@ function Page(): VNode | null {
             detail={detail}
             attempts={attempts.filter((each) => each.turn === detail.turn)}
             onAsk={(variant, block) => ask(detail.turn, variant, block)}
+            // A running task must not take away the block that is being edited.
+            onEdit={() => select(detail.turn)}
             onRemove={(id) => setAttempts(attempts.filter((each) => each.id !== id))}
           />
         </>
@@ -94,4 +97,5 @@ function Page(): VNode | null {
   );
 }
 
+ignoreSecondClicks();
 render(<Page />, document.getElementById("root") ?? document.body);

@@ -22,6 +22,7 @@ export function briefOf({ request, reply, prompt }: TurnStats): TurnBrief {
 export function describeSources(
   events: readonly ChatEvent[],
   seqs: number[],
+  lineOf: (seq: number) => number,
   group?: string,
 ): Pick<Sources, "groups" | "total" | "items"> {
   const all = seqs.flatMap((seq) => events[seq] ?? []);
@@ -31,7 +32,9 @@ export function describeSources(
   return {
     groups: [...groups],
     total: chosen.length,
-    items: chosen.slice(-MAX_SOURCES).map((event) => describe(events, event)),
+    items: chosen
+      .slice(-MAX_SOURCES)
+      .map((event) => ({ ...describe(events, event), line: lineOf(event.seq) })),
   };
 }
 
@@ -39,18 +42,21 @@ function groupsOf(event: ChatEvent): string[] {
   return event.type === "tool_result" ? [event.tool, ...(event.failure ? ["failed"] : [])] : [];
 }
 
-function describe(events: readonly ChatEvent[], event: ChatEvent): Source {
+function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, "line"> {
   let turn = 0;
   let call: ToolCall | undefined;
   for (let seq = event.seq; seq >= 0 && turn === 0; seq--) {
     const earlier = events[seq];
     if (earlier?.type === "reply" && "callId" in event)
       call = callsOf(earlier).find(({ id }) => id === event.callId);
-    if (earlier?.type === "request") turn = earlier.turn;
+    // A label may be logged turns after its call.
+    if (earlier?.type === "request" && (call || !("callId" in event))) turn = earlier.turn;
   }
   const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : "a call");
   // A message or a reading belongs to the turn that it was sent with.
-  const isBeforeItsTurn = event.type === "user" || event.type === "observation" || event.type === "todo_edit";
+  const isBeforeItsTurn = ["user", "resume", "observation", "todo_edit", "notice", "epoch"].includes(
+    event.type,
+  );
   const input =
     call && event.type !== "label" ? `${JSON.stringify(call.input).slice(0, MAX_DETAIL / 2)}\n` : "";
   return {

@@ -14,13 +14,15 @@ export interface Overview {
   origin: "chat" | "file" | "recording" | "drill";
   model?: string;
   problem?: string;
-  isRecounted: boolean;
+  /** `partial`: it has ended, short of the end of the file. */
+  recount: "running" | "partial" | "whole";
   drifted: number[];
 }
 
 /** An event behind a value. */
 export interface Source {
   seq: number;
+  line: number;
   turn: number;
   title: string;
   detail: string;

@@ -40,7 +40,7 @@ export function SourceList({ turn, value, sources, onSelect }: Props): VNode | n
         </span>
       )}
       <ul>
-        {items.map(({ seq, turn: at, title, detail }) => (
+        {items.map(({ seq, line, turn: at, title, detail }) => (
           <li key={seq}>
             <button class="link" onClick={() => onSelect(at)}>
               turn {at}
@@ -56,7 +56,7 @@ export function SourceList({ turn, value, sources, onSelect }: Props): VNode | n
               title="Open this line of the transcript"
               onClick={() => post({ type: "openEvent", seq })}
             >
-              line {seq + 1}
+              line {line}
             </button>
           </li>
         ))}
