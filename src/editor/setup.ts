@@ -85,8 +85,9 @@ async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
 async function passesTest(endpoint: Endpoint, model: string): Promise<boolean> {
   const { testConnection } = await import("../models/anthropic");
   try {
+    // Not a notification: the editor holds back one that follows several others closely, as the result would.
     const progress = {
-      location: vscode.ProgressLocation.Notification,
+      location: vscode.ProgressLocation.Window,
       title: `Testing ${plainText(model)}…`,
     };
     await vscode.window.withProgress(progress, () => testConnection(endpoint, model));

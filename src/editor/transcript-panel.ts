@@ -203,5 +203,6 @@ export function openTranscriptPanel<Message>(
 function problemOf({ failure, lineOf }: FollowedFile, { stuck, damage }: Analysis): string | undefined {
   if (stuck) return `Line ${lineOf(stuck.seq)}: the recount cannot get past this line (${stuck.cause}).`;
   if (!damage) return failure;
-  return `Line ${damage.line}: ${damage.cause}. What comes before it is shown, and the file is left as it is.`;
+  const shown = damage.kind === "newer" ? "What this one can read" : "What comes before it";
+  return `Line ${damage.line}: ${damage.cause}. ${shown} is shown, and the file is left as it is.`;
 }
