@@ -99,8 +99,16 @@ describe("the editor gauge", function () {
     await tally.task([
       edit("sum.ts", "1", '"one"'),
       async () => {
+        // The editor announces diagnostics a moment after they can be read, and the gauge goes by that.
+        let isAnnounced = false;
+        const listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+          isAnnounced ||= uris.some(
+            (uri) => uri.path.endsWith("/sum.ts") && vscode.languages.getDiagnostics(uri).length > 0,
+          );
+        });
+        onCleanup(() => listener.dispose());
         await tally.show("sum.ts");
-        await until(() => vscode.languages.getDiagnostics(tally.uri("sum.ts")).length > 0);
+        await until(() => isAnnounced);
         return glance(1);
       },
       "Done.",
