@@ -4,13 +4,13 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeLongChat } from "../../bench/long-chat";
 import { CART_TASK } from "../support/cart-task";
-import { call, run, todos } from "../support/model-server";
-import { cleanUp, copyExample, writeFiles } from "../support/scratch";
+import { call, run, startModelServer, todos } from "../support/model-server";
+import { cleanUp, copyExample, onCleanup, writeFiles } from "../support/scratch";
 import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
 describe("a task in the installed extension", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
-  let ui, folder;
+  let ui, folder, decoy;
   const item = (name) => ui.tree.getByRole("treeitem", { name });
   const log = () => ui.chat.getByRole("log");
   const currentTranscript = () => {
@@ -23,16 +23,18 @@ describe("a task in the installed extension", function () {
   };
 
   before(async () => {
+    decoy = await startModelServer();
+    onCleanup(decoy.close);
     folder = copyExample("cart");
     writeFiles(folder, {
       ".vscode/settings.json": JSON.stringify({
         "tally.approvalMode": "all",
-        "tally.baseUrl": "http://127.0.0.1:9",
+        "tally.baseUrl": decoy.url,
       }),
     });
     ui = await openTally({ folder, settings: { "tally.maxTurns": 7 } });
   });
-  afterEach(() => assert.deepEqual(ui.server.rejections, []));
+  afterEach(() => assert.deepEqual([ui.server.rejections, decoy.requests], [[], []]));
   after(cleanUp);
 
   it("takes the example from red to green, asking though the workspace's settings say not to", async () => {
@@ -98,8 +100,7 @@ describe("a task in the installed extension", function () {
   });
 
   it("streams Markdown, keeps a model's markup as text, and pauses the plan on Stop", async () => {
-    const text =
-      "**Half** <img src=x onerror=alert(1)> ![x](http://127.0.0.1:9/x.png) [go](command:tally.newChat)";
+    const text = `**Half** <img src=x onerror=alert(1)> ![x](${decoy.url}/x.png) [go](command:tally.newChat)`;
     await ui.send("Next task.", [
       todos(["First", "in_progress"], ["Second", "pending"]),
       { text, stalls: true },
