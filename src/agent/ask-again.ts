@@ -1,6 +1,7 @@
+import { withoutThinking } from "../context/conversation";
 import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
-import type { Message, ModelReply, RequestBody } from "../models/model";
+import type { ModelReply, RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
 import type { ChatEvent } from "../transcript/events";
 import type { AgentSettings } from "./settings";
@@ -43,8 +44,4 @@ export async function askAgain(
   };
   const { streamReply } = await import("../models/anthropic");
   return streamReply(settings.endpoint, body, signal);
-}
-
-function withoutThinking({ role, content }: Message): Message {
-  return { role, content: content.filter(({ type }) => type !== "thinking" && type !== "redacted_thinking") };
 }

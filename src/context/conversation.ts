@@ -46,9 +46,7 @@ export function createConversation(): Conversation {
 
   function startEpoch(event: EventOf<"epoch">): void {
     epoch = event;
-    history = history
-      .filter((message) => !statusMessages.has(message))
-      .map(({ role, content }) => ({ role, content: content.filter((block) => !isThinking(block)) }));
+    history = history.filter((message) => !statusMessages.has(message)).map(withoutThinking);
     [status, sentBreakpoint, answeredBreakpoint, hasher] = [undefined, undefined, undefined, undefined];
   }
 
@@ -137,6 +135,10 @@ function userMessage(...texts: (string | undefined)[]): Message {
 
 function isThinking(block: MessageBlock): boolean {
   return block.type === "thinking" || block.type === "redacted_thinking";
+}
+
+export function withoutThinking({ role, content }: Message): Message {
+  return { role, content: content.filter((block) => !isThinking(block)) };
 }
 
 function withBreakpoint({ role, content }: Message): Message {
