@@ -11,7 +11,7 @@ const LAYERS = {
   workspace: ["text"],
   models: ["transcript"],
   planning: ["transcript", "text"],
-  permissions: ["transcript", "workspace"],
+  permissions: ["transcript", "text", "workspace"],
   rules: ["transcript", "text", "workspace"],
   skills: ["transcript", "text", "workspace"],
   status: ["transcript", "text", "workspace", "planning", "rules"],

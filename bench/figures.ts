@@ -3,10 +3,10 @@ export function median(values: number[]): number {
 }
 
 /** Prints a figure. One that misses its target fails the run. */
-export function report(name: string, ms: number, targetMs?: number): void {
-  const isMet = ms <= (targetMs ?? Infinity);
+export function report(name: string, value: number, target?: number, unit = "ms"): void {
+  const isMet = value <= (target ?? Infinity);
   if (!isMet) process.exitCode = 1;
-  const figure = `${ms.toFixed(ms < 10 ? 3 : 0)} ms`.padStart(10);
-  const target = targetMs === undefined ? "" : `   target ${targetMs} ms${isMet ? "" : "   MISSED"}`;
-  console.log(`${name.padEnd(48)}${figure}${target}`);
+  const figure = `${value.toFixed(value < 10 ? 3 : 0)} ${unit}`.padStart(10);
+  const verdict = target === undefined ? "" : `   target ${target} ${unit}${isMet ? "" : "   MISSED"}`;
+  console.log(`${name.padEnd(48)}${figure}${verdict}`);
 }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { observe, TURN_WAIT_MS } from "../src/agent/observe";
 import { openSession } from "../src/agent/open-session";
+import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { auditTurns } from "../src/audit/audit";
 import { createRecount } from "../src/audit/recount";
 import { reportOf } from "../src/audit/report";
@@ -85,7 +86,12 @@ async function hungGit(folder: string): Promise<void> {
       () => undefined,
     );
     const startedAt = performance.now();
-    await observe(session, [], TURN_WAIT_MS, new AbortController().signal);
+    await observe(
+      session,
+      { ...DEFAULT_SETTINGS, endpoint: { url: "" } },
+      TURN_WAIT_MS,
+      new AbortController().signal,
+    );
     times.push(performance.now() - startedAt);
     session.observer.close();
     if (!formatBlock(session.state.status.lines([])).includes("git unknown"))

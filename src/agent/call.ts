@@ -1,4 +1,4 @@
-import { decide } from "../permissions/decide";
+import { profileOf } from "../models/profile";
 import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
@@ -8,10 +8,12 @@ import { type Report, type Tool, type ToolContext, ToolError } from "../tools/to
 import type { ToolCall } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { errorCode, isMissing } from "../workspace/files";
+import { currentShell } from "../workspace/shell";
 import { createGate, type Gate } from "./gate";
 import { logResult } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { keepSnapshot } from "./snapshots";
 
 /** Runs one call and logs its result, whatever goes wrong with it. Only a failure to log is thrown. */
 export async function runCall(
@@ -21,7 +23,7 @@ export async function runCall(
   signal: AbortSignal,
 ): Promise<void> {
   const report: Report = { facts: {}, notes: [] };
-  const gate = createGate(session, call, report, signal);
+  const gate = createGate(session, call, report, settings, signal);
   const startedAt = performance.now();
   let result: string | ToolError;
   try {
@@ -29,7 +31,10 @@ export async function runCall(
     const input = inputFor(tool, call);
     // These tools ask for nothing themselves, and a counter may still limit them.
     if (tool.effect === "none") await gate.permit({ effect: "count" });
-    result = await tool.run(input, contextFor(session, settings, tool, gate, { report, signal }));
+    result = await tool.run(
+      input,
+      contextFor(session, settings, tool, gate, { callId: call.id, report, signal }),
+    );
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
     result = asToolError(error, signal);
@@ -39,18 +44,25 @@ export async function runCall(
 }
 
 function contextFor(
-  { host, state, processes }: Session,
-  { approval, verifyTimeoutS }: AgentSettings,
+  session: Session,
+  settings: AgentSettings,
   tool: Tool,
   gate: Gate,
-  own: Pick<ToolContext, "report" | "signal">,
+  own: Pick<ToolContext, "callId" | "report" | "signal">,
 ): ToolContext {
+  const { host, state, processes, skills } = session;
+  const { contextWindow, images } = profileOf(settings.model, settings.profile);
   return {
     ...own,
     workspace: host.workspace,
     processes,
-    verifyTimeoutMs: verifyTimeoutS * 1000,
-    mayRead: (path) => decide({ effect: "read", path }, approval, host.workspace).verdict === "allow",
+    skills,
+    shell: currentShell(settings.shell),
+    maxTokens: Math.floor(contextWindow / 4),
+    seesImages: images,
+    verifyTimeoutMs: settings.verifyTimeoutS * 1000,
+    mayRead: (path) => gate.mayRead(path),
+    keepSnapshot: (path, before, after) => keepSnapshot(session, own.callId, path, before, after),
     declaredChecks: state.status.counters.rules().checks,
     isCheck: (key) => state.status.checks.records.has(key),
     seen: (path) => state.status.outside.seen.get(path),

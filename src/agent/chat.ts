@@ -3,18 +3,20 @@ import { editTodos, type TodoEdit } from "../planning/todos";
 import { stampFor } from "../status/gauges/time";
 import { quoteWhole } from "../text/quote";
 import { defuseTags } from "../text/tags";
-import type { ChatEvent, EventOf, NewEvent } from "../transcript/events";
+import type { Processes } from "../tools/processes";
+import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
 import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import { copyValidPart } from "../transcript/salvage";
-import { stopJob } from "../workspace/jobs";
 import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
 import { logReadings } from "./observe";
 import { openSession } from "./open-session";
-import { currentSettings, type Host, notify } from "./session";
+import { endProcesses } from "./processes";
+import { currentSettings, type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { prepareInvocation } from "./skills";
 import type { ChatState } from "./state";
 import { endTask, recover } from "./task-end";
 
@@ -25,6 +27,7 @@ export interface Chat {
   file: string;
   events: readonly ChatEvent[];
   state: ChatState;
+  processes: Processes;
   /** Whether a task is running in this process. */
   isBusy(): boolean;
   /** `listener` sees each later event, with the state already updated. Returns the function that ends this. */
@@ -35,6 +38,8 @@ export interface Chat {
   resume(): Promise<EventOf<"task_end">>;
   stop(): void;
   editTodo(edit: TodoEdit): void;
+  /** Runs `action` with the chat to itself: it is refused during a task, and no task starts until it ends. */
+  amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
   /** Between tasks, looks for file changes that make a check or a verified todo stale. */
   lookForChanges(): Promise<void>;
   /** Stops the task and every job. */
@@ -93,38 +98,44 @@ function openExactly(file: string, host: Host): Chat {
     }
   }
 
-  async function runTask(
-    opening: (settings: AgentSettings) => NewEvent,
-    signal: AbortSignal,
-  ): Promise<EventOf<"task_end">> {
-    const settings = await currentSettings(session);
+  async function exclusively<Result>(action: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    if (running) throw new InputError("A task is running. Stop it first.");
+    const controller = new AbortController();
+    const work = action(controller.signal).finally(() => {
+      // Ends the labelling that may still be going on.
+      controller.abort();
+      running = undefined;
+    });
+    running = { controller, ended: work.catch(() => undefined) };
+    return work;
+  }
+
+  async function whileHeld<Result>(action: () => Promise<Result>): Promise<Result> {
     const release = log.hold();
     try {
       recover(session);
-      log.append(opening(settings));
-      observer.invalidate();
-      const ending = await takeTurns(session, signal).catch((error: unknown): Ending => {
-        if (error instanceof TranscriptError) throw error;
-        return signal.aborted
-          ? { reason: "stopped" }
-          : { reason: "error", message: (error as Error).message };
-      });
-      return endTask(session, ending);
+      return await action();
     } finally {
       release();
     }
   }
 
-  async function start(opening: (settings: AgentSettings) => NewEvent): Promise<EventOf<"task_end">> {
-    if (running) throw new InputError("A task is running. Stop it first.");
-    const controller = new AbortController();
-    const task = runTask(opening, controller.signal).finally(() => {
-      // Ends the labelling that may still be going on.
-      controller.abort();
-      running = undefined;
+  /** `open` logs what begins the task. */
+  function start(open: (settings: AgentSettings) => unknown): Promise<EventOf<"task_end">> {
+    return exclusively(async (signal) => {
+      const settings = await currentSettings(session);
+      return whileHeld(async () => {
+        await open(settings);
+        observer.invalidate();
+        const ending = await takeTurns(session, signal).catch((error: unknown): Ending => {
+          if (error instanceof TranscriptError) throw error;
+          return signal.aborted
+            ? { reason: "stopped" }
+            : { reason: "error", message: (error as Error).message };
+        });
+        return endTask(session, ending);
+      });
     });
-    running = { controller, ended: task.catch(() => undefined) };
-    return task;
   }
 
   log.refresh();
@@ -135,6 +146,7 @@ function openExactly(file: string, host: Host): Chat {
     file,
     events: log.events,
     state,
+    processes: session.processes,
     isBusy: () => running !== undefined,
     stop: () => running?.controller.abort(),
 
@@ -150,11 +162,14 @@ function openExactly(file: string, host: Host): Chat {
           `The message is over ${MAX_MESSAGE_LENGTH} characters. Put it in a file and name that.`,
         );
       }
-      return start(({ maxTurns, gaugesOff }) => {
+      return start(async (settings) => {
+        const { maxTurns, gaugesOff } = settings;
+        const invokeSkill = await prepareInvocation(session, settings, text);
         const stamp = gaugesOff.includes("time")
           ? undefined
           : stampFor(state.status.task, Date.now(), -new Date().getTimezoneOffset());
-        return { type: "user", text: defuseTags(text), stamp, maxTurns, timeBudgetMs };
+        log.append({ type: "user", text: defuseTags(text), stamp, maxTurns, timeBudgetMs });
+        invokeSkill?.();
       });
     },
 
@@ -165,8 +180,11 @@ function openExactly(file: string, host: Host): Chat {
         // A request that ended in the model's own words would be taken as a prefill, and rejected.
         if (state.conversation.endsWithReply())
           notify(session, "stopped", "The task was interrupted. Go on with it.");
-        return { type: "resume", maxTurns };
+        log.append({ type: "resume", maxTurns });
       }),
+
+    amend: (action) =>
+      exclusively((signal) => whileHeld(() => action(session, signal).finally(() => observer.invalidate()))),
 
     editTodo: (edit) =>
       holding(() => {
@@ -190,7 +208,7 @@ function openExactly(file: string, host: Host): Chat {
       running?.controller.abort();
       await running?.ended;
       observer.close();
-      await Promise.all([...session.processes.jobs.values()].map(stopJob));
+      await endProcesses(session.processes);
       try {
         if (session.pending.length > 0) holding(() => logReadings(session));
       } catch {

@@ -2,14 +2,18 @@ import { decide } from "../permissions/decide";
 import { countedAs, type CountedCall, hitsOf } from "../rules/hits";
 import { quote, quoteWhole } from "../text/quote";
 import { type Report, ToolError } from "../tools/tool";
-import type { Access, ToolCall } from "../transcript/events";
+import type { Access } from "../transcript/access";
+import type { ToolCall } from "../transcript/events";
 import type { CounterRule } from "../transcript/readings";
 import { currentSettings, type Session } from "./session";
+import type { AgentSettings } from "./settings";
 
 /** Stands between one call and its effects: permissions first, then the workspace's counters. */
 export interface Gate {
   /** `verify` is set when the access is for a verify command rather than the call itself. */
   permit(access: Access, verify?: string): Promise<number>;
+  /** Whether reading the file needs no approval. */
+  mayRead(path: string): boolean;
   /** Time spent waiting for the user, which is not the tool's. */
   waitedMs(): number;
   hadEffect(): boolean;
@@ -23,7 +27,13 @@ interface Use {
   ordinal: number;
 }
 
-export function createGate(session: Session, call: ToolCall, report: Report, signal: AbortSignal): Gate {
+export function createGate(
+  session: Session,
+  call: ToolCall,
+  report: Report,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Gate {
   const { host, log, state } = session;
   const callId = call.id;
   let waitedMs = 0;
@@ -72,6 +82,8 @@ export function createGate(session: Session, call: ToolCall, report: Report, sig
   }
 
   return {
+    mayRead: (path) =>
+      decide({ effect: "read", path }, settings.approval, host.workspace).verdict === "allow",
     waitedMs: () => waitedMs,
     hadEffect: () => hadEffect,
 

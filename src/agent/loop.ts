@@ -9,12 +9,13 @@ import type { EventOf, StopReason } from "../transcript/events";
 import { callsOf } from "../transcript/replies";
 import { runCall } from "./call";
 import { labelResults } from "./labels";
-import { announceSkills, observe, TURN_WAIT_MS } from "./observe";
+import { observe, TURN_WAIT_MS } from "./observe";
 import { obtainReply } from "./reply";
 import { dropRejectedThinking, logRequest } from "./request";
 import { logResult } from "./result";
 import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { announceSkills } from "./skills";
 
 export interface Ending {
   reason: StopReason;
@@ -37,11 +38,12 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   let thinkingRejected = false;
   let setbacks = 0;
 
-  await announceSkills(session);
+  const firstTurn = task.turn;
   while (task.turn < task.lastAllowedTurn) {
     const settings = await currentSettings(session);
+    await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
-    await observe(session, settings.gaugesOff, waitMs, signal);
+    await observe(session, settings, waitMs, signal);
     if (!labelling && !settings.gaugesOff.includes("counters")) {
       // A result that could not be labelled is shown as such, and tried again at the next turn.
       labelling = labelResults(session, settings, signal)
@@ -171,9 +173,9 @@ async function finishOrReconcile(
 /** In a large workspace the scan lags behind the turns, and a task must not end on what it has yet to find. */
 async function observePatiently(
   session: Session,
-  { gaugesOff }: AgentSettings,
+  settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<void> {
   await session.observer.settle("files", FINAL_WAIT_MS, signal);
-  await observe(session, gaugesOff, FINAL_WAIT_MS, signal);
+  await observe(session, settings, FINAL_WAIT_MS, signal);
 }

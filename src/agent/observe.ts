@@ -1,12 +1,11 @@
 import { loadRules, NO_RULES } from "../rules/file";
-import { catalogOf, describeChanges } from "../skills/catalog";
-import { discoverSkills } from "../skills/discover";
 import type { GaugeName } from "../status/status";
 import { TOOL_FIELDS } from "../tools/registry";
 import type { ProbeName, Reading } from "../transcript/readings";
 import { currentShell } from "../workspace/shell";
 import { abbreviateHome } from "../workspace/workspace";
-import { notify, type Session } from "./session";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
 
 /** Leaves room, within the 200 ms by which observing may hold up a turn, for logging and timer lag. */
 export const TURN_WAIT_MS = 150;
@@ -25,7 +24,7 @@ const OS_NAMES: Record<string, string> = { darwin: "macos", win32: "windows" };
 /** Logs what has changed outside the conversation, and then the clock. */
 export async function observe(
   session: Session,
-  off: readonly GaugeName[],
+  { gaugesOff: off, shell }: AgentSettings,
   waitMs: number,
   signal: AbortSignal,
 ): Promise<void> {
@@ -40,7 +39,7 @@ export async function observe(
     kind: "workspace",
     roots: roots.map(abbreviateHome),
     os,
-    shell: currentShell().name,
+    shell: currentShell(shell).name,
     trusted,
   };
   logReadings(session, [place, rules, ...readings]);
@@ -60,18 +59,4 @@ export function logReadings({ log, state, pending }: Session, readings: Reading[
 async function readRules({ host: { workspace }, state }: Session): Promise<Reading> {
   const loaded = workspace.trusted ? await loadRules(workspace.roots[0], TOOL_FIELDS) : { rules: NO_RULES };
   return { kind: "rules", rules: state.status.counters.rules(), ...loaded };
-}
-
-export async function announceSkills(session: Session): Promise<void> {
-  const { skills, problems } = await discoverSkills(session.host.workspace);
-  for (const { file, message } of problems)
-    session.host.onWarning?.(`The skill ${file} was not loaded. ${message}`);
-  const catalog = catalogOf(skills);
-  const leftOut = skills.length - Object.keys(catalog).length;
-  const changes = describeChanges(session.state.skillsTold, catalog, leftOut);
-  if (changes && leftOut > 0)
-    session.host.onWarning?.(
-      `The model's list of skills is full, and leaves out ${leftOut}. Shorten descriptions, or remove skills.`,
-    );
-  if (changes) notify(session, "skills", changes, catalog);
 }

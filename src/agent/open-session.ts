@@ -1,15 +1,16 @@
-import type { Processes } from "../tools/tool";
 import type { ChatEvent } from "../transcript/events";
 import { openLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
-import { childEnvironment, KEY_VARIABLES } from "../workspace/environment";
+import { KEY_VARIABLES } from "../workspace/environment";
 import { throughLinks } from "../workspace/workspace";
 import { createObserver } from "./observer";
 import { editorProbe, problemsProbe } from "./probes/editor";
 import { filesProbe } from "./probes/files";
 import { gitProbe } from "./probes/git";
 import { outsideProbe } from "./probes/outside";
+import { createProcesses } from "./processes";
 import type { Host, Session } from "./session";
+import { createSkillShelf } from "./skills";
 import { foldState, initialState } from "./state";
 
 /** Wires the parts together. Nothing is read yet. */
@@ -24,16 +25,7 @@ export function openSession(file: string, host: Host, onEvent: (event: ChatEvent
   const { workspace } = host;
   const { status } = state;
   const pending: Reading[] = [];
-  const processes: Processes = {
-    jobs: new Map(),
-    spans: [],
-    nextJobId: () => Math.max(status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
-    environment: () => childEnvironment((value) => log.redact(value) !== value),
-    onJobEnd(end) {
-      pending.push({ kind: "job_end", ...end });
-      observer.invalidate();
-    },
-  };
+  const processes = createProcesses({ log, state, pending }, () => observer.invalidate());
   const observer = createObserver([
     filesProbe({
       workspace,
@@ -48,5 +40,5 @@ export function openSession(file: string, host: Host, onEvent: (event: ChatEvent
       ? [editorProbe(workspace, workspace.editor), problemsProbe(workspace, workspace.editor, status)]
       : []),
   ]);
-  return { host, log, state, observer, processes, pending };
+  return { host, log, state, observer, processes, pending, skills: createSkillShelf({ host, log, state }) };
 }

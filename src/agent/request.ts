@@ -43,10 +43,10 @@ function ensureEpoch(
 ): EventOf<"epoch"> {
   // Some gateways take the key in the URL, and the epoch is compared as it was logged.
   const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
-  const { prefixBound } = profileOf(settings.model, settings.profile);
+  const { prefixBound, images } = profileOf(settings.model, settings.profile);
   const chosen = state.delivery.choose(settings.strategy, { ...target, prefixBound });
   const delivery = thinkingRejected ? afterRejectedThinking(settings.strategy, chosen) : chosen;
-  const next = { ...target, system: SYSTEM_PROMPT, tools: TOOL_SPECS, ...delivery };
+  const next = { ...target, system: SYSTEM_PROMPT, tools: TOOL_SPECS, images, ...delivery };
   const current = state.conversation.epoch();
   const reason = thinkingRejected ? "the server rejected earlier thinking" : whyNewEpoch(current, next);
   return current && !reason
@@ -56,7 +56,7 @@ function ensureEpoch(
 
 type Frozen = Pick<
   EventOf<"epoch">,
-  "endpoint" | "model" | "system" | "tools" | "strategy" | "replayThinking"
+  "endpoint" | "model" | "system" | "tools" | "strategy" | "replayThinking" | "images"
 >;
 
 function whyNewEpoch(current: Frozen | undefined, next: Frozen): string | undefined {
@@ -65,6 +65,7 @@ function whyNewEpoch(current: Frozen | undefined, next: Frozen): string | undefi
   if (current.model !== next.model) return "the model changed";
   if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
     return "the delivery strategy changed";
+  if (!current.images !== !next.images) return "the model's profile changed";
   if (current.system !== next.system) return "the system prompt changed";
   return JSON.stringify(current.tools) === JSON.stringify(next.tools) ? undefined : "the tools changed";
 }

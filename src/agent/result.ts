@@ -64,6 +64,7 @@ export function logResult(
       fingerprint: shortHash(`${failure} ${exit} ${steady(body)}`),
     },
     diff: report.diff,
+    image: report.image,
   });
 }
 

@@ -1,6 +1,8 @@
 import type { Delta } from "../models/model";
+import type { SkillShelf } from "../skills/shelf";
 import { defuseTags } from "../text/tags";
-import type { Processes } from "../tools/tool";
+import type { Processes } from "../tools/processes";
+import type { Approval } from "../transcript/access";
 import type { EventOf } from "../transcript/events";
 import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
@@ -9,18 +11,14 @@ import type { Observer } from "./observer";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 
-export interface Approval {
-  allowed: boolean;
-  /** For the model. */
-  reason?: string;
-}
-
 /** What the editor or the command line provides. */
 export interface Host {
   /** Its fields are read afresh each time, so they may be getters. */
   workspace: Workspace;
   /** Asked for at each turn and each approval, so that a change applies at once. */
   settings(): Promise<AgentSettings>;
+  /** Where Tally is installed. Its own skills are in there. */
+  installFolder?: string;
   /** Missing when there is nobody to ask. */
   approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
   onDelta?(delta: Delta): void;
@@ -38,6 +36,7 @@ export interface Session {
   state: ChatState;
   observer: Observer;
   processes: Processes;
+  skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
 }
@@ -46,9 +45,14 @@ export function notify(
   { log }: Session,
   kind: EventOf<"notice">["kind"],
   text: string,
-  skills?: Record<string, string>,
+  about: Pick<EventOf<"notice">, "skills" | "skill"> = {},
 ): void {
-  log.append({ type: "notice", kind, text: `<tally_notice>\n${defuseTags(text)}\n</tally_notice>`, skills });
+  log.append({
+    type: "notice",
+    kind,
+    text: `<tally_notice>\n${defuseTags(text)}\n</tally_notice>`,
+    ...about,
+  });
 }
 
 export async function currentSettings({ host, log }: Session): Promise<AgentSettings> {

@@ -2,7 +2,9 @@ import type { StrategySetting } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint } from "../models/endpoint";
 import type { Effort, ModelProfile } from "../models/profile";
 import type { ApprovalMode } from "../permissions/decide";
+import { DEFAULT_SKILL_SETTINGS, type SkillSettings } from "../skills/settings";
 import type { GaugeName } from "../status/status";
+import type { ShellChoice } from "../workspace/shell";
 
 export interface AgentSettings {
   endpoint: Endpoint;
@@ -14,6 +16,8 @@ export interface AgentSettings {
   gaugesOff: GaugeName[];
   maxTurns: number;
   verifyTimeoutS: number;
+  shell: ShellChoice;
+  skills: SkillSettings;
 }
 
 export const DEFAULT_SETTINGS: Omit<AgentSettings, "endpoint"> = {
@@ -23,4 +27,6 @@ export const DEFAULT_SETTINGS: Omit<AgentSettings, "endpoint"> = {
   gaugesOff: [],
   maxTurns: 100,
   verifyTimeoutS: 600,
+  shell: "auto",
+  skills: DEFAULT_SKILL_SETTINGS,
 };

@@ -1,7 +1,6 @@
 import { createRecount, type Recount } from "../audit/recount";
 import { type Conversation, createConversation } from "../context/conversation";
 import { createDeliveryChooser, type DeliveryChooser } from "../context/delivery";
-import type { Catalog } from "../skills/catalog";
 import { createStatus, type Status } from "../status/status";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import type { Reading, ReadingOf } from "../transcript/readings";
@@ -14,7 +13,6 @@ export interface ChatState {
   status: Status;
   recount: Recount;
   readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
-  skillsTold: Catalog;
   callIds: Set<string>;
   askedToReconcile: boolean;
   lastRequest?: EventOf<"request">;
@@ -29,7 +27,6 @@ export function initialState(): ChatState {
     status: createStatus(),
     recount: createRecount(),
     readings: {},
-    skillsTold: {},
     callIds: new Set(),
     askedToReconcile: false,
   };
@@ -41,7 +38,6 @@ export function foldState(state: ChatState, event: ChatEvent): void {
   state.status.fold(event);
   state.recount.fold(event);
   if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
-  if (event.type === "notice") state.skillsTold = event.skills ?? state.skillsTold;
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;
   if (event.type === "user" || event.type === "resume") state.end = undefined;

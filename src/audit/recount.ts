@@ -11,6 +11,7 @@ import { observedField } from "./fields/observed";
 import { paceField } from "./fields/pace";
 import { planField } from "./fields/plan";
 import { repeatsField } from "./fields/repeats";
+import { skillsField } from "./fields/skills";
 import { emptyLedger, enter } from "./ledger";
 import { createOrdinalCheck } from "./ordinals";
 
@@ -41,6 +42,7 @@ export function createRecount(): Recount {
     activityField(ledger),
     planField(ledger, checks),
     checksField(ledger, checks),
+    skillsField(ledger),
     counters,
     paceField(ledger),
     repeatsField(),

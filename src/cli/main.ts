@@ -14,6 +14,10 @@ async function main([command, ...args]: string[]): Promise<number> {
       return (await import("./show")).show(args);
     case "audit":
       return (await import("./audit")).audit(args);
+    case "skills":
+      return (await import("./skills")).skills(args);
+    case "permissions":
+      return (await import("./permissions")).permissions(args);
     default:
       throw new InputError(
         `${command ? `There is no command "${command}".` : "Name a command."}\n\n${USAGE}`,

@@ -11,6 +11,7 @@ import { APPROVAL_MODES } from "../permissions/decide";
 import { GAUGE_NAMES } from "../status/status";
 import { parseDuration } from "../text/time";
 import { newTranscriptName } from "../transcript/log";
+import { SHELL_CHOICES } from "../workspace/shell";
 import { throughLinks } from "../workspace/workspace";
 
 export interface RunOptions {
@@ -36,6 +37,7 @@ const OPTIONS = {
   effort: text,
   "gauges-off": text,
   "verify-timeout": text,
+  shell: text,
   json: { type: "boolean" },
 } as const;
 
@@ -72,12 +74,14 @@ export function parseRunOptions(args: string[]): RunOptions {
       ),
       maxTurns: Number(maxTurns),
       verifyTimeoutS: verifyTimeoutMs ? verifyTimeoutMs / 1000 : DEFAULT_SETTINGS.verifyTimeoutS,
+      shell: oneOf("shell", values.shell, SHELL_CHOICES) ?? DEFAULT_SETTINGS.shell,
+      skills: DEFAULT_SETTINGS.skills,
       endpoint: endpointFor(values["base-url"]),
     },
   };
 }
 
-function oneOf<Choice extends string>(
+export function oneOf<Choice extends string>(
   flag: string,
   value: string | undefined,
   choices: readonly Choice[],
@@ -95,7 +99,7 @@ function duration(flag: string, value: string | undefined): number | undefined {
   return ms;
 }
 
-function endpointFor(baseUrl: string | undefined): Endpoint {
+export function endpointFor(baseUrl: string | undefined): Endpoint {
   let endpoint: Endpoint;
   try {
     endpoint = resolveEndpoint(baseUrl, process.env);

@@ -5,6 +5,7 @@ import { visible } from "../text/visible";
 import type { EventOf, StopReason } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { textOf } from "../transcript/replies";
+import { INSTALL_FOLDER } from "./install-folder";
 import { parseRunOptions } from "./run-options";
 import { askOnTerminal, confirm, tell, tellProgress } from "./terminal";
 import { EXIT } from "./usage";
@@ -30,6 +31,7 @@ export async function run(args: string[]): Promise<number> {
   const stop = (): void => chat.stop();
   const chat = open(transcript, {
     workspace: { roots: [root], trusted: true },
+    installFolder: INSTALL_FOLDER,
     settings: () => Promise.resolve(settings),
     approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
     onWarning: (message) => tell(`Warning: ${message}`),

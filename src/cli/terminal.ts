@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline/promises";
-import type { Approval } from "../agent/session";
 import type { ChatState } from "../agent/state";
 import { describeCall } from "../status/task";
 import { quote } from "../text/quote";
 import { formatDuration } from "../text/time";
 import { visible } from "../text/visible";
-import type { Access, ChatEvent, EventOf } from "../transcript/events";
+import type { Access, Approval } from "../transcript/access";
+import type { ChatEvent, EventOf } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/replies";
 
 /** Progress goes to standard error, which leaves standard output to the answer. */

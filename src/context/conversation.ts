@@ -97,7 +97,16 @@ export function createConversation(): Conversation {
           return void results.push({
             type: "tool_result",
             tool_use_id: event.callId,
-            content: event.text,
+            content:
+              event.image && epoch?.images
+                ? [
+                    { type: "text", text: event.text },
+                    {
+                      type: "image",
+                      source: { type: "base64", media_type: event.image.mediaType, data: event.image.data },
+                    },
+                  ]
+                : event.text,
             ...(event.failure && { is_error: true }),
           });
         case "status":

@@ -15,10 +15,17 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
   trust: ["workbench.trust.manage"],
 };
 
+/** Lets a feature talk to its own part of the chat's page. The page says `ready` each time that it loads. */
+export interface ChatPage {
+  post(message: { type: string }): void;
+  listen<Message extends { type: string }>(listener: (message: Message | { type: "ready" }) => unknown): void;
+}
+
 export function registerChatView(
   { extensionUri, secrets, subscriptions }: vscode.ExtensionContext,
   current: CurrentChat,
-): void {
+): ChatPage {
+  const received = new vscode.EventEmitter<never>();
   let view: vscode.WebviewView | undefined;
   // Kept here too, for a page that loads in the middle of a reply.
   let draft: Draft = { text: "", thinking: "" };
@@ -63,6 +70,7 @@ export function registerChatView(
       return post({ type: "delta", ...change.delta });
     }
     if (change.kind === "event") {
+      if (change.event.type === "rewind") return post({ type: "reset", rows: current.rows.all, draft });
       const rows = change.rows.flatMap((index) =>
         current.rows.all.slice(index, index + 1).map((row) => [index, row] as [number, typeof row]),
       );
@@ -113,6 +121,7 @@ export function registerChatView(
     view = resolved;
     resolved.onDidDispose(() => (view = view === resolved ? undefined : view));
     resolved.webview.onDidReceiveMessage(onMessage);
+    resolved.webview.onDidReceiveMessage((message) => received.fire(message as never));
     showPage(resolved.webview, extensionUri, "chat");
   }
 
@@ -128,5 +137,7 @@ export function registerChatView(
       (event) => event.affectsConfiguration("tally") && refreshSetup(),
     ),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
+    received,
   );
+  return { post, listen: (listener) => void received.event(listener) };
 }

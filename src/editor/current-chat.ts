@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import { type Chat, openChat } from "../agent/chat";
-import type { Approval, Host } from "../agent/session";
+import type { Host } from "../agent/session";
 import { isSetUp, SetupError } from "../models/endpoint";
 import type { Delta } from "../models/model";
-import type { ChatEvent, EventOf } from "../transcript/events";
+import type { Approval } from "../transcript/access";
+import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
 import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
 import { readSettings } from "./settings";
@@ -30,14 +31,15 @@ export interface CurrentChat {
   folder: string;
   /** Opens the file, or a new chat. The task and the jobs of the old one are stopped. */
   open(file?: string): Promise<void>;
-  /** Runs a task, and shows a refusal or a failure to record it as a warning. */
-  run(task: (chat: Chat) => Promise<EventOf<"task_end">>): Promise<EventOf<"task_end"> | undefined>;
+  /** Runs a task or an amendment, and shows a refusal or a failure to record it as a warning. */
+  run<Result>(task: (chat: Chat) => Promise<Result>): Promise<Result | undefined>;
   /** `askSeq` names the question, as one call may ask several. */
   answer(askSeq: number, approval: Approval): void;
   dismissWarnings(): void;
 }
 
 export function createCurrentChat({
+  extensionPath,
   storageUri,
   globalStorageUri,
   secrets,
@@ -58,6 +60,7 @@ export function createCurrentChat({
   function hostFor(root: string): Host {
     return {
       workspace: editorWorkspace(root, senses),
+      installFolder: extensionPath,
       async settings() {
         const settings = await readSettings(secrets);
         if (!isSetUp(settings.endpoint))

@@ -5,10 +5,18 @@ import { STRATEGIES } from "../context/delivery";
 import { type Endpoint, resolveEndpoint, SetupError } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
+import type { SkillSettings } from "../skills/settings";
 import { GAUGE_NAMES } from "../status/status";
+import { SHELL_CHOICES } from "../workspace/shell";
 
 const profileSchema = z
-  .strictObject({ prefixBound: z.boolean(), adaptiveThinking: z.boolean(), maxOutputTokens: z.int().min(1) })
+  .strictObject({
+    prefixBound: z.boolean(),
+    adaptiveThinking: z.boolean(),
+    maxOutputTokens: z.int().min(1),
+    contextWindow: z.int().min(1),
+    images: z.boolean(),
+  })
   .partial();
 
 /** Only the user's own value is read, so no repository can redirect the key or approve its own commands. */
@@ -36,6 +44,13 @@ export function configuredModel(): string {
   return read("model", z.string())?.trim() || DEFAULT_SETTINGS.model;
 }
 
+export function readSkillSettings(): SkillSettings {
+  return {
+    folders: read("skills.folders", z.array(z.string())) ?? DEFAULT_SETTINGS.skills.folders,
+    disabled: read("skills.disabled", z.array(z.string())) ?? [],
+  };
+}
+
 export async function readSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {
   const gauges = read("status.gauges", z.record(z.string(), z.boolean())) ?? {};
   const effort = read("effort", z.enum(["default", ...EFFORTS]));
@@ -50,5 +65,7 @@ export async function readSettings(secrets: vscode.SecretStorage): Promise<Agent
     maxTurns: read("maxTurns", z.int().min(1)) ?? DEFAULT_SETTINGS.maxTurns,
     verifyTimeoutS:
       read("verifyTimeoutSeconds", z.number().min(1).max(86_400)) ?? DEFAULT_SETTINGS.verifyTimeoutS,
+    shell: read("shell", z.enum(SHELL_CHOICES)) ?? DEFAULT_SETTINGS.shell,
+    skills: readSkillSettings(),
   };
 }

@@ -1,7 +1,11 @@
 import type { ReplyBlock, ToolSpec, Usage } from "../transcript/events";
 
+export type ResultPart =
+  | { type: "text"; text: string }
+  | { type: "image"; source: { type: "base64"; media_type: string; data: string } };
+
 export type MessageBlock = (
-  ReplyBlock | { type: "tool_result"; tool_use_id: string; content: string; is_error?: true }
+  ReplyBlock | { type: "tool_result"; tool_use_id: string; content: string | ResultPart[]; is_error?: true }
 ) & { cache_control?: { type: "ephemeral" } };
 
 export interface Message {

@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import type { Access } from "../transcript/events";
+import type { Access } from "../transcript/access";
 import { resolvePath, rootOf, slashed, type Workspace } from "../workspace/workspace";
 
 export const APPROVAL_MODES = ["read-only", "ask", "edits", "all"] as const;

@@ -10,6 +10,7 @@ import { outsideGauge, type OutsideGauge } from "./gauges/outside";
 import { paceGauge } from "./gauges/pace";
 import { planGauge, type PlanGauge } from "./gauges/plan";
 import { repeatsGauge, type RepeatsGauge } from "./gauges/repeats";
+import { skillsGauge, type SkillsGauge } from "./gauges/skills";
 import { timeGauge } from "./gauges/time";
 import { workspaceGauge, type WorkspaceGauge } from "./gauges/workspace";
 import { fitLines } from "./render";
@@ -24,6 +25,7 @@ export const GAUGE_NAMES = [
   "checks",
   "editor",
   "changed_outside",
+  "skills",
   "counters",
   "pace",
   "errors",
@@ -38,6 +40,7 @@ export interface Status {
   repeats: RepeatsGauge;
   plan: PlanGauge;
   outside: OutsideGauge;
+  skills: SkillsGauge;
   counters: CountersGauge;
   fold(event: ChatEvent): void;
   /** The lines for the next turn, as of the last clock reading. */
@@ -53,6 +56,7 @@ export function createStatus(): Status {
     repeats: repeatsGauge(task),
     plan: planGauge(checks),
     outside: outsideGauge(),
+    skills: skillsGauge(),
     counters: countersGauge(task),
   };
   const inBlockOrder: [GaugeName, Gauge][] = [
@@ -63,6 +67,7 @@ export function createStatus(): Status {
     ["checks", checksGauge(checks)],
     ["editor", editorGauge()],
     ["changed_outside", parts.outside],
+    ["skills", parts.skills],
     ["counters", parts.counters],
     [
       "pace",

@@ -56,6 +56,7 @@ export async function saveChange(
       "Read it again.",
     );
   }
+  await context.keepSnapshot(target.path, old && (await encodeText(old.text, old)), bytes);
   await writeAtomically(target.file, bytes);
   const root = rootOf(workspace, target.file);
   report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };

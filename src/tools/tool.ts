@@ -1,9 +1,12 @@
 import type * as z from "zod";
-import type { Access } from "../transcript/events";
+import type { SkillShelf } from "../skills/shelf";
+import type { Access } from "../transcript/access";
+import type { Image } from "../transcript/events";
 import type { Facts, Failure, Plan } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
-import type { CommandSpan, Job } from "../workspace/jobs";
+import type { Shell } from "../workspace/shell";
 import type { Workspace } from "../workspace/workspace";
+import type { Processes } from "./processes";
 
 /** A failure that the model can act on. It reaches the model as text, with no stack trace. */
 export class ToolError extends Error {
@@ -22,18 +25,11 @@ export interface Report {
   /** Parts of the result's first line, which only the harness writes. */
   notes: string[];
   diff?: string;
-}
-
-/** What outlives a call. */
-export interface Processes {
-  jobs: Map<number, Job>;
-  spans: CommandSpan[];
-  nextJobId(): number;
-  environment(): NodeJS.ProcessEnv;
-  onJobEnd(end: { id: number; exit?: number; checks: NonNullable<Facts["checks"]> }): void;
+  image?: Image;
 }
 
 export interface ToolContext {
+  callId: string;
   workspace: Workspace;
   signal: AbortSignal;
   report: Report;
@@ -49,6 +45,13 @@ export interface ToolContext {
   isCheck(key: string): boolean;
   verifyTimeoutMs: number;
   processes: Processes;
+  shell: Shell;
+  skills: SkillShelf;
+  /** Puts the file's content on record, flushed, before it is replaced. `before` is missing for a new file. */
+  keepSnapshot(path: string, before: Buffer | undefined, after: Buffer): Promise<void>;
+  /** The most that the result's text may cost, by `estimateTokens`. */
+  maxTokens: number;
+  seesImages: boolean;
 }
 
 export interface Tool<Input = unknown> {

@@ -1,8 +1,10 @@
 import * as z from "zod";
-import { factsSchema, failureSchema, planSchema } from "./facts";
+import { answerFields, askFields } from "./access";
+import { factsSchema, failureSchema, loadedSkillSchema, planSchema } from "./facts";
 import { readingSchema } from "./readings";
+import { reviewFields, rewindFields, snapshotFields } from "./undo";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 const jsonObject = z.record(z.string(), z.unknown());
 
@@ -26,14 +28,12 @@ const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
-/** What a tool wants to do, as shown to the user for approval. */
-const accessSchema = z.discriminatedUnion("effect", [
-  z.object({ effect: z.literal("read"), path: z.string() }),
-  z.object({ effect: z.literal("write"), path: z.string(), diff: z.string() }),
-  z.object({ effect: z.literal("run"), command: z.string(), cwd: z.string() }),
-  z.object({ effect: z.literal("count") }),
-]);
-export type Access = z.infer<typeof accessSchema>;
+const imageSchema = z.object({
+  mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+  /** Base64. */
+  data: z.string(),
+});
+export type Image = z.infer<typeof imageSchema>;
 
 const stopReasonSchema = z.enum([
   "done",
@@ -75,13 +75,27 @@ export const eventSchema = z.discriminatedUnion("type", [
     strategy: z.enum(["append", "replace", "off"]),
     strategyReason: z.string(),
     replayThinking: z.boolean(),
+    /** Whether the images in tool results are sent. */
+    images: z.boolean().optional(),
   }),
   event("observation", { reading: readingSchema }),
   event("notice", {
-    kind: z.enum(["skills", "empty_reply", "cut_off", "stopped", "reconcile", "todo_edit"]),
+    kind: z.enum([
+      "skills",
+      "empty_reply",
+      "cut_off",
+      "stopped",
+      "reconcile",
+      "todo_edit",
+      "skill",
+      "revert",
+      "rewind",
+    ]),
     text: z.string(),
     /** For a catalog: the description of every skill now on offer, by name. */
     skills: z.record(z.string(), z.string()).optional(),
+    /** The skill whose instructions the text holds. */
+    skill: loadedSkillSchema.optional(),
   }),
   event("status", {
     turn: z.number(),
@@ -111,8 +125,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     usage: usageSchema.optional(),
     latencyMs: z.number(),
   }),
-  event("ask", { callId: z.string(), access: accessSchema, why: z.string().optional() }),
-  event("answer", { callId: z.string(), allowed: z.boolean() }),
+  event("ask", askFields),
+  event("answer", answerFields),
   event("tool_start", {
     callId: z.string(),
     effect: z.enum(["count", "read", "write", "run"]),
@@ -127,7 +141,11 @@ export const eventSchema = z.discriminatedUnion("type", [
     durationMs: z.number(),
     facts: factsSchema,
     diff: z.string().optional(),
+    image: imageSchema.optional(),
   }),
+  event("snapshot", snapshotFields),
+  event("review", reviewFields),
+  event("rewind", rewindFields),
   event("label", {
     callId: z.string(),
     counter: z.string(),

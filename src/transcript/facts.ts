@@ -77,6 +77,10 @@ export const failureSchema = z.enum([
 ]);
 export type Failure = z.infer<typeof failureSchema>;
 
+/** `hash` tells one version of the skill's instructions from another. */
+export const loadedSkillSchema = z.object({ name: z.string(), hash: z.string() });
+export type LoadedSkill = z.infer<typeof loadedSkillSchema>;
+
 /** What a tool call did, as data for the gauges. The model never sees these. */
 export const factsSchema = z.object({
   /** A hash of the tool and its input. */
@@ -96,5 +100,6 @@ export const factsSchema = z.object({
   checks: z.array(checkRunSchema).optional(),
   jobs: z.array(z.object({ id: z.number(), command: z.string() })).optional(),
   plan: planSchema.optional(),
+  skill: loadedSkillSchema.optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;

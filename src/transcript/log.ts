@@ -13,7 +13,7 @@ const SHORTEST_SECRET = 12;
 /** A power cut may lose other events, but never the intent to change something, or of the user's words. */
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
-  return event.type === "user" || event.type === "task_end";
+  return ["user", "task_end", "snapshot", "review", "rewind"].includes(event.type);
 }
 
 /** Opening a pipe would wait for ever. */
@@ -45,9 +45,11 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
   const events: ChatEvent[] = [];
   const secrets = new Set<string>();
   let size = 0;
+  let version = 0;
   let held: { fd: number; unlock: () => void; holders: number } | undefined;
 
   function accept(event: ChatEvent): void {
+    if (event.type === "chat") version = event.version;
     events.push(event);
     onEvent(event);
   }
@@ -175,7 +177,8 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     append<Event extends NewEvent>(event: Event) {
       const release = hold();
       try {
-        if (events.length === 0) write({ type: "chat", version: FORMAT_VERSION });
+        // An older file keeps its lines as they are, and says where the newer format begins.
+        if (version < FORMAT_VERSION) write({ type: "chat", version: FORMAT_VERSION });
         return write(event);
       } finally {
         release();

@@ -67,6 +67,8 @@ export const readingSchema = z.discriminatedUnion("kind", [
     /** Edited files that no language server has reported on since. */
     unchecked: z.array(z.string()),
   }),
+  /** The loaded skills that are no longer, on disk, as the model got them. */
+  z.object({ kind: z.literal("skills"), changed: z.array(z.string()) }),
   z.object({ kind: z.literal("outside"), paths: z.array(z.string()) }),
   z.object({
     kind: z.literal("files"),

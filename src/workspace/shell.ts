@@ -13,10 +13,14 @@ export interface Shell {
   args: string[];
 }
 
+export const SHELL_CHOICES = ["auto", "bash", "zsh", "powershell", "cmd"] as const;
+export type ShellChoice = (typeof SHELL_CHOICES)[number];
+
 let shell: Shell | undefined;
 
 /** bash rather than the user's login shell: it is what models write, and what Tally can parse. */
-export function currentShell(): Shell {
+export function currentShell(choice: ShellChoice = "auto"): Shell {
+  if (choice !== "auto") throw new Error(`The shell ${choice} is not supported.`);
   if (shell) return shell;
   if (process.platform === "win32") {
     const program = findProgram("pwsh") ?? "powershell.exe";

@@ -240,8 +240,8 @@ describe("the inspector and the audit in the installed extension", function () {
     ["truncated", (text) => text.slice(0, -20), /^Line \d+: the last line is cut short/, 6],
     [
       "newer",
-      (text) => text.replace('"version":1', '"version":2'),
-      /^Line 1: format version 2 needs a newer Tally/,
+      (text) => text.replace(/"version":\d+/, '"version":9'),
+      /^Line 1: format version 9 needs a newer Tally/,
       6,
     ],
     [

@@ -67,13 +67,14 @@ describe("tally show and tally audit", () => {
     ],
     [
       "a newer format",
-      (text) => text.replace('"version":1', '"version":9'),
+      (text) => text.replace(/"version":\d+/, '"version":9'),
       1,
       /2 turns[^]*line 1: format version 9 needs a newer Tally/,
     ],
     [
       "a newer format with a new kind of event",
-      (text) => text.replace('"version":1', '"version":9').replace('"type":"tool_result"', '"type":"novel"'),
+      (text) =>
+        text.replace(/"version":\d+/, '"version":9').replace('"type":"tool_result"', '"type":"novel"'),
       1,
       /1 turn[^]*version 9 .*nothing from line \d+ on/,
     ],

@@ -64,7 +64,7 @@ describe("a transcript that a panel follows", () => {
     "blank lines and a bad one": (sound) => `\n${sound.replaceAll("\n", "\r\n \n")}{oops\n`,
     "an edited last answer": (sound) => sound.replace("Last answer", "Other answer"),
     "text after a line's end": (sound) => `${sound.trimEnd()}oops\n`,
-    "a newer format": (sound) => sound.replace('"version":1', '"version":2'),
+    "a newer format": (sound) => sound.replace(/"version":\d+/, '"version":9'),
   })) {
     it(`reads ${name} as one whole reading does, however it arrives`, () => {
       const followed = follow("");

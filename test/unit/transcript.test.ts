@@ -103,7 +103,7 @@ describe("the transcript", () => {
   }
 
   for (const [name, content, cause] of [
-    ["a newer format", '{"type":"chat","seq":0,"at":0,"version":2}\n', /line 1: .*needs a newer Tally/],
+    ["a newer format", '{"type":"chat","seq":0,"at":0,"version":9}\n', /line 1: .*needs a newer Tally/],
     ["notes", "Buy milk", /not a Tally transcript/],
     ["a JSON document", '{\n  "type": "chat"\n}\n', /not a Tally transcript/],
     ["another program's log", '{"kind":"x","body":{"type":"chat"}}\n', /not a Tally transcript/],
@@ -121,7 +121,7 @@ describe("the transcript", () => {
 
   it("reads a newer format, and still names it when read again", () => {
     const bytes = Buffer.from(
-      '{"type":"chat","seq":0,"at":0,"version":2}\n{"type":"resume","seq":1,"at":0,"maxTurns":1}\n',
+      '{"type":"chat","seq":0,"at":0,"version":9}\n{"type":"resume","seq":1,"at":0,"maxTurns":1}\n',
     );
     const first = parseTranscript(bytes);
     const again = parseTranscript(bytes.subarray(first.validBytes), first.events.length);

@@ -1,5 +1,7 @@
+import { sep } from "node:path";
 import type { Status } from "../../status/status";
 import { shortHash } from "../../text/hash";
+import { folderBeside } from "../../transcript/companions";
 import type { FileChange, ReadingOf } from "../../transcript/readings";
 import type { CommandSpan } from "../../workspace/jobs";
 import {
@@ -27,8 +29,10 @@ export function filesProbe({ workspace, status, spans, transcript, lastLogged }:
   let previous: { snapshot: Snapshot; startedAt: number; roots: string } | undefined;
   /** Files that a check created. Writing them again, in any check, changes nothing that was checked. */
   const products = new Set<string>();
+  const ownFolders = [folderBeside(transcript, "snapshots"), folderBeside(transcript, "outputs")];
   const isOwnRecord = (file: string): boolean =>
-    [transcript, `${transcript}.lock`, `${transcript}.torn`].includes(file);
+    [transcript, `${transcript}.lock`, `${transcript}.torn`].includes(file) ||
+    ownFolders.some((folder) => file.startsWith(folder + sep));
 
   function explain({ file, at, created }: Difference): FileChange[] {
     const path = displayPath(workspace, file);

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { visible } from "../../text/visible";
-import type { Access } from "../../transcript/events";
 import { Icon } from "../parts/icon";
-import { isSubmit, post } from "./post";
+import { Approval } from "./approval";
+import { Diff } from "./diff";
+import { LiveCommand } from "./live-command";
 import type { CallRow } from "./rows";
 
 const VERBS = new Map([
@@ -61,61 +62,8 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           </pre>
         )}
       </details>
-      {isLive && ask && <Approval key={ask.seq} {...ask} />}
-    </div>
-  );
-}
-
-function Diff({ diff }: { diff: string }): VNode {
-  const kinds: Record<string, string> = { "+": "added", "-": "removed", "@": "muted", "\\": "muted" };
-  return (
-    <pre class="output diff" tabIndex={0}>
-      {visible(diff)
-        .split("\n")
-        .map((line) => (
-          <div class={kinds[line.charAt(0)]}>{line}</div>
-        ))}
-    </pre>
-  );
-}
-
-function questionFor(access: Access): string {
-  switch (access.effect) {
-    case "read":
-      return `Read ${visible(access.path)}?`;
-    case "write":
-      return `Change ${visible(access.path)}?`;
-    case "run":
-      return access.cwd === "." ? "Run this command?" : `Run this command in ${visible(access.cwd)}?`;
-    case "count":
-      return "Make this call?";
-  }
-}
-
-function Approval({ seq: askSeq, access, why }: NonNullable<CallRow["ask"]>): VNode {
-  const [reason, setReason] = useState("");
-  const reject = (): void =>
-    post({ type: "answer", askSeq, allowed: false, reason: reason.trim() || undefined });
-  const question = questionFor(access);
-  return (
-    <div class="approval" role="group" aria-label={question}>
-      <strong role="alert">{question}</strong>
-      {why && <span class="warning">{why}</span>}
-      {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
-      {access.effect === "run" && <pre class="output command">{visible(access.command)}</pre>}
-      <div class="buttons">
-        <button class="primary" onClick={() => post({ type: "answer", askSeq, allowed: true })}>
-          Approve
-        </button>
-        <button onClick={reject}>Reject</button>
-        <input
-          aria-label="Reason for rejecting"
-          placeholder="Why not? (optional)"
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
-          onKeyDown={(event) => isSubmit(event) && reject()}
-        />
-      </div>
+      {isLive && ask && <Approval key={ask.seq} ask={ask} />}
+      {isLive && state === "running" && <LiveCommand callId={row.callId} />}
     </div>
   );
 }

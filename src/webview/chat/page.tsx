@@ -4,11 +4,12 @@ import { formatDuration } from "../../text/time";
 import { useHostMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { ignoreSecondClicks } from "../parts/second-clicks";
-import { CallCard } from "./call-card";
 import "./chat.css";
+import { CallCard } from "./call-card";
 import { Composer } from "./composer";
 import { Notices } from "./notices";
 import type { ChatFrame, Draft, ToChat } from "./protocol";
+import { RewindButton, UndoNote } from "./rewind";
 import type { Row } from "./rows";
 import { TaskEnd } from "./task-end";
 import { Turn } from "./turn";
@@ -64,6 +65,9 @@ function reduce(state: State, message: ToChat | { type: "drawEarlier" }): State 
       return { ...state, frame: message.frame };
     case "accepted":
       return { ...state, accepted: message, firstDrawn: oneBatchBefore(state.rows.length) };
+    default:
+      // It is for one part of the page.
+      return state;
   }
 }
 
@@ -81,6 +85,9 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
         return (
           <div class="user">
             {row.text}
+            <span class="user-actions">
+              <RewindButton seq={row.seq} busy={busy} />
+            </span>
             {row.timeBudgetMs && <div class="muted">Time budget: {formatDuration(row.timeBudgetMs)}</div>}
           </div>
         );
@@ -88,6 +95,8 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
         return <Turn row={row} draft={draft} />;
       case "call":
         return <CallCard row={row} isLive={busy} />;
+      case "undo":
+        return <UndoNote event={row.event} busy={busy} />;
       case "note":
         return <div class="note muted">{row.text}</div>;
       case "end":
@@ -127,7 +136,7 @@ function Page(): VNode | null {
     dispatch({ type: "drawEarlier" });
   }
 
-  const latest = rows.findLastIndex(({ kind }) => kind !== "note");
+  const latest = rows.findLastIndex(({ kind }) => kind !== "note" && kind !== "undo");
   return (
     <div class="chat">
       <div

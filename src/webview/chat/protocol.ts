@@ -1,3 +1,4 @@
+import type { Approval } from "../../transcript/access";
 import type { Row } from "./rows";
 
 export interface ChatFrame {
@@ -33,7 +34,7 @@ export type FromChat =
   | { type: "send"; text: string; timeBudgetMs?: number }
   | { type: "stop" }
   | { type: "resume" }
-  | { type: "answer"; askSeq: number; allowed: boolean; reason?: string }
+  | ({ type: "answer"; askSeq: number } & Approval)
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
   | { type: "dismiss" }

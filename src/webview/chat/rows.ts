@@ -1,5 +1,6 @@
 import { restoreTags } from "../../text/tags";
-import type { Access, ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
+import { activeBranch } from "../../transcript/branch";
+import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
 
 export interface TurnRow {
@@ -16,10 +17,11 @@ export interface TurnRow {
 
 export interface CallRow {
   kind: "call";
+  callId: string;
   tool: string;
   subject: string;
   state: "queued" | "asking" | "running" | "ok" | "failed" | "not_run";
-  ask?: { seq: number; access: Access; why?: string };
+  ask?: EventOf<"ask">;
   /** A few words on how it went. */
   outcome?: string;
   /** The result as the model got it. */
@@ -30,7 +32,8 @@ export interface CallRow {
 export type Row =
   | TurnRow
   | CallRow
-  | { kind: "user"; text: string; timeBudgetMs?: number }
+  | { kind: "user"; seq: number; text: string; timeBudgetMs?: number }
+  | { kind: "undo"; event: EventOf<"rewind" | "review"> }
   | { kind: "note"; text: string }
   | { kind: "end"; reason: StopReason; message?: string; open: string[] };
 
@@ -50,6 +53,24 @@ const EDITS = { add: "added", tick: "ticked", reopen: "reopened", remove: "remov
 
 /** The chat as the user sees it: a fold over the transcript, so a reopened chat looks as the live one did. */
 export function createRows(): Rows {
+  const events: ChatEvent[] = [];
+  let rows = rowsOfBranch();
+  return {
+    get all() {
+      return rows.all;
+    },
+    call: (callId) => rows.call(callId),
+    fold(event) {
+      events.push(event);
+      if (event.type !== "rewind") return rows.fold(event);
+      rows = rowsOfBranch();
+      for (const each of activeBranch(events)) rows.fold(each);
+      return [...rows.all.keys()];
+    },
+  };
+}
+
+function rowsOfBranch(): Rows {
   const all: Row[] = [];
   const callIndex = new Map<string, number>();
   let turnIndex = -1;
@@ -83,7 +104,9 @@ export function createRows(): Rows {
       retry: undefined,
     });
     for (const call of callsOf(reply)) {
-      changed.push(add({ kind: "call", tool: call.name, subject: subjectOf(call), state: "queued" }));
+      changed.push(
+        add({ kind: "call", callId: call.id, tool: call.name, subject: subjectOf(call), state: "queued" }),
+      );
       callIndex.set(call.id, all.length - 1);
     }
     return changed;
@@ -92,7 +115,14 @@ export function createRows(): Rows {
   function fold(event: ChatEvent): number[] {
     switch (event.type) {
       case "user":
-        return [add({ kind: "user", text: restoreTags(event.text), timeBudgetMs: event.timeBudgetMs })];
+        return [
+          add({
+            kind: "user",
+            seq: event.seq,
+            text: restoreTags(event.text),
+            timeBudgetMs: event.timeBudgetMs,
+          }),
+        ];
       case "status":
         status = event;
         return [];
@@ -118,7 +148,7 @@ export function createRows(): Rows {
       case "ask":
         return change(callIndex.get(event.callId), {
           state: "asking",
-          ask: { seq: event.seq, access: event.access, why: event.why },
+          ask: event,
         });
       case "answer":
       case "tool_start":
@@ -131,9 +161,12 @@ export function createRows(): Rows {
           diff: event.diff,
         });
       case "notice": {
-        const text = NOTES[event.kind];
+        const text = event.skill ? `Loaded the skill “${event.skill.name}”.` : NOTES[event.kind];
         return text ? [add({ kind: "note", text })] : [];
       }
+      case "rewind":
+      case "review":
+        return [add({ kind: "undo", event })];
       case "todo_edit":
         return [add({ kind: "note", text: `You ${EDITS[event.action]} the todo “${event.title}”.` })];
       case "task_end":

@@ -8,12 +8,17 @@ declare function acquireVsCodeApi(): {
 
 export const editor = acquireVsCodeApi();
 
-/** Listens to the extension, and tells it that the page is ready to. `onMessage` must not change. */
-export function useHostMessages<Message>(onMessage: (message: Message) => void): void {
+/** Hands every message from the extension to `onMessage`, which must not change. */
+export function useMessages<Message>(onMessage: (message: Message) => void): void {
   useEffect(() => {
     const listener = ({ data }: MessageEvent<Message>): void => onMessage(data);
     window.addEventListener("message", listener);
-    editor.postMessage({ type: "ready" });
     return () => window.removeEventListener("message", listener);
   }, [onMessage]);
+}
+
+/** For a page as a whole: it also tells the extension that the page is listening. */
+export function useHostMessages<Message>(onMessage: (message: Message) => void): void {
+  useMessages(onMessage);
+  useEffect(() => editor.postMessage({ type: "ready" }), []);
 }

@@ -1,0 +1,26 @@
+import type { Processes } from "../tools/processes";
+import { childEnvironment } from "../workspace/environment";
+import { stopJob } from "../workspace/jobs";
+import type { Session } from "./session";
+
+/** `onEffect` is called when a job may have changed something. */
+export function createProcesses(
+  { log, state, pending }: Pick<Session, "log" | "state" | "pending">,
+  onEffect: () => void,
+): Processes {
+  const processes: Processes = {
+    jobs: new Map(),
+    spans: [],
+    nextJobId: () => Math.max(state.status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
+    environment: () => childEnvironment((value) => log.redact(value) !== value),
+    onJobEnd(end) {
+      pending.push({ kind: "job_end", ...end });
+      onEffect();
+    },
+  };
+  return processes;
+}
+
+export async function endProcesses({ jobs }: Processes): Promise<void> {
+  await Promise.all([...jobs.values()].map(stopJob));
+}

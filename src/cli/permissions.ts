@@ -1,0 +1,3 @@
+export function permissions(_: string[]): Promise<number> {
+  return Promise.reject(new Error("Not available."));
+}

@@ -1,0 +1,3 @@
+export function skills(_: string[]): Promise<number> {
+  return Promise.reject(new Error("Not available."));
+}

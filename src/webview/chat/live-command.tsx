@@ -1,0 +1,5 @@
+import type { VNode } from "preact";
+
+export function LiveCommand(_: { callId: string }): VNode | null {
+  return null;
+}
