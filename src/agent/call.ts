@@ -1,4 +1,3 @@
-import { profileOf } from "../models/profile";
 import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
@@ -10,20 +9,27 @@ import { TranscriptError } from "../transcript/read";
 import { errorCode, isMissing } from "../workspace/files";
 import { currentShell } from "../workspace/shell";
 import { createGate, type Gate } from "./gate";
-import { logResult } from "./result";
+import type { Outcome } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { keepSnapshot } from "./snapshots";
 
-/** Runs one call and logs its result, whatever goes wrong with it. Only a failure to log is thrown. */
+export interface Turnstile {
+  /** Settles when the call may ask for its first permission. */
+  entry: Promise<unknown>;
+  /** It has that permission, or needs none any more. */
+  pass(): void;
+}
+
+/** Runs one call, whatever goes wrong with it. Only a failure to log is thrown. */
 export async function runCall(
   session: Session,
   call: ToolCall,
   settings: AgentSettings,
-  signal: AbortSignal,
-): Promise<void> {
+  { maxTokens, turnstile, signal }: { maxTokens: number; turnstile?: Turnstile; signal: AbortSignal },
+): Promise<Outcome> {
   const report: Report = { facts: {}, notes: [] };
-  const gate = createGate(session, call, report, settings, signal);
+  const gate = inTurn(createGate(session, call, report, settings, signal), turnstile);
   const startedAt = performance.now();
   let result: string | ToolError;
   try {
@@ -31,16 +37,32 @@ export async function runCall(
     const input = inputFor(tool, call);
     // These tools ask for nothing themselves, and a counter may still limit them.
     if (tool.effect === "none") await gate.permit({ effect: "count" });
-    result = await tool.run(
-      input,
-      contextFor(session, settings, tool, gate, { callId: call.id, report, signal }),
-    );
+    const own = { callId: call.id, report, signal, maxTokens };
+    result = await tool.run(input, contextFor(session, settings, tool, gate, own));
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
     result = asToolError(error, signal);
+  } finally {
+    turnstile?.pass();
   }
   if (gate.hadEffect()) session.observer.invalidate();
-  logResult(session, call, { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() });
+  return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() };
+}
+
+/** The user is asked one question at a time, in the order of the calls. */
+function inTurn(gate: Gate, turnstile: Turnstile | undefined): Gate {
+  if (!turnstile) return gate;
+  let queuedMs = 0;
+  return {
+    ...gate,
+    waitedMs: () => gate.waitedMs() + queuedMs,
+    async permit(...request) {
+      const queuedAt = performance.now();
+      await turnstile.entry;
+      queuedMs += performance.now() - queuedAt;
+      return gate.permit(...request).finally(() => turnstile.pass());
+    },
+  };
 }
 
 function contextFor(
@@ -48,18 +70,16 @@ function contextFor(
   settings: AgentSettings,
   tool: Tool,
   gate: Gate,
-  own: Pick<ToolContext, "callId" | "report" | "signal">,
+  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens">,
 ): ToolContext {
   const { host, state, processes, skills } = session;
-  const { contextWindow, images } = profileOf(settings.model, settings.profile);
   return {
     ...own,
     workspace: host.workspace,
     processes,
     skills,
     shell: currentShell(settings.shell),
-    maxTokens: Math.floor(contextWindow / 4),
-    seesImages: images,
+    seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
     mayRead: (path) => gate.mayRead(path),
     keepSnapshot: (path, before, after) => keepSnapshot(session, own.callId, path, before, after),

@@ -7,12 +7,12 @@ import { ToolError } from "../tools/tool";
 import { within } from "../tools/within";
 import type { EventOf, StopReason } from "../transcript/events";
 import { callsOf } from "../transcript/replies";
-import { runCall } from "./call";
 import { labelResults } from "./labels";
 import { observe, TURN_WAIT_MS } from "./observe";
 import { obtainReply } from "./reply";
 import { dropRejectedThinking, logRequest } from "./request";
 import { logResult } from "./result";
+import { runRound } from "./round";
 import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { announceSkills } from "./skills";
@@ -140,10 +140,7 @@ async function actOn(
       : undefined;
   }
   // Some servers say end_turn though the reply holds calls.
-  for (const call of calls) {
-    signal.throwIfAborted();
-    await runCall(session, call, settings, signal);
-  }
+  await runRound(session, calls, settings, signal);
   signal.throwIfAborted();
   return calls.length > 0 || reply.stopReason === "pause_turn"
     ? undefined

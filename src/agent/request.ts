@@ -48,7 +48,13 @@ function ensureEpoch(
   const delivery = thinkingRejected ? afterRejectedThinking(settings.strategy, chosen) : chosen;
   const next = { ...target, system: SYSTEM_PROMPT, tools: TOOL_SPECS, images, ...delivery };
   const current = state.conversation.epoch();
-  const reason = thinkingRejected ? "the server rejected earlier thinking" : whyNewEpoch(current, next);
+  const reason = thinkingRejected
+    ? "the server rejected earlier thinking"
+    : current
+      ? whyNewEpoch(current, next)
+      : state.lastRequest
+        ? "the chat was rewound"
+        : "the chat began";
   return current && !reason
     ? current
     : log.append({ type: "epoch", reason: reason ?? "", provider: "anthropic", ...next });
@@ -59,8 +65,7 @@ type Frozen = Pick<
   "endpoint" | "model" | "system" | "tools" | "strategy" | "replayThinking" | "images"
 >;
 
-function whyNewEpoch(current: Frozen | undefined, next: Frozen): string | undefined {
-  if (!current) return "the chat began";
+function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
   if (current.endpoint !== next.endpoint) return "the server changed";
   if (current.model !== next.model) return "the model changed";
   if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))

@@ -3,7 +3,7 @@ import { steady } from "../text/steady";
 import { defuseTags } from "../text/tags";
 import { formatDuration } from "../text/time";
 import type { Report, ToolError } from "../tools/tool";
-import type { ToolCall } from "../transcript/events";
+import type { EventOf, ToolCall } from "../transcript/events";
 import type { Facts, Failure } from "../transcript/facts";
 import type { Session } from "./session";
 
@@ -28,7 +28,7 @@ export function logResult(
   { log, state }: Session,
   call: ToolCall,
   { result, report = { facts: {}, notes: [] }, durationMs }: Outcome,
-): void {
+): EventOf<"tool_result"> {
   const off = state.lastRequest?.off ?? [];
   const failure = typeof result === "string" ? undefined : result.kind;
   const body = log
@@ -50,7 +50,7 @@ export function logResult(
     lasting && !off.includes("pace") && `${lasting} failure`,
     ...report.notes,
   ];
-  log.append({
+  return log.append({
     type: "tool_result",
     callId: call.id,
     tool: call.name,

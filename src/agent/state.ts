@@ -40,7 +40,7 @@ export function foldState(state: ChatState, event: ChatEvent): void {
   if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;
-  if (event.type === "user" || event.type === "resume") state.end = undefined;
+  if (event.type === "user" || event.type === "resume" || event.type === "rewind") state.end = undefined;
   if (event.type === "request") state.lastRequest = event;
   if (event.type === "reply") for (const { id } of callsOf(event)) state.callIds.add(id);
   if (event.type === "task_end") state.end = event;

@@ -1,3 +1,4 @@
+import type { EventOf } from "../transcript/events";
 import { checkKey, type CheckRun } from "../transcript/facts";
 import { hasNote } from "./header";
 import { type Edit, type Entry, type Exchange, lateness, type Ledger } from "./ledger";
@@ -14,6 +15,8 @@ export interface CheckPage {
   passes: number;
   /** What changed after the newest decided run began, by path. */
   since: Map<string, Edit>;
+  /** The rewind that came after that run began. */
+  rewind?: EventOf<"rewind">;
 }
 
 export interface CheckBook {
@@ -58,6 +61,7 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   const pages = new Map<string, CheckPage>();
   const edits: Edit[] = [];
   let lastInstall = 0;
+  let rewind: EventOf<"rewind"> | undefined;
 
   function breakAt(page: CheckPage, time: number): void {
     while ((page.decided[0]?.startedAt ?? Infinity) < time)
@@ -81,7 +85,8 @@ export function createCheckBook(ledger: Ledger): CheckBook {
     if (latest.result === "hidden" || latest.startedAt < (page.decided.at(-1)?.startedAt ?? 0)) return;
     page.decided.push(latest);
     page.passes += Number(latest.result === "passed");
-    breakAt(page, Math.min(lastInstall, latest.startedAt));
+    for (const time of [lastInstall, rewind?.at ?? 0]) breakAt(page, Math.min(time, latest.startedAt));
+    page.rewind = rewind && rewind.at > latest.startedAt ? rewind : undefined;
     const candidates = [...page.since.values(), ...edits.slice(-EDITS_REMEMBERED)];
     page.since = new Map();
     for (const edit of candidates) note(key, page, edit);
@@ -91,6 +96,10 @@ export function createCheckBook(ledger: Ledger): CheckBook {
     pages,
     fold({ event, exchange, edits: added }) {
       if (exchange && hasNote(exchange.header, /^installed packages$/)) lastInstall = exchange.at;
+      if (event.type === "rewind") {
+        rewind = event;
+        pages.forEach((page) => (page.rewind = event));
+      }
       const ended =
         event.type === "observation" && event.reading.kind === "job_end" ? event.reading.checks : [];
       for (const run of exchange ? runsIn(exchange) : ended) add(run, event.seq);
@@ -107,11 +116,12 @@ export function verdictOf({
   passes,
   since,
   latest,
+  rewind,
 }: CheckPage): "passed" | "failed" | "flaky" | "stale" | "unknown" {
   if (decided.length === 0) return "unknown";
   if (passes === 0) return "failed";
   if (passes < decided.length) return "flaky";
-  if (since.size > 0) return "stale";
+  if (since.size > 0 || rewind) return "stale";
   return latest.result === "hidden" && latest.exit !== 0 ? "unknown" : "passed";
 }
 

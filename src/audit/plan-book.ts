@@ -28,6 +28,8 @@ export interface PlanBook {
   sources: number[];
   work: number;
   workAtTaskStart: number;
+  /** The book as it was just before each event that a rewind can lead back to. */
+  earlier: Map<number, Omit<PlanBook, "sources" | "earlier">>;
 }
 
 interface Written {
@@ -50,10 +52,22 @@ export function emptyPlanBook(): PlanBook {
     sources: [],
     work: 0,
     workAtTaskStart: 0,
+    earlier: new Map(),
   };
 }
 
 export function foldPlanBook(book: PlanBook, { event, exchange }: Entry): void {
+  if (event.type === "user" || event.type === "rewind") {
+    const { goal, phases, todos, archive, dropped, work, workAtTaskStart } = book;
+    book.earlier.set(
+      event.seq,
+      structuredClone({ goal, phases, todos, archive, dropped, work, workAtTaskStart }),
+    );
+  }
+  if (event.type === "rewind") {
+    Object.assign(book, structuredClone(book.earlier.get(event.to)));
+    book.sources.push(event.seq);
+  }
   if (event.type === "user") startTask(book);
   if (event.type === "todo_edit") applyUserEdit(book, event);
   if (!exchange) return;

@@ -1,4 +1,5 @@
 import type { Message, MessageBlock, RequestBody } from "../models/model";
+import { followBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
 import { createBodyHasher, type BodyHasher } from "./body-hash";
 
@@ -17,7 +18,23 @@ export interface Conversation {
 
 const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
 
+/** After a rewind there is no epoch until a new one is logged: the old one's thinking and cache marks are void. */
 export function createConversation(): Conversation {
+  const branch = followBranch(conversationOfBranch);
+  let isRewound = false;
+  return {
+    fold(event) {
+      if (event.type === "rewind" || event.type === "epoch") isRewound = event.type === "rewind";
+      branch.fold(event);
+    },
+    epoch: () => (isRewound ? undefined : branch.current().epoch()),
+    endsWithReply: () => branch.current().endsWithReply(),
+    body: (params) => branch.current().body(params),
+    sha256: (params) => branch.current().sha256(params),
+  };
+}
+
+function conversationOfBranch(): Conversation {
   let epoch: EventOf<"epoch"> | undefined;
   let history: Message[] = [];
   const statusMessages = new WeakSet<Message>();

@@ -14,7 +14,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     backgroundColor: warning,
     tooltip: "Values that failed their recount were sent as unknown.",
   });
-  let isAsking = false;
+  let asking: string | undefined;
 
   function showProgress(): void {
     const { chat } = current;
@@ -23,7 +23,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
       return progress.hide();
     const phase = currentPhase(plan);
     const open = openTodos(plan);
-    const needsUser = isAsking && chat.isBusy();
+    const needsUser = asking !== undefined && chat.isBusy();
     const icon = needsUser
       ? "question"
       : chat.isBusy()
@@ -60,9 +60,10 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     drift,
     current.onChange((change) => {
       if (change.kind === "delta") return;
-      const type = change.kind === "event" ? change.event.type : undefined;
-      if (type && ["ask", "answer", "tool_result"].includes(type)) isAsking = type === "ask";
-      if (change.kind === "opened" || type === "request") showDrift();
+      const event = change.kind === "event" ? change.event : undefined;
+      if (event?.type === "ask") asking = event.callId;
+      else if (event && "callId" in event && event.callId === asking) asking = undefined;
+      if (change.kind === "opened" || event?.type === "request") showDrift();
       showProgress();
     }),
   );

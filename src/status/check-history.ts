@@ -13,6 +13,8 @@ export interface CheckRecord {
   streak: { runs: CheckRun[]; passed: number };
   /** The files that changed after `known` began. */
   changed: Map<string, Change>;
+  /** The chat was rewound after `known` began. */
+  rewound?: boolean;
   /** The last task in which it ran or was still up to date. */
   task: number;
 }
@@ -30,11 +32,11 @@ export interface CheckHistory {
 const MAX_CHECKS = 100;
 export const MAX_CHANGED = 100;
 
-export function standingOf({ known, last, streak, changed }: CheckRecord): Standing {
+export function standingOf({ known, last, streak, changed, rewound }: CheckRecord): Standing {
   if (!known) return "unknown";
   if (streak.passed > 0 && streak.passed < streak.runs.length) return "flaky";
   if (known.result !== "passed") return "failed";
-  if (changed.size > 0) return "stale";
+  if (changed.size > 0 || rewound) return "stale";
   // A later command line failed, and this check may have been the cause.
   return last.result === "hidden" && last.exit !== 0 ? "unknown" : "passed";
 }
@@ -44,6 +46,7 @@ export function createCheckHistory(task: TaskState): CheckHistory {
   // A background run is logged when it ends, after the changes that were made while it ran.
   let recent: Change[] = [];
   let installedAt = 0;
+  let rewoundAt = 0;
   let agentEdited = false;
 
   function keepRunsFrom(record: CheckRecord, time: number): void {
@@ -77,9 +80,10 @@ export function createCheckHistory(task: TaskState): CheckHistory {
     const earlier = [...record.changed.values()];
     record.known = last;
     record.changed = new Map();
+    record.rewound = run.startedAt < rewoundAt;
     record.streak.runs.push(run);
     if (run.result === "passed") record.streak.passed++;
-    keepRunsFrom(record, Math.min(installedAt, run.startedAt));
+    keepRunsFrom(record, Math.min(Math.max(installedAt, rewoundAt), run.startedAt));
     for (const change of [...earlier, ...recent]) apply(record, change);
   }
 
@@ -89,7 +93,12 @@ export function createCheckHistory(task: TaskState): CheckHistory {
     fold(event) {
       if (event.type === "user") {
         agentEdited = false;
-        for (const record of records.values()) if (record.changed.size === 0) record.task = task.number;
+        for (const record of records.values())
+          if (record.changed.size === 0 && !record.rewound) record.task = task.number;
+      }
+      if (event.type === "rewind") {
+        rewoundAt = event.at;
+        for (const record of records.values()) record.rewound = true;
       }
       if (event.type === "tool_result") {
         if (event.facts.installed) installedAt = event.at;

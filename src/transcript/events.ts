@@ -129,7 +129,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("answer", answerFields),
   event("tool_start", {
     callId: z.string(),
-    effect: z.enum(["count", "read", "write", "run"]),
+    effect: z.enum(["count", "read", "write", "run", "remember"]),
     /** Set when it is a verify command that starts, rather than the call itself. */
     verify: z.string().optional(),
   }),

@@ -27,7 +27,11 @@ export function checksField(ledger: Ledger, book: CheckBook): Field {
     const unchanged = age === undefined ? "file changes since are unknown" : `nothing changed since${age}`;
     return joined(
       result,
-      since.size > 0 ? `${floor}${plural(since.size, "file")} changed since` : unchanged,
+      since.size > 0
+        ? `${floor}${plural(since.size, "file")} changed since`
+        : page.rewind
+          ? "the chat was rewound since"
+          : unchanged,
       obscured,
     );
   }
@@ -42,7 +46,7 @@ export function checksField(ledger: Ledger, book: CheckBook): Field {
       basis: "recounted",
       key: cwd === "." ? `check ${title}` : `check ${title} in ${block.name(cwd)}`,
       text: describe(page),
-      sources: these(seq, ...behind),
+      sources: these(seq, page.rewind?.seq, ...behind),
     };
   }
 

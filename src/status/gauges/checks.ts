@@ -75,9 +75,11 @@ export function describeCheck(record: CheckRecord, freshness: string | undefined
   const since =
     changed.size > 0
       ? `${changed.size >= MAX_CHANGED || changed.has("") ? "at least " : ""}${plural(changed.size, "file")} changed since`
-      : freshness === undefined
-        ? "file changes since are unknown"
-        : `nothing changed since${freshness}`;
+      : record.rewound
+        ? "the chat was rewound since"
+        : freshness === undefined
+          ? "file changes since are unknown"
+          : `nothing changed since${freshness}`;
   return [result, since, ...(last.result === "hidden" ? [hidden] : [])].join("; ");
 }
 
@@ -92,5 +94,7 @@ const POLICIES: Record<Standing, string> = {
 function policyOf(record: CheckRecord): string {
   const standing = standingOf(record);
   if (record.last.result === "hidden" && standing !== "passed") return "run it by itself";
-  return standing === "failed" && record.changed.size > 0 ? "run it again" : POLICIES[standing];
+  return standing === "failed" && (record.changed.size > 0 || record.rewound)
+    ? "run it again"
+    : POLICIES[standing];
 }

@@ -47,7 +47,7 @@ export function countersGauge(task: TaskState): CountersGauge {
   let tallies: Tally[] = [];
   // Kept so that a counter added later can be filled in.
   const past: PastCall[] = [];
-  let awaitingResult: PastCall | undefined;
+  const awaitingResult = new Map<string, PastCall>();
   const labels = new Map<string, string>();
   const labelId = (counter: string, question: string, callId: string): string =>
     JSON.stringify([counter, question, callId]);
@@ -91,14 +91,16 @@ export function countersGauge(task: TaskState): CountersGauge {
     if (!call) return;
     const entry = { ...countedAs(call, verify), callId, task: task.number };
     past.push(entry);
-    if (verify === undefined) awaitingResult = entry;
+    if (verify === undefined) awaitingResult.set(callId, entry);
     for (const tally of tallies) if (tally.rule.question === undefined) record(tally, entry);
   }
 
   function addResult({ callId, text }: EventOf<"tool_result">): void {
-    if (awaitingResult?.callId !== callId) return;
-    awaitingResult.result = text;
-    for (const tally of tallies) if (tally.rule.question !== undefined) record(tally, awaitingResult);
+    const call = awaitingResult.get(callId);
+    if (!call) return;
+    awaitingResult.delete(callId);
+    call.result = text;
+    for (const tally of tallies) if (tally.rule.question !== undefined) record(tally, call);
   }
 
   function addLabel({ counter, question, callId, label = NO_LABEL }: EventOf<"label">): void {

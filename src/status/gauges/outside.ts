@@ -12,6 +12,7 @@ export function outsideGauge(): OutsideGauge {
   return {
     seen,
     fold(event) {
+      if (event.type === "rewind") seen.clear();
       if (event.type === "observation" && event.reading.kind === "outside") changed = event.reading.paths;
       if (event.type !== "tool_result" || !event.facts.seen) return;
       seen.delete(event.facts.seen.path);

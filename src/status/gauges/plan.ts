@@ -1,5 +1,7 @@
-import { createEffortLog, type Effort } from "../../planning/effort";
+import { createEffortLog, type Effort, type EffortLog } from "../../planning/effort";
 import { currentPhase, foldPlan, NO_PLAN } from "../../planning/plan";
+import { followBranch } from "../../transcript/branch";
+import type { ChatEvent } from "../../transcript/events";
 import type { Phase, Plan, Todo } from "../../transcript/facts";
 import type { ReadingOf } from "../../transcript/readings";
 import { type CheckHistory, standingOf } from "../check-history";
@@ -27,15 +29,16 @@ export interface PlanGauge extends Gauge {
 }
 
 export function planGauge(checks: CheckHistory): PlanGauge {
+  const branch = followBranch(trackPlan);
   let plan = NO_PLAN;
   let clock: ReadingOf<"clock"> | undefined;
-  const efforts = createEffortLog();
+  const effortOf = ({ key }: Todo | Phase): Effort | undefined => branch.current().efforts.of(key);
 
   function evidenceOf(item: Todo | Phase): Evidence | undefined {
     if (!isFinished(item)) return item.verdict === "failed" ? "verify failed" : undefined;
     if ("tickedByUser" in item && item.tickedByUser) return "ticked by the user";
     if (item.verdict !== "passed")
-      return efforts.of(item.key)?.noWork ? "claimed, with no work behind it" : "claimed";
+      return effortOf(item)?.noWork ? "claimed, with no work behind it" : "claimed";
     const record = checks.records.get(item.check ?? "");
     const standing = record ? standingOf(record) : "stale";
     if (standing === "failed") return "verify now fails";
@@ -96,14 +99,14 @@ export function planGauge(checks: CheckHistory): PlanGauge {
 
   return {
     plan: () => plan,
-    effortOf: ({ key }) => efforts.of(key),
+    effortOf,
     evidenceOf,
     abandoned,
 
     fold(event) {
       if (event.type === "observation" && event.reading.kind === "clock") clock = event.reading;
-      plan = foldPlan(plan, event);
-      efforts.fold(event, plan);
+      branch.fold(event);
+      plan = branch.current().plan;
     },
 
     lines(view) {
@@ -121,6 +124,17 @@ export function planGauge(checks: CheckHistory): PlanGauge {
           text: `${dropped} failed, then was changed or dropped -> make it pass, or tell the user`,
         });
       return lines;
+    },
+  };
+}
+
+function trackPlan(): { plan: Plan; efforts: EffortLog; fold(event: ChatEvent): void } {
+  return {
+    plan: NO_PLAN,
+    efforts: createEffortLog(),
+    fold(event) {
+      this.plan = foldPlan(this.plan, event);
+      this.efforts.fold(event, this.plan);
     },
   };
 }

@@ -137,6 +137,7 @@ function Page(): VNode | null {
   }
 
   const latest = rows.findLastIndex(({ kind }) => kind !== "note" && kind !== "undo");
+  const isRewound = rows.slice(latest + 1).some((row) => row.kind === "undo" && row.event.type === "rewind");
   return (
     <div class="chat">
       <div
@@ -167,7 +168,7 @@ function Page(): VNode | null {
             row={row}
             busy={frame.busy}
             draft={frame.busy && row.kind === "turn" && row.state === "waiting" ? draft : undefined}
-            canGoOn={firstDrawn + offset === latest && !frame.busy}
+            canGoOn={firstDrawn + offset === latest && !frame.busy && !isRewound}
           />
         ))}
         {!frame.busy && latest !== -1 && rows[latest]?.kind !== "end" && (
