@@ -1,10 +1,87 @@
 import type { VNode } from "preact";
+import { useCallback } from "preact/hooks";
+import { plural } from "../../text/plural";
+import { visible } from "../../text/visible";
 import type { EventOf } from "../../transcript/events";
+import { editor, useMessages } from "../parts/host";
+import { Icon } from "../parts/icon";
+import type { FromRewind, ToRewind } from "./rewind-protocol";
+import "./rewind.css";
 
-export function RewindButton(_: { seq: number; busy: boolean }): VNode | null {
-  return null;
+type UndoEvent = EventOf<"rewind" | "review">;
+
+const sending = (message: FromRewind) => (): void => editor.postMessage(message);
+
+/** Puts the text of a rewound message in the box, and never in place of what is typed there. */
+export function useRewoundText(setText: (change: (typed: string) => string) => void): void {
+  const onMessage = ({ type, text, asked }: ToRewind): void => {
+    if (type !== "rewoundText") return;
+    setText((typed) =>
+      !typed.trim() ? text : asked && !typed.includes(text) ? `${typed}\n\n${text}` : typed,
+    );
+  };
+  useMessages(useCallback(onMessage, [setText]));
 }
 
-export function UndoNote(_: { event: EventOf<"rewind" | "review">; busy: boolean }): VNode | null {
-  return null;
+export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNode {
+  return (
+    <button
+      class="quiet"
+      aria-label="Rewind to before this message"
+      title={busy ? "Stop the task to rewind" : "Rewind to before this message…"}
+      disabled={busy}
+      onClick={sending({ type: "rewind", to: seq })}
+    >
+      <Icon name="discard" />
+    </button>
+  );
+}
+
+export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): VNode | null {
+  if (event.type === "review" && event.action === "keep") return null;
+  const isRewind = event.type === "rewind";
+  const isUndo = isRewind ? event.kind === "undo" : event.undoes !== undefined;
+  const undo: FromRewind = isRewind
+    ? { type: "rewind", to: event.seq }
+    : { type: "undoRevert", review: event.seq };
+  return (
+    <div class="undo-note">
+      <div class="undo-head">
+        <span class="muted" title={event.paths?.map(visible).join("\n")}>
+          {summaryOf(event)}
+        </span>
+        {(isRewind || event.paths.length > 0) && (
+          <button class="link" disabled={busy} onClick={sending(undo)}>
+            {isUndo ? "Redo" : "Undo"}
+          </button>
+        )}
+        {isRewind && !event.kind && (
+          <button
+            class="link"
+            title="Put the rewound message in the box"
+            onClick={sending({ type: "reuseMessage", seq: event.to })}
+          >
+            Reuse message
+          </button>
+        )}
+      </div>
+      {event.left?.map(({ path, why }) => (
+        <div class="undo-left">
+          <Icon name="warning" tone="warning" />
+          <span>{visible(`${path} was not restored: ${why.replace(/\.$/, "")}.`)}</span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function summaryOf(event: UndoEvent): string {
+  const [first = "no file", ...more] = event.paths ?? [];
+  const files = more.length > 0 ? plural(more.length + 1, "file") : visible(first);
+  if (event.type === "rewind") {
+    const what = event.kind ? { undo: "Undid the rewind", redo: "Rewound again" }[event.kind] : "Rewound";
+    return event.paths?.length ? `${what}, restoring ${files}.` : `${what}.`;
+  }
+  if (event.interrupted) return `Tally was interrupted after restoring ${files}.`;
+  return event.undoes === undefined ? `Reverted ${files}.` : `Undid the revert of ${files}.`;
 }

@@ -1,0 +1,56 @@
+import type { ChatEvent, EventOf } from "../../transcript/events";
+
+export interface Write extends EventOf<"snapshot"> {
+  /** The edits that the file held just before. */
+  editsBefore: number[];
+}
+
+/** What Tally has done to files, on every branch of the chat: a rewind does not make a write unhappen. */
+export interface History {
+  /** Edits and restores, by `seq`. */
+  writes: Map<number, Write>;
+  /** By file, the edits that have not been taken back, the oldest first. */
+  standing: Map<string, number[]>;
+  kept: Set<number>;
+  /** Edits that were made when Tally kept no snapshots. */
+  unrecorded: { seq: number; path: string }[];
+}
+
+export function historyOf(events: readonly ChatEvent[]): History {
+  const history: History = { writes: new Map(), standing: new Map(), kept: new Set(), unrecorded: [] };
+  const { writes, standing, kept, unrecorded } = history;
+  const unanswered = new Map<string, Write>();
+
+  for (const event of events) {
+    if (event.type === "snapshot") {
+      const write = { ...event, editsBefore: standing.get(event.file) ?? [] };
+      writes.set(write.seq, write);
+      if (write.callId === undefined) continue;
+      unanswered.set(write.callId, write);
+      standing.set(write.file, [...write.editsBefore, write.seq]);
+    } else if (event.type === "tool_result") {
+      const edit = unanswered.get(event.callId);
+      unanswered.delete(event.callId);
+      const { wrote } = event.facts;
+      if (wrote && !edit) unrecorded.push({ seq: event.seq, path: wrote.path });
+      // An interrupted edit may have been made. Taking back one that was not changes nothing.
+      if (edit && !wrote && event.failure !== "interrupted") {
+        standing.set(edit.file, edit.editsBefore);
+        writes.delete(edit.seq);
+      }
+    } else if (event.type === "review" || event.type === "rewind") {
+      for (const { file, edits = [] } of writesOf(history, event.writes)) standing.set(file, edits);
+      if (event.type === "review") for (const edit of event.edits ?? []) kept.add(edit);
+    }
+  }
+  return history;
+}
+
+export function writesOf({ writes }: History, seqs: readonly number[] = []): Write[] {
+  return seqs.flatMap((seq) => writes.get(seq) ?? []);
+}
+
+/** The edits to this file that have been neither kept nor taken back. */
+export function unreviewed(history: History, file: string): Write[] {
+  return writesOf(history, history.standing.get(file)).filter(({ seq }) => !history.kept.has(seq));
+}
