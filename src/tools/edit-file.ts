@@ -4,12 +4,18 @@ import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { rootOf } from "../workspace/workspace";
 import { isLikelySecret } from "../permissions/decide";
+import { requireNoElision } from "./elision";
 import { loadText, notFound, targetOf } from "./file-access";
+import { fitLines } from "./fit";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
 
 const MAX_LINES_COMPARED = 20_000;
+const MAX_CANDIDATES = 10;
+const MAX_QUOTED_LINE = 200;
+/** A failure also carries its cause and up to 300 characters of the input. */
+const FAILURE_TOKENS = 250;
 
 export const editFileTool = defineTool({
   name: "edit_file",
@@ -29,42 +35,69 @@ export const editFileTool = defineTool({
       const message = `${quote(target.path, 300)} is outside the workspace or may hold secrets, and you have not read it.`;
       throw new ToolError("conflict", message, "Read it first.");
     }
-    const old = await loadText(target);
+    const old = await loadText(context.workspace, target);
     if (!old) throw await notFound(context.workspace, target);
     if (withLf(old_text) === withLf(new_text))
       throw new ToolError("invalid_input", "old_text and new_text are the same.");
     const starts = findAll(old.text, old_text);
+    // Quoting the file would be a way to read it without the approval that reading needs.
+    const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
+    const withQuotes = (advice: string, lines: string[]): string | undefined => {
+      const shown = fitLines(lines.map(shortened), context.maxTokens - FAILURE_TOKENS);
+      return shown.length > 0 ? [advice, ...shown].join("\n") : undefined;
+    };
     if (starts.length === 0) {
-      // Quoting the file would be a way to read it without the approval that reading needs.
-      const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
-      const fix =
-        (mayQuote && closestPassage(old.text, old_text)) || "Read the file again and copy the text exactly.";
+      const near = mayQuote ? closestPassage(old.text, old_text) : undefined;
       throw new ToolError(
         "no_match",
-        `old_text is not in ${quote(target.path, 300)}. Nothing was changed.`,
-        fix,
+        `old_text is not in ${quote(target.path)}. Nothing was changed.`,
+        (near && withQuotes(`The closest match begins at line ${near.line}:`, near.lines)) ??
+          "Read the file again and copy the text exactly.",
       );
     }
     if (starts.length > 1 && !replace_all) {
-      const plain = withLf(old.text);
-      const lines = starts.slice(0, 10).map((start) => plain.slice(0, start).split("\n").length);
+      const candidates = candidatesAt(withLf(old.text), starts.slice(0, MAX_CANDIDATES), withLf(old_text));
+      const places =
+        candidates.map(({ line }) => line).join(", ") + (starts.length > MAX_CANDIDATES ? ", …" : "");
+      const advice = "Add neighbouring lines to pick one, or set replace_all.";
       throw new ToolError(
         "ambiguous",
-        `old_text matches ${starts.length} times, at lines ${lines.join(", ")}${starts.length > 10 ? ", …" : ""}. Nothing was changed.`,
-        "Add neighbouring lines to pick one, or set replace_all.",
+        `old_text matches ${starts.length} times, at lines ${places}. Nothing was changed.`,
+        withQuotes(advice, mayQuote ? candidates.flatMap(({ lines }) => lines) : []) ?? advice,
       );
     }
+    requireNoElision(old_text, new_text, "Give the new text in full, or replace less.");
     const { text, count } = replaceAt(old.text, starts, old_text, new_text);
-    const hash = await saveChange(target, old, text, context);
+    const { hash, diagnostics } = await saveChange(target, old, text, context);
     // If the model's copy was out of date before the edit, it still is.
     const seen = context.seen(target.path);
     if (!seen || seen.hash === old.hash)
       context.report.facts.seen = { path: target.path, hash, partial: seen?.partial ?? true };
-    return `Made ${plural(count, "replacement")}.`;
+    return `Made ${plural(count, "replacement")}.${diagnostics}`;
   },
 });
 
-function closestPassage(text: string, wanted: string): string | undefined {
+interface Passage {
+  line: number;
+  lines: string[];
+}
+
+function shortened(line: string): string {
+  return line.length > MAX_QUOTED_LINE ? `${line.slice(0, MAX_QUOTED_LINE)}…` : line;
+}
+
+/** Each match by what tells it from the others: its first line, and the lines before and after it. */
+function candidatesAt(text: string, starts: number[], wanted: string): Passage[] {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const height = wanted.replace(/\n$/, "").split("\n").length;
+  return starts.map((start) => {
+    const line = text.slice(0, start).split("\n").length;
+    const around = [line - 1, line, line + height].filter((each) => each >= 1 && each <= lines.length);
+    return { line, lines: ["--", ...around.map((each) => `${each}: ${lines[each - 1]}`)] };
+  });
+}
+
+function closestPassage(text: string, wanted: string): Passage | undefined {
   const lines = withLf(text).split("\n", MAX_LINES_COMPARED);
   const sought = withLf(wanted)
     .replace(/^\n+|\n+$/g, "")
@@ -81,6 +114,5 @@ function closestPassage(text: string, wanted: string): string | undefined {
     (at) => sample.reduce((sum, part, offset) => sum + likeness(part, lines[at + offset]), 0) / sample.length,
   );
   if (start === undefined) return undefined;
-  const passage = lines.slice(start, start + Math.min(sought.length, 30)).join("\n");
-  return `The closest match begins at line ${start + 1}:\n${passage.slice(0, 2000)}`;
+  return { line: start + 1, lines: lines.slice(start, start + Math.min(sought.length, 30)) };
 }

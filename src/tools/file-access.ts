@@ -1,9 +1,10 @@
 import type { Stats } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import * as path from "node:path";
 import { bestOf, similarity } from "../text/closest";
 import { shortHash } from "../text/hash";
 import { quote } from "../text/quote";
+import { type Content, loadContent } from "../workspace/content";
 import { type DecodedText, decodeText } from "../workspace/encoding";
 import { isMissing, MAX_FILE_BYTES } from "../workspace/files";
 import { walkFiles } from "../workspace/walk";
@@ -18,6 +19,7 @@ export interface Target {
 }
 
 export interface TextFile extends DecodedText {
+  content: Content;
   hash: string;
 }
 
@@ -47,19 +49,22 @@ export async function statFile({ file, path }: Target): Promise<Stats | undefine
   return stats;
 }
 
-/** Returns nothing if there is no such file. */
-export async function loadText(target: Target): Promise<TextFile | undefined> {
-  const stats = await statFile(target);
-  if (!stats) return undefined;
-  if (stats.size > MAX_FILE_BYTES) {
-    const message = `${quote(target.path)} has ${stats.size} bytes, past the limit of ${MAX_FILE_BYTES}.`;
-    throw new ToolError("unsupported", message, "Read it with byte_offset, or work on it with a command.");
+/** The file as the user sees it, unsaved typing included. Returns nothing if there is no such file. */
+export async function loadText(workspace: Workspace, target: Target): Promise<TextFile | undefined> {
+  const size = (await statFile(target))?.size ?? 0;
+  if (size > MAX_FILE_BYTES) {
+    const message = `${quote(target.path)} has ${size} bytes, past the limit of ${MAX_FILE_BYTES}.`;
+    throw new ToolError("unsupported", message, "Work on it with a command.");
   }
-  const bytes = await readFile(target.file);
-  const decoded = await decodeText(bytes);
-  if (!decoded)
-    throw new ToolError("unsupported", `${quote(target.path)} is a binary file of ${bytes.length} bytes.`);
-  return { ...decoded, hash: shortHash(bytes) };
+  const content = await loadContent(workspace, target.file);
+  if (!content) return undefined;
+  const decoded = await decodeText(content.bytes, content.document?.format.encoding);
+  if (!decoded) throw binaryFile(target, content.bytes.length);
+  return { ...decoded, content, hash: shortHash(content.bytes) };
+}
+
+export function binaryFile({ path }: Target, size: number): ToolError {
+  return new ToolError("unsupported", `${quote(path)} is a binary file of ${size} bytes.`);
 }
 
 export async function notFound(workspace: Workspace, target: Target): Promise<ToolError> {

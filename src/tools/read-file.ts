@@ -36,7 +36,7 @@ export const readFileTool = defineTool({
     if (!stats && context.seen(target.path))
       report.facts.seen = { path: target.path, hash: "", partial: true };
     if (!stats) throw await notFound(workspace, target);
-    const file = stats.size > MAX_FILE_BYTES ? undefined : await loadText(target);
+    const file = stats.size > MAX_FILE_BYTES ? undefined : await loadText(workspace, target);
     if (!file && offset && offset > 1) {
       throw new ToolError(
         "unsupported",

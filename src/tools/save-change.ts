@@ -1,23 +1,31 @@
 import { shortHash } from "../text/hash";
 import { quote, quoteWhole } from "../text/quote";
 import { REDACTED } from "../transcript/log";
+import { replaceContent, requireWritable, WriteConflict } from "../workspace/content";
 import { encodeText, PLAIN_UTF8 } from "../workspace/encoding";
-import { writeAtomically } from "../workspace/files";
 import { isIgnored } from "../workspace/walk";
-import { resolvePath, rootOf } from "../workspace/workspace";
+import { type Diagnostic, resolvePath, rootOf } from "../workspace/workspace";
 import { loadText, type Target, type TextFile } from "./file-access";
+import { fitLines } from "./fit";
 import { type ToolContext, ToolError } from "./tool";
 
 const DIFF_TIMEOUT_MS = 1000;
+const MAX_DIAGNOSTICS = 10;
 
-/** Shows the change for approval, and writes it only if the file is still as the diff showed it. Returns its hash. */
+interface Saved {
+  hash: string;
+  /** Lines for the end of the result, or nothing. */
+  diagnostics: string;
+}
+
+/** Shows the change for approval, and writes it only if the file is still as the diff showed it. */
 export async function saveChange(
   target: Target,
   old: TextFile | undefined,
   text: string,
   context: ToolContext,
-): Promise<string> {
-  const { workspace, report } = context;
+): Promise<Saved> {
+  const { workspace, report, signal } = context;
   const name = quote(target.path, 300);
   if (text.includes(REDACTED) && !old?.text.includes(REDACTED)) {
     const fix = "Use edit_file on the other lines, and leave that one alone.";
@@ -36,33 +44,40 @@ export async function saveChange(
       fix,
     );
   }
-  const requireSaved = (): void => {
-    if (!workspace.editor?.unsaved().includes(target.file)) return;
-    throw new ToolError(
-      "conflict",
-      `${name} has unsaved changes in the editor.`,
-      "Ask the user to save it, then read it again.",
-    );
+  const explain = (error: unknown): never => {
+    if (!(error instanceof WriteConflict)) throw error;
+    const fix = error.needsSaving
+      ? "Ask the user to save or revert it, then read it again."
+      : "Read it again.";
+    throw new ToolError("conflict", `${name} was not written. ${error.message}`, fix);
   };
 
-  requireSaved();
+  await requireWritable(old?.content, bytes).catch(explain);
   const diff = await diffOf(old?.text ?? "", text);
   await context.permit({ effect: "write", path: target.path, diff });
-  requireSaved();
-  if (resolvePath(workspace, target.path) !== target.file || (await loadText(target))?.hash !== old?.hash) {
-    throw new ToolError(
-      "conflict",
-      `${name} changed while the edit waited. Nothing was written.`,
-      "Read it again.",
-    );
-  }
-  await context.keepSnapshot(target.path, old && (await encodeText(old.text, old)), bytes);
-  await writeAtomically(target.file, bytes);
+  const isSameFile = resolvePath(workspace, target.path) === target.file;
+  if (!isSameFile || (await loadText(workspace, target))?.hash !== old?.hash)
+    explain(new WriteConflict("It changed while the write waited."));
+  await context.keepSnapshot(target.path, old?.content.bytes, bytes);
+  const write = (): Promise<void> =>
+    replaceContent(workspace, target.file, bytes, old?.content.bytes ?? null, signal).catch(explain);
+  const diagnostics = await (workspace.editor?.diagnose(target.file, write, signal) ?? write());
   const root = rootOf(workspace, target.file);
   report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };
   report.notes.push(`wrote ${quoteWhole(target.path)}${report.facts.wrote.ignored ? " (ignored)" : ""}`);
   report.diff = diff;
-  return shortHash(bytes);
+  return { hash: shortHash(bytes), diagnostics: listDiagnostics(diagnostics ?? [], context.maxTokens) };
+}
+
+function listDiagnostics(diagnostics: Diagnostic[], maxTokens: number): string {
+  if (diagnostics.length === 0) return "";
+  const lines = diagnostics
+    .toSorted((a, b) => a.severity.localeCompare(b.severity) || a.line - b.line)
+    .slice(0, MAX_DIAGNOSTICS)
+    .map(({ line, severity, message }) => `line ${line}, ${severity}: ${quote(message, 240)}`);
+  const shown = fitLines(lines, maxTokens);
+  const rest = diagnostics.length > shown.length ? [`[And ${diagnostics.length - shown.length} more.]`] : [];
+  return ["", "The editor reports these new problems in it:", ...shown, ...rest].join("\n");
 }
 
 /** The hunks of a unified diff, with no file header. */

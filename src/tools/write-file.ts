@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { quote } from "../text/quote";
 import type { Facts } from "../transcript/facts";
+import { requireNoElision } from "./elision";
 import { loadText, targetOf, type TextFile } from "./file-access";
 import { lineEndNear, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
-
-const ELISION =
-  /^[ \t]*(\/\/|#|\/\*|<!--|--|\.{3}|…).{0,20}\b(rest\b.{0,30}\b(unchanged|same|as before|omitted)|rest of (the )?(file|code)|existing code|remains? (unchanged|the same)).*$/gim;
 
 export const writeFileTool = defineTool({
   name: "write_file",
@@ -18,15 +16,16 @@ export const writeFileTool = defineTool({
   async run({ path, content }, context) {
     const target = targetOf(context.workspace, path);
     const name = quote(target.path, 300);
-    const old = await loadText(target);
+    const old = await loadText(context.workspace, target);
     if (old) requireSafeOverwrite(name, old, content, context.seen(target.path));
     // A file keeps the byte order mark that it has, and gets no second one.
     const body = old ? content.replace(/^\uFEFF/, "") : content;
     const text = old?.text.includes("\n") ? withLf(body).replaceAll("\n", lineEndNear(old.text, 0)) : body;
-    if (old && withLf(old.text) === withLf(text)) return `${name} already has this content.`;
-    const hash = await saveChange(target, old, text, context);
+    const isOnDisk = old && !old.content.document?.isDirty;
+    if (isOnDisk && withLf(old.text) === withLf(text)) return `${name} already has this content.`;
+    const { hash, diagnostics } = await saveChange(target, old, text, context);
     context.report.facts.seen = { path: target.path, hash, partial: false };
-    return old ? "Replaced the file." : "Created the file.";
+    return (old ? "Replaced the file." : "Created the file.") + diagnostics;
   },
 });
 
@@ -41,9 +40,5 @@ function requireSafeOverwrite(name: string, old: TextFile, content: string, seen
       `You have not read ${name} in one piece.`,
       "Use edit_file, or read it whole.",
     );
-  const elision = content.match(ELISION)?.find((line) => !old.text.includes(line.trim()));
-  if (elision && content.length < old.text.length) {
-    const message = `The content has ${quote(elision.trim())} in place of code, which would be lost.`;
-    throw new ToolError("invalid_input", message, "Write the whole file, or use edit_file.");
-  }
+  requireNoElision(old.text, content, "Write the whole file, or use edit_file.");
 }

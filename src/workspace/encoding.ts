@@ -1,7 +1,8 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 
 export interface TextFormat {
-  encoding: "utf-8" | "utf-16le" | "utf-16be" | "gbk" | "windows-1252" | "latin1";
+  /** `utf-8`, `utf-16le`, `utf-16be`, or another name that iconv-lite knows. */
+  encoding: string;
   bom: boolean;
 }
 
@@ -13,10 +14,10 @@ export const PLAIN_UTF8: TextFormat = { encoding: "utf-8", bom: false };
 
 /**
  * Returns nothing for a binary file. An encoding is only chosen if it gives the same bytes back,
- * so even a wrong guess cannot change bytes outside an edit.
+ * so even a wrong guess cannot change bytes outside an edit. `preferred` comes before any guess.
  */
-export async function decodeText(bytes: Buffer): Promise<DecodedText | undefined> {
-  for (const encoding of candidates(bytes)) {
+export async function decodeText(bytes: Buffer, preferred?: string): Promise<DecodedText | undefined> {
+  for (const encoding of candidates(bytes, preferred)) {
     const whole = await decodeAs(bytes, encoding);
     if (encoding !== "utf-8" && !(await encodeAs(whole, encoding)).equals(bytes)) continue;
     const bom = whole.startsWith("\uFEFF");
@@ -34,12 +35,19 @@ export async function encodeText(text: string, { encoding, bom }: TextFormat): P
   return (await decodeAs(bytes, encoding)) === whole ? bytes : undefined;
 }
 
-function candidates(bytes: Buffer): TextFormat["encoding"][] {
+function candidates(bytes: Buffer, preferred?: string): string[] {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return ["utf-16le"];
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return ["utf-16be"];
-  if (bytes.subarray(0, 8192).includes(0)) return [];
-  if (isUtf8(bytes)) return ["utf-8"];
-  return looksLikeGbk(bytes) ? ["gbk", "latin1"] : ["windows-1252", "latin1"];
+  if (bytes.subarray(0, 8192).includes(0) || isBinaryPdf(bytes)) return [];
+  const legacy = preferred && !preferred.startsWith("utf") ? [preferred] : [];
+  // Other text is next to never valid UTF-8 by chance, so only plain ASCII leaves room for a preference.
+  if (isUtf8(bytes)) return [...(isAscii(bytes) ? legacy : []), "utf-8"];
+  return [...legacy, looksLikeGbk(bytes) ? "gbk" : "windows-1252", "latin1"];
+}
+
+/** The one common binary format that may run for long without a NUL. */
+function isBinaryPdf(bytes: Buffer): boolean {
+  return bytes.toString("latin1", 0, 5) === "%PDF-" && !isUtf8(bytes);
 }
 
 /** Common Chinese characters are two high bytes; accented Latin letters mostly stand alone. */
@@ -54,14 +62,14 @@ function looksLikeGbk(bytes: Buffer): boolean {
   return balance > 0;
 }
 
-export async function decodeAs(bytes: Buffer, encoding: TextFormat["encoding"]): Promise<string> {
+export async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
   if (encoding === "utf-8") return bytes.toString("utf8");
   const { default: iconv } = await import("iconv-lite");
   const text = iconv.decode(bytes, encoding, { stripBOM: false });
   return encoding.startsWith("utf") ? text : text.replaceAll("\uFFFD", "?");
 }
 
-async function encodeAs(text: string, encoding: TextFormat["encoding"]): Promise<Buffer> {
+async function encodeAs(text: string, encoding: string): Promise<Buffer> {
   if (encoding === "utf-8") return Buffer.from(text);
   const { default: iconv } = await import("iconv-lite");
   return iconv.encode(text, encoding);

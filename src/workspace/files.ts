@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { decodeText } from "./encoding";
@@ -51,5 +52,15 @@ export async function writeAtomically(file: string, bytes: Buffer): Promise<void
   } catch (error) {
     await fs.rm(temporary, { force: true });
     throw error;
+  }
+}
+
+/** Differs once the file has been written, replaced or removed. */
+export function stampOf(file: string): string | undefined {
+  try {
+    const { mtimeMs, size } = statSync(file);
+    return `${mtimeMs} ${size}`;
+  } catch {
+    return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
+import type { TextFormat } from "./encoding";
 
 export interface ErrorReport {
   path: string;
@@ -8,11 +9,36 @@ export interface ErrorReport {
   identity: string;
 }
 
+export interface Diagnostic {
+  /** From 1. */
+  line: number;
+  severity: "error" | "warning";
+  message: string;
+}
+
+/** A document as it was when it was asked for. */
+export interface OpenDocument {
+  text: string;
+  format: TextFormat;
+  isDirty: boolean;
+  /** The file has changed on disk since the unsaved typing began. */
+  isBehindDisk: boolean;
+  /** It is the one that the user's keys go to. */
+  isInFront: boolean;
+  /** Changes it in one undo step and saves it with no formatter, or throws. */
+  replace(text: string, signal?: AbortSignal): Promise<void>;
+  /** Waits a little for it to follow a write to its file. */
+  reloaded(signal?: AbortSignal): Promise<void>;
+}
+
 /** What only an editor knows. Paths are absolute. */
 export interface EditorSenses {
   active(): { path: string; lines?: [number, number] } | undefined;
   unsaved(): string[];
+  document(file: string): OpenDocument | undefined;
   errors(): ErrorReport[];
+  /** Runs `change`, and waits a little for what a language server newly finds, if one watches the file. */
+  diagnose(file: string, change: () => Promise<void>, signal: AbortSignal): Promise<Diagnostic[]>;
   /** When a language server last reported on the file. */
   checkedAt(file: string): number | undefined;
   /** When the user last saved the file. */
@@ -24,6 +50,8 @@ export interface Workspace {
   roots: [string, ...string[]];
   trusted: boolean;
   editor?: EditorSenses;
+  /** The path of the editor's own ripgrep. */
+  ripgrep?: string;
 }
 
 export function isWithin(folder: string, file: string): boolean {

@@ -43,14 +43,12 @@ describe("the editor gauge", function () {
     });
   }
 
-  it("lists unsaved files, whose typing the agent then leaves alone", async () => {
-    const tally = await driveExtension({ "typed.txt": "one\n" });
-    const editor = await tally.show("typed.txt");
+  it("lists unsaved files", async () => {
+    const tally = await driveExtension({ "unsaved.txt": "one\n" });
+    const editor = await tally.show("unsaved.txt");
     await editor.edit((builder) => builder.insert(new vscode.Position(1, 0), "mine\n"));
-    await tally.task([edit("typed.txt", "one", "two"), "I could not."]);
-    assert.equal(tally.lines("editor")[0], 'active "typed.txt"; unsaved "typed.txt"');
-    assert.match(tally.server.requests[1].results[0], /^\[error: conflict.*\n.*unsaved changes/);
-    assert.deepEqual([editor.document.getText(), tally.read("typed.txt")], ["one\nmine\n", "one\n"]);
+    await tally.task(["Done."]);
+    assert.deepEqual(tally.lines("editor"), ['active "unsaved.txt"; unsaved "unsaved.txt"']);
   });
 
   it("counts errors and how many are new in the task, and repeats none of their text", async () => {

@@ -1,5 +1,6 @@
 import * as path from "node:path";
 import type { Status } from "../../status/status";
+import { addedTo } from "../../text/added";
 import {
   displayPath,
   type EditorSenses,
@@ -42,13 +43,7 @@ export function problemsProbe(workspace: Workspace, editor: EditorSenses, status
         .map(([name]) => name);
       const errors = reported.filter((error) => !unchecked.includes(displayPath(workspace, error.path)));
 
-      const old = new Map<string, number>();
-      for (const error of baseline.errors) old.set(idOf(error), (old.get(idOf(error)) ?? 0) + 1);
-      const added = errors.filter((error) => {
-        const left = old.get(idOf(error)) ?? 0;
-        old.set(idOf(error), left - 1);
-        return left <= 0;
-      });
+      const added = addedTo(baseline.errors, errors, idOf);
       const files = [...new Set([...added, ...errors].map((error) => displayPath(workspace, error.path)))];
       return Promise.resolve({
         kind: "problems",

@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import * as path from "node:path";
 import type { Status } from "../../status/status";
 import { shortHash } from "../../text/hash";
+import { readContent } from "../../workspace/content";
 import { MAX_FILE_BYTES } from "../../workspace/files";
 import type { Workspace } from "../../workspace/workspace";
 import type { Probe } from "./probe";
@@ -10,11 +11,12 @@ const MAX_WATCHED = 1000;
 /** A file that changed this shortly before it was hashed could change again within one tick of its clock. */
 const SETTLED_MS = 50;
 
-/** Finds the files whose content is no longer what the model saw. */
+/** Finds the files whose content is no longer what the model saw, on disk or through unsaved typing. */
 export function outsideProbe(workspace: Workspace, { outside }: Status): Probe {
   const hashes = new Map<string, { stamp: string; hash: string }>();
 
-  async function currentHash(file: string): Promise<string | undefined> {
+  async function currentHash(file: string, unsaved: string[]): Promise<string | undefined> {
+    if (unsaved.includes(file)) return shortHash((await readContent(workspace, file)) ?? "");
     const stats = await stat(file);
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return undefined;
     const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
@@ -31,9 +33,10 @@ export function outsideProbe(workspace: Workspace, { outside }: Status): Probe {
     staysTrue: () => false,
     async read() {
       const watched = [...outside.seen.values()].slice(-MAX_WATCHED);
+      const unsaved = workspace.editor?.unsaved() ?? [];
       const now = await Promise.all(
         watched.map((seen) =>
-          currentHash(path.resolve(workspace.roots[0], seen.path)).catch(() => undefined),
+          currentHash(path.resolve(workspace.roots[0], seen.path), unsaved).catch(() => undefined),
         ),
       );
       return {

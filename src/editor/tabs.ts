@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { throughLinks } from "../workspace/workspace";
+
+/** The real path, if it is on this machine's disk. */
+export function fileOf(uri: vscode.Uri): string | undefined {
+  return uri.scheme === "file" ? throughLinks(uri.fsPath) : undefined;
+}
+
+/** Links can give a file several documents. One with unsaved typing comes first. */
+export function documentOf(file: string): vscode.TextDocument | undefined {
+  const documents = vscode.workspace.textDocuments.filter(({ uri }) => fileOf(uri) === file);
+  return documents.find(({ isDirty }) => isDirty) ?? documents[0];
+}
+
+export function isInTab(uri: vscode.Uri): boolean {
+  return vscode.window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => shows(tab, uri)));
+}
+
+export function isInFront(uri: vscode.Uri): boolean {
+  return shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
+}
+
+/** Runs `action` with the document in front, then puts the tabs back. The focus stays where it is. */
+export async function whileInFront(
+  document: vscode.TextDocument,
+  action: () => Promise<void>,
+): Promise<void> {
+  if (isInFront(document.uri)) return action();
+  const { tabGroups } = vscode.window;
+  const { viewColumn, activeTab, tabs } = tabGroups.activeTabGroup;
+  const hadTab = tabs.some((tab) => shows(tab, document.uri));
+  const previous = activeTab?.input;
+  await vscode.window.showTextDocument(document, { viewColumn, preserveFocus: true, preview: false });
+  try {
+    await action();
+  } finally {
+    const tab = tabGroups.activeTabGroup.activeTab;
+    // The user may have moved on, and closing unsaved typing would ask them about it.
+    if (tab && shows(tab, document.uri)) {
+      if (!hadTab && !document.isDirty) await tabGroups.close(tab, true);
+      else if (previous instanceof vscode.TabInputText)
+        await vscode.window.showTextDocument(previous.uri, { viewColumn, preserveFocus: true });
+    }
+  }
+}
+
+function shows(tab: vscode.Tab | undefined, uri: vscode.Uri): boolean {
+  return tab?.input instanceof vscode.TabInputText && tab.input.uri.toString() === uri.toString();
+}
