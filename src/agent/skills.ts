@@ -1,38 +1,102 @@
-import { catalogOf, describeChanges } from "../skills/catalog";
-import { discoverSkills } from "../skills/discover";
-import type { SkillShelf } from "../skills/shelf";
+import { profileOf } from "../models/profile";
+import { type Catalog, catalogBudget, catalogNews, isForModel } from "../skills/catalog";
+import { instructionsFor, versionOf } from "../skills/instructions";
+import { skillNamed } from "../skills/search";
+import { isReserved, type Skill, slashSkills, whyNotOffered } from "../skills/skill";
+import { similarity } from "../text/closest";
+import { plural } from "../text/plural";
+import { quote, quoteWhole } from "../text/quote";
+import { InputError } from "./input-error";
+import { logReadings } from "./observe";
 import { notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 
-export function createSkillShelf(_: Pick<Session, "host" | "log" | "state">): SkillShelf {
-  return { readableFolders: () => [], homes: () => [] };
-}
+export { createSkillShelf } from "./skill-shelf";
+
+const SLASH_COMMAND = /^\s*\/([^\s/]*)(\s|$)/;
+const MAX_SUGGESTIONS = 10;
 
 /** Before a message is logged. Returns what to do once it is, if the message names a skill. */
-export function prepareInvocation(
-  _session: Session,
-  _settings: AgentSettings,
-  _message: string,
+export async function prepareInvocation(
+  session: Session,
+  settings: AgentSettings,
+  message: string,
 ): Promise<(() => void) | undefined> {
-  return Promise.resolve(undefined);
+  const [command, typed] = SLASH_COMMAND.exec(message) ?? [];
+  if (command === undefined || typed === undefined || isReserved(typed)) return undefined;
+  const given = message.slice(command.length).trim();
+  const skills = await session.skills.scan(settings.skills);
+  const skill = skillNamed(skills, typed);
+  if (!skill) return void refuseSlip(typed, given, slashSkills(skills), session.state.status.task.turn === 0);
+  const why =
+    whyNotOffered(skill) ??
+    (!skill.userInvocable && "It has user-invocable: false, and is for the model alone.");
+  if (why) throw new InputError(`The skill ${quote(skill.name)} cannot be started. ${why}`);
+
+  const text = await instructionsFor({
+    skill,
+    given,
+    earlier: session.skills.inView(skill.name),
+    workspace: session.host.workspace,
+    maxTokens: Math.floor(profileOf(settings.model, settings.profile).contextWindow / 4),
+  });
+  const firstLine = `The user started the skill ${quoteWhole(skill.name)}.`;
+  return () => notify(session, "skill", `${firstLine}\n${text}`, { skill: versionOf(skill) });
 }
 
-/** Before each turn. */
+/** "/login returns 500" is an ordinary message. A near miss of a skill's name, or a bare start of one, is not. */
+function refuseSlip(typed: string, given: string, skills: Skill[], opensChat: boolean): void {
+  const isBare = given === "";
+  const near = skills.filter(
+    ({ name }) => similarity(typed, name) >= 0.66 || (isBare && name.startsWith(typed.toLowerCase())),
+  );
+  if (near.length === 0 && !(isBare && opensChat)) return;
+  const names = (near.length > 0 ? near : skills).map(({ name, argumentHint }) =>
+    [`/${name}`, argumentHint?.slice(0, 80)].filter(Boolean).join(" "),
+  );
+  const more = names.length > MAX_SUGGESTIONS ? ` and ${names.length - MAX_SUGGESTIONS} more` : "";
+  const offer = names.length > 0 ? ` Try ${names.slice(0, MAX_SUGGESTIONS).join(", ")}${more}.` : "";
+  throw new InputError(
+    `There is no skill ${quote(typed)}.${offer} To send the message as it is, put its first word in quotes.`,
+  );
+}
+
+/** For each scan, the catalog that was found to be up to date with it. */
+const upToDate = new WeakMap<readonly Skill[], { told: Catalog; budget: number }>();
+
+/** Before each turn. The whole catalog is sent whenever the model has none. */
 export async function announceSkills(
   session: Session,
-  _: AgentSettings,
+  settings: AgentSettings,
   isFirstTurn: boolean,
 ): Promise<void> {
-  if (!isFirstTurn) return;
-  const { skills, problems } = await discoverSkills(session.host.workspace);
-  for (const { file, message } of problems)
-    session.host.onWarning?.(`The skill ${file} was not loaded. ${message}`);
-  const catalog = catalogOf(skills);
-  const leftOut = skills.length - Object.keys(catalog).length;
-  const changes = describeChanges(session.state.status.skills.told(), catalog, leftOut);
-  if (changes && leftOut > 0)
+  const { skills: shelf, state } = session;
+  const skills = await (isFirstTurn ? shelf.scan(settings.skills) : shelf.latest(settings.skills));
+  const budget = catalogBudget(profileOf(settings.model, settings.profile).contextWindow);
+  const checked = upToDate.get(skills);
+  if (checked?.told !== state.status.skills.told() || checked.budget !== budget) {
+    sendCatalog(session, skills, budget);
+    upToDate.set(skills, { told: state.status.skills.told(), budget });
+  }
+  const changed = [...state.status.skills.loaded()].flatMap(([name, { hash }]) => {
+    const onDisk = skills.find((skill) => skill.name === name && !/failed|shadowed/.test(skill.state.kind));
+    return onDisk && versionOf(onDisk).hash === hash ? [] : [name];
+  });
+  if (changed.length > 0 || state.readings.skills) logReadings(session, [{ kind: "skills", changed }]);
+}
+
+function sendCatalog(session: Session, skills: readonly Skill[], budget: number): void {
+  const told = session.state.status.skills.told();
+  const news = catalogNews(told, skills, budget);
+  if (!news) return;
+  notify(session, "skills", news.text, { skills: news.catalog });
+  const unlisted = skills.filter(
+    (skill) => skill.source === "workspace" && isForModel(skill) && !news.catalog[skill.name],
+  );
+  if (unlisted.length > 0 && Object.keys(told).length === 0) {
     session.host.onWarning?.(
-      `The model's list of skills is full, and leaves out ${leftOut}. Shorten descriptions, or remove skills.`,
+      `The model's list of skills is full, so ${plural(unlisted.length, "workspace skill")} went without a ` +
+        "description. The model can still search for them. Disable some, or pick a model with a larger window.",
     );
-  if (changes) notify(session, "skills", changes, { skills: catalog });
+  }
 }

@@ -1,61 +1,111 @@
 import matter from "gray-matter";
-import { parse as parseYaml } from "yaml";
+import { parseHeader, type Slip } from "./header";
+import { type Problem, rangesIn } from "./problem";
+import { type Field, type SkillText, unreadSkill } from "./skill";
 
-export interface SkillText {
-  name?: string;
-  description: string;
-  body: string;
+const MAX_HEADER_LENGTH = 32 * 1024;
+
+function neverRun(): never {
+  throw new Error("Front matter is never run.");
 }
 
-/** Throws an error that names the cause and the fix. */
+/** Given no options, gray-matter would run `---js` front matter, and cache a failed parse as an empty one. */
+const OPTIONS = { engines: { yaml: parseHeader, javascript: neverRun, js: neverRun } };
+
+/** Never throws. The skill loads unless one of its problems is an error. */
 export function parseSkill(source: string): SkillText {
-  const text = source.trimStart();
-  // gray-matter picks its engine by the word after the dashes, and one of its engines runs JavaScript.
-  if (!/^---[ \t]*(ya?ml)?[ \t]*\n/i.test(text)) {
-    throw new Error("It must start with YAML front matter between two lines of ---.");
+  const text = source.replace(/^\ufeff+/, "").replace(/\r\n?/g, "\n");
+  const rangeOf = rangesIn(text);
+  const start = text.length - text.trimStart().length;
+  const headerStart = `${text}\n`.indexOf("\n", start);
+  const opening = text.slice(start, headerStart).trimEnd();
+  const refuse = (message: string, fix?: Problem["fix"]): SkillText =>
+    unreadSkill(text, {
+      rule: "front-matter",
+      severity: "error",
+      message,
+      range: rangeOf(start, headerStart),
+      fix,
+    });
+
+  if (!/^-{3,}[ \t]*(ya?ml)?$/i.test(opening)) {
+    const script = /^---\s*\w/.test(opening) ? " Front matter in another language is never run." : "";
+    return refuse(`The file must start with YAML front matter between two lines of ---.${script}`);
   }
-  if (!text.includes("\n---")) throw new Error("Its front matter needs a closing line of ---.");
-  const { data, content } = matter(text.replace(/^.*/, "---"), { engines: { yaml: parseHeader } });
-  const { name, description } = data as Record<string, unknown>;
-  if (typeof description !== "string" || !description.trim()) {
-    throw new Error("Its front matter needs a description that says when to use it.");
+  const headerEnd = text.indexOf("\n---", headerStart);
+  if (headerEnd === -1) {
+    const end = `${text.trimEnd()}\n\n`.indexOf("\n\n", headerStart);
+    const fix = { title: "Add the closing ---", range: rangeOf(end, end), text: "\n---" };
+    return refuse("The front matter needs a closing line of ---.", fix);
   }
+  if (headerEnd - headerStart > MAX_HEADER_LENGTH) {
+    return refuse(
+      `The front matter is over ${MAX_HEADER_LENGTH} characters. Move the instructions below it.`,
+    );
+  }
+
+  const { data } = matter(`---${text.slice(headerStart, headerEnd)}\n---`, OPTIONS);
+  const { entries = [], slips = [] } = data as Partial<ReturnType<typeof parseHeader>>;
+  const inHeader = (from: number, to: number): Problem["range"] =>
+    rangeOf(headerStart + from, headerStart + to);
+  const fields = entries.map(({ key, value, keyAt, valueAt }) => ({
+    key,
+    value: value.trim(),
+    keyRange: inHeader(...keyAt),
+    valueRange: inHeader(...valueAt),
+  }));
+  const problems = slips.map((slip) => toProblem(slip, inHeader(slip.start, slip.end)));
+  const byKey = lastOfEach(fields, problems);
+  const description = byKey.get("description");
+  if (!description?.value && !slips.some(({ fatal }) => fatal)) {
+    problems.push({
+      rule: "description-missing",
+      severity: "error",
+      message: "The front matter needs a description that says when to use the skill.",
+      range: description?.keyRange ?? rangeOf(start, headerStart),
+    });
+  }
+  const rest = text.slice(headerEnd + 1).replace(/^-+\s*/, "");
   return {
-    name: typeof name === "string" && name.trim() ? name.trim() : undefined,
-    description: description.trim(),
-    body: content.trim(),
+    text,
+    header: rangeOf(headerStart + 1, headerEnd + 1),
+    fields,
+    declaredName: byKey.get("name")?.value || undefined,
+    description: description?.value ?? "",
+    argumentHint: byKey.get("argument-hint")?.value || undefined,
+    modelInvocable: !isOn(byKey.get("disable-model-invocation"), problems),
+    userInvocable: isOn(byKey.get("user-invocable"), problems) ?? true,
+    allowedTools: byKey.get("allowed-tools")?.value || undefined,
+    body: rest.trimEnd(),
+    bodyOffset: text.length - rest.length,
+    problems,
   };
 }
 
-/** Reads only the keys that Tally uses, so that a slip in another one does not lose the skill. */
-function parseHeader(header: string): object {
-  const tidy = header
-    .replace(/[\u00a0\u3000]/g, (space, at: number) => (/[\s:]/.test(header[at - 1] ?? " ") ? " " : space))
-    .replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
-  const indent = /^ *(?=[^\s#])/m.exec(tidy)?.[0] ?? "";
-  // A line that starts with neither a key nor a comment is a wrapped one, even with no indent.
-  const entries = tidy.replaceAll(`\n${indent}`, "\n").split(/\n(?=#|[^\s:：]+[ \t]*[:：])/);
-  const fields: Record<string, string> = {};
-  for (const entry of entries) {
-    const [, key, value = ""] = /^["']?(name|description)["']?[ \t]*[:：](.*)$/is.exec(entry) ?? [];
-    if (key) fields[key.toLowerCase()] = parseValue(key.toLowerCase(), value);
-  }
-  return fields;
+function toProblem({ rule, message, fix, fatal }: Slip, range: Problem["range"]): Problem {
+  return { rule, severity: fatal ? "error" : "warning", message, range, fix: fix && { ...fix, range } };
 }
 
-/** People write `description: Use for: issue #12`, which YAML rejects or cuts short. */
-function parseValue(key: string, source: string): string {
-  const plain = source.replace(/\s*\n\s*/g, " ").trim();
-  if (/^(["']|[|>][-+\d]*(\s|$))/.test(plain)) {
-    try {
-      return (parseYaml(`value: ${source}`, { schema: "failsafe", logLevel: "error" }) as { value: string })
-        .value;
-    } catch {
-      // As in `"Quick" reviews`, or `'It's for reviews'`.
-      if (/^[|>]|^"[^"]*$|^'[^']*$/.test(plain))
-        throw new Error(`Its ${key} is not valid YAML. Check its quotes and indentation.`);
-    }
+function lastOfEach(fields: Field[], problems: Problem[]): Map<string, Field> {
+  const byKey = new Map<string, Field>();
+  for (const field of fields) {
+    const range = byKey.get(field.key)?.keyRange;
+    const message = `"${field.key}" is given again below, and the last one counts. Remove one.`;
+    if (range) problems.push({ rule: "duplicate-key", severity: "warning", message, range });
+    byKey.set(field.key, field);
   }
-  const text = key === "name" ? plain.replace(/(^|\s)#.*/, "") : plain;
-  return /^[“‘]([^“‘]*)[”’]$/.exec(text)?.[1] ?? /^(["'])(.*)\1$/.exec(text)?.[2] ?? text;
+  return byKey;
+}
+
+/** A misspelt value counts as true, which leaves the skill with the user and keeps it from the model. */
+function isOn(field: Field | undefined, problems: Problem[]): boolean | undefined {
+  if (!field?.value) return undefined;
+  if (/^(false|no|off|0)$/i.test(field.value)) return false;
+  if (!/^(true|yes|on|1)$/i.test(field.value)) {
+    const { key, valueRange: range } = field;
+    const message = `${key} takes true or false. Tally reads this as true.`;
+    const fix = { title: "Write true", range, text: "true" };
+    problems.push({ rule: "not-boolean", severity: "warning", message, range, fix });
+  }
+  return true;
 }

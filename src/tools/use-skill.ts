@@ -1,12 +1,14 @@
-import * as path from "node:path";
 import * as z from "zod";
-import { discoverSkills } from "../skills/discover";
-import { closest } from "../text/closest";
-import { quote } from "../text/quote";
-import { displayPath } from "../workspace/workspace";
+import { isForModel, lineOf, listingOf } from "../skills/catalog";
+import { instructionsFor, versionOf } from "../skills/instructions";
+import { closestSkills, skillNamed } from "../skills/search";
+import type { Skill } from "../skills/skill";
+import { quote, quoteWhole } from "../text/quote";
+import { estimateTokens } from "../text/tokens";
 import { defineTool, ToolError } from "./tool";
 
-const MAX_CHARACTERS = 60_000;
+const MAX_LISTED = 5;
+const GO_ON = "go on without one.";
 
 export const useSkillTool = defineTool({
   name: "use_skill",
@@ -14,24 +16,44 @@ export const useSkillTool = defineTool({
   effect: "none",
   input: z.object({ name: z.string().min(1), arguments: z.string().optional() }),
 
-  async run({ name, arguments: given = "" }, { workspace }) {
-    const { skills } = await discoverSkills(workspace);
-    const skill = skills.find((each) => each.name === name);
-    if (!skill) {
-      const near = closest(
-        name,
-        skills.map((each) => each.name),
-      );
-      const fix = near ? `The nearest is ${quote(near)}.` : "Use a listed skill, or go on without one.";
-      throw new ToolError("not_found", `There is no skill ${quote(name)}.`, fix);
+  async run({ name, arguments: given = "" }, { workspace, skills: shelf, report, maxTokens }) {
+    // The model learns nothing of a skill that the user has turned off or does not trust, not even that it exists.
+    const skills = (await shelf.scan()).filter(({ state, source }) =>
+      state.kind === "failed" ? workspace.trusted || source !== "workspace" : state.kind === "offered",
+    );
+    const skill = skillNamed(skills, name);
+    if (!skill) throw notFound(name, skills.filter(isForModel), maxTokens);
+    if (skill.state.kind === "failed") {
+      const message = `The skill ${quote(skill.name)} does not load. ${skill.state.reason}`;
+      throw new ToolError("unsupported", message, `Tell the user, and ${GO_ON}`);
     }
-    const folder = displayPath(workspace, path.dirname(skill.file));
-    const extra = given && !skill.body.includes("$ARGUMENTS") ? `\n\nArguments: ${given}` : "";
-    const text = skill.body.split("$ARGUMENTS").join(given);
-    const cut =
-      text.length > MAX_CHARACTERS
-        ? `\n[Cut after ${MAX_CHARACTERS} characters. Read the rest in ${quote(displayPath(workspace, skill.file), 300)}.]`
-        : "";
-    return `Skill ${quote(name)}, whose files are in ${quote(folder, 300)}:\n\n${text.slice(0, MAX_CHARACTERS)}${cut}${extra}`;
+    const earlier = shelf.inView(skill.name);
+    // Once the user has started it, the model may fetch an edited version.
+    if (!skill.modelInvocable && !earlier) {
+      const message = `Only the user can start the skill ${quote(skill.name)}.`;
+      throw new ToolError("refused", message, `Ask the user, or ${GO_ON}`);
+    }
+    const text = await instructionsFor({ skill, given: given.trim(), earlier, workspace, maxTokens });
+    report.facts.skill = versionOf(skill);
+    report.notes.push(`skill ${quoteWhole(skill.name)} loaded`);
+    return text;
   },
 });
+
+function notFound(query: string, skills: Skill[], maxTokens: number): ToolError {
+  let room = maxTokens / 2;
+  const lines = closestSkills(skills, query)
+    .slice(0, MAX_LISTED)
+    .map((skill) => {
+      const line = lineOf(listingOf(skill));
+      return (room -= estimateTokens(line)) >= 0 ? line : lineOf([skill.name, ""]);
+    });
+  const message = `There is no skill ${quote(query)}.`;
+  return lines.length > 0
+    ? new ToolError(
+        "not_found",
+        [`${message} The closest:`, ...lines].join("\n"),
+        `Load one that fits, or ${GO_ON}`,
+      )
+    : new ToolError("not_found", message, `Use a listed skill, try other keywords, or ${GO_ON}`);
+}

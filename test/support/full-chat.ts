@@ -10,10 +10,21 @@ export const LINES_OF = {
   checks: [...[6, 5, 4, 3, 2].map((n) => `check "make test-${n}"`), "other_checks"],
   editor: ["editor", "problems"],
   changed_outside: ["changed_outside"],
+  skills: ["skills"],
   counters: ["calls by merchant", "rules"],
   pace: ["urgency", "vigilance", "persistence"],
   errors: [],
 };
+
+const useSkill = (name) => ({
+  name: "use_skill",
+  input: { name },
+  run({ report }) {
+    report.facts.skill = { name, hash: "1" };
+    report.notes.push(`skill "${name}" loaded`);
+    return "Instructions.";
+  },
+});
 
 /** A chat whose next block has a line from every gauge. */
 export function fullChat(gaugesOff = []) {
@@ -29,6 +40,7 @@ export function fullChat(gaugesOff = []) {
       { title: "B", status: "in_progress" },
     ]),
     ...[1, 2, 3, 4, 5, 6].map((n) => command(`make test-${n}`, { exit: 2 })),
+    useSkill("money"),
     edit("a.ts"),
     background("serve"),
     command("./call.sh acme"),

@@ -22,7 +22,7 @@ describe("the gauges", () => {
         .sort(),
       ["turn", ...Object.values(LINES_OF).flat()].sort(),
     );
-    const files = "calls checks counters editor outside pace plan repeats time workspace".split(" ");
+    const files = "calls checks counters editor outside pace plan repeats skills time workspace".split(" ");
     assert.deepEqual(
       readdirSync("src/status/gauges"),
       files.map((name) => `${name}.ts`),

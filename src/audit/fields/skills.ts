@@ -1,6 +1,60 @@
-import type { Field } from "../field";
+import { followBranch } from "../../transcript/branch";
+import type { ChatEvent } from "../../transcript/events";
+import { type Block, unquote } from "../block";
+import { type Field, joined, these } from "../field";
+import { parseHeader } from "../header";
 import type { Ledger } from "../ledger";
 
-export function skillsField(_: Ledger): Field {
-  return { expect: () => [] };
+const STARTED = /^<tally_notice>\nThe user started the skill (".*")\.\n/;
+
+/** From the one line of a result or a notice that only the harness writes. */
+function nameIn(event: ChatEvent): string | undefined {
+  if (event.type === "tool_result" && event.tool === "use_skill")
+    return parseHeader(event.text).notes.find(({ shape }) => shape === "skill § loaded")?.names[0];
+  const quoted = event.type === "notice" ? STARTED.exec(event.text)?.[1] : undefined;
+  return quoted && unquote(quoted);
+}
+
+export function skillsField(ledger: Ledger): Field {
+  const branch = followBranch(() => {
+    const lastUse = new Map<string, number>();
+    return {
+      lastUse,
+      fold(event: ChatEvent) {
+        const name = nameIn(event);
+        if (name !== undefined) lastUse.set(name, event.seq);
+      },
+    };
+  });
+
+  /** The line has two lists, and one may be the start of the other, so each is looked for behind its label. */
+  function labelled(block: Block, label: string, names: string[]): string {
+    const parts = [5, 4, 3, 2, 1].map((count) => {
+      const shown = names.slice(0, count).map((name) => block.name(name));
+      return `${label} ${shown.join(", ")}${count < names.length ? ` and ${names.length - count} more` : ""}`;
+    });
+    const claimed = block.valueAt("skills");
+    return names.length === 0 ? "" : (parts.find((part) => claimed.includes(part)) ?? parts[0] ?? "");
+  }
+
+  return {
+    fold: ({ event }) => branch.fold(event),
+
+    expect(block) {
+      const uses = [...branch.current().lastUse].sort(([, a], [, b]) => b - a);
+      const names = uses.map(([name]) => name);
+      const observed = ledger.observed.skills;
+      const changed = names.filter((name) => observed?.changed.includes(name));
+      return [
+        {
+          gauge: "skills",
+          field: "skills",
+          basis: "recounted",
+          key: "skills",
+          text: joined(labelled(block, "loaded", names), labelled(block, "changed on disk", changed)),
+          sources: these(...uses.map(([, seq]) => seq), observed?.seq),
+        },
+      ];
+    },
+  };
 }

@@ -1,0 +1,94 @@
+import * as path from "node:path";
+import { shortHash } from "../text/hash";
+import { quoteWhole } from "../text/quote";
+import { restoreTags } from "../text/tags";
+import { estimateTokens, fitTokens } from "../text/tokens";
+import type { LoadedSkill } from "../transcript/facts";
+import { displayPath, type Workspace } from "../workspace/workspace";
+import { rangesIn } from "./problem";
+import type { InView } from "./shelf";
+import { hasOwnFolder, listSideFiles } from "./side-files";
+import type { Skill } from "./skill";
+
+const PLACEHOLDER = /(\$ARGUMENTS\b)/;
+const MAX_SIDE_FILES = 40;
+/** Left for the first line of the result or notice, and the tags around it. */
+const FRAME_TOKENS = 100;
+
+export interface Use {
+  skill: Skill;
+  given: string;
+  /** What the model has of this skill already. */
+  earlier: InView | undefined;
+  workspace: Workspace;
+  maxTokens: number;
+}
+
+/** The folder counts, as the instructions' paths start from it. The description does not: the catalog has it. */
+export function versionOf({ name, body, realFolder }: Skill): LoadedSkill {
+  return { name, hash: shortHash(`${realFolder}\n${body}`) };
+}
+
+/** What the model gets when a skill is used. Nothing is run, and no side file is read. */
+export async function instructionsFor(use: Use): Promise<string> {
+  const { skill, given, earlier, workspace, maxTokens } = use;
+  const shown = fitTokens(given, maxTokens / 8);
+  const argumentsLine = given && `Arguments: ${shown}${shown === given ? "" : "…"}`;
+  if (earlier?.hash === versionOf(skill).hash) return reminder(use, earlier, argumentsLine);
+
+  const folder = quoteWhole(displayPath(workspace, path.dirname(skill.file)));
+  const replaces = earlier ? " They supersede the version that you got earlier." : "";
+  const opening = `Follow these instructions.${replaces} Paths in them start from ${folder}.`;
+  const closing = [!PLACEHOLDER.test(skill.body) && argumentsLine, await sideFilesLine(use)];
+  const file = quoteWhole(displayPath(workspace, skill.file));
+  const cutNote = (line: number): string => `[Cut to fit. Read the rest in ${file}, from line ${line}.]`;
+  const room = maxTokens - FRAME_TOKENS - estimateTokens(paragraphs(opening, cutNote(1e6), ...closing));
+  const { text, cutAt } = fill(skill.body, given, room);
+  const rest = cutAt === undefined ? undefined : rangesIn(skill.text)(0, skill.bodyOffset + cutAt).end;
+  return paragraphs(opening, text, rest && cutNote(rest.line + 1), ...closing);
+}
+
+/** Of a text that the model has, only the lines that other arguments change are sent again. */
+function reminder({ skill, given, maxTokens }: Use, earlier: InView, argumentsLine: string): string {
+  const sent = new Set(earlier.texts.flatMap((text) => restoreTags(text).split("\n")));
+  const template = skill.body.split("\n").filter((line) => PLACEHOLDER.test(line));
+  const filled = fill(template.join("\n"), given, maxTokens / 2).text.split("\n");
+  const changed = filled.filter((line) => line && !sent.has(line)).join("\n");
+  return paragraphs(
+    "You have its instructions above, and they have not changed. Follow them.",
+    argumentsLine,
+    changed && `This time, these lines read:\n${changed}`,
+  );
+}
+
+/** Puts in the arguments, as far as there is room. `cutAt` is where in `template` the room ran out. */
+function fill(template: string, given: string, room: number): { text: string; cutAt?: number } {
+  let [text, offset] = ["", 0];
+  for (const [index, piece] of template.split(PLACEHOLDER).entries()) {
+    const isPlaceholder = index % 2 === 1;
+    const whole = isPlaceholder ? given : piece;
+    const kept = fitTokens(whole, room);
+    text += kept;
+    if (kept !== whole) return { text, cutAt: offset + (isPlaceholder ? 0 : kept.length) };
+    room -= estimateTokens(kept);
+    offset += piece.length;
+  }
+  return { text };
+}
+
+async function sideFilesLine({ skill, workspace, maxTokens }: Use): Promise<string> {
+  const files = hasOwnFolder(skill, workspace.roots) ? await listSideFiles(skill) : [];
+  let room = maxTokens / 8;
+  const shown = files
+    .slice(0, MAX_SIDE_FILES)
+    .map(quoteWhole)
+    .filter((name) => (room -= estimateTokens(`${name}, `)) >= 0);
+  const more = files.length > shown.length ? ` and ${files.length - shown.length} more` : "";
+  return shown.length > 0
+    ? `Files in its folder, to read or run when needed: ${shown.join(", ")}${more}`
+    : "";
+}
+
+function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,41 @@
+/** From zero, in UTF-16 units, as editors count. It is the same whatever the file's line ends are. */
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Range {
+  start: Position;
+  end: Position;
+}
+
+/** Puts `text` in place of `range`. */
+export interface Fix {
+  title: string;
+  range: Range;
+  text: string;
+}
+
+export interface Problem {
+  rule: string;
+  severity: "error" | "warning" | "hint";
+  message: string;
+  range: Range;
+  fix?: Fix;
+}
+
+export const FILE_START: Range = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
+
+/** Turns offsets in `text`, whose lines end in `\n`, into ranges. It reads no further than it is asked to. */
+export function rangesIn(text: string): (start: number, end: number) => Range {
+  const lineStarts = [0];
+  let next = text.indexOf("\n");
+
+  function positionOf(offset: number): Position {
+    for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) lineStarts.push(next + 1);
+    const line = lineStarts.findLastIndex((start) => start <= offset);
+    return { line, character: offset - (lineStarts[line] ?? 0) };
+  }
+
+  return (start, end) => ({ start: positionOf(start), end: positionOf(end) });
+}

@@ -1,0 +1,124 @@
+import * as path from "node:path";
+import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from "yaml";
+import { closest } from "../text/closest";
+import { quote } from "../text/quote";
+import { findEntry, readTypedFile } from "../workspace/files";
+import { FILE_START, type Problem, type Range, rangesIn } from "./problem";
+import { explain } from "./read";
+import type { Skill } from "./skill";
+
+export interface RoutingCase {
+  expect: "should" | "should_not";
+  request: string;
+  range: Range;
+}
+
+export interface Routing {
+  cases: RoutingCase[];
+  problems: Problem[];
+}
+
+const MAX_BYTES = 64 * 1024;
+/** Each case costs a few requests. */
+const MAX_CASES = 100;
+const KEYS = ["version", "should", "should_not"];
+
+/** Nothing when the skill has no routing tests. */
+export async function loadRouting(skill: Skill): Promise<(Routing & { file: string }) | undefined> {
+  if (!/^skill\.md$/i.test(path.basename(skill.file))) return undefined;
+  const folder = path.dirname(skill.file);
+  const file = (await findEntry(folder, "routing.yaml")) ?? (await findEntry(folder, "routing.yml"));
+  if (!file) return undefined;
+  try {
+    return { file, ...parseRouting(await readTypedFile(file, MAX_BYTES)) };
+  } catch (error) {
+    return { file, cases: [], problems: [mistake(explain(error), FILE_START)] };
+  }
+}
+
+export function parseRouting(source: string): Routing {
+  const text = source
+    .replace(/^\ufeff+/, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/^[^\S\n]*(-[^\S\n]|[\w -]+：$)?/gm, (lead) => lead.replace(/\s/g, " ").replace("：", ":"));
+  const rangeOf = rangesIn(text);
+  const at = (node: unknown): Range =>
+    isNode(node) && node.range ? rangeOf(node.range[0], node.range[1]) : FILE_START;
+  const { contents, errors } = parseDocument(masked(text), { schema: "failsafe", prettyErrors: false });
+  const [error] = errors;
+  if (error)
+    return { cases: [], problems: [mistake(`Not valid YAML: ${error.message}.`, rangeOf(...error.pos))] };
+
+  const routing: Routing = { cases: [], problems: [] };
+  const refuse = (message: string, node: unknown): void =>
+    void routing.problems.push(mistake(message, at(node)));
+  for (const { key, value } of isMap(contents) ? contents.items : []) {
+    const name = String(key).toLowerCase().replace(/[- ]/, "_");
+    if (name === "version") {
+      if (Number(String(value)) === 1) continue;
+      return {
+        cases: [],
+        problems: [mistake("This Tally reads version 1. Update Tally, or write 1.", at(value))],
+      };
+    }
+    if (name !== "should" && name !== "should_not") {
+      const near = closest(name, KEYS);
+      refuse(
+        `Unknown key ${quote(String(key))}. ${near ? `Did you mean "${near}"?` : `Use ${KEYS.join(", ")}.`}`,
+        key,
+      );
+      continue;
+    }
+    const items = isSeq(value) ? value.items : String(value ?? "") === "" ? [] : [value];
+    for (const item of items) {
+      const request = isScalar(item) ? requestOf(item, text) : "";
+      const twin = routing.cases.find((each) => each.request === request);
+      if (!request) refuse('Each case is one request as text, on a line that starts with "- ".', item);
+      else if (!twin) routing.cases.push({ expect: name, request, range: at(item) });
+      else if (twin.expect !== name)
+        refuse("This request is under both should and should_not. Remove one.", item);
+    }
+  }
+  if (routing.cases.length > MAX_CASES) {
+    return {
+      cases: [],
+      problems: [mistake(`There are over ${MAX_CASES} cases. Keep the most telling.`, FILE_START)],
+    };
+  }
+  if (routing.cases.length + routing.problems.length === 0)
+    refuse('List some requests under "should:" and "should_not:".', contents);
+  return routing;
+}
+
+/**
+ * A request is prose, and may hold ": " or " #" or start with any character. Unless it is properly quoted, YAML
+ * gets letters of the same length in its place, and finds only where it lies.
+ */
+function masked(text: string): string {
+  let wrapsBeyond = Infinity;
+  let isVerbatim = false;
+  return text.replace(
+    /^( *)(- +)?(\S.*)$/gm,
+    (line, indent: string, dash: string | undefined, rest: string) => {
+      if (indent.length <= wrapsBeyond) {
+        wrapsBeyond = dash ? indent.length : Infinity;
+        isVerbatim =
+          !dash || /^([|>][-+\d]*|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?) *$/.test(rest);
+      } else if (rest.startsWith("#")) return line;
+      else if (dash && !isVerbatim) return line;
+      return isVerbatim
+        ? line
+        : `${indent}${dash ?? ""}${"x".repeat(rest.trimEnd().length).padEnd(rest.length)}`;
+    },
+  );
+}
+
+function requestOf(item: Node & { type?: string; value: unknown }, text: string): string {
+  if (item.type !== "PLAIN") return String(item.value).trim();
+  const typed = text.slice(item.range?.[0], item.range?.[1]).replace(/\s+/g, " ").trim();
+  return /^[“‘]([^“‘]*)[”’]$/.exec(typed)?.[1] ?? typed;
+}
+
+function mistake(message: string, range: Range): Problem {
+  return { rule: "routing", severity: "error", message, range };
+}

@@ -1,0 +1,104 @@
+import type { Problem, Range } from "./problem";
+
+/** A top-level entry of the front matter. */
+export interface Field {
+  /** A key that Tally uses is in its proper spelling, however it was typed. */
+  key: string;
+  /** Always text: a date or a version number stays as it was typed. */
+  value: string;
+  keyRange: Range;
+  /** With its quotes. Empty, and after the colon, when there is no value. */
+  valueRange: Range;
+}
+
+/** What the text of a `SKILL.md` says. */
+export interface SkillText {
+  /** The whole file, with `\n` line ends and no byte order mark. */
+  text: string;
+  /** The lines between the dashes. Missing when there is no front matter. */
+  header?: Range;
+  fields: Field[];
+  /** Missing when the front matter gives none. */
+  declaredName?: string;
+  description: string;
+  argumentHint?: string;
+  /** False under `disable-model-invocation: true`. */
+  modelInvocable: boolean;
+  userInvocable: boolean;
+  /** Shown, never obeyed. */
+  allowedTools?: string;
+  /** Trimmed. */
+  body: string;
+  /** Where `body` starts in `text`. */
+  bodyOffset: number;
+  /** What the parser put up with, as warnings, and what keeps the skill from loading, as an error. */
+  problems: Problem[];
+}
+
+export type Source = "workspace" | "personal" | "bundled";
+
+export type SkillState =
+  | { kind: "offered" }
+  | { kind: "shadowed"; /** The file of the skill that has the name. */ by: string }
+  | { kind: "disabled" }
+  | { kind: "untrusted" }
+  | { kind: "failed"; reason: string };
+
+export interface Skill extends SkillText {
+  /** The declared name, or else the folder's. */
+  name: string;
+  /** As it was found, links and all. For what failed it may be a folder, or a misplaced file. */
+  file: string;
+  /** `file` with links resolved. */
+  realFile: string;
+  /** The folder of its side files, with links resolved. */
+  realFolder: string;
+  source: Source;
+  /** The entry of the `folders` setting under which it was found. */
+  foundIn: string;
+  state: SkillState;
+}
+
+/** What a file gives when nothing can be read from it. */
+export function unreadSkill(text: string, problem: Problem): SkillText {
+  return {
+    text,
+    fields: [],
+    description: "",
+    modelInvocable: true,
+    userInvocable: true,
+    body: "",
+    bodyOffset: 0,
+    problems: [problem],
+  };
+}
+
+/** Why the skill is not on offer, if it is not. */
+export function whyNotOffered({ state }: Skill): string | undefined {
+  switch (state.kind) {
+    case "offered":
+      return undefined;
+    case "shadowed":
+      return `It is shadowed by ${state.by}.`;
+    case "disabled":
+      return "It is disabled. Enable it in the Skills view.";
+    case "untrusted":
+      return "The workspace is not trusted.";
+    case "failed":
+      return state.reason;
+  }
+}
+
+/** Commands of the chat itself. */
+const RESERVED_NAMES = ["compact"];
+
+/** The skills that `/name` starts. */
+export function slashSkills(skills: readonly Skill[]): Skill[] {
+  return skills.filter(
+    ({ name, state, userInvocable }) => state.kind === "offered" && userInvocable && !isReserved(name),
+  );
+}
+
+export function isReserved(name: string): boolean {
+  return RESERVED_NAMES.includes(name.toLowerCase());
+}

@@ -1,0 +1,34 @@
+import { discoverSkills } from "../../src/skills/discover";
+import { DEFAULT_SKILL_SETTINGS } from "../../src/skills/settings";
+import { call } from "./model-server";
+import { onCleanup, scratchFolder } from "./scratch";
+
+export const skill = (header, body = "BODY") => `---\n${header}\n---\n${body}\n`;
+export const use = (name, given = undefined) => call("use_skill", { name, arguments: given });
+
+/** The files of plain skills in `home`, from their descriptions by name. */
+export const skillFiles = (home, descriptions) =>
+  Object.fromEntries(
+    Object.entries(descriptions).map(([name, description]) => [
+      `${home}/${name}/SKILL.md`,
+      skill(`name: ${name}\ndescription: ${description}`, `BODY of ${home}/${name}`),
+    ]),
+  );
+
+export const discover = (roots, { trusted = true, installFolder = undefined, ...settings } = {}) =>
+  discoverSkills({
+    workspace: { roots: [roots].flat(), trusted },
+    settings: { ...DEFAULT_SKILL_SETTINGS, ...settings },
+    installFolder,
+  });
+
+/** Gives this process a home folder with these files, until the test is cleaned up. */
+export function useHome(files = {}) {
+  const home = scratchFolder(files);
+  for (const name of ["HOME", "USERPROFILE"]) {
+    const before = process.env[name];
+    process.env[name] = home;
+    onCleanup(() => (before === undefined ? delete process.env[name] : (process.env[name] = before)));
+  }
+  return home;
+}
