@@ -9,6 +9,7 @@ import { TranscriptBusyError } from "../transcript/lock";
 import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import { copyValidPart } from "../transcript/salvage";
+import type { Workspace } from "../workspace/workspace";
 import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
 import { logReadings } from "./observe";
@@ -19,6 +20,7 @@ import type { AgentSettings } from "./settings";
 import { prepareInvocation } from "./skills";
 import type { ChatState } from "./state";
 import { endTask, recover } from "./task-end";
+import { unfinishedRestore } from "./undo/recover";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const IDLE_WAIT_MS = 5000;
@@ -28,6 +30,7 @@ export interface Chat {
   events: readonly ChatEvent[];
   state: ChatState;
   processes: Processes;
+  workspace: Workspace;
   /** Whether a task is running in this process. */
   isBusy(): boolean;
   /** `listener` sees each later event, with the state already updated. Returns the function that ends this. */
@@ -140,13 +143,14 @@ function openExactly(file: string, host: Host): Chat {
 
   log.refresh();
   requireUnedited(log);
-  if (state.status.task.running) unlessBusy(() => undefined);
+  if (state.status.task.running || unfinishedRestore(log.events).length > 0) unlessBusy(() => undefined);
 
   return {
     file,
     events: log.events,
     state,
     processes: session.processes,
+    workspace: host.workspace,
     isBusy: () => running !== undefined,
     stop: () => running?.controller.abort(),
 

@@ -5,6 +5,7 @@ import type { Ending } from "./loop";
 import { logReadings } from "./observe";
 import { logResult } from "./result";
 import type { Session } from "./session";
+import { recoverRestore } from "./undo/recover";
 
 /** Ends the task in a state from which the chat can go on: every call has its result. */
 export function endTask(session: Session, ending: Ending): EventOf<"task_end"> {
@@ -37,4 +38,5 @@ export function recover(session: Session): void {
   }
   if (task.running)
     endTask(session, { reason: "interrupted", message: "Tally was interrupted during this task." });
+  recoverRestore(session);
 }
