@@ -5,6 +5,7 @@ import { editor } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { act, isSubmit, post } from "./post";
 import type { ChatFrame } from "./protocol";
+import { useSlashMenu } from "./slash-menu";
 
 /** What was typed stays in the box until it comes back as `accepted`. */
 export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { text: string } }): VNode {
@@ -12,6 +13,7 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { te
   const [budget, setBudget] = useState("");
   const [isBudgetBad, setBudgetBad] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
+  const menu = useSlashMenu(text, setText);
   useEffect(() => editor.setState({ text }), [text]);
   useEffect(
     () => setText((typed) => (typed.startsWith(accepted.text) ? typed.slice(accepted.text.length) : typed)),
@@ -44,14 +46,16 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { te
 
   return (
     <div class="composer">
+      {menu.view}
       <textarea
+        {...menu.boxAttributes}
         aria-label="Message"
-        placeholder="Describe a task"
+        placeholder="Describe a task, or type / for a skill"
         rows={2}
         ref={box}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => menu.handleKey(event) || onKeyDown(event)}
       />
       {isBudgetBad && (
         <span class="error hint" role="alert">
