@@ -1,0 +1,65 @@
+import { termsOf, withoutExclusions } from "./lint-description";
+
+export interface Described {
+  name: string;
+  description: string;
+}
+
+/** The share of their terms that two descriptions must have in common. */
+const THRESHOLD = 0.55;
+/** A description's subject is at its start, and the work grows with the square of the skills times this. */
+const MAX_TERMS = 48;
+
+interface Profile extends Described {
+  terms: string[];
+  /** Products and languages: capitalised in mid-sentence, or Latin within Chinese. */
+  properNouns: string[];
+}
+
+/** Indexes `skills` once. The result names the skill, other than its own namesake, that a description is too close to. */
+export function overlapFinder(skills: readonly Described[]): (skill: Described) => string | undefined {
+  const profiles = skills.map(profileOf);
+  const holders = new Map<string, number[]>();
+  for (const [index, { terms }] of profiles.entries()) {
+    for (const term of terms) {
+      const list = holders.get(term);
+      if (list) list.push(index);
+      else holders.set(term, [index]);
+    }
+  }
+
+  return (skill) => {
+    const own = profileOf(skill);
+    const shared = new Uint8Array(profiles.length);
+    for (const term of own.terms)
+      for (const index of holders.get(term) ?? []) shared[index] = (shared[index] ?? 0) + 1;
+    let [rival, best]: [string | undefined, number] = [undefined, THRESHOLD];
+    profiles.forEach((other, index) => {
+      const score = (2 * (shared[index] ?? 0)) / (own.terms.length + other.terms.length);
+      if (score > best && other.name !== own.name && !areToldApart(own, other))
+        [rival, best] = [other.name, score];
+    });
+    return rival;
+  };
+}
+
+function profileOf({ name, description }: Described): Profile {
+  const text = withoutExclusions(description.slice(0, 1024));
+  const nouns = text.match(/(?<=[^\s.!?:] )[A-Z][\w#+]*|(?<=\p{sc=Han} ?)[A-Za-z][\w#+]*/gu) ?? [];
+  return {
+    name,
+    description,
+    terms: [...termsOf(text)].slice(0, MAX_TERMS),
+    properNouns: [...termsOf(nouns.join(" "))],
+  };
+}
+
+/** As in "Reviews Go code" and "Reviews Rust code", or when one sends the model on to the other. */
+function areToldApart(a: Profile, b: Profile): boolean {
+  const hasOwnNoun = (one: Profile, other: Profile): boolean =>
+    one.properNouns.some((noun) => !other.terms.includes(noun));
+  // A name of one word may be no more than the subject that they share.
+  const refersTo = (one: Profile, { name }: Profile): boolean =>
+    one.description.includes(name.includes("-") ? name : `use ${name}`);
+  return (hasOwnNoun(a, b) && hasOwnNoun(b, a)) || refersTo(a, b) || refersTo(b, a);
+}

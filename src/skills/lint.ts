@@ -1,0 +1,163 @@
+import * as path from "node:path";
+import { similarity } from "../text/closest";
+import { quote } from "../text/quote";
+import { estimateTokens, fitTokens } from "../text/tokens";
+import { KEY_HELP } from "./keys";
+import { type DescriptionFault, descriptionFault } from "./lint-description";
+import { lintLinks } from "./lint-links";
+import { lintName } from "./lint-name";
+import { overlapFinder } from "./lint-overlap";
+import { FILE_START, type Problem, rangesIn } from "./problem";
+import { PLACEHOLDERS } from "./skeleton";
+import type { Field, Skill, SkillText } from "./skill";
+
+/** A discovered skill, or the text in an editor. */
+export type LintTarget = SkillText &
+  Pick<Skill, "name" | "file" | "realFolder"> &
+  Partial<Pick<Skill, "source">>;
+
+export interface LintProblem extends Problem {
+  /** A fix that moves a file or a folder. */
+  rename?: { title: string; from: string; to: string };
+}
+
+const MAX_DESCRIPTION_LENGTH = 1024;
+const MAX_BODY_LINES = 500;
+const MAX_BODY_TOKENS = 5000;
+/** Other agents have keys of their own, so only one that is nearly a known key is taken for a slip. */
+const MISSPELT_KEY = 0.74;
+
+const HINTS: Record<DescriptionFault, string> = {
+  "too-broad":
+    "This description is too broad to choose a skill by. Name the tasks, tools or files that the skill is for.",
+  "no-trigger":
+    'This description does not say when to use the skill. Add "Use when …", in the words that people ask with.',
+  "no-exclusion": 'This description fits every request. Narrow it, or add "Not for …".',
+};
+
+/** The parser's problems and the rules', in the order of the file. `all` is what the description competes with. */
+export async function lintSkill(skill: LintTarget, all: readonly Skill[]): Promise<LintProblem[]> {
+  const problems = skill.problems.map((problem) => withFix(problem, skill));
+  if (skill.header) {
+    problems.push(
+      ...lintName(skill),
+      ...lintFileName(skill),
+      ...skill.fields.flatMap((field) => lintField(field, skill)),
+      ...lintDescription(skill, all),
+      ...lintBody(skill),
+      ...lintPlaceholders(skill.text),
+      ...(await lintLinks(skill)),
+    );
+  }
+  return problems.sort(({ range: a }, { range: b }) => a.start.line - b.start.line);
+}
+
+/** Adds the fixes that need to know where the file lies, or what else is in it. */
+function withFix(problem: Problem, { file, text, header, fields }: LintTarget): LintProblem {
+  if (problem.rule === "front-matter" && !problem.fix && !text.trimStart().startsWith("--")) {
+    const added = `---\nname: ${path.basename(path.dirname(file))}\ndescription:\n---\n\n`;
+    return { ...problem, fix: { title: "Add front matter", range: FILE_START, text: added } };
+  }
+  if (problem.rule === "description-missing" && header && !fields.some(({ key }) => key === "description")) {
+    const range = { start: header.end, end: header.end };
+    return { ...problem, fix: { title: "Add a description", range, text: "description: \n" } };
+  }
+  return problem;
+}
+
+function lintFileName({ file, text }: LintTarget): LintProblem[] {
+  if (path.basename(file) === "SKILL.md") return [];
+  return [
+    {
+      rule: "file-name",
+      severity: "warning",
+      message: "Other agents may find this file only if it is named SKILL.md, in that letter case.",
+      range: rangesIn(text)(0, text.indexOf("\n")),
+      rename: { title: "Rename the file to SKILL.md", from: file, to: path.join(file, "..", "SKILL.md") },
+    },
+  ];
+}
+
+function lintField({ key, keyRange: range }: Field, skill: LintTarget): LintProblem[] {
+  if (key === "allowed-tools") {
+    const message =
+      "Tally shows allowed-tools but does not obey it. The skill's commands ask as any others do.";
+    return [{ rule: "allowed-tools", severity: "hint", message, range }];
+  }
+  if (key === "user-invocable" && !skill.userInvocable && !skill.modelInvocable) {
+    const message = "With disable-model-invocation as well, neither you nor the model can use this skill.";
+    return [{ rule: "unreachable", severity: "warning", message, range }];
+  }
+  if (KEY_HELP.has(key.toLowerCase())) return [];
+  const meant = [...KEY_HELP.keys()].find((known) => similarity(key, known) > MISSPELT_KEY);
+  if (!meant || skill.fields.some((field) => field.key === meant)) return [];
+  const message = `${quote(key)} is ignored. Did you mean ${meant}?`;
+  const fix = { title: `Change to ${meant}`, range, text: meant };
+  return [{ rule: "misspelt-key", severity: "warning", message, range, fix }];
+}
+
+function lintDescription(skill: LintTarget, all: readonly Skill[]): LintProblem[] {
+  const { description, fields, modelInvocable, source } = skill;
+  const range = fields.findLast(({ key }) => key === "description")?.valueRange;
+  if (!range || !description) return [];
+  const { length } = Array.from(description);
+  if (length > MAX_DESCRIPTION_LENGTH) {
+    const message = `The description has ${length} characters, and the limit is ${MAX_DESCRIPTION_LENGTH}. Move the details to the body.`;
+    return [{ rule: "description-length", severity: "error", message, range }];
+  }
+  if (!modelInvocable || PLACEHOLDERS.some((placeholder) => description.includes(placeholder))) return [];
+
+  const hints: LintProblem[] = [];
+  const fault = descriptionFault(description);
+  if (fault) hints.push({ rule: `description-${fault}`, severity: "hint", message: HINTS[fault], range });
+  // The hint belongs on the one of the two that can be edited.
+  const rival = source === "bundled" ? undefined : rivalFinder(all)(skill);
+  if (rival) {
+    const message = `This description is much like that of ${quote(rival)}, so the model may load either. Say what sets this skill apart, and when not to use it.`;
+    hints.push({ rule: "description-overlap", severity: "hint", message, range });
+  }
+  return hints;
+}
+
+const finders = new WeakMap<readonly Skill[], ReturnType<typeof overlapFinder>>();
+
+function rivalFinder(all: readonly Skill[]): ReturnType<typeof overlapFinder> {
+  const finder =
+    finders.get(all) ??
+    overlapFinder(all.filter(({ state, modelInvocable }) => state.kind === "offered" && modelInvocable));
+  finders.set(all, finder);
+  return finder;
+}
+
+/** Marks the line that crosses the limit, as a mark on all the rest would hide every other. */
+function lintBody({ text, body, bodyOffset }: LintTarget): LintProblem[] {
+  const lines = body.split("\n");
+  const fitting = fitTokens(body, MAX_BODY_TOKENS);
+  const isTooLong = lines.length > MAX_BODY_LINES;
+  if (!isTooLong && fitting.length === body.length) return [];
+  const linesThatFit = isTooLong ? MAX_BODY_LINES : fitting.split("\n").length - 1;
+  const over = lines.findIndex((line, index) => index >= linesThatFit && line !== "");
+  const start = bodyOffset + lines.slice(0, over).reduce((sum, line) => sum + line.length + 1, 0);
+  const size = isTooLong
+    ? `${lines.length} lines, and passes ${MAX_BODY_LINES}`
+    : `about ${estimateTokens(body)} tokens, and passes ${MAX_BODY_TOKENS}`;
+  return [
+    {
+      rule: isTooLong ? "body-lines" : "body-tokens",
+      severity: "warning",
+      message: `The body has ${size} here. All of it is sent when the skill loads, so move what is seldom needed to side files.`,
+      range: rangesIn(text)(start, start + (lines[over]?.length ?? 0)),
+    },
+  ];
+}
+
+/** For `SKILL.md` and `routing.yaml` alike. `text` has `\n` line ends. */
+export function lintPlaceholders(text: string): LintProblem[] {
+  return PLACEHOLDERS.flatMap((placeholder) => {
+    const start = text.indexOf(placeholder);
+    if (start === -1) return [];
+    const message = `Replace this with ${placeholder.slice("TODO(".length, -1)}.`;
+    const range = rangesIn(text)(start, start + placeholder.length);
+    return [{ rule: "placeholder", severity: "hint", message, range }];
+  });
+}
