@@ -2,6 +2,7 @@ import * as path from "node:path";
 import { similarity } from "../text/closest";
 import { quote } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
+import { isForModel } from "./catalog";
 import { KEY_HELP } from "./keys";
 import { type DescriptionFault, descriptionFault } from "./lint-description";
 import { lintLinks } from "./lint-links";
@@ -122,9 +123,7 @@ function lintDescription(skill: LintTarget, all: readonly Skill[]): LintProblem[
 const finders = new WeakMap<readonly Skill[], ReturnType<typeof overlapFinder>>();
 
 function rivalFinder(all: readonly Skill[]): ReturnType<typeof overlapFinder> {
-  const finder =
-    finders.get(all) ??
-    overlapFinder(all.filter(({ state, modelInvocable }) => state.kind === "offered" && modelInvocable));
+  const finder = finders.get(all) ?? overlapFinder(all.filter(isForModel));
   finders.set(all, finder);
   return finder;
 }

@@ -1,9 +1,46 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
+import { plainText } from "../plain-text";
+import { registerSkillAssistance } from "./assistance";
+import { offerSlashCommands, runSkill, setDisabled } from "./commands";
+import { newSkill, saveChatAsSkill } from "./create";
+import { registerSkillDiagnostics } from "./diagnostics";
+import { createLibrary } from "./library";
+import { registerRoutingTests } from "./routing-tests";
+import { registerSkillsTree, type SkillNode } from "./tree";
 
-export function registerSkills(
-  _context: vscode.ExtensionContext,
-  _current: CurrentChat,
-  _page: ChatPage,
-): void {}
+/** Reads no file: each part asks the library when it is first shown. */
+export function registerSkills(context: vscode.ExtensionContext, current: CurrentChat, page: ChatPage): void {
+  const library = createLibrary(context);
+  registerSkillsTree(context, library, current);
+  registerSkillDiagnostics(context, library);
+  registerSkillAssistance(context, library);
+  registerRoutingTests(context, library);
+
+  /** A keybinding may pass a name. A menu of the tree passes a node. */
+  function command(id: string, action: (name?: string, node?: SkillNode) => unknown): vscode.Disposable {
+    return vscode.commands.registerCommand(id, async (given?: string | SkillNode) => {
+      try {
+        await (typeof given === "string" ? action(given) : action(undefined, given));
+      } catch (error) {
+        void vscode.window.showErrorMessage(plainText((error as Error).message));
+      }
+    });
+  }
+  const switching =
+    (isDisabled: boolean) =>
+    (given?: string, node?: SkillNode): unknown => {
+      const name = given ?? node?.skill?.name;
+      return name && setDisabled(name, isDisabled);
+    };
+
+  context.subscriptions.push(
+    offerSlashCommands(library, page),
+    command("tally.newSkill", (name) => newSkill(library, name)),
+    command("tally.saveChatAsSkill", (name) => saveChatAsSkill(library, current, context.secrets, name)),
+    command("tally.runSkill", (_, node) => runSkill(library, node?.skill)),
+    command("tally.enableSkill", switching(false)),
+    command("tally.disableSkill", switching(true)),
+  );
+}

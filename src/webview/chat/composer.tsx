@@ -5,6 +5,7 @@ import { editor } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { act, isSubmit, post } from "./post";
 import type { ChatFrame } from "./protocol";
+import { useRewoundText } from "./rewind";
 import { useSlashMenu } from "./slash-menu";
 
 /** What was typed stays in the box until it comes back as `accepted`. */
@@ -14,6 +15,7 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { te
   const [isBudgetBad, setBudgetBad] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
   const menu = useSlashMenu(text, setText);
+  useRewoundText(setText);
   useEffect(() => editor.setState({ text }), [text]);
   useEffect(
     () => setText((typed) => (typed.startsWith(accepted.text) ? typed.slice(accepted.text.length) : typed)),

@@ -1,0 +1,75 @@
+import * as vscode from "vscode";
+import { type Skill, slashSkills } from "../../skills/skill";
+import { visible } from "../../text/visible";
+import type { SlashCommand, SlashOffer, SlashRequest } from "../../webview/chat/slash-protocol";
+import type { ChatPage } from "../chat-view";
+import { plainText } from "../plain-text";
+import { readSkillSettings } from "../settings";
+import type { Library } from "./library";
+
+const MAX_SHOWN = 300;
+
+function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
+  const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, MAX_SHOWN).toWellFormed();
+  return { name, description: oneLine(description), argumentHint: argumentHint && oneLine(argumentHint) };
+}
+
+/** Keeps the chat's `/` list filled, from the first time that the page asks for it. */
+export function offerSlashCommands(library: Library, page: ChatPage): vscode.Disposable {
+  let isWanted = false;
+  function post(skills: readonly Skill[]): void {
+    const offer: SlashOffer = {
+      type: "slashOffer",
+      source: "skills",
+      commands: slashSkills(skills).map(toCommand),
+    };
+    page.post(offer);
+  }
+  page.listen<SlashRequest>(async ({ type }) => {
+    if (type !== "slashRequest") return;
+    isWanted = true;
+    post(await library.refresh());
+  });
+  return library.onChange(async () => isWanted && post(await library.skills()));
+}
+
+export async function runSkill(library: Library, given: Skill | undefined): Promise<void> {
+  const command = given ? toCommand(given) : await pickCommand(library);
+  if (!command) return;
+  const input = await vscode.window.showInputBox({
+    title: plainText(`Run /${visible(command.name)}`),
+    placeHolder: command.argumentHint,
+    prompt: "Say what it should work on, or leave this empty.",
+    ignoreFocusOut: true,
+  });
+  if (input !== undefined)
+    await vscode.commands.executeCommand("tally.runTask", `/${command.name} ${input}`.trim());
+}
+
+async function pickCommand(library: Library): Promise<SlashCommand | undefined> {
+  const items = slashSkills(await library.refresh())
+    .map(toCommand)
+    .map((command) => ({
+      command,
+      label: plainText(visible(command.name)),
+      detail: plainText(visible(command.description)),
+    }));
+  const placeHolder = items.length > 0 ? "Run a skill" : "There is no skill to run";
+  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.command;
+}
+
+let writing: Promise<void> = Promise.resolve();
+
+export function setDisabled(name: string, isDisabled: boolean): Promise<void> {
+  async function write(): Promise<void> {
+    const names = [
+      ...readSkillSettings().disabled.filter((each) => each !== name),
+      ...(isDisabled ? [name] : []),
+    ];
+    await vscode.workspace
+      .getConfiguration("tally")
+      .update("skills.disabled", names.length > 0 ? names : undefined, vscode.ConfigurationTarget.Global);
+  }
+  // A second click must read the list that the first one wrote.
+  return (writing = writing.then(write, write));
+}

@@ -1,0 +1,115 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import type { LintProblem } from "../../skills/lint";
+import { FILE_START } from "../../skills/problem";
+import { findEntry } from "../../workspace/files";
+import { soon } from "../soon";
+import { isSkillDocument, SKILL_FILES, skillIn } from "./documents";
+import type { Library } from "./library";
+import { editorRange } from "./ranges";
+
+const TYPING_MS = 200;
+const ROUTING_FILES: vscode.DocumentFilter = { scheme: "file", pattern: "**/routing.{yaml,yml}" };
+const SEVERITIES = {
+  error: vscode.DiagnosticSeverity.Error,
+  warning: vscode.DiagnosticSeverity.Warning,
+  // The editor's own Hint is left out of the Problems panel, and marks only two characters.
+  hint: vscode.DiagnosticSeverity.Information,
+};
+const TOO_LARGE: LintProblem = {
+  rule: "file",
+  severity: "error",
+  message: "This file is over 1 MB, so the skill does not load. Move most of it to side files.",
+  range: FILE_START,
+};
+
+/** Marks open documents as they are typed. The Skills view lists the problems of the others. */
+export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionContext, library: Library): void {
+  const collection = vscode.languages.createDiagnosticCollection("tally.skills");
+  const selector = [...SKILL_FILES, ROUTING_FILES];
+  const isCandidate = (document: vscode.TextDocument): boolean =>
+    vscode.languages.match(selector, document) > 0;
+  let latest = 0;
+
+  async function problemsIn(document: vscode.TextDocument): Promise<LintProblem[]> {
+    const { lintPlaceholders, lintSkill } = await import("../../skills/lint");
+    if (vscode.languages.match(ROUTING_FILES, document)) {
+      if (!(await findEntry(path.dirname(document.uri.fsPath), "SKILL.md"))) return [];
+      const { parseRouting } = await import("../../skills/routing-file");
+      const text = document.getText().replaceAll("\r\n", "\n");
+      return [...parseRouting(text).problems, ...lintPlaceholders(text)];
+    }
+    if (!isSkillDocument(document, library)) return [];
+    const all = await library.skills();
+    const skill = await skillIn(document);
+    if (!skill) return [TOO_LARGE];
+    // While its name is being changed, the saved copy would pass for a rival.
+    const saved = all.find(({ file, realFile }) => file === skill.file || realFile === skill.file);
+    return lintSkill({ ...skill, name: saved?.name ?? skill.name, source: saved?.source }, all);
+  }
+
+  async function checkAll(): Promise<void> {
+    const run = ++latest;
+    for (const document of vscode.workspace.textDocuments.filter(isCandidate)) {
+      const problems = await problemsIn(document);
+      if (run !== latest) return;
+      if (!document.isClosed) collection.set(document.uri, problems.map(toDiagnostic));
+    }
+  }
+
+  /** Worked out afresh, as a fix from before the last keystroke would land in the wrong place. */
+  async function provideCodeActions(
+    document: vscode.TextDocument,
+    range: vscode.Range,
+  ): Promise<vscode.CodeAction[]> {
+    const lines = new vscode.Range(range.start.line, 0, range.end.line, Number.MAX_SAFE_INTEGER);
+    return (await problemsIn(document))
+      .filter((problem) => editorRange(problem.range).intersection(lines))
+      .flatMap((problem) => actionsFor(problem, document.uri));
+  }
+
+  const checkSoon = soon(() => void checkAll(), TYPING_MS);
+  subscriptions.push(
+    collection,
+    library.onChange(checkSoon),
+    vscode.workspace.onDidOpenTextDocument((document) => isCandidate(document) && checkSoon()),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => isCandidate(document) && checkSoon()),
+    vscode.workspace.onDidCreateFiles(checkSoon),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => collection.delete(uri)),
+    vscode.languages.registerCodeActionsProvider(
+      selector,
+      { provideCodeActions },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
+    ),
+  );
+  checkSoon();
+}
+
+function toDiagnostic({ range, message, severity, rule }: LintProblem): vscode.Diagnostic {
+  const diagnostic = new vscode.Diagnostic(editorRange(range), message, SEVERITIES[severity]);
+  return Object.assign(diagnostic, { source: "Tally", code: rule });
+}
+
+function actionsFor(problem: LintProblem, uri: vscode.Uri): vscode.CodeAction[] {
+  const { fix, rename } = problem;
+  const actions: vscode.CodeAction[] = [];
+  function add(title: string): vscode.WorkspaceEdit {
+    const edit = new vscode.WorkspaceEdit();
+    const diagnostics = [toDiagnostic(problem)];
+    actions.push({
+      title,
+      edit,
+      diagnostics,
+      kind: vscode.CodeActionKind.QuickFix,
+      isPreferred: !actions.length,
+    });
+    return edit;
+  }
+  if (fix) add(fix.title).replace(uri, editorRange(fix.range), fix.text);
+  if (rename && uri.scheme === "file") {
+    add(rename.title).renameFile(vscode.Uri.file(rename.from), vscode.Uri.file(rename.to), {
+      overwrite: false,
+    });
+  }
+  return actions;
+}

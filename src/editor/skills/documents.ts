@@ -1,0 +1,38 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import type { LintTarget } from "../../skills/lint";
+import { throughLinks } from "../../workspace/workspace";
+import type { Library } from "./library";
+
+const MAX_SKILL_BYTES = 1024 * 1024;
+
+/** By path, as the language of a `SKILL.md` depends on the editor's version and the user's associations. */
+export const SKILL_FILES: vscode.DocumentFilter[] = ["file", "untitled"].map((scheme) => ({
+  scheme,
+  pattern: "**/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]",
+}));
+
+/** A `skill.md` outside the skill folders may be a page about anything. */
+export function isSkillDocument(document: vscode.TextDocument, library: Library): boolean {
+  const file = document.uri.fsPath;
+  return (
+    vscode.languages.match(SKILL_FILES, document) > 0 &&
+    (path.basename(file) === "SKILL.md" || library.holds(file))
+  );
+}
+
+/** The skill as it stands in the editor, saved or not. Nothing if it is too large to load. */
+export async function skillIn(document: vscode.TextDocument): Promise<LintTarget | undefined> {
+  const { parseSkill } = await import("../../skills/parse");
+  const text = document.getText();
+  if (Buffer.byteLength(text) > MAX_SKILL_BYTES) return undefined;
+  const parsed = parseSkill(text);
+  const file = document.uri.fsPath;
+  const folder = path.dirname(file);
+  return {
+    ...parsed,
+    file,
+    name: parsed.declaredName ?? path.basename(folder),
+    realFolder: throughLinks(folder),
+  };
+}
