@@ -16,6 +16,9 @@ export const snapshotFields = {
   callId: z.string().optional(),
   /** For a restore: the edits that the file holds afterwards. */
   edits: z.array(z.number()).optional(),
+  /** For a restore: it overwrites someone else's changes, or brings back some that were overwritten. */
+  loses: z.boolean().optional(),
+  regains: z.boolean().optional(),
   /** The outermost of the folders that the write creates. */
   folder: z.string().optional(),
   /** The permissions of a file that is removed. */

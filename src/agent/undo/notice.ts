@@ -61,7 +61,7 @@ function describeFiles(events: readonly ChatEvent[], event: Restore): string[] {
       surprises: [
         lacking > 0 &&
           `it lacks ${lacking < shown ? `${lacking} of your ${shown} edits` : shown > 1 ? "your edits" : "your edit"}`,
-        unshown > 0 && "it still holds what you wrote in turns that are not shown",
+        unshown > 0 && "it may still hold what you wrote in turns that are not shown",
       ].filter((surprise) => surprise !== false),
     }))
     .filter(({ path, surprises }) => done.has(path) || surprises.length > 0)

@@ -1,0 +1,135 @@
+import type { Stats } from "node:fs";
+import { lstat } from "node:fs/promises";
+import { loadContent } from "../../workspace/content";
+import { isMissing, MAX_FILE_BYTES } from "../../workspace/files";
+import { displayPath, rootOf, throughLinks, type Workspace } from "../../workspace/workspace";
+import type { Chat } from "../chat";
+import { type Content, hashOf, loadVersion } from "../snapshots";
+import type { History, Write } from "./history";
+import { countLines, type LineCounts, merge } from "./merge";
+
+/** Why a file is restored only with the user's leave. */
+export type Concern = "changed" | "outside" | "git" | "hard_link";
+
+export interface FilePlan {
+  file: string;
+  path: string;
+  current: Content;
+  target: Content;
+  /** The edits that `target` holds. */
+  edits: number[];
+  /** From `current` to `target`. */
+  counts: LineCounts;
+  /** Someone else has changed the file too, and `target` keeps that. */
+  merged: boolean;
+  /** It brings back changes that an earlier restore overwrote. */
+  regains: boolean;
+  /** `current` is only in the editor. */
+  unsaved: boolean;
+  concerns: Concern[];
+  /** The permissions of the file, or those that it had when it was removed. */
+  mode?: number;
+}
+
+type Span = Pick<Write, "before" | "after">;
+
+/** Works out how to take back `writes`, all to one file and the oldest first. Throws if that cannot be done. */
+export async function planFile(chat: Chat, history: History, writes: [Write, ...Write[]]): Promise<FilePlan> {
+  const { workspace } = chat;
+  const [oldest] = writes;
+  const { file } = oldest;
+  const { current, stats } = await inspect(workspace, file);
+  const original = await loadVersion(chat.file, oldest.before);
+  const clean = isSame(current, original) ? { content: current } : await takeBack(chat.file, current, writes);
+  const target = clean ? clean.content : original;
+  const unsaved = workspace.editor?.unsaved().includes(file) ?? false;
+  const concerns: Record<Concern, boolean> = {
+    changed: !clean || writes.some(({ regains }) => regains),
+    outside: !rootOf(workspace, file),
+    git: /[\\/]\.git([\\/]|$)/i.test(file),
+    hard_link: (stats?.nlink ?? 1) > 1,
+  };
+  const plan: FilePlan = {
+    file,
+    path: displayPath(workspace, file),
+    current,
+    target,
+    edits: clean ? writes.reduceRight(without, history.standing.get(file) ?? []) : oldest.editsBefore,
+    counts: await countLines(current, target),
+    merged: !concerns.changed && !isSame(target, original),
+    regains: writes.some(({ loses }) => loses),
+    unsaved,
+    concerns: (Object.keys(concerns) as Concern[]).filter((concern) => concerns[concern]),
+    mode: stats ? stats.mode & 0o777 : oldest.mode,
+  };
+  return needsWrite(plan) ? plan : { ...plan, concerns: [] };
+}
+
+/** An edit that the user undid in the editor is still on the disk until the file is saved. */
+export function needsWrite({ current, target, unsaved }: FilePlan): boolean {
+  return unsaved || !isSame(current, target);
+}
+
+export function isSame(one: Content, other: Content): boolean {
+  return one && other ? one.equals(other) : one === other;
+}
+
+/** Throws unless the path still names the same place, with nothing there or a file that can be replaced. */
+export async function inspect(
+  workspace: Workspace,
+  file: string,
+): Promise<{ current: Content; stats?: Stats }> {
+  const stats = await lstat(file).catch((error: unknown) => {
+    if (!isMissing(error)) throw error;
+    return undefined;
+  });
+  if (stats?.isSymbolicLink() || throughLinks(file) !== file)
+    throw new Error("its path leads somewhere else");
+  if (stats && !stats.isFile()) throw new Error("it is no longer a regular file");
+  if (stats && stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 2 ** 20} MB`);
+  const content = await loadContent(workspace, file);
+  if (content?.obstacle) throw new Error(`it has unsaved changes, and ${content.obstacle}`);
+  return { current: content?.bytes, stats };
+}
+
+/** The edits that stand once `write` is taken back. */
+export function without(
+  standing: number[],
+  { seq, editsBefore, edits = [...editsBefore, seq] }: Write,
+): number[] {
+  const remaining = standing.filter((edit) => editsBefore.includes(edit) || !edits.includes(edit));
+  const revived = editsBefore.filter((edit) => !edits.includes(edit));
+  return [...new Set([...remaining, ...revived])].sort((a, b) => a - b);
+}
+
+/** Returns nothing if that would lose a change that someone else made after any of the writes. */
+async function takeBack(
+  transcript: string,
+  content: Content,
+  writes: Write[],
+): Promise<{ content: Content } | undefined> {
+  for (const span of spansOf(writes).reverse()) {
+    const hash = hashOf(content);
+    if (hash === span.before || span.before === span.after) continue;
+    const before = await loadVersion(transcript, span.before);
+    if (hash === span.after) {
+      content = before;
+      continue;
+    }
+    const after = await loadVersion(transcript, span.after);
+    content = content && before && after && (await merge(after, content, before));
+    if (!content) return undefined;
+  }
+  return { content };
+}
+
+/** Joins the writes that have nobody else's change between them. */
+function spansOf(writes: Write[]): Span[] {
+  const spans: Span[] = [];
+  for (const { before, after } of writes) {
+    const last = spans.at(-1);
+    if (last && last.after === before) last.after = after;
+    else spans.push({ before, after });
+  }
+  return spans;
+}

@@ -1,0 +1,149 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { keepChanges } from "../../src/agent/undo/changes";
+import { folderBeside } from "../../src/transcript/companions";
+import { call, run } from "../support/model-server";
+import { cleanUp } from "../support/scratch";
+import { create, edit, linesOf, startUndoAgent } from "../support/undo";
+
+const files = { "a.txt": linesOf("one two three four five") };
+const storeOf = (agent) => folderBeside(agent.file, "snapshots");
+
+describe("snapshots", () => {
+  afterEach(cleanUp);
+
+  it("are beside the transcript before the write, private, named by content and stored once", async () => {
+    const agent = await startUndoAgent({ files });
+    const seen = [];
+    agent.chat.subscribe(({ type, before }) => {
+      if (type === "snapshot")
+        seen.push([agent.read("a.txt"), readFileSync(join(storeOf(agent), before), "utf8")]);
+    });
+    await agent.task([edit("a.txt", "one", "ONE"), edit("a.txt", "ONE", "one"), "Done."]);
+    const edited = linesOf("ONE two three four five");
+    assert.deepEqual(seen, [
+      [files["a.txt"], files["a.txt"]],
+      [edited, edited],
+    ]);
+    const names = [files["a.txt"], edited].map((text) => createHash("sha256").update(text).digest("hex"));
+    assert.deepEqual(readdirSync(storeOf(agent)).sort(), [".gitignore", ...names].sort());
+    assert.deepEqual(
+      ["", ...names].map((name) => statSync(join(storeOf(agent), name)).mode & 0o777),
+      [0o700, 0o600, 0o600],
+    );
+    assert.deepEqual([readdirSync(agent.root), await agent.changes()], [["a.txt"], []]);
+  });
+
+  it("stop the write when they cannot be kept", async () => {
+    const agent = await startUndoAgent({ files });
+    writeFileSync(storeOf(agent), "in the way");
+    await agent.task([edit("a.txt", "one", "ONE"), create("b.txt", "new"), "Done."]);
+    for (const result of agent.results()) assert.match(result, /was not written: no snapshot could be kept/);
+    assert.deepEqual([agent.read("a.txt"), agent.bytes("b.txt")], [files["a.txt"], undefined]);
+  });
+
+  it("are not used when damaged or missing, and are mended by the next one of that content", async () => {
+    const agent = await startUndoAgent({ files: { ...files, "b.txt": files["a.txt"] } });
+    await agent.task([edit("a.txt", "one", "ONE"), "Done."]);
+    const stored = join(storeOf(agent), agent.events("snapshot")[0].before);
+    rmSync(stored);
+    assert.deepEqual(await agent.changes(), ["a.txt its snapshot is missing"]);
+    writeFileSync(stored, "something else");
+    const { left } = await agent.revert("a.txt", { force: true });
+    assert.deepEqual(left, [{ path: "a.txt", why: "its snapshot is damaged" }]);
+    assert.match(agent.read("a.txt"), /^ONE/);
+
+    await agent.task([edit("b.txt", "two", "TWO"), "Done."]);
+    await agent.revert("a.txt");
+    assert.equal(agent.read("a.txt"), files["a.txt"]);
+  });
+});
+
+describe("reviewing changes", () => {
+  afterEach(cleanUp);
+
+  it("lists the agent's own lines, and not the user's, a command's or those of a failed edit", async () => {
+    const agent = await startUndoAgent({ files: { ...files, taken: "a file" } });
+    await agent.task([
+      edit("a.txt", "one", "ONE\nMORE"),
+      create("src/new.txt", linesOf("x y z")),
+      create("taken/b.txt", "cannot be"),
+      run("echo made > out.txt"),
+      "Done.",
+    ]);
+    agent.write({ "a.txt": linesOf("ONE MORE two three four mine mine") });
+    await agent.reopen();
+    assert.deepEqual(await agent.changes(), ["a.txt +2 -1", "src/new.txt +3 -0"]);
+    agent.write({ "a.txt": linesOf("one two three four mine mine") });
+    assert.deepEqual(await agent.changes(), ["src/new.txt +3 -0"]);
+  });
+
+  it("reverts one file, tells the model, makes checks stale, and can be undone once", async () => {
+    const rules = { ".tally/status.yaml": "checks: [{ name: suite, match: ^true$ }]" };
+    const agent = await startUndoAgent({ files: { ...files, ...rules } });
+    await agent.task([edit("a.txt", "two\n", ""), create("b.txt", "new\n"), run("true"), "Done."]);
+    const reverted = await agent.revert("a.txt");
+    assert.deepEqual([agent.read("a.txt"), await agent.changes()], [files["a.txt"], ["b.txt +1 -0"]]);
+    await agent.task([create("a.txt", "from memory"), run("true"), "Noted."]);
+    const { raw, block } = agent.server.requests.at(-3);
+    assert.match(raw, /The user reverted edits of yours.*a\.txt\\": restored; it lacks your edit\\n/);
+    assert.match(agent.line('check "suite" ("true")', block), /^stale/);
+    assert.match(agent.results().at(-2), /has changed since you read it/);
+
+    await agent.undo(reverted);
+    assert.equal(agent.read("a.txt"), linesOf("one three four five"));
+    assert.match(agent.notice(), /undid a revert of your edits\.\n"a.txt": restored\n/);
+    assert.deepEqual(await agent.changes(), ["a.txt +0 -1", "b.txt +1 -0"]);
+    assert.deepEqual((await agent.plan({ kind: "undo_revert", review: reverted.seq })).files, []);
+  });
+
+  it("reverts only as far as what was kept, which a rewind still takes back", async () => {
+    const agent = await startUndoAgent({ files });
+    await agent.task([edit("a.txt", "one", "ONE"), "Done."]);
+    await keepChanges(agent.chat, [agent.at("a.txt")]);
+    assert.deepEqual(await agent.changes(), []);
+    await agent.task([edit("a.txt", "two", "TWO"), "Done."]);
+    assert.deepEqual(await agent.changes(), ["a.txt +1 -1"]);
+    await agent.revert("a.txt");
+    assert.equal(agent.read("a.txt"), linesOf("ONE two three four five"));
+    assert.match(agent.notice(), /"a.txt": restored; it lacks 1 of your 2 edits/);
+    await agent.rewind(0);
+    assert.equal(agent.read("a.txt"), files["a.txt"]);
+  });
+
+  it("removes a new file with the folders made for it, and brings it back with its permissions", async () => {
+    const agent = await startUndoAgent();
+    mkdirSync(agent.at("mine"));
+    await agent.task([create("mine/a/b/run.sh", "true\n"), create("mine/a/other.txt", ""), "Done."]);
+    chmodSync(agent.at("mine/a/b/run.sh"), 0o700);
+    const reverted = await agent.revert("mine/a/b/run.sh");
+    assert.deepEqual(readdirSync(agent.at("mine/a")), ["other.txt"]);
+    assert.match(agent.notice(), /run.sh": removed/);
+    await agent.revert("mine/a/other.txt");
+    assert.deepEqual(readdirSync(agent.at("mine")), []);
+    await agent.undo(reverted);
+    assert.equal(statSync(agent.at("mine/a/b/run.sh")).mode & 0o777, 0o700);
+    assert.ok(!existsSync(agent.at("mine/a/other.txt")));
+  });
+
+  it("refuses to restore during a task", async () => {
+    const agent = await startUndoAgent({ files });
+    const meanwhile = async () => {
+      await assert.rejects(agent.revert("a.txt"), /A task is running/);
+      return call("read_file", { path: "a.txt" });
+    };
+    await agent.task([edit("a.txt", "one", "ONE"), meanwhile, "Done."]);
+    assert.match(agent.results().at(-1), /ONE/);
+  });
+});
