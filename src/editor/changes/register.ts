@@ -1,9 +1,73 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { keepChanges } from "../../agent/undo/changes";
+import type { RestoreRequest } from "../../agent/undo/plan";
+import { restoreTags } from "../../text/tags";
+import { activeBranch } from "../../transcript/branch";
+import type { FromRewind, ToRewind } from "../../webview/chat/rewind-protocol";
+import { throughLinks } from "../../workspace/workspace";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
+import { confirmAndRestore, pickMessage } from "./dialogs";
+import { registerChangeDiffs } from "./diffs";
+import { type ChangeItem, registerChangesView } from "./view";
 
 export function registerChanges(
-  _context: vscode.ExtensionContext,
-  _current: CurrentChat,
-  _page: ChatPage,
-): void {}
+  context: vscode.ExtensionContext,
+  current: CurrentChat,
+  page: ChatPage,
+): void {
+  const diffs = registerChangeDiffs(context, current);
+  const view = registerChangesView(context, current, diffs);
+
+  /** A menu gives an item of the view, a key binding gives nothing, and another extension may give a `Uri`. */
+  function filesOf(given?: ChangeItem | vscode.Uri): string[] {
+    if (given instanceof vscode.Uri) return [throughLinks(given.fsPath)];
+    return (given ? [given] : view.selection()).map(({ file }) => file);
+  }
+  const allFiles = async (): Promise<string[]> => (await view.items()).map(({ file }) => file);
+
+  async function keep(files: string[]): Promise<void> {
+    await current.run((chat) => keepChanges(chat, files));
+    await diffs.closeAllBut(await allFiles());
+  }
+
+  async function restore(request: RestoreRequest, alwaysAsks = false): Promise<void> {
+    const event = await confirmAndRestore(current, request, alwaysAsks);
+    if (event?.type === "rewind") offerText(event.to, false);
+    if (event) await diffs.closeAllBut(await allFiles());
+  }
+
+  async function rewind(to: number | undefined): Promise<void> {
+    if (to !== undefined) await restore({ kind: "rewind", to }, true);
+  }
+
+  function undoRewind(): Promise<void> {
+    const branch = activeBranch(current.chat?.events ?? []);
+    const last = branch.findLast((event) => event.type === "rewind" && event.kind !== "undo");
+    if (!last) void vscode.window.showInformationMessage("This chat has no rewind to undo.");
+    return rewind(last?.seq);
+  }
+
+  function offerText(seq: number, asked: boolean): void {
+    const event = current.chat?.events[seq];
+    if (event?.type !== "user") return;
+    const message: ToRewind = { type: "rewoundText", text: restoreTags(event.text), asked };
+    page.post(message);
+  }
+
+  page.listen<FromRewind>((message) => {
+    if (message.type === "rewind") void rewind(message.to);
+    if (message.type === "undoRevert") void restore({ kind: "undo_revert", review: message.review });
+    if (message.type === "reuseMessage") offerText(message.seq, true);
+  });
+  const commands = {
+    keepChange: (given?: ChangeItem | vscode.Uri) => keep(filesOf(given)),
+    revertChange: (given?: ChangeItem | vscode.Uri) => restore({ kind: "revert", files: filesOf(given) }),
+    keepAllChanges: async () => keep(await allFiles()),
+    revertAllChanges: async () => restore({ kind: "revert", files: await allFiles() }, true),
+    rewind: async () => rewind(await pickMessage(current)),
+    undoRewind,
+  };
+  for (const [name, command] of Object.entries(commands))
+    context.subscriptions.push(vscode.commands.registerCommand(`tally.${name}`, command));
+}

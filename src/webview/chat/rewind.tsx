@@ -27,7 +27,7 @@ export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNo
   return (
     <button
       class="quiet"
-      aria-label="Rewind to before this message"
+      aria-label="Rewind to here"
       title={busy ? "Stop the task to rewind" : "Rewind to before this message…"}
       disabled={busy}
       onClick={sending({ type: "rewind", to: seq })}

@@ -1,0 +1,60 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { type Change, changeOf } from "../../agent/undo/changes";
+import { historyOf } from "../../agent/undo/history";
+import { textOf } from "../../agent/undo/merge";
+import { readContent } from "../../workspace/content";
+import type { CurrentChat } from "../current-chat";
+
+const SCHEME = "tally-before";
+
+export interface ChangeDiffs {
+  /** Opens the file beside what reverting it would leave. */
+  commandFor(change: Change, uri: vscode.Uri): vscode.Command;
+  refresh(file: string): void;
+  closeAllBut(files: string[]): Promise<void>;
+}
+
+export function registerChangeDiffs(
+  { subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+): ChangeDiffs {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
+  const beforeOf = (file: string): vscode.Uri => vscode.Uri.file(file).with({ scheme: SCHEME, query: file });
+
+  async function provideTextDocumentContent({ query: file }: vscode.Uri): Promise<string> {
+    const { chat } = current;
+    if (!chat || !file) return "";
+    const revert = (await changeOf(chat, historyOf(chat.events), file))?.revert;
+    return textOf(revert && "target" in revert ? revert.target : await readContent(chat.workspace, file));
+  }
+
+  subscriptions.push(
+    changed,
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      onDidChange: changed.event,
+      provideTextDocumentContent,
+    }),
+  );
+  return {
+    commandFor({ file, revert }, uri) {
+      if ("blocked" in revert) return { title: "Open", command: "vscode.open", arguments: [uri] };
+      const before = beforeOf(file);
+      const now = revert.current ? uri : before.with({ query: "" });
+      const title = `${path.basename(file)} (Tally's changes)`;
+      return { title: "Show Changes", command: "vscode.diff", arguments: [before, now, title] };
+    },
+    refresh: (file) => changed.fire(beforeOf(file)),
+    async closeAllBut(files) {
+      const isDone = ({ input, isDirty }: vscode.Tab): boolean =>
+        input instanceof vscode.TabInputTextDiff &&
+        input.original.scheme === SCHEME &&
+        !files.includes(input.original.query) &&
+        !isDirty;
+      await vscode.window.tabGroups.close(
+        vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(isDone)),
+        true,
+      );
+    },
+  };
+}

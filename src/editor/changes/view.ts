@@ -1,0 +1,152 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { type Change, changeOf, unreviewedEdits } from "../../agent/undo/changes";
+import { historyOf } from "../../agent/undo/history";
+import type { LineCounts } from "../../agent/undo/merge";
+import { describeConcerns } from "../../agent/undo/preview";
+import { plural } from "../../text/plural";
+import { visible } from "../../text/visible";
+import type { ChatEvent } from "../../transcript/events";
+import { isWithin, throughLinks } from "../../workspace/workspace";
+import type { CurrentChat } from "../current-chat";
+import { plainText } from "../plain-text";
+import { soon } from "../soon";
+import type { ChangeDiffs } from "./diffs";
+
+export interface ChangeItem extends vscode.TreeItem {
+  file: string;
+  /** Of the agent's change. */
+  counts: LineCounts;
+}
+
+export interface ChangesView {
+  /** Up to date, even if the view has yet to be redrawn. */
+  items(): Promise<ChangeItem[]>;
+  selection(): readonly ChangeItem[];
+}
+
+const REDRAW_MS = 200;
+const CHANGING: ChatEvent["type"][] = ["tool_result", "task_end", "review", "rewind"];
+
+export function registerChangesView(
+  { subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+  diffs: ChangeDiffs,
+): ChangesView {
+  /** Working out an item reads and compares the file, so it is kept until the file or its edits change. */
+  let known = new Map<string, { edits: string; uri: vscode.Uri; item: Promise<ChangeItem | undefined> }>();
+  let drawn: ChangeItem[] = [];
+  let drawing = Promise.resolve();
+  const redrawn = new vscode.EventEmitter<undefined>();
+  const view = vscode.window.createTreeView<ChangeItem>("tally.changes", {
+    treeDataProvider: {
+      onDidChangeTreeData: redrawn.event,
+      getTreeItem: (item) => item,
+      getChildren: (item) => (item ? [] : drawn),
+    },
+  });
+
+  async function items(): Promise<ChangeItem[]> {
+    const { chat } = current;
+    const earlier = known;
+    known = new Map();
+    if (!chat) return [];
+    const history = historyOf(chat.events);
+    // One file at a time, as there may be hundreds.
+    let turn: Promise<unknown> = Promise.resolve();
+    for (const [file, seqs] of unreviewedEdits(history)) {
+      let entry = earlier.get(file);
+      if (entry?.edits !== seqs.join()) {
+        const uri = uriOf(file);
+        const item = turn.then(async () => {
+          const change = await changeOf(chat, history, file);
+          return change && itemOf(change, uri, diffs.commandFor(change, uri));
+        });
+        [entry, turn] = [{ edits: seqs.join(), uri, item }, item];
+        diffs.refresh(file);
+      }
+      known.set(file, entry);
+    }
+    const found = await Promise.all([...known.values()].map(({ item }) => item));
+    return found.filter((item) => item !== undefined).sort((a, b) => a.file.localeCompare(b.file));
+  }
+
+  async function redraw(): Promise<void> {
+    drawn = await items();
+    const sum = (kind: keyof LineCounts): number =>
+      drawn.reduce((total, { counts }) => total + counts[kind], 0);
+    view.description = `${plural(drawn.length, "file")}, +${sum("added")} −${sum("removed")}`;
+    redrawn.fire(undefined);
+    await vscode.commands.executeCommand("setContext", "tally.hasChanges", drawn.length > 0);
+  }
+  const redrawSoon = soon(() => void (drawing = drawing.then(redraw, redraw)), REDRAW_MS);
+
+  /** A folder that is removed or renamed is reported without its files. */
+  function forget({ scheme, fsPath }: vscode.Uri): void {
+    for (const [file, { uri }] of scheme === "file" ? known : []) {
+      if (!uri.fsPath.startsWith(fsPath)) continue;
+      known.delete(file);
+      redrawSoon();
+    }
+  }
+
+  const files = vscode.workspace.createFileSystemWatcher("**");
+  subscriptions.push(
+    view,
+    redrawn,
+    files,
+    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(forget)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => forget(document.uri)),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => forget(uri)),
+    current.onChange((change) => {
+      const type = change.kind === "event" ? change.event.type : undefined;
+      // The watcher does not see every file that a command changes.
+      if (change.kind === "opened" || type === "task_end") known.clear();
+      if (change.kind === "opened" || (type && CHANGING.includes(type))) redrawSoon();
+    }),
+  );
+  redrawSoon();
+  return { items, selection: () => view.selection };
+}
+
+/** The editor would take a folder's real path and the link that it was opened by for two places. */
+function uriOf(file: string): vscode.Uri {
+  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+    const root = throughLinks(uri.fsPath);
+    if (isWithin(root, file)) return vscode.Uri.file(path.join(uri.fsPath, path.relative(root, file)));
+  }
+  return vscode.Uri.file(file);
+}
+
+function itemOf({ file, path: name, revert }: Change, uri: vscode.Uri, command: vscode.Command): ChangeItem {
+  const plan = "blocked" in revert ? undefined : revert;
+  const counts = { added: plan?.counts.removed ?? 0, removed: plan?.counts.added ?? 0 };
+  const isNew = plan && !plan.target;
+  const warning =
+    "blocked" in revert
+      ? `Cannot be reverted: ${revert.blocked}.`
+      : revert.concerns.length > 0 && `Reverting asks first: ${describeConcerns(revert)}.`;
+  const folder = path.dirname(name);
+  const summary =
+    plan && `${isNew ? "new file, " : ""}${plural(counts.added, "line")} added, ${counts.removed} removed`;
+  return {
+    id: file,
+    file,
+    counts,
+    label: plainText(visible(path.basename(file))),
+    description: [
+      plan && (isNew ? `+${counts.added} new` : `+${counts.added} −${counts.removed}`),
+      folder !== "." && plainText(visible(folder)),
+    ]
+      .filter(Boolean)
+      .join(" · "),
+    tooltip: [visible(name), summary, warning].filter(Boolean).join("\n"),
+    accessibilityInformation: { label: [visible(name), summary, warning].filter(Boolean).join(", ") },
+    resourceUri: uri,
+    iconPath: warning
+      ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
+      : vscode.ThemeIcon.File,
+    contextValue: "change",
+    command,
+  };
+}
