@@ -18,7 +18,7 @@ const LAYERS = {
   context: ["transcript", "text", "models"],
   // The recount must stay independent of what it checks: status/ and planning/.
   audit: ["transcript", "text", "rules", "context"],
-  tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills"],
+  tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills", "context"],
 };
 LAYERS.agent = Object.keys(LAYERS);
 LAYERS.cli = Object.keys(LAYERS);

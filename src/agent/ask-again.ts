@@ -1,4 +1,4 @@
-import { withoutThinking } from "../context/conversation";
+import { withoutThinking } from "../context/messages";
 import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
 import type { ModelReply, RequestBody } from "../models/model";

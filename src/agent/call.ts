@@ -4,7 +4,7 @@ import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
 import { TOOL_FIELDS, TOOLS } from "../tools/registry";
 import { type Report, type Tool, type ToolContext, ToolError } from "../tools/tool";
-import type { ToolCall } from "../transcript/events";
+import type { Image, ToolCall } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { errorCode, isMissing } from "../workspace/files";
 import { currentShell } from "../workspace/shell";
@@ -21,14 +21,24 @@ export interface Turnstile {
   pass(): void;
 }
 
+/** A call's place in its round. */
+export interface Slot {
+  maxTokens: number;
+  turnstile?: Turnstile;
+  /** The reports of the calls that are under way. The call adds its own. */
+  unlogged: Set<Report>;
+  signal: AbortSignal;
+}
+
 /** Runs one call, whatever goes wrong with it. Only a failure to log is thrown. */
 export async function runCall(
   session: Session,
   call: ToolCall,
   settings: AgentSettings,
-  { maxTokens, turnstile, signal }: { maxTokens: number; turnstile?: Turnstile; signal: AbortSignal },
+  { maxTokens, turnstile, unlogged, signal }: Slot,
 ): Promise<Outcome> {
   const report: Report = { facts: {}, notes: [] };
+  unlogged.add(report);
   const gate = inTurn(createGate(session, call, report, settings, signal), turnstile);
   const startedAt = performance.now();
   let result: string | ToolError;
@@ -37,7 +47,7 @@ export async function runCall(
     const input = inputFor(tool, call);
     // These tools ask for nothing themselves, and a counter may still limit them.
     if (tool.effect === "none") await gate.permit({ effect: "count" });
-    const own = { callId: call.id, report, signal, maxTokens };
+    const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };
     result = await tool.run(input, contextFor(session, settings, tool, gate, own));
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
@@ -70,7 +80,7 @@ function contextFor(
   settings: AgentSettings,
   tool: Tool,
   gate: Gate,
-  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens">,
+  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens" | "images">,
 ): ToolContext {
   const { host, state, processes, skills } = session;
   return {
@@ -79,6 +89,7 @@ function contextFor(
     processes,
     skills,
     shell: currentShell(settings.shell),
+    records: state.conversation.records(),
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
     mayRead: (path) => gate.mayRead(path),
@@ -90,6 +101,13 @@ function contextFor(
     permit: (access) =>
       gate.permit(access, tool.effect === "none" && access.effect === "run" ? access.command : undefined),
   };
+}
+
+function imagesOf({ state }: Session, unlogged: Set<Report>): Image[] {
+  const sent = [...state.conversation.inView()].flatMap(([{ results }, isStubbed]) =>
+    isStubbed ? [] : results,
+  );
+  return [...sent, ...unlogged].flatMap(({ image }) => image ?? []);
 }
 
 function toolFor({ name }: ToolCall): Tool {

@@ -12,7 +12,8 @@ import { copyValidPart } from "../transcript/salvage";
 import type { Workspace } from "../workspace/workspace";
 import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
-import { logReadings } from "./observe";
+import { compactNow } from "./make-room";
+import { logReadings, observe } from "./observe";
 import { openSession } from "./open-session";
 import { endProcesses } from "./processes";
 import { currentSettings, type Host, notify, type Session } from "./session";
@@ -24,6 +25,11 @@ import { unfinishedRestore } from "./undo/recover";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const IDLE_WAIT_MS = 5000;
+
+/** The words after `/compact`, if that is what the message is. */
+export function compactFocusOf(message: string): string | undefined {
+  return /^\s*\/compact(?:\s+|$)(.*)$/is.exec(message)?.[1]?.trim();
+}
 
 export interface Chat {
   file: string;
@@ -39,7 +45,11 @@ export interface Chat {
   send(text: string, timeBudgetMs?: number): Promise<EventOf<"task_end">>;
   /** Goes on with the last task. After a pause for repeats, this allows them. */
   resume(): Promise<EventOf<"task_end">>;
+  /** Compacts the chat between tasks. `focus` says what the summary should keep. */
+  compact(focus: string): Promise<EventOf<"epoch">>;
   stop(): void;
+  /** `target` is a user's message, or the result of a call that made a note. */
+  pin(target: number, pinned: boolean): void;
   editTodo(edit: TodoEdit): void;
   /** Runs `action` with the chat to itself: it is refused during a task, and no task starts until it ends. */
   amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
@@ -189,6 +199,27 @@ function openExactly(file: string, host: Host): Chat {
 
     amend: (action) =>
       exclusively((signal) => whileHeld(() => action(session, signal).finally(() => observer.invalidate()))),
+
+    compact: (focus) =>
+      exclusively(async (signal) => {
+        const settings = await currentSettings(session);
+        if (!state.conversation.records().lastReply())
+          throw new InputError("There is nothing to compact yet.");
+        return whileHeld(async () => {
+          observer.invalidate();
+          await observe(session, settings, IDLE_WAIT_MS, signal);
+          return compactNow(session, settings, focus, signal);
+        }).catch((error: unknown) => {
+          throw signal.aborted ? new InputError("The compaction was stopped. Nothing was changed.") : error;
+        });
+      }),
+
+    pin: (target, pinned) =>
+      holding(() => {
+        if (!state.pins.canPin(target))
+          throw new InputError("Only a message or a note of this chat can be pinned.");
+        log.append({ type: "pin", target, pinned });
+      }),
 
     editTodo: (edit) =>
       holding(() => {

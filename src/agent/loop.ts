@@ -7,10 +7,12 @@ import { ToolError } from "../tools/tool";
 import { within } from "../tools/within";
 import type { EventOf, StopReason } from "../transcript/events";
 import { callsOf } from "../transcript/replies";
+import { dropRejectedThinking } from "./epoch";
 import { labelResults } from "./labels";
+import { appendHits, CONTEXT_FULL, makeRoom, type Overflow } from "./make-room";
 import { observe, TURN_WAIT_MS } from "./observe";
 import { obtainReply } from "./reply";
-import { dropRejectedThinking, logRequest } from "./request";
+import { logRequest } from "./request";
 import { logResult } from "./result";
 import { runRound } from "./round";
 import { currentSettings, notify, type Session } from "./session";
@@ -27,8 +29,7 @@ const MAX_SETBACKS = 3;
 /** The task is about to end, so a slow scan delays no turn. */
 const FINAL_WAIT_MS = 3000;
 
-const CONTEXT_FULL =
-  "The chat no longer fits the model's context window. Start a new chat, or pick a model with a larger one.";
+const STILL_FULL = `${CONTEXT_FULL} Compacting it did not help. Start a new chat, or pick a model with a larger one.`;
 
 /** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
 export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {
@@ -36,6 +37,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   const waitMs = session.host.probeWaitMs ?? TURN_WAIT_MS;
   let labelling: Promise<void> | undefined;
   let thinkingRejected = false;
+  let overflow: Overflow | undefined;
   let setbacks = 0;
 
   const firstTurn = task.turn;
@@ -61,13 +63,24 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
       };
     }
 
+    const room = await makeRoom(session, settings, overflow, signal);
+    if (room === "compacted") {
+      await announceSkills(session, settings, true);
+      // A summary takes time, and the readings must be of now.
+      await observe(session, settings, waitMs, signal);
+    } else if (room) return room;
+    if (task.turn === firstTurn) appendHits(session, settings);
+
     const { turn, body } = logRequest(session, settings);
     let reply: EventOf<"reply">;
     try {
       reply = await obtainReply(session, settings.endpoint, turn, body, signal);
     } catch (error) {
-      if (error instanceof ModelError && error.kind === "overflow")
-        return { reason: "context_full", message: `${CONTEXT_FULL} (${error.message})` };
+      if (error instanceof ModelError && error.kind === "overflow") {
+        if (overflow) return { reason: "context_full", message: `${STILL_FULL} (${error.message})` };
+        overflow = error;
+        continue;
+      }
       if (thinkingRejected || !(error instanceof ModelError) || error.kind !== "thinking_unbound")
         throw error;
       dropRejectedThinking(session, settings);
@@ -78,6 +91,9 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
     setbacks = reply.discarded || reply.stopReason === "max_tokens" ? setbacks + 1 : 0;
     const ending = await actOn(session, reply, setbacks >= MAX_SETBACKS, settings, signal);
     if (ending) return ending;
+    const ranOut = reply.stopReason === "model_context_window_exceeded";
+    if (ranOut && overflow) return { reason: "context_full", message: STILL_FULL };
+    overflow = ranOut ? {} : undefined;
   }
   return { reason: "max_turns", message: `Stopped at the limit of ${plural(task.maxTurns, "turn")}.` };
 }
@@ -102,7 +118,13 @@ async function actOn(
       };
     case "model_context_window_exceeded":
       skipCalls("The reply was cut off by the context window, so none of its calls ran.");
-      return { reason: "context_full", message: CONTEXT_FULL };
+      if (calls.length === 0)
+        notify(
+          session,
+          "cut_off",
+          "Your last reply was cut off by the context window. Go on from there, briefly.",
+        );
+      return undefined;
     case "max_tokens":
       // A call that was cut off still parses, with part of its input missing.
       skipCalls(

@@ -4,6 +4,7 @@ import { TOOL_FIELDS } from "../tools/registry";
 import type { ProbeName, Reading } from "../transcript/readings";
 import { currentShell } from "../workspace/shell";
 import { abbreviateHome } from "../workspace/workspace";
+import { readInstructions } from "./instructions";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
 
@@ -30,9 +31,10 @@ export async function observe(
 ): Promise<void> {
   const { roots, trusted } = session.host.workspace;
   const probes = PROBES.flatMap(([probe, gauge]) => (gauge && off.includes(gauge) ? [] : [probe]));
-  const [{ readings, late }, rules] = await Promise.all([
+  const [{ readings, late }, rules, instructions] = await Promise.all([
     session.observer.observe(probes, waitMs, signal),
     readRules(session),
+    readInstructions(session),
   ]);
   const os = OS_NAMES[process.platform] ?? process.platform;
   const place: Reading = {
@@ -42,7 +44,7 @@ export async function observe(
     shell: currentShell(shell).name,
     trusted,
   };
-  logReadings(session, [place, rules, ...readings]);
+  logReadings(session, [place, rules, ...instructions, ...readings]);
   const now = new Date();
   logReadings(session, [
     { kind: "clock", now: now.getTime(), offsetMinutes: -now.getTimezoneOffset(), late },

@@ -1,7 +1,8 @@
 import { shortHash } from "../text/hash";
 import { steady } from "../text/steady";
-import { defuseTags } from "../text/tags";
+import { defuseTags, restoreTags } from "../text/tags";
 import { formatDuration } from "../text/time";
+import { estimateTokens, fitTokens } from "../text/tokens";
 import type { Report, ToolError } from "../tools/tool";
 import type { EventOf, ToolCall } from "../transcript/events";
 import type { Facts, Failure } from "../transcript/facts";
@@ -13,6 +14,8 @@ export interface Outcome {
   report?: Report;
   /** Missing for a call that was never attempted. */
   durationMs?: number;
+  /** Tools keep within their share by themselves. This cuts what is still too long, such as an error. */
+  maxTokens?: number;
 }
 
 const MAX_INPUT_SHOWN = 300;
@@ -27,17 +30,19 @@ const NOT_THE_INPUT: Failure[] = ["refused", "not_run", "interrupted", "verify_f
 export function logResult(
   { log, state }: Session,
   call: ToolCall,
-  { result, report = { facts: {}, notes: [] }, durationMs }: Outcome,
+  { result, report = { facts: {}, notes: [] }, durationMs, maxTokens = Infinity }: Outcome,
 ): EventOf<"tool_result"> {
   const off = state.lastRequest?.off ?? [];
   const failure = typeof result === "string" ? undefined : result.kind;
-  const body = log
+  const whole = log
     .redact(
       defuseTags(
         typeof result === "string" ? result : describeFailure(call, result, !off.includes("errors")),
       ),
     )
     .toWellFormed();
+  const body = cutTo(whole, maxTokens);
+  const { seen } = report.facts;
   const { exit, empty, lasting = failure && LASTING[failure] } = report.facts;
   const signature = shortHash(JSON.stringify([call.name, call.input], sortKeys));
   const ordinal = state.status.calls.timesCalled(signature) + 1;
@@ -60,12 +65,25 @@ export function logResult(
     facts: {
       ...report.facts,
       lasting: off.includes("pace") ? undefined : lasting,
+      seen: seen && body !== whole && call.name === "read_file" ? { ...seen, partial: true } : seen,
       signature,
       fingerprint: shortHash(`${failure} ${exit} ${steady(body)}`),
     },
     diff: report.diff,
     image: report.image,
   });
+}
+
+const CUT_MARK =
+  "\n[The middle is left out: the results of one reply share a quarter of the context window.]\n";
+
+function cutTo(text: string, maxTokens: number): string {
+  if (maxTokens === Infinity || estimateTokens(text) <= maxTokens) return text;
+  const half = Math.max(maxTokens - estimateTokens(CUT_MARK), 0) / 2;
+  const backwards = (part: string): string => Array.from(part).reverse().join("");
+  const end = backwards(fitTokens(backwards(text.slice(-Math.ceil(half * 5) - 1)), half));
+  // A cut must not leave half of a mark that defused a tag.
+  return defuseTags(restoreTags(fitTokens(text, half) + CUT_MARK + end)).toWellFormed();
 }
 
 function describeFailure({ input }: ToolCall, { kind, message, fix }: ToolError, detailed: boolean): string {

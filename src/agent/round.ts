@@ -1,13 +1,16 @@
-import { profileOf } from "../models/profile";
 import { estimateTokens } from "../text/tokens";
 import { TOOLS } from "../tools/registry";
+import type { Report } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
 import { runCall, type Turnstile } from "./call";
 import { logResult } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { currentWindow } from "./window";
 
 const MOST_AT_ONCE = 8;
+/** For a result's first line, and for what a tool says of how to go on. */
+const HEADER_TOKENS = 60;
 
 /** Runs the calls of one reply, and logs their results in the order of the calls. */
 export async function runRound(
@@ -16,21 +19,27 @@ export async function runRound(
   settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  let room = profileOf(settings.model, settings.profile).contextWindow / 4;
+  const { round } = currentWindow(session, settings);
+  let room = round / Math.max(session.state.size.scale(), 1);
   let left = calls.length;
   for (const batch of batchesOf(calls, session)) {
     signal.throwIfAborted();
-    const maxTokens = Math.floor(room / left);
+    // What a call leaves unused goes to the later ones.
+    const share = Math.max(Math.floor(room / left), 2 * HEADER_TOKENS);
     const turnstiles = turnstilesFor(batch.length);
+    const slot = { maxTokens: share - HEADER_TOKENS, unlogged: new Set<Report>(), signal };
     const running = batch.map((call, index) => ({
       call,
-      outcome: runCall(session, call, settings, { maxTokens, turnstile: turnstiles[index], signal }),
+      ending: runCall(session, call, settings, { ...slot, turnstile: turnstiles[index] }),
     }));
     // No call may outlive a failure to log another.
-    const settled = Promise.allSettled(running.map(({ outcome }) => outcome));
+    const settled = Promise.allSettled(running.map(({ ending }) => ending));
     try {
-      for (const { call, outcome } of running)
-        room -= estimateTokens(logResult(session, call, await outcome).text);
+      for (const { call, ending } of running) {
+        const outcome = await ending;
+        room -= estimateTokens(logResult(session, call, { ...outcome, maxTokens: share }).text);
+        if (outcome.report) slot.unlogged.delete(outcome.report);
+      }
     } finally {
       await settled;
     }

@@ -1,6 +1,6 @@
 import type { Delta } from "../models/model";
 import type { SkillShelf } from "../skills/shelf";
-import { defuseTags } from "../text/tags";
+import { asNotice } from "../text/tags";
 import type { Processes } from "../tools/processes";
 import type { Approval } from "../transcript/access";
 import type { EventOf } from "../transcript/events";
@@ -22,6 +22,8 @@ export interface Host {
   /** Missing when there is nobody to ask. */
   approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
   onDelta?(delta: Delta): void;
+  /** Says what is taking time between two turns, or with nothing that it is over. */
+  onActivity?(activity?: string): void;
   onWarning?(message: string): void;
   /** The first wait before a retry, which then doubles. */
   retryWaitMs?: number;
@@ -45,12 +47,12 @@ export function notify(
   { log }: Session,
   kind: EventOf<"notice">["kind"],
   text: string,
-  about: Pick<EventOf<"notice">, "skills" | "skill"> = {},
+  about: Pick<EventOf<"notice">, "skills" | "skill" | "records"> = {},
 ): void {
   log.append({
     type: "notice",
     kind,
-    text: `<tally_notice>\n${defuseTags(text)}\n</tally_notice>`,
+    text: asNotice(text),
     ...about,
   });
 }

@@ -1,3 +1,4 @@
+import type { ContextMode } from "../context/assemble";
 import type { StrategySetting } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint } from "../models/endpoint";
 import type { Effort, ModelProfile } from "../models/profile";
@@ -13,6 +14,7 @@ export interface AgentSettings {
   effort?: Effort;
   approval: ApprovalMode;
   strategy: StrategySetting;
+  contextMode: ContextMode;
   gaugesOff: GaugeName[];
   maxTurns: number;
   verifyTimeoutS: number;
@@ -24,6 +26,7 @@ export const DEFAULT_SETTINGS: Omit<AgentSettings, "endpoint"> = {
   model: DEFAULT_MODEL,
   approval: "ask",
   strategy: "auto",
+  contextMode: "retrieve",
   gaugesOff: [],
   maxTurns: 100,
   verifyTimeoutS: 600,

@@ -1,7 +1,11 @@
 import { createRecount, type Recount } from "../audit/recount";
 import { type Conversation, createConversation } from "../context/conversation";
 import { createDeliveryChooser, type DeliveryChooser } from "../context/delivery";
+import { createPins, type Pins } from "../context/pins";
+import { createSizeMeter, type SizeMeter } from "../context/size";
 import { createStatus, type Status } from "../status/status";
+import { createTrail, type Trail } from "../status/trail";
+import { type Branch, followBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import type { Reading, ReadingOf } from "../transcript/readings";
 import { callsOf } from "../transcript/replies";
@@ -10,11 +14,16 @@ import { callsOf } from "../transcript/replies";
 export interface ChatState {
   conversation: Conversation;
   delivery: DeliveryChooser;
+  size: SizeMeter;
+  pins: Pins;
+  trail: Branch<Trail>;
   status: Status;
   recount: Recount;
   readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
   callIds: Set<string>;
   askedToReconcile: boolean;
+  /** On whatever branch. */
+  lastEpoch?: EventOf<"epoch">;
   lastRequest?: EventOf<"request">;
   /** How the last task ended, unless another has begun. */
   end?: EventOf<"task_end">;
@@ -24,6 +33,9 @@ export function initialState(): ChatState {
   return {
     conversation: createConversation(),
     delivery: createDeliveryChooser(),
+    size: createSizeMeter(),
+    pins: createPins(),
+    trail: followBranch(createTrail),
     status: createStatus(),
     recount: createRecount(),
     readings: {},
@@ -35,12 +47,16 @@ export function initialState(): ChatState {
 export function foldState(state: ChatState, event: ChatEvent): void {
   state.conversation.fold(event);
   state.delivery.fold(event);
+  state.size.fold(event);
+  state.pins.fold(event);
+  state.trail.fold(event);
   state.status.fold(event);
   state.recount.fold(event);
   if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;
   if (event.type === "user" || event.type === "resume" || event.type === "rewind") state.end = undefined;
+  if (event.type === "epoch") state.lastEpoch = event;
   if (event.type === "request") state.lastRequest = event;
   if (event.type === "reply") for (const { id } of callsOf(event)) state.callIds.add(id);
   if (event.type === "task_end") state.end = event;

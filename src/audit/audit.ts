@@ -2,6 +2,7 @@ import { createConversation, ENCODER_VERSION } from "../context/conversation";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { parseBlock } from "./block";
 import { these } from "./field";
+import { createPinnedCheck } from "./pinned";
 import { createRecount, type Finding } from "./recount";
 
 /** The newest wording of the block that the recount can read. */
@@ -18,7 +19,7 @@ export interface AuditedTurn {
   turn: number;
   request: EventOf<"request">;
   status?: EventOf<"status">;
-  /** The block's lines, then the ordinals on the results of the turn's calls. */
+  /** The block's lines, the pinned rules, and then the ordinals on the results of the turn's calls. */
   values: AuditedValue[];
   /** Whether the request, rebuilt from the transcript, has the hash that was logged when it was sent. */
   hashMatches: boolean;
@@ -33,6 +34,7 @@ export interface Auditor {
 export function createAuditor(): Auditor {
   const recount = createRecount();
   const conversation = createConversation();
+  const pinned = createPinnedCheck();
   const turns: AuditedTurn[] = [];
   let status: EventOf<"status"> | undefined;
 
@@ -63,7 +65,10 @@ export function createAuditor(): Auditor {
       turn: request.turn,
       request,
       status,
-      values: status ? auditBlock(status, request.off) : lacking,
+      values: [
+        ...(status ? auditBlock(status, request.off) : lacking),
+        ...pinned.check(conversation.firstMessage()).map(toValue),
+      ],
       hashMatches,
     };
   }
@@ -74,6 +79,7 @@ export function createAuditor(): Auditor {
       if (event.type === "request") turns.push(auditRequest(event));
       status = event.type === "status" ? event : undefined;
       conversation.fold(event);
+      pinned.fold(event);
       const ordinals = recount.fold(event);
       turns.at(-1)?.values.push(...ordinals.map(toValue));
     },

@@ -6,6 +6,7 @@ import { type Expected, type Field, these } from "./field";
 import { activityField } from "./fields/activity";
 import { callsField } from "./fields/calls";
 import { checksField } from "./fields/checks";
+import { contextField } from "./fields/context";
 import { countersField } from "./fields/counters";
 import { observedField } from "./fields/observed";
 import { paceField } from "./fields/pace";
@@ -38,6 +39,7 @@ export function createRecount(): Recount {
   const checkOrdinals = createOrdinalCheck(counters);
   const fields: Field[] = [
     callsField(ledger),
+    contextField(),
     observedField(ledger),
     activityField(ledger),
     planField(ledger, checks),

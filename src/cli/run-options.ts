@@ -4,6 +4,7 @@ import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
+import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
 import { type Endpoint, isSetUp, resolveEndpoint } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
@@ -38,6 +39,8 @@ const OPTIONS = {
   "gauges-off": text,
   "verify-timeout": text,
   shell: text,
+  "context-window": text,
+  "context-mode": text,
   json: { type: "boolean" },
 } as const;
 
@@ -52,6 +55,7 @@ export function parseRunOptions(args: string[]): RunOptions {
   oneOf("provider", values.provider, ["anthropic"]);
   const maxTurns = values["max-turns"] ?? String(DEFAULT_SETTINGS.maxTurns);
   if (!/^[1-9]\d{0,8}$/.test(maxTurns)) throw new InputError("--max-turns takes a whole number from 1.");
+  const contextWindow = tokenCount(values["context-window"]);
   const verifyTimeoutMs = duration("verify-timeout", values["verify-timeout"]);
   if (verifyTimeoutMs && verifyTimeoutMs > 24 * 3600_000)
     throw new InputError("--verify-timeout can be 24h at most.");
@@ -69,6 +73,9 @@ export function parseRunOptions(args: string[]): RunOptions {
       effort: oneOf("effort", values.effort, EFFORTS),
       approval: oneOf("approve", values.approve, APPROVAL_MODES) ?? DEFAULT_SETTINGS.approval,
       strategy: oneOf("strategy", values.strategy, STRATEGIES) ?? DEFAULT_SETTINGS.strategy,
+      profile: contextWindow === undefined ? undefined : { contextWindow },
+      contextMode:
+        oneOf("context-mode", values["context-mode"], CONTEXT_MODES) ?? DEFAULT_SETTINGS.contextMode,
       gaugesOff: (values["gauges-off"]?.split(",") ?? []).flatMap(
         (name) => oneOf("gauges-off", name.trim(), GAUGE_NAMES) ?? [],
       ),
@@ -90,6 +97,14 @@ export function oneOf<Choice extends string>(
   if (value !== undefined && !choice)
     throw new InputError(`--${flag} takes one of: ${choices.join(", ")}. Got "${value}".`);
   return choice;
+}
+
+function tokenCount(value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  const [, digits, unit = ""] =
+    /^([1-9]\d{0,8})([km]?)$/.exec(value.toLowerCase().replace(/[,_](?=\d{3})/g, "")) ?? [];
+  if (!digits) throw new InputError("--context-window takes a number of tokens, such as 16384 or 200k.");
+  return Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1);
 }
 
 function duration(flag: string, value: string | undefined): number | undefined {

@@ -1,6 +1,7 @@
-import { type Chat, openChat } from "../agent/chat";
+import { type Chat, compactFocusOf, openChat } from "../agent/chat";
 import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
+import { describeCompaction } from "../context/describe-compaction";
 import { visible } from "../text/visible";
 import type { EventOf, StopReason } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
@@ -15,6 +16,7 @@ const EXIT_CODES: Record<StopReason, number> = {
   max_turns: EXIT.limit,
   max_tokens: EXIT.limit,
   context_full: EXIT.limit,
+  budget_too_small: EXIT.refused,
   loop: EXIT.limit,
   stopped: EXIT.failed,
   interrupted: EXIT.failed,
@@ -37,12 +39,16 @@ export async function run(args: string[]): Promise<number> {
     onWarning: (message) => tell(`Warning: ${message}`),
   });
   const firstEvent = chat.events.length;
-  chat.subscribe((event) => tellProgress(event, chat.state));
+  chat.subscribe((event) => {
+    tellProgress(event, chat.state);
+    if (event.type === "epoch" && event.view) tell(describeCompaction(event.view));
+  });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
 
   let ending: Ending;
   try {
-    ending = await chat.send(prompt, timeBudgetMs);
+    const focus = compactFocusOf(prompt);
+    ending = focus === undefined ? await chat.send(prompt, timeBudgetMs) : await compactOnly(chat, focus);
     while (
       canAsk &&
       ending.reason === "loop" &&
@@ -58,6 +64,11 @@ export async function run(args: string[]): Promise<number> {
   }
   report(chat, firstEvent, ending, json);
   return EXIT_CODES[ending.reason];
+}
+
+async function compactOnly(chat: Chat, focus: string): Promise<Ending> {
+  await chat.compact(focus);
+  return { reason: "done", open: [] };
 }
 
 function open(transcript: string, host: Host): Chat {

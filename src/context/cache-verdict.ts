@@ -65,7 +65,10 @@ export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): Cac
 function whereEpochsPart(before: EventOf<"epoch">, after: EventOf<"epoch">): string {
   if (before.endpoint !== after.endpoint || before.model !== after.model) return "at the start";
   if (JSON.stringify(before.tools) !== JSON.stringify(after.tools)) return "at the tools";
-  return before.system === after.system
-    ? "at the first old status block or thinking, if there was one"
-    : "at the system prompt";
+  if (before.system !== after.system) return "at the system prompt";
+  if (JSON.stringify(before.pinned ?? []) !== JSON.stringify(after.pinned ?? []))
+    return "at the pinned rules";
+  return after.view
+    ? "at the first record that changed"
+    : "at the first old status block or thinking, if there was one";
 }

@@ -1,7 +1,19 @@
-import type { Message, MessageBlock, RequestBody } from "../models/model";
+import type { Message, RequestBody } from "../models/model";
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
+import type { View } from "../transcript/view";
 import { createBodyHasher, type BodyHasher } from "./body-hash";
+import {
+  gapMessage,
+  isThinking,
+  openingMessage,
+  pinnedMessage,
+  resultsMessage,
+  userMessage,
+  withoutThinking,
+} from "./messages";
+import { type ChatRecord, createRecords, type Records } from "./records";
+import { headTokens, messageTokens } from "./size";
 
 /** Logged with each request. Old chats verify only while this encoding of them stays exactly as it is. */
 export const ENCODER_VERSION = 1;
@@ -10,10 +22,28 @@ export interface Conversation {
   fold(event: ChatEvent): void;
   epoch(): EventOf<"epoch"> | undefined;
   endsWithReply(): boolean;
+  /** All that was said on the active branch. */
+  records(): Records;
+  /** Those that the next request holds, each with whether its bulky results are stubs. */
+  inView(): ReadonlyMap<ChatRecord, boolean>;
+  /** Of the last compaction. */
+  view(): View | undefined;
   /** The request that the events so far call for. */
   body(params: Record<string, unknown>): RequestBody;
   /** Of that body's JSON. */
   sha256(params: Record<string, unknown>): string;
+  /** Of that body's tokens. */
+  estimate(): number;
+  firstMessage(): Message | undefined;
+}
+
+/** One message of the history. */
+interface Part {
+  message: Message;
+  /** It is not carried into the next epoch. */
+  endsWithEpoch?: boolean;
+  /** What it was made from, if it holds results. */
+  round?: { results: EventOf<"tool_result">[]; stubbedAt?: number };
 }
 
 const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
@@ -29,31 +59,42 @@ export function createConversation(): Conversation {
     },
     epoch: () => (isRewound ? undefined : branch.current().epoch()),
     endsWithReply: () => branch.current().endsWithReply(),
+    records: () => branch.current().records(),
+    inView: () => branch.current().inView(),
+    view: () => branch.current().view(),
     body: (params) => branch.current().body(params),
     sha256: (params) => branch.current().sha256(params),
+    estimate: () => branch.current().estimate(),
+    firstMessage: () => branch.current().firstMessage(),
   };
 }
 
 function conversationOfBranch(): Conversation {
+  const records = createRecords();
   let epoch: EventOf<"epoch"> | undefined;
-  let history: Message[] = [];
-  const statusMessages = new WeakSet<Message>();
+  let view: View | undefined;
+  let inView = new Map<ChatRecord, boolean>();
+  let history: Part[] = [];
   // What has happened since the last request, by its place in the tail.
-  let results: MessageBlock[] = [];
-  let userMessages: Message[] = [];
-  let notices: Message[] = [];
+  let results: EventOf<"tool_result">[] = [];
+  let userMessages: Part[] = [];
+  let notices: Part[] = [];
   let status: Message | undefined;
   // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
   let sentBreakpoint: number | undefined;
   let answeredBreakpoint: number | undefined;
   let hasher: BodyHasher | undefined;
+  let weighed: { parts: number; tokens: number } | undefined;
 
-  function tail(): Message[] {
-    return [
-      ...(results.length > 0 ? [{ role: "user" as const, content: results }] : []),
-      ...userMessages,
-      ...notices,
-    ];
+  function roundPart(round: NonNullable<Part["round"]>): Part {
+    return {
+      message: resultsMessage(round.results, { images: epoch?.images, stubbedAt: round.stubbedAt }),
+      round,
+    };
+  }
+
+  function tail(): Part[] {
+    return [...(results.length > 0 ? [roundPart({ results })] : []), ...userMessages, ...notices];
   }
 
   function settleTail(): void {
@@ -61,17 +102,48 @@ function conversationOfBranch(): Conversation {
     [results, userMessages, notices] = [[], [], []];
   }
 
+  function compactTo(next: View): Part[] {
+    const chosen = next.decisions.flatMap(({ seq, shown }) => {
+      const record = records.at(seq);
+      return record && shown !== "no" ? [[record, shown === "stub"] as const] : [];
+    });
+    view = next;
+    inView = new Map(chosen.sort(([a], [b]) => a.index - b.index));
+    [results, userMessages, notices] = [[], [], []];
+    const parts: Part[] = [];
+    const add = (message: Message | undefined): unknown => message && parts.push({ message });
+    let expected = 0;
+    for (const [record, isStubbed] of inView) {
+      add(gapMessage(records.all, expected, record.index - 1));
+      add(openingMessage(record));
+      if (record.results.length > 0)
+        parts.push(roundPart({ results: record.results, stubbedAt: isStubbed ? record.turn : undefined }));
+      expected = record.index + 1;
+    }
+    add(gapMessage(records.all, expected, records.all.length - 1));
+    for (const { text } of [...next.skills, ...(next.summary ? [next.summary] : [])])
+      if (text) add(userMessage(text));
+    return parts;
+  }
+
   function startEpoch(event: EventOf<"epoch">): void {
     epoch = event;
-    history = history.filter((message) => !statusMessages.has(message)).map(withoutThinking);
-    [status, sentBreakpoint, answeredBreakpoint, hasher] = [undefined, undefined, undefined, undefined];
+    const carried = event.view
+      ? compactTo(event.view)
+      : history
+          .filter(({ endsWithEpoch }) => !endsWithEpoch)
+          .map(({ message, round }) => (round ? roundPart(round) : { message: withoutThinking(message) }));
+    history = event.pinned?.length
+      ? [{ message: pinnedMessage(event.pinned), endsWithEpoch: true }, ...carried]
+      : carried;
+    status = sentBreakpoint = answeredBreakpoint = hasher = weighed = undefined;
   }
 
   function addReply(content: ReplyBlock[]): void {
-    if (status && epoch?.strategy === "append") history.push(status);
+    if (status && epoch?.strategy === "append") history.push({ message: status, endsWithEpoch: true });
     const replayable = (block: ReplyBlock): boolean =>
       !isThinking(block) || (epoch?.replayThinking === true && !("signature" in block && !block.signature));
-    history.push({ role: "assistant", content: content.filter(replayable) });
+    history.push({ message: { role: "assistant", content: content.filter(replayable) } });
     answeredBreakpoint = sentBreakpoint;
   }
 
@@ -90,7 +162,7 @@ function conversationOfBranch(): Conversation {
   }
 
   function messagesFrom(start: number): Message[] {
-    const messages = [...history.slice(start), ...tail()];
+    const messages = [...history.slice(start), ...tail()].map(({ message }) => message);
     const marked = [answeredBreakpoint, breakpointAfter(start + messages.length)];
     if (status) messages.push(status);
     return messages.map((message, index) =>
@@ -100,35 +172,26 @@ function conversationOfBranch(): Conversation {
 
   return {
     epoch: () => epoch,
-    endsWithReply: () => tail().length === 0 && history.at(-1)?.role === "assistant",
+    records: () => records,
+    inView: () => inView,
+    view: () => view,
+    endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
+    firstMessage: () => history[0]?.message,
 
     fold(event) {
+      const record = records.fold(event);
+      if (record) inView.set(record, false);
       switch (event.type) {
         case "epoch":
           return startEpoch(event);
         case "user":
-          return void userMessages.push(userMessage(event.stamp, event.text));
+          return void userMessages.push({ message: userMessage(event.stamp, event.text) });
         case "notice":
-          return void notices.push(userMessage(event.text));
+          return void notices.push({ message: userMessage(event.text) });
         case "tool_result":
-          return void results.push({
-            type: "tool_result",
-            tool_use_id: event.callId,
-            content:
-              event.image && epoch?.images
-                ? [
-                    { type: "text", text: event.text },
-                    {
-                      type: "image",
-                      source: { type: "base64", media_type: event.image.mediaType, data: event.image.data },
-                    },
-                  ]
-                : event.text,
-            ...(event.failure && { is_error: true }),
-          });
+          return void results.push(event);
         case "status":
-          status = userMessage(event.text);
-          return void statusMessages.add(status);
+          return void (status = userMessage(event.text));
         case "request":
           settleTail();
           sentBreakpoint = breakpointAfter(history.length);
@@ -152,19 +215,15 @@ function conversationOfBranch(): Conversation {
         stream: true,
       });
     },
+
+    estimate() {
+      const total = (parts: Part[]): number =>
+        parts.reduce((sum, { message }) => sum + messageTokens(message), 0);
+      weighed ??= { parts: 0, tokens: epoch ? headTokens(epoch) : 0 };
+      weighed = { parts: history.length, tokens: weighed.tokens + total(history.slice(weighed.parts)) };
+      return weighed.tokens + total(tail()) + (status ? messageTokens(status) : 0);
+    },
   };
-}
-
-function userMessage(...texts: (string | undefined)[]): Message {
-  return { role: "user", content: texts.flatMap((text) => (text ? [{ type: "text" as const, text }] : [])) };
-}
-
-function isThinking(block: MessageBlock): boolean {
-  return block.type === "thinking" || block.type === "redacted_thinking";
-}
-
-export function withoutThinking({ role, content }: Message): Message {
-  return { role, content: content.filter((block) => !isThinking(block)) };
 }
 
 function withBreakpoint({ role, content }: Message): Message {

@@ -1,4 +1,6 @@
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { createConversation } from "./conversation";
+import { textsOf } from "./placements";
 
 export type Part = "system" | "tools" | "skills" | "history" | "status";
 
@@ -11,13 +13,14 @@ export interface TurnStats {
   /** The message that began the task, on its first turn. */
   prompt?: string;
   retries: number;
-  /** The size of each part of the request, in bytes of text. Old blocks that were kept count as status. */
+  /** The size of each part of the request, in bytes of text. Pinned rules count as system, old blocks as status. */
   bytes: Record<Part, number>;
 }
 
 export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent): void } {
   const turns: TurnStats[] = [];
   const bytes = { system: 0, tools: 0, skills: 0, history: 0, thinking: 0, keptBlocks: 0 };
+  const conversation = createConversation();
   let epoch: EventOf<"epoch"> | undefined;
   let status: EventOf<"status"> | undefined;
   let prompt: string | undefined;
@@ -35,12 +38,29 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
     }
   }
 
+  /** After a compaction or a rewind, the history is no longer all that was said. */
+  function measureAfresh(pinned: number): void {
+    const { messages } = conversation.body({});
+    const all = messages
+      .flatMap(({ content }) => textsOf(content))
+      .reduce((sum, text) => sum + size(text), 0);
+    const catalogs = [...conversation.inView().keys()].map(({ event }) =>
+      event.type === "notice" && event.kind === "skills" ? size(event.text) : 0,
+    );
+    bytes.skills = catalogs.reduce((sum, each) => sum + each, 0);
+    bytes.history = all - bytes.skills - pinned;
+  }
+
   function fold(event: ChatEvent): void {
     const turn = turns.at(-1);
+    const isRewound = epoch !== undefined && !conversation.epoch();
+    conversation.fold(event);
     if (event.type === "epoch") {
+      const pinned = size(event.pinned?.map(({ text }) => text).join(""));
+      if (event.view || isRewound) measureAfresh(pinned);
       epoch = event;
       Object.assign(bytes, {
-        system: size(event.system),
+        system: size(event.system) + pinned,
         tools: size(JSON.stringify(event.tools)),
         thinking: 0,
         keptBlocks: 0,

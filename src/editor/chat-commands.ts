@@ -48,6 +48,7 @@ export function registerChatCommands({ subscriptions }: vscode.ExtensionContext,
     vscode.commands.registerCommand("tally.newChat", () => switchTo()),
     vscode.commands.registerCommand("tally.openEarlierChat", openEarlierChat),
     vscode.commands.registerCommand("tally.runTask", runTask),
+    vscode.commands.registerCommand("tally.compact", () => current.run((chat) => chat.compact(""))),
     vscode.commands.registerCommand("tally.stop", () => current.chat?.stop()),
   );
 }

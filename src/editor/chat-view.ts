@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { compactFocusOf } from "../agent/chat";
 import { isSetUp } from "../models/endpoint";
 import type { ChatAction, ChatFrame, Draft, FromChat, ToChat } from "../webview/chat/protocol";
 import type { ChatChange, CurrentChat } from "./current-chat";
@@ -36,7 +37,7 @@ export function registerChatView(
 
   function postFrame(): void {
     if (!setup) return;
-    const { chat, failure, warnings } = current;
+    const { chat, failure, warnings, activity } = current;
     const blocker = failure
       ? ({ kind: "broken", message: failure } as const)
       : chat
@@ -48,6 +49,7 @@ export function registerChatView(
         ...setup,
         blocker,
         warnings,
+        activity,
         busy: chat?.isBusy() ?? false,
         restricted: !vscode.workspace.isTrusted,
       },
@@ -84,6 +86,11 @@ export function registerChatView(
   }
 
   async function send(text: string, timeBudgetMs?: number): Promise<void> {
+    const focus = compactFocusOf(text);
+    if (focus !== undefined) {
+      post({ type: "accepted", text });
+      return void (await current.run((chat) => chat.compact(focus)));
+    }
     await current.run((chat) => {
       sending = text;
       return chat.send(text, timeBudgetMs);
@@ -106,6 +113,8 @@ export function registerChatView(
         return current.chat?.stop();
       case "answer":
         return current.answer(message.askSeq, message);
+      case "pin":
+        return current.run((chat) => Promise.resolve().then(() => chat.pin(message.target, message.pinned)));
       case "inspect":
         return vscode.commands.executeCommand("tally.openInspector", message.turn);
       case "audit":

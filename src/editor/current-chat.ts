@@ -26,6 +26,7 @@ export interface CurrentChat {
   file: string;
   rows: Rows;
   warnings: string[];
+  activity?: string;
   onChange: vscode.Event<ChatChange>;
   /** Where this workspace's chats are kept. */
   folder: string;
@@ -82,6 +83,10 @@ export function createCurrentChat({
           if (signal.aborted) decline();
         }),
       onDelta: (delta) => changes.fire({ kind: "delta", delta }),
+      onActivity(activity) {
+        current.activity = activity;
+        changes.fire({ kind: "state" });
+      },
       onWarning: warn,
     };
   }

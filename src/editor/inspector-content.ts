@@ -4,10 +4,19 @@ import { judgeCache } from "../context/cache-verdict";
 import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
 import { isSetUp } from "../models/endpoint";
-import type { ModelReply } from "../models/model";
+import type { ModelReply, RequestBody } from "../models/model";
 import { costOf } from "../models/price";
 import { textOf } from "../transcript/replies";
-import type { FromInspector, ReplyView, ToInspector, TurnDetail } from "../webview/inspector/protocol";
+import { contextReporter } from "../webview/inspector/context-report";
+import type {
+  ContextQuery,
+  ContextReport,
+  ToContextTab,
+  FromInspector,
+  ReplyView,
+  ToInspector,
+  TurnDetail,
+} from "../webview/inspector/protocol";
 import { readSettings } from "./settings";
 import type { PanelContent, PanelServices, PanelShell } from "./transcript-panel";
 
@@ -16,6 +25,7 @@ export function inspectorContent(
   { context, documentFor }: PanelServices,
 ): PanelContent<FromInspector> {
   const asking = new Map<number, AbortController>();
+  let reporter: { stats: TurnStats; report: ReturnType<typeof contextReporter> } | undefined;
   shell.closed.addEventListener("abort", () => asking.forEach((controller) => controller.abort()));
 
   /** The turn, and all before it. */
@@ -57,6 +67,15 @@ export function inspectorContent(
     return documentFor(name, JSON.stringify(JSON.parse(json), null, 2));
   }
 
+  function reportContext(stats: TurnStats, query: ContextQuery): ContextReport {
+    const { events } = shell.analysis();
+    if (reporter?.stats !== stats) {
+      const body = JSON.parse(rebuildRequest(events, stats.request).json) as RequestBody;
+      reporter = { stats, report: contextReporter(events, stats.request, body) };
+    }
+    return reporter.report(query);
+  }
+
   async function ask(stats: TurnStats, id: number, block: string): Promise<ReplyView> {
     const controller = new AbortController();
     asking.set(id, controller);
@@ -81,6 +100,8 @@ export function inspectorContent(
     const previous = earlier.at(-1);
     if (!stats) return undefined;
     switch (message.type) {
+      case "context":
+        return shell.post({ type: "context", report: reportContext(stats, message) } satisfies ToContextTab);
       case "copy":
         return vscode.env.clipboard.writeText(stats.status?.text ?? "");
       case "openRequest":

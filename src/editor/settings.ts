@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import * as z from "zod";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
+import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
 import { type Endpoint, resolveEndpoint, SetupError } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
@@ -61,6 +62,7 @@ export async function readSettings(secrets: vscode.SecretStorage): Promise<Agent
     effort: effort === "default" ? undefined : effort,
     approval: read("approvalMode", z.enum(APPROVAL_MODES)) ?? DEFAULT_SETTINGS.approval,
     strategy: read("status.strategy", z.enum(STRATEGIES)) ?? DEFAULT_SETTINGS.strategy,
+    contextMode: read("context.mode", z.enum(CONTEXT_MODES)) ?? DEFAULT_SETTINGS.contextMode,
     gaugesOff: GAUGE_NAMES.filter((name) => gauges[name] === false),
     maxTurns: read("maxTurns", z.int().min(1)) ?? DEFAULT_SETTINGS.maxTurns,
     verifyTimeoutS:

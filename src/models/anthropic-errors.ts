@@ -5,7 +5,7 @@ import { ModelError } from "./model";
 export const CHECK_URL = "Check the base URL (tally.baseUrl, or --base-url)";
 
 const OVERFLOW =
-  /prompt is too long|exceed_context_size|greater than the context length|maximum context length is|exceeded model token limit/i;
+  /prompt is too long|exceed context limit|exceed_context_size|greater than the context length|maximum context length is|exceeded model token limit/i;
 const SPEND_CAP = /\bspend|usage limit|credit balance|billing|insufficient.quota/i;
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ERR_SSL|ERR_TLS|CERT|UNABLE_TO_VERIFY|bad port/;
 const FATAL_IN_STREAM = /invalid_request_error|authentication_error|permission_error|not_found_error/;
@@ -18,7 +18,8 @@ export function explainError(error: unknown, endpoint: Endpoint, model: string):
   const { status, headers, message } = error as APIError;
   const said = serverMessage(error as APIError);
   const fatal = (fix: string): ModelError => new ModelError("fatal", `${fix} The server said: ${said}`);
-  if (status === 413 || OVERFLOW.test(message)) return new ModelError("overflow", said);
+  if (status === 413 || OVERFLOW.test(message))
+    return new ModelError("overflow", said, undefined, windowIn(message));
   if (/bound to a different conversation|invalid .?signature.? in .?thinking/i.test(message)) {
     return new ModelError("thinking_unbound", `The server rejected earlier thinking: ${said}`);
   }
@@ -38,6 +39,14 @@ export function explainError(error: unknown, endpoint: Endpoint, model: string):
   const cause =
     status === 429 ? "Rate limited" : status === 529 ? "The server is overloaded" : "Server error";
   return new ModelError("passing", `${cause}: ${said}`, retryAfterMs);
+}
+
+const WINDOW =
+  /(?:n_ctx\W+|\d(?: tokens)? > |context (?:size|length)(?: is| of)? \(?|token limit\W+)(\d[\d,]{3,})/i;
+
+function windowIn(message: string): number | undefined {
+  const digits = WINDOW.exec(message)?.[1];
+  return digits === undefined ? undefined : Number(digits.replaceAll(",", ""));
 }
 
 function namesUnknownModel(said: string): boolean {

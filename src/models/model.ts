@@ -41,6 +41,8 @@ export class ModelError extends Error {
     readonly kind: ModelErrorKind,
     message: string,
     readonly retryAfterMs?: number,
+    /** The context window, where an overflow names it. */
+    readonly windowTokens?: number,
   ) {
     super(message);
   }

@@ -27,7 +27,16 @@ const PROFILES: [RegExp, Partial<ModelProfile>][] = [
     /claude-((opus|sonnet|haiku)-(4[-.]\d|5([-.][0-4])?)|(fable|mythos)-5([-.]0)?)(?=$|[-@]\d{8}|[-@:][a-z])/,
     { prefixBound: false, adaptiveThinking: true, maxOutputTokens: 64_000, ...CLAUDE },
   ],
-  [/claude-/, { prefixBound: true, adaptiveThinking: true, maxOutputTokens: 64_000, ...CLAUDE }],
+  [
+    /claude-/,
+    {
+      prefixBound: true,
+      adaptiveThinking: true,
+      maxOutputTokens: 64_000,
+      ...CLAUDE,
+      contextWindow: 1_000_000,
+    },
+  ],
 ];
 const OTHER: ModelProfile = {
   prefixBound: false,

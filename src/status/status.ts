@@ -4,6 +4,7 @@ import { type CheckHistory, createCheckHistory } from "./check-history";
 import type { Gauge, Line, View } from "./gauge";
 import { callsGauge, type CallsGauge } from "./gauges/calls";
 import { checksGauge } from "./gauges/checks";
+import { contextGauge } from "./gauges/context";
 import { countersGauge, type CountersGauge } from "./gauges/counters";
 import { editorGauge } from "./gauges/editor";
 import { outsideGauge, type OutsideGauge } from "./gauges/outside";
@@ -78,6 +79,7 @@ export function createStatus(): Status {
     ],
     ["calls", parts.repeats],
   ];
+  const context = contextGauge();
   let clock: ReadingOf<"clock"> | undefined;
 
   return {
@@ -89,6 +91,7 @@ export function createStatus(): Status {
       if (event.type === "observation" && event.reading.kind === "clock") clock = event.reading;
       foldTask(task, event);
       checks.fold(event);
+      context.fold(event);
       for (const [, gauge] of inBlockOrder) gauge.fold(event);
     },
 
@@ -96,6 +99,7 @@ export function createStatus(): Status {
       if (!clock) throw new Error("The status needs a clock reading.");
       return fitLines(clock, (view) => [
         { key: "turn", text: String(task.turn + 1), vital: true },
+        ...linesOrUnknown("context", context, view),
         ...inBlockOrder.flatMap(([name, gauge]) =>
           off.includes(name) ? [] : linesOrUnknown(name, gauge, view),
         ),
@@ -104,7 +108,7 @@ export function createStatus(): Status {
   };
 }
 
-function linesOrUnknown(name: GaugeName, gauge: Gauge, view: View): Line[] {
+function linesOrUnknown(name: string, gauge: Gauge, view: View): Line[] {
   try {
     return gauge.lines(view);
   } catch {

@@ -25,6 +25,11 @@ export function defuseTags(text: string): string {
   return text.replace(LOOK_ALIKE, `$&${TAG_MARK}`);
 }
 
+/** A message from the harness. `text` cannot end it early. */
+export function asNotice(text: string): string {
+  return `<tally_notice>\n${defuseTags(text)}\n</tally_notice>`;
+}
+
 export function restoreTags(text: string): string {
   return text.replace(MARKED, "$1");
 }

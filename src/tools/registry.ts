@@ -6,6 +6,8 @@ import { findFilesTool } from "./find-files";
 import { jobTool } from "./job";
 import { planTool } from "./plan";
 import { readFileTool } from "./read-file";
+import { recallTool } from "./recall";
+import { rememberTool } from "./remember";
 import { runCommandTool } from "./run-command";
 import { searchTool } from "./search";
 import type { Tool } from "./tool";
@@ -25,6 +27,8 @@ export const TOOLS: Tool[] = [
   planTool,
   advanceTool,
   useSkillTool,
+  recallTool,
+  rememberTool,
 ];
 
 // Bounds are enforced when a call arrives. Sent with every request, they would only cost tokens, and

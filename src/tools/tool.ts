@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Records } from "../context/records";
 import type { SkillShelf } from "../skills/shelf";
 import type { Access } from "../transcript/access";
 import type { Image } from "../transcript/events";
@@ -52,6 +53,9 @@ export interface ToolContext {
   /** The most that the result's text may cost, by `estimateTokens`. */
   maxTokens: number;
   seesImages: boolean;
+  /** Those that the next request will carry. */
+  images(): Image[];
+  records: Records;
 }
 
 export interface Tool<Input = unknown> {

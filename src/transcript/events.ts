@@ -3,6 +3,7 @@ import { answerFields, askFields } from "./access";
 import { factsSchema, failureSchema, loadedSkillSchema, planSchema } from "./facts";
 import { readingSchema } from "./readings";
 import { reviewFields, rewindFields, snapshotFields } from "./undo";
+import { pinnedSchema, viewSchema } from "./view";
 
 export const FORMAT_VERSION = 2;
 
@@ -43,6 +44,7 @@ const stopReasonSchema = z.enum([
   "loop",
   "max_tokens",
   "context_full",
+  "budget_too_small",
   "refusal",
   "empty_reply",
   "error",
@@ -77,6 +79,13 @@ export const eventSchema = z.discriminatedUnion("type", [
     replayThinking: z.boolean(),
     /** Whether the images in tool results are sent. */
     images: z.boolean().optional(),
+    pinned: z.array(pinnedSchema).optional(),
+    /** The context window in tokens, as the settings have it and as the server turned out to. */
+    window: z.object({ configured: z.number(), tokens: z.number() }).optional(),
+    /** Set when the epoch begins with a compaction. */
+    view: viewSchema.optional(),
+    /** Of the request for that compaction's narrative. */
+    usage: usageSchema.optional(),
   }),
   event("observation", { reading: readingSchema }),
   event("notice", {
@@ -90,12 +99,20 @@ export const eventSchema = z.discriminatedUnion("type", [
       "skill",
       "revert",
       "rewind",
+      "recalled",
     ]),
     text: z.string(),
     /** For a catalog: the description of every skill now on offer, by name. */
     skills: z.record(z.string(), z.string()).optional(),
     /** The skill whose instructions the text holds. */
     skill: loadedSkillSchema.optional(),
+    /** The records that the text brings back into view. */
+    records: z.array(z.number()).optional(),
+  }),
+  event("pin", {
+    /** A user's message, or the result of a call of `remember`. */
+    target: z.number(),
+    pinned: z.boolean(),
   }),
   event("status", {
     turn: z.number(),
@@ -112,6 +129,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     params: jsonObject,
     /** The gauges that the user had switched off. */
     off: z.array(z.string()),
+    /** Our own estimate of its tokens, to compare with the server's figure. */
+    estimate: z.number().optional(),
     encoder: z.number(),
     sha256: z.string(),
   }),

@@ -101,5 +101,7 @@ export const factsSchema = z.object({
   jobs: z.array(z.object({ id: z.number(), command: z.string() })).optional(),
   plan: planSchema.optional(),
   skill: loadedSkillSchema.optional(),
+  /** What is to be remembered for the rest of the chat. */
+  note: z.string().optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;

@@ -13,7 +13,7 @@ const SHORTEST_SECRET = 12;
 /** A power cut may lose other events, but never the intent to change something, or of the user's words. */
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
-  return ["user", "task_end", "snapshot", "review", "rewind"].includes(event.type);
+  return ["user", "task_end", "snapshot", "review", "rewind", "pin"].includes(event.type);
 }
 
 /** Opening a pipe would wait for ever. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { checkRunSchema } from "./facts";
+import { pinnedSchema } from "./view";
 
 const probeSchema = z.enum(["git", "files", "outside", "editor", "problems"]);
 export type ProbeName = z.infer<typeof probeSchema>;
@@ -67,6 +68,8 @@ export const readingSchema = z.discriminatedUnion("kind", [
     /** Edited files that no language server has reported on since. */
     unchecked: z.array(z.string()),
   }),
+  /** `AGENTS.md` and the memory file. */
+  z.object({ kind: z.literal("instructions"), files: z.array(pinnedSchema) }),
   /** The loaded skills that are no longer, on disk, as the model got them. */
   z.object({ kind: z.literal("skills"), changed: z.array(z.string()) }),
   z.object({ kind: z.literal("outside"), paths: z.array(z.string()) }),

@@ -66,7 +66,7 @@ describe("tally run", () => {
 
   for (const [stopReason, code, steps, said] of [
     ["max_turns", 3, [find], /limit of 1 turn/],
-    ["context_full", 3, [{ status: 400, message: "prompt is too long" }], /context window/],
+    ["context_full", 3, Array(2).fill({ status: 400, message: "prompt is too long" }), /context window/],
     ["refusal", 1, [{ stop: "refusal" }], /declined/],
     ["error", 1, [{ status: 401 }], /needs a key/],
   ]) {

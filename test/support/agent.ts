@@ -66,7 +66,7 @@ export async function startAgent({
       server.script.push(...steps);
       const end = await start();
       assert.deepEqual(server.rejections, []);
-      assert.deepEqual(server.script, [], "the task ended before the script did");
+      assert.equal(server.script.length, 0, `the task ended before the script did: ${JSON.stringify(end)}`);
       assertSound(file, server);
       return end;
     },

@@ -14,9 +14,13 @@ export const todos = (...list) =>
  * A step is text, a call, a function of the request that returns a step, or an object of:
  * `text`, `thinking`, `calls`, `stop` and `usage` for a reply; `status`, `message` and `headers` for an
  * HTTP error; `breaks` ("socket", "early" or "error") to cut the stream; `stalls` (true or a promise) to
- * hold it open after the content. Claude models think before every reply, as the real ones may.
+ * hold it open after the content. With `window`, a token is three bytes, and a request must leave room for its
+ * `max_tokens`. Claude models think before every reply, as the real ones may.
  */
-export async function startModelServer(steps = [], { key = undefined, isBound = undefined } = {}) {
+export async function startModelServer(
+  steps = [],
+  { key = undefined, isBound = undefined, window = undefined } = {},
+) {
   const script = [...steps];
   const requests = [];
   const rejections = [];
@@ -42,11 +46,16 @@ export async function startModelServer(steps = [], { key = undefined, isBound = 
     const received = { raw, body, headers: request.headers, block: blockOf(body), results: resultsOf(body) };
     requests.push(received);
     const fault = faultOf(body, { afterPause, isBound });
+    const tokens = Math.ceil(Buffer.byteLength(raw) / 3);
+    if (tokens + body.max_tokens > window) {
+      server.overflows++;
+      return fail(400, `prompt is too long: ${tokens + body.max_tokens} tokens > ${window} maximum`);
+    }
     if (fault) {
       rejections.push(fault);
       return fail(400, fault);
     }
-    // Requests without tools are side requests: connection tests and labels.
+    // Requests without tools are side requests: connection tests, labels and summaries.
     let step = !body.tools && server.onSideRequest ? server.onSideRequest : script.shift();
     if (typeof step === "function") step = await step(received);
     if (step === undefined) {
@@ -56,7 +65,12 @@ export async function startModelServer(steps = [], { key = undefined, isBound = 
     step = typeof step === "string" ? { text: step } : step.name ? { calls: [step] } : step;
     if (step.status) return fail(step.status, step.message ?? "Scripted failure", step.headers);
     afterPause = step.stop === "pause_turn";
-    await stream(response, body, step, () => ++serial);
+    await stream(
+      response,
+      body,
+      window ? { usage: { input_tokens: tokens }, ...step } : step,
+      () => ++serial,
+    );
   }
 
   const http = createServer((request, response) =>
@@ -71,6 +85,7 @@ export async function startModelServer(steps = [], { key = undefined, isBound = 
     requests,
     rejections,
     script,
+    overflows: 0,
     onSideRequest: undefined,
     close() {
       http.closeAllConnections();

@@ -66,9 +66,6 @@ describe("model errors", () => {
     [{ status: 404, message: "model: claude-sonnet-5-6" }, "error", /no model "claude-sonnet-5-6".*--model/],
     [{ status: 404, message: "Not found" }, "error", /does not serve.*--base-url/],
     [{ status: 400, message: "Something else" }, "error", /refused the request.*Something else/],
-    [{ status: 400, message: "prompt is too long: 9 > 8" }, "context_full", /Start a new chat/],
-    [{ status: 400, message: "The maximum context length is 8" }, "context_full", /Start a new chat/],
-    [{ status: 413 }, "context_full", /Start a new chat/],
   ]) {
     it(`names the fix for ${JSON.stringify(failure)} at once`, async () => {
       const agent = await startAgent();

@@ -10,6 +10,8 @@ const cutWrite = call("write_file", '{"path": "a.txt", "content": "half", "mo');
 const find = (pattern, id = undefined) => call("find_files", { pattern }, id);
 const thrice = (step) => [step, step, step];
 
+const full = { calls: [cutWrite], stop: "model_context_window_exceeded" };
+
 describe("replies", () => {
   afterEach(cleanUp);
 
@@ -27,7 +29,8 @@ describe("replies", () => {
     ["a cut-off call under another name", [{ calls: [cutWrite], stop: "length" }, "Done."], "done"],
     ["refusal", [{ text: "No", calls: [write], stop: "refusal" }], "refusal"],
     ["schema_enforcement_failed", [{ calls: [write], stop: "schema_enforcement_failed" }, "Done."], "done"],
-    ["a full window", [{ calls: [cutWrite], stop: "model_context_window_exceeded" }], "context_full"],
+    ["a full window once", [full, "Done."], "done"],
+    ["a full window again after compaction", [full, full], "context_full"],
     ["an empty reply", [{ thinking: "" }, "Done."], "done"],
     ["a blank reply", [" \n", "Done."], "done"],
     ["nothing but thinking, every time", thrice({}), "empty_reply"],

@@ -5,6 +5,7 @@ import { Icon } from "../parts/icon";
 import { Approval } from "./approval";
 import { Diff } from "./diff";
 import { LiveCommand } from "./live-command";
+import { PinButton } from "./pin";
 import type { CallRow } from "./rows";
 
 const VERBS = new Map([
@@ -19,8 +20,10 @@ const VERBS = new Map([
   ["plan", "Plan"],
   ["advance", "Advance"],
   ["use_skill", "Skill"],
+  ["recall", "Recall"],
+  ["remember", "Remember"],
 ]);
-const PROSE_TOOLS = ["write_todos", "plan", "advance"];
+const PROSE_TOOLS = ["write_todos", "plan", "advance", "recall", "remember"];
 
 const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
   queued: { name: "circle-large-outline", label: "Waiting its turn", tone: "muted" },
@@ -62,6 +65,11 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           </pre>
         )}
       </details>
+      {row.note && (
+        <div class="pin-state muted">
+          {row.note.pinned ? "Pinned for this chat" : "No longer pinned"} <PinButton {...row.note} />
+        </div>
+      )}
       {isLive && ask && <Approval key={ask.seq} ask={ask} />}
       {isLive && state === "running" && <LiveCommand callId={row.callId} />}
     </div>

@@ -8,6 +8,7 @@ import "./chat.css";
 import { CallCard } from "./call-card";
 import { Composer } from "./composer";
 import { Notices } from "./notices";
+import { PinButton } from "./pin";
 import type { ChatFrame, Draft, ToChat } from "./protocol";
 import { RewindButton, UndoNote } from "./rewind";
 import type { Row } from "./rows";
@@ -86,8 +87,10 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
           <div class="user">
             {row.text}
             <span class="user-actions">
+              <PinButton seq={row.seq} pinned={row.pinned} />
               <RewindButton seq={row.seq} busy={busy} />
             </span>
+            {row.pinned && <div class="pin-state muted">Pinned for this chat</div>}
             {row.timeBudgetMs && <div class="muted">Time budget: {formatDuration(row.timeBudgetMs)}</div>}
           </div>
         );
@@ -97,6 +100,18 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
         return <CallCard row={row} isLive={busy} />;
       case "undo":
         return <UndoNote event={row.event} busy={busy} />;
+      case "compaction":
+        return (
+          <details class="compaction">
+            <summary class="muted">
+              <Icon name="fold" />
+              <span>{row.text}</span>
+            </summary>
+            <pre class="output" tabIndex={0}>
+              {row.summary ?? "Old results gave way to stubs, so no summary was needed."}
+            </pre>
+          </details>
+        );
       case "note":
         return <div class="note muted">{row.text}</div>;
       case "end":
@@ -136,7 +151,7 @@ function Page(): VNode | null {
     dispatch({ type: "drawEarlier" });
   }
 
-  const latest = rows.findLastIndex(({ kind }) => kind !== "note" && kind !== "undo");
+  const latest = rows.findLastIndex(({ kind }) => !["note", "undo", "compaction"].includes(kind));
   const isRewound = rows.slice(latest + 1).some((row) => row.kind === "undo" && row.event.type === "rewind");
   return (
     <div class="chat">
@@ -173,6 +188,11 @@ function Page(): VNode | null {
         ))}
         {!frame.busy && latest !== -1 && rows[latest]?.kind !== "end" && (
           <TaskEnd row={UNRECORDED_END} canGoOn />
+        )}
+        {frame.activity && (
+          <div class="activity muted" role="status">
+            <Icon name="loading" /> {frame.activity}
+          </div>
         )}
         <Notices frame={frame} />
       </div>

@@ -6,6 +6,8 @@ export interface ChatFrame {
   blocker?: { kind: "no_folder" } | { kind: "no_model" } | { kind: "broken"; message: string };
   restricted: boolean;
   busy: boolean;
+  /** What is taking time between two turns. */
+  activity?: string;
   model: string;
   approval: string;
   /** Problems that are not part of the transcript, such as a failure to write it. */
@@ -35,6 +37,7 @@ export type FromChat =
   | { type: "stop" }
   | { type: "resume" }
   | ({ type: "answer"; askSeq: number } & Approval)
+  | { type: "pin"; target: number; pinned: boolean }
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
   | { type: "dismiss" }

@@ -1,3 +1,4 @@
+import { describeCompaction } from "../../context/describe-compaction";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
@@ -27,13 +28,16 @@ export interface CallRow {
   /** The result as the model got it. */
   result?: string;
   diff?: string;
+  /** Set once the call has made a note for this chat. */
+  note?: { seq: number; pinned: boolean };
 }
 
 export type Row =
   | TurnRow
   | CallRow
-  | { kind: "user"; seq: number; text: string; timeBudgetMs?: number }
+  | { kind: "user"; seq: number; text: string; timeBudgetMs?: number; pinned?: boolean }
   | { kind: "undo"; event: EventOf<"rewind" | "review"> }
+  | { kind: "compaction"; text: string; summary?: string }
   | { kind: "note"; text: string }
   | { kind: "end"; reason: StopReason; message?: string; open: string[] };
 
@@ -47,6 +51,7 @@ export interface Rows {
 const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
   reconcile: "Tally asked the model to account for what is still open.",
   empty_reply: "The reply was empty or unusable, so Tally asked again.",
+  recalled: "Tally brought back earlier turns that bear on this message.",
   cut_off: "The reply reached the output limit, so Tally asked for the rest.",
 };
 const EDITS = { add: "added", tick: "ticked", reopen: "reopened", remove: "removed" };
@@ -64,7 +69,9 @@ export function createRows(): Rows {
       events.push(event);
       if (event.type !== "rewind") return rows.fold(event);
       rows = rowsOfBranch();
-      for (const each of activeBranch(events)) rows.fold(each);
+      // A pin lasts as long as what it is on.
+      for (const each of [...activeBranch(events), ...events.filter(({ type }) => type === "pin")])
+        rows.fold(each);
       return [...rows.all.keys()];
     },
   };
@@ -73,12 +80,13 @@ export function createRows(): Rows {
 function rowsOfBranch(): Rows {
   const all: Row[] = [];
   const callIndex = new Map<string, number>();
+  const pinnable = new Map<number, number | undefined>();
   let turnIndex = -1;
   let status: EventOf<"status"> | undefined;
 
   const add = (row: Row): number => all.push(row) - 1;
 
-  function change(index: number | undefined, changes: Partial<TurnRow> | Partial<CallRow>): number[] {
+  function change(index: number | undefined, changes: Partial<Row>): number[] {
     const row = all[index ?? -1];
     if (index === undefined || !row) return [];
     all[index] = { ...row, ...changes } as Row;
@@ -114,7 +122,20 @@ function rowsOfBranch(): Rows {
 
   function fold(event: ChatEvent): number[] {
     switch (event.type) {
+      case "pin": {
+        const { target: seq, pinned } = event;
+        const index = pinnable.get(seq);
+        return change(index, all[index ?? -1]?.kind === "call" ? { note: { seq, pinned } } : { pinned });
+      }
+      case "epoch": {
+        const summary =
+          event.view?.summary && restoreTags(event.view.summary.text.replace(/^.*\n|\n.*$/g, ""));
+        return event.view
+          ? [...closeTurn(), add({ kind: "compaction", text: describeCompaction(event.view), summary })]
+          : [];
+      }
       case "user":
+        pinnable.set(event.seq, all.length);
         return [
           add({
             kind: "user",
@@ -154,11 +175,13 @@ function rowsOfBranch(): Rows {
       case "tool_start":
         return change(callIndex.get(event.callId), { state: "running", ask: undefined });
       case "tool_result":
+        if (event.facts.note) pinnable.set(event.seq, callIndex.get(event.callId));
         return change(callIndex.get(event.callId), {
           ...describeResult(event),
           ask: undefined,
           result: event.text,
           diff: event.diff,
+          note: event.facts.note ? { seq: event.seq, pinned: true } : undefined,
         });
       case "notice": {
         const text = event.skill ? `Loaded the skill “${event.skill.name}”.` : NOTES[event.kind];
@@ -183,11 +206,13 @@ function rowsOfBranch(): Rows {
 }
 
 export function subjectOf({ input }: ToolCall): string {
-  const { command, pattern, path, name, goal, summary, todos, action, id } = input;
+  const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
+  if (typeof turn === "number") return `turn ${turn}`;
   if (Array.isArray(todos)) return `${todos.length} ${todos.length === 1 ? "item" : "items"}`;
   if (typeof action === "string") return `${action} ${JSON.stringify(id)}`;
   return restoreTags(
-    [command, pattern, path, name, goal, summary].find((value) => typeof value === "string") ?? "",
+    [command, pattern, path, name, goal, summary, query, text].find((value) => typeof value === "string") ??
+      "",
   );
 }
 

@@ -12,6 +12,8 @@ const GO_ON: Partial<Record<StopReason, string>> = {
   loop: "Allow the repeats",
   empty_reply: "Try again",
   error: "Try again",
+  context_full: "Try again",
+  budget_too_small: "Try again",
 };
 
 /** `canGoOn` is true for the end of the latest task, while no other runs. */
@@ -32,7 +34,9 @@ export function TaskEnd({ row, canGoOn }: { row: Extract<Row, { kind: "end" }>; 
               ) : (
                 <button onClick={act("newChat")}>New chat</button>
               )}
-              {reason === "error" && <button onClick={act("openSettings")}>Settings</button>}
+              {["error", "context_full", "budget_too_small"].includes(reason) && (
+                <button onClick={act("openSettings")}>Settings</button>
+              )}
             </span>
           )}
         </Banner>

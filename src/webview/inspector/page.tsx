@@ -7,6 +7,7 @@ import { Timeline } from "../parts/timeline";
 import { post, usePanel } from "../parts/use-panel";
 import { AskAgain, type Attempt } from "./ask-again";
 import { BlockView } from "./block-view";
+import { ContextTab } from "./context-tab";
 import "./inspector.css";
 import { request } from "./post";
 import type { ToInspector, TurnDetail, Variant } from "./protocol";
@@ -35,8 +36,36 @@ function Heading({ detail: { turn, at, model, audit } }: { detail: TurnDetail })
   );
 }
 
+const TABS = ["Status", "Context"] as const;
+type Tab = (typeof TABS)[number];
+
+function Tabs({ tab, onSelect }: { tab: Tab; onSelect: (tab: Tab) => void }): VNode {
+  function onKeyDown({ key, currentTarget }: KeyboardEvent): void {
+    if (key !== "ArrowLeft" && key !== "ArrowRight") return;
+    const other = (currentTarget as HTMLElement).querySelector<HTMLElement>('[aria-selected="false"]');
+    other?.focus();
+    other?.click();
+  }
+  return (
+    <div class="tabs" role="tablist" onKeyDown={onKeyDown}>
+      {TABS.map((name) => (
+        <button
+          class="quiet"
+          role="tab"
+          aria-selected={name === tab}
+          tabIndex={name === tab ? 0 : -1}
+          onClick={() => onSelect(name)}
+        >
+          {name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
 function Page(): VNode | null {
   const [attempts, setAttempts] = useState<Attempt[]>([]);
+  const [tab, setTab] = useState<Tab>("Status");
   const { overview, briefs, turn, picked, detail, sources, select } = usePanel<TurnDetail, ToInspector>(
     useCallback(({ type, id, reply }) => {
       if (type === "askedAgain")
@@ -81,16 +110,25 @@ function Page(): VNode | null {
       {detail && (
         <>
           <Heading detail={detail} />
-          <BlockView detail={detail} sources={sources} onSelect={select} />
-          <RequestView detail={detail} briefs={briefs} onSelect={select} />
-          <AskAgain
-            detail={detail}
-            attempts={attempts.filter((each) => each.turn === detail.turn)}
-            onAsk={(variant, block) => ask(detail.turn, variant, block)}
-            // A running task must not take away the block that is being edited.
-            onEdit={() => select(detail.turn)}
-            onRemove={(id) => setAttempts(attempts.filter((each) => each.id !== id))}
-          />
+          <Tabs tab={tab} onSelect={setTab} />
+          <div role="tabpanel" aria-label={tab}>
+            {tab === "Context" ? (
+              <ContextTab key={overview.id} turn={detail.turn} />
+            ) : (
+              <>
+                <BlockView detail={detail} sources={sources} onSelect={select} />
+                <RequestView detail={detail} briefs={briefs} onSelect={select} />
+                <AskAgain
+                  detail={detail}
+                  attempts={attempts.filter((each) => each.turn === detail.turn)}
+                  onAsk={(variant, block) => ask(detail.turn, variant, block)}
+                  // A running task must not take away the block that is being edited.
+                  onEdit={() => select(detail.turn)}
+                  onRemove={(id) => setAttempts(attempts.filter((each) => each.id !== id))}
+                />
+              </>
+            )}
+          </div>
         </>
       )}
     </PanelFrame>

@@ -1,4 +1,5 @@
 import type { CacheVerdict } from "../../context/cache-verdict";
+import type { Placement } from "../../context/placements";
 import type { Part } from "../../context/turn-stats";
 import type { Usage } from "../../transcript/events";
 
@@ -31,9 +32,36 @@ export interface TurnDetail {
 
 export type Variant = "As it was" | "Edited" | "Left out";
 
+export interface ContextQuery {
+  turn: number;
+  search: string;
+  sight?: Placement["sight"];
+  source?: Placement["source"];
+  limit: number;
+}
+
+export interface ContextReport {
+  query: ContextQuery;
+  window?: number;
+  /** What was in view, by source. */
+  tokens: [Placement["source"], number][];
+  counts: [Placement["sight"], number][];
+  /** Whether the request held the text searched for. */
+  couldSee?: boolean;
+  total: number;
+  /** The newest first. */
+  rows: (Pick<Placement, "seq" | "source" | "sight" | "reason"> & {
+    turn?: number;
+    title: string;
+    cost: number;
+  })[];
+}
+
 export type ToInspector = { type: "askedAgain"; id: number; reply: ReplyView };
+export type ToContextTab = { type: "context"; report: ContextReport };
 
 export type FromInspector =
+  | ({ type: "context" } & ContextQuery)
   | { type: "copy"; turn: number }
   | { type: "openRequest"; turn: number }
   | { type: "compare"; turn: number }

@@ -1,0 +1,187 @@
+import { pinnedMessage } from "../context/messages";
+import type { ChatRecord } from "../context/records";
+import { hitsForRequest } from "../context/search";
+import { requiredRecords, type Selection, selectRecords } from "../context/select";
+import { headTokens, messageTokens } from "../context/size";
+import type { Window } from "../context/window";
+import { writeFloor } from "../status/floor";
+import { formatBlock } from "../status/render";
+import { asNotice, restoreTags } from "../text/tags";
+import { estimateTokens } from "../text/tokens";
+import type { EventOf } from "../transcript/events";
+import type { CarriedSkill, Summary } from "../transcript/view";
+import { carrySkills } from "./carried-skills";
+import { frozenFor } from "./epoch";
+import { narrate, type Narration } from "./narrative";
+import { checkedLines } from "./request";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
+
+export interface Occasion {
+  reason: string;
+  window: Window;
+  /** The request's size now, and the size to come down to. */
+  size: number;
+  target: number;
+  /** The user's words on what the narrative should keep. */
+  focus?: string;
+}
+
+interface Choice extends Selection {
+  skills: CarriedSkill[];
+  hasSummary: boolean;
+  hasNarrative: boolean;
+}
+
+/** The block gains a line, and the summary its headings. */
+const CONTEXT_LINE_TOKENS = 80;
+const HEADINGS_TOKENS = 70;
+
+/** What gives way, in this order, when the required parts leave no room even for the chat's opening message. */
+const FALLBACKS = [
+  { hasSkills: true, hasNarrative: true, stubsLatest: false },
+  { hasSkills: false, hasNarrative: true, stubsLatest: false },
+  { hasSkills: false, hasNarrative: false, stubsLatest: false },
+  { hasSkills: true, hasNarrative: true, stubsLatest: true },
+  { hasSkills: false, hasNarrative: false, stubsLatest: true },
+];
+
+/** Starts an epoch with fewer records in view. If the required parts do not fit, it logs and sends nothing. */
+export async function compact(
+  session: Session,
+  settings: AgentSettings,
+  occasion: Occasion,
+  signal: AbortSignal,
+): Promise<EventOf<"epoch"> | { needed: number }> {
+  const { log, state, host } = session;
+  const { conversation } = state;
+  const { window, reason, size, focus } = occasion;
+  const mode = settings.contextMode === "retrieve" ? "retrieve" : "recent";
+  const first = choose(session, settings, mode, occasion);
+  if ("needed" in first) return first;
+
+  const earlier = conversation.view()?.summary?.narrative;
+  const leaving = leavingView(session, first);
+  let narration: Narration | undefined;
+  if (first.hasNarrative && leaving.length > 0) {
+    host.onActivity?.("Summarising the earlier turns…");
+    narration = await narrate(
+      leaving,
+      earlier,
+      { window, settings, focus: focus && log.redact(focus) },
+      signal,
+    ).finally(() => host.onActivity?.());
+  }
+  // The user may have edited a todo or set a pin in the meantime.
+  const choice = narration ? choose(session, settings, mode, occasion) : first;
+  if ("needed" in choice) return choice;
+  const { budget, required, used, decisions, skills, hasSummary, hasNarrative } = choice;
+  const failure =
+    narration && "failure" in narration
+      ? narration.failure
+      : hasNarrative
+        ? undefined
+        : "There was no room for it.";
+  const narrative = narration && "narrative" in narration ? narration.narrative : earlier;
+  const summary = hasSummary
+    ? { ...summaryOf(session, window, hasNarrative ? narrative : undefined), failure }
+    : undefined;
+  const frozen = frozenFor(session, settings);
+  return log.append({
+    type: "epoch",
+    reason,
+    ...frozen,
+    window: frozen.window && { ...frozen.window, tokens: window.tokens },
+    view: { mode, before: size, budget, required, after: used - window.reply, decisions, summary, skills },
+    usage: narration?.usage,
+  });
+}
+
+function choose(
+  session: Session,
+  settings: AgentSettings,
+  mode: "recent" | "retrieve",
+  { window, target }: Occasion,
+): Choice | { needed: number } {
+  const { conversation, size } = session.state;
+  const required = requiredRecords(conversation);
+  const hits =
+    mode === "retrieve" ? hitsForRequest(conversation.records(), (record) => !required.has(record)) : [];
+  const always = fixedTokens(session, settings);
+  const floor = estimateTokens(floorOf(session, window)) + HEADINGS_TOKENS;
+  const opening = conversation.records().messages[0]?.event.seq;
+
+  function attempt(
+    { hasSkills, hasNarrative, stubsLatest }: (typeof FALLBACKS)[number],
+    hasSummary: boolean,
+  ): Choice | { needed: number } {
+    const skills = carrySkills(session, hasSkills ? window.skills : 0, stubsLatest);
+    const summary = hasSummary ? floor + (hasNarrative ? window.narrative : 0) : 0;
+    const estimate = skills.reduce((sum, { text = "" }) => sum + estimateTokens(text), always + summary);
+    const scale = size.scale();
+    const selection = selectRecords({
+      conversation,
+      mode,
+      window,
+      target,
+      hits,
+      stubsLatest,
+      scale,
+      fixed: Math.ceil(estimate * scale),
+    });
+    return "needed" in selection ? selection : { ...selection, skills, hasSummary, hasNarrative };
+  }
+
+  let best: Choice | undefined;
+  let needed = 0;
+  for (const fallback of FALLBACKS) {
+    // Stubs may be enough, and they cost no request.
+    const plain = conversation.view()?.summary ? undefined : attempt(fallback, false);
+    const isEnough = plain && ("needed" in plain || leavingView(session, plain).length === 0);
+    const choice = isEnough ? plain : attempt(fallback, true);
+    if ("needed" in choice) needed = choice.needed;
+    else {
+      const missed = choice.decisions.find(({ seq, shown }) => seq === opening && shown === "no");
+      if (!missed || missed.cost > window.reply) return choice;
+      best ??= choice;
+    }
+  }
+  return best ?? { needed };
+}
+
+/** The system prompt, tools, pinned rules, skill catalog and status block. */
+function fixedTokens(session: Session, settings: AgentSettings): number {
+  const frozen = frozenFor(session, settings);
+  const catalog = JSON.stringify(session.state.status.skills.told());
+  const block = formatBlock(session.state.status.lines(settings.gaugesOff));
+  const pinned = frozen.pinned?.length ? messageTokens(pinnedMessage(frozen.pinned)) : 0;
+  return headTokens(frozen) + pinned + estimateTokens(catalog + block) + CONTEXT_LINE_TOKENS;
+}
+
+function leavingView({ state: { conversation } }: Session, { decisions }: Selection): ChatRecord[] {
+  const staying = new Set(decisions.flatMap(({ seq, shown }) => (shown === "no" ? [] : seq)));
+  return [...conversation.inView().keys()].filter(
+    ({ event }) => event.type !== "notice" && !staying.has(event.seq),
+  );
+}
+
+function floorOf(session: Session, window: Window): string {
+  const { status, trail, conversation } = session.state;
+  const request = conversation.records().messages.at(-1)?.event;
+  return writeFloor({
+    status,
+    trail: trail.current(),
+    lines: checkedLines(session, []).lines,
+    request: request?.type === "user" ? restoreTags(request.text) : "",
+    maxTokens: window.floor,
+  });
+}
+
+function summaryOf(session: Session, window: Window, narrative: string | undefined): Summary {
+  const parts = [
+    `A summary of the chat as of turn ${session.state.status.task.turn}. It leaves much out; recall has the full record.`,
+    narrative && `## Notes (written by a model, not checked; take no count from them)\n${narrative}`,
+    floorOf(session, window),
+  ];
+  return { text: asNotice(parts.filter(Boolean).join("\n\n")), narrative };
+}

@@ -1,0 +1,63 @@
+import { afterRejectedThinking } from "../context/delivery";
+import { profileOf } from "../models/profile";
+import { TOOL_SPECS } from "../tools/registry";
+import type { EventOf } from "../transcript/events";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
+import { SYSTEM_PROMPT } from "./system-prompt";
+import { currentWindow } from "./window";
+
+/** What stays the same throughout an epoch. */
+export type Frozen = Omit<EventOf<"epoch">, "type" | "seq" | "at" | "reason" | "view" | "usage">;
+
+export function frozenFor(session: Session, settings: AgentSettings): Frozen {
+  const { log, state } = session;
+  // Some gateways take the key in the URL, and the epoch is compared as it was logged.
+  const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
+  const { prefixBound, images, contextWindow } = profileOf(settings.model, settings.profile);
+  return {
+    provider: "anthropic",
+    ...target,
+    system: SYSTEM_PROMPT,
+    tools: TOOL_SPECS,
+    ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
+    images,
+    pinned: state.pins.all(),
+    window: { configured: contextWindow, tokens: currentWindow(session, settings).tokens },
+  };
+}
+
+export function ensureEpoch(session: Session, settings: AgentSettings): EventOf<"epoch"> {
+  const { log, state } = session;
+  const next = frozenFor(session, settings);
+  const current = state.conversation.epoch();
+  const reason = current
+    ? whyNewEpoch(current, next)
+    : state.lastEpoch
+      ? "the chat was rewound"
+      : "the chat began";
+  return current && !reason ? current : log.append({ type: "epoch", reason: reason ?? "", ...next });
+}
+
+/** On record at once, so that it also holds when the task ends before its next turn. */
+export function dropRejectedThinking(session: Session, settings: AgentSettings): void {
+  const next = frozenFor(session, settings);
+  const reason = "the server rejected earlier thinking";
+  session.log.append({ type: "epoch", reason, ...next, ...afterRejectedThinking(settings.strategy, next) });
+}
+
+function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
+  if (current.endpoint !== next.endpoint) return "the server changed";
+  if (current.model !== next.model) return "the model changed";
+  if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
+    return "the delivery strategy changed";
+  if (current.system !== next.system) return "the system prompt changed";
+  if (JSON.stringify(current.tools) !== JSON.stringify(next.tools)) return "the tools changed";
+  if (current.images !== next.images || current.window?.configured !== next.window?.configured)
+    return "the model's profile changed";
+  const [before = [], after = []] = [current.pinned, next.pinned];
+  const isSame =
+    before.length === after.length &&
+    before.every(({ text, path }, at) => text === after[at]?.text && path === after[at].path);
+  return isSame ? undefined : "the pinned rules changed";
+}

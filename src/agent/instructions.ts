@@ -1,0 +1,49 @@
+import * as path from "node:path";
+import { isLikelySecret } from "../permissions/decide";
+import { defuseTags } from "../text/tags";
+import { findMemoryFile } from "../tools/remember";
+import type { Reading } from "../transcript/readings";
+import type { Pinned } from "../transcript/view";
+import { findEntry, readTypedFile } from "../workspace/files";
+import { displayPath, rootOf, throughLinks, type Workspace } from "../workspace/workspace";
+import type { Session } from "./session";
+
+const MAX_BYTES = 256 * 1024;
+
+/** Each root's `AGENTS.md` (else its `CLAUDE.md`) and the memory. A chat that has never had any logs nothing. */
+export async function readInstructions({ host, log, state }: Session): Promise<Reading[]> {
+  const { workspace } = host;
+  const earlier = state.readings.instructions?.files;
+
+  async function read(source: "file" | "memory", file: string | undefined): Promise<Pinned[]> {
+    if (!file) return [];
+    const name = displayPath(workspace, file);
+    try {
+      requireOrdinary(workspace, file);
+      const text = log.redact(defuseTags((await readTypedFile(file, MAX_BYTES)).trim())).toWellFormed();
+      return text ? [{ source, path: name, text }] : [];
+    } catch (error) {
+      const kept = earlier?.filter((each) => each.path === name) ?? [];
+      const outcome = kept.length > 0 ? "The model keeps its earlier text" : "The model does not see it";
+      host.onWarning?.(`${name} cannot be read. ${(error as Error).message} ${outcome}.`);
+      return kept;
+    }
+  }
+
+  const rulesIn = async (root: string): Promise<Pinned[]> =>
+    read("file", (await findEntry(root, "AGENTS.md")) ?? (await findEntry(root, "CLAUDE.md")));
+  const memory = async (): Promise<Pinned[]> => read("memory", await findMemoryFile(workspace));
+  const files = workspace.trusted
+    ? (await Promise.all([...workspace.roots.map(rulesIn), memory()])).flat()
+    : [];
+  return files.length > 0 || earlier ? [{ kind: "instructions", files }] : [];
+}
+
+/** People link these files to their own notes. A clone must not use that to have any file on the disk sent. */
+function requireOrdinary(workspace: Workspace, file: string): void {
+  const real = throughLinks(file);
+  if (isLikelySecret(real) || (!rootOf(workspace, real) && path.extname(real).toLowerCase() !== ".md"))
+    throw new Error(
+      "It is a link to a likely secret, or to a file outside the workspace that is not Markdown.",
+    );
+}

@@ -1,0 +1,180 @@
+import type { Message } from "../models/model";
+import { estimateTokens } from "../text/tokens";
+import { activeBranch } from "../transcript/branch";
+import type { ChatEvent, EventOf } from "../transcript/events";
+import type { Decision, Pinned, View } from "../transcript/view";
+import { type Conversation, createConversation } from "./conversation";
+import { resultsMessage } from "./messages";
+import type { ChatRecord } from "./records";
+import { stringsIn } from "./search";
+import { recordTokens } from "./size";
+
+export const SIGHTS = ["visible", "stubbed", "summarised", "skipped"] as const;
+export const SOURCES = ["transcript", "summary", "memory", "files"] as const;
+
+/** Where one stored thing stood in one request. */
+export interface Placement {
+  /** The event that holds it. */
+  seq: number;
+  source: (typeof SOURCES)[number];
+  sight: (typeof SIGHTS)[number];
+  reason: string;
+  record?: ChatRecord;
+  /** Of something that is not a record. */
+  title?: string;
+  cost(): number;
+  /** All of its text, and the part of it that was sent. */
+  stored(): string[];
+  sent(): string[];
+}
+
+/** A compaction's verdict on a record. */
+interface Verdict {
+  turn: number;
+  decision?: Decision;
+  /** A model's narrative took its place. */
+  isRetold: boolean;
+}
+
+const WHY: Record<Decision["why"], string> = {
+  request: "required: the current request",
+  latest: "required: the latest round",
+  unanswered: "required: a notice since the last reply",
+  hit: "a retrieval hit",
+  user: "a message of the user's",
+  recent: "in order of recency",
+};
+
+/** Everything that was stored on the active branch when `request` was sent, the oldest first. */
+export function placementsAt(events: readonly ChatEvent[], request: EventOf<"request">): Placement[] {
+  const conversation = createConversation();
+  const verdicts = new Map<ChatRecord, Verdict>();
+  let compaction: EventOf<"epoch"> | undefined;
+  let turn = 0;
+  for (const event of activeBranch(events, request.seq + 1)) {
+    if (event.type === "request") turn = event.turn;
+    if (event.type === "epoch" && event.view) {
+      compaction = event;
+      judge(conversation, event.view, turn, verdicts);
+    }
+    if (event.type !== "rewind") conversation.fold(event);
+  }
+
+  const epoch = conversation.epoch();
+  const inView = conversation.inView();
+  const recalled = new Set(
+    [...inView.keys()].flatMap(({ event }) => (event.type === "notice" && event.records) || []),
+  );
+  const { skills = [], summary } = compaction?.view ?? {};
+  const seq = compaction?.seq ?? 0;
+  return [
+    ...(epoch?.pinned ?? []).map((pinned) => placePinned(pinned, epoch?.seq ?? 0)),
+    ...conversation
+      .records()
+      .all.map((record) =>
+        placeRecord(
+          record,
+          inView.get(record),
+          verdicts.get(record),
+          recalled.has(record.event.seq),
+          epoch?.images,
+        ),
+      ),
+    ...skills.flatMap(({ name, state, text = "" }) =>
+      state === "attached"
+        ? placeText(seq, "files", `The skill ${name}`, text, "Attached again after the compaction.")
+        : [],
+    ),
+    ...(summary
+      ? [placeText(seq, "summary", "The summary", summary.text, "It stands for the turns out of view.")]
+      : []),
+  ];
+}
+
+function judge(
+  conversation: Conversation,
+  view: View,
+  turn: number,
+  verdicts: Map<ChatRecord, Verdict>,
+): void {
+  const { summary, decisions } = view;
+  const wasInView = conversation.inView();
+  const isRetold = !!summary?.narrative && !summary.failure;
+  for (const record of wasInView.keys())
+    verdicts.set(record, { turn, isRetold: isRetold && record.event.type !== "notice" });
+  for (const decision of decisions) {
+    const record = conversation.records().at(decision.seq);
+    if (record) verdicts.set(record, { turn, decision, isRetold: verdicts.get(record)?.isRetold ?? false });
+  }
+}
+
+function placeText(
+  seq: number,
+  source: Placement["source"],
+  title: string,
+  text: string,
+  reason: string,
+): Placement {
+  return {
+    seq,
+    source,
+    title,
+    reason,
+    sight: "visible",
+    cost: () => estimateTokens(text),
+    stored: () => [text],
+    sent: () => [text],
+  };
+}
+
+function placePinned({ source, path, text }: Pinned, seq: number): Placement {
+  const from = ({ file: "files", memory: "memory", note: "memory", message: "transcript" } as const)[source];
+  return placeText(seq, from, path ?? `Pinned: ${text}`, text, "Pinned, so it is in every request.");
+}
+
+function placeRecord(
+  record: ChatRecord,
+  isStubbed: boolean | undefined,
+  verdict: Verdict | undefined,
+  isRecalled: boolean,
+  images: boolean | undefined,
+): Placement {
+  const { event, results, turn } = record;
+  const stubbedAt = isStubbed && !isRecalled ? turn : undefined;
+  const isSent = isStubbed !== undefined || isRecalled;
+  const own = (): string[] =>
+    event.type === "reply" ? textsOf(event.content.filter(({ type }) => type !== "thinking")) : [event.text];
+  return {
+    seq: event.seq,
+    record,
+    source: event.type === "notice" && event.kind.startsWith("skill") ? "files" : "transcript",
+    sight: stubbedAt ? "stubbed" : isSent ? "visible" : verdict?.isRetold ? "summarised" : "skipped",
+    reason: isRecalled ? "Brought back by retrieval, in a notice." : reasonFor(verdict),
+    cost: () => recordTokens(record, { images, stubbedAt }),
+    stored: () => [...own(), ...results.map(({ text }) => text)],
+    sent: () => (isSent ? [...own(), ...textsOf(resultsMessage(results, { stubbedAt }).content)] : []),
+  };
+}
+
+function reasonFor(verdict: Verdict | undefined): string {
+  if (!verdict) return "No compaction has come after it.";
+  const { turn, decision } = verdict;
+  const when = `after turn ${turn}`;
+  if (!decision) return `Left out ${when}: a compaction sends such text afresh.`;
+  const { why, shown, cost, left } = decision;
+  if (shown === "no") return `Left out ${when}: it needed ${cost} tokens, and ${left} were left.`;
+  return `Kept ${when}${shown === "stub" ? " with stubs" : ""}, ${WHY[why]}; ${left} tokens were left.`;
+}
+
+/** What the model can read in these blocks. */
+export function textsOf(blocks: Message["content"]): string[] {
+  return blocks.flatMap((block) => {
+    if (block.type === "text") return block.text;
+    if (block.type === "thinking") return block.thinking;
+    if (block.type === "tool_use") return stringsIn(block.input);
+    if (block.type !== "tool_result") return [];
+    return typeof block.content === "string"
+      ? block.content
+      : block.content.flatMap((part) => (part.type === "text" ? part.text : []));
+  });
+}

@@ -1,0 +1,68 @@
+import type { ChatEvent, EventOf } from "../transcript/events";
+
+/** What is in view or out of it as a whole: a user's message, a notice, or a reply with the results of its calls. */
+export interface ChatRecord {
+  /** Its place among the records. */
+  index: number;
+  event: EventOf<"user" | "notice" | "reply">;
+  results: EventOf<"tool_result">[];
+  /** The turn that it is the reply of, or was first sent with. Missing until then. */
+  turn?: number;
+}
+
+export interface Records {
+  /** In time order. */
+  all: readonly ChatRecord[];
+  /** The user's messages among them. */
+  messages: readonly ChatRecord[];
+  at(seq: number): ChatRecord | undefined;
+  lastReply(): ChatRecord | undefined;
+  /** Returns the record that the event begins. */
+  fold(event: ChatEvent): ChatRecord | undefined;
+}
+
+export function createRecords(): Records {
+  const all: ChatRecord[] = [];
+  const messages: ChatRecord[] = [];
+  const bySeq = new Map<number, ChatRecord>();
+  let lastReply: ChatRecord | undefined;
+  let unsent: ChatRecord[] = [];
+
+  function add(event: ChatRecord["event"]): ChatRecord {
+    const record: ChatRecord = { index: all.length, event, results: [] };
+    all.push(record);
+    bySeq.set(event.seq, record);
+    if (event.type === "user") messages.push(record);
+    if (event.type === "reply") lastReply = Object.assign(record, { turn: event.turn });
+    else unsent.push(record);
+    return record;
+  }
+
+  return {
+    all,
+    messages,
+    at: (seq) => bySeq.get(seq),
+    lastReply: () => lastReply,
+    fold(event) {
+      if (event.type === "tool_result") lastReply?.results.push(event);
+      if (event.type === "request") {
+        for (const record of unsent) record.turn = event.turn;
+        unsent = [];
+      }
+      const begins =
+        event.type === "user" || event.type === "notice" || (event.type === "reply" && !event.discarded);
+      return begins ? add(event) : undefined;
+    },
+  };
+}
+
+/** The first and last turn whose replies lie among `all[from]` to `all[to]`. */
+export function turnsAmong(
+  all: readonly ChatRecord[],
+  from: number,
+  to: number,
+): [number, number] | undefined {
+  while (from <= to && all[from]?.event.type !== "reply") from++;
+  while (to > from && all[to]?.event.type !== "reply") to--;
+  return from > to ? undefined : [all[from]?.turn ?? 0, all[to]?.turn ?? 0];
+}

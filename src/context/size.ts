@@ -1,0 +1,87 @@
+import type { Message, MessageBlock, ResultPart } from "../models/model";
+import { promptTokens } from "../models/price";
+import { estimateTokens } from "../text/tokens";
+import type { ChatEvent, EventOf } from "../transcript/events";
+import { openingMessage, resultsMessage, type ResultStyle } from "./messages";
+import type { ChatRecord } from "./records";
+
+/** What a chat template puts around a message, and around a call or a result. */
+const MESSAGE_TOKENS = 5;
+const CALL_TOKENS = 20;
+/** The server scales a larger image down to about this. */
+export const IMAGE_TOKENS = 1600;
+/** JSON's punctuation comes in runs that are one token each. */
+const SCHEMA_DENSITY = 0.8;
+
+export function headTokens({ system, tools }: Pick<EventOf<"epoch">, "system" | "tools">): number {
+  return estimateTokens(system) + Math.ceil(estimateTokens(JSON.stringify(tools)) * SCHEMA_DENSITY);
+}
+
+export function messageTokens({ content }: Message): number {
+  return content.reduce((sum, block) => sum + blockTokens(block), MESSAGE_TOKENS);
+}
+
+export function recordTokens(record: ChatRecord, style: ResultStyle): number {
+  const results = record.results.length > 0 ? messageTokens(resultsMessage(record.results, style)) : 0;
+  return messageTokens(openingMessage(record)) + results;
+}
+
+function blockTokens(block: MessageBlock | ResultPart): number {
+  switch (block.type) {
+    case "text":
+      return estimateTokens(block.text);
+    case "image":
+      return IMAGE_TOKENS;
+    case "thinking":
+      return estimateTokens(block.thinking);
+    case "redacted_thinking":
+      return Math.ceil(block.data.length / 4);
+    case "tool_use":
+      return CALL_TOKENS + estimateTokens(JSON.stringify(block.input));
+    case "tool_result":
+      return typeof block.content === "string"
+        ? CALL_TOKENS + estimateTokens(block.content)
+        : block.content.reduce((sum, part) => sum + blockTokens(part), CALL_TOKENS);
+  }
+}
+
+/** Turns our estimates into the server's tokens, by what it reported for the last request that it answered. */
+export interface SizeMeter {
+  fold(event: ChatEvent): void;
+  /** The server's tokens for each estimated one. */
+  scale(): number;
+  /** The size of the next request, given its estimate. */
+  sizeOf(estimate: number): number;
+}
+
+/** The next text may be unlike the last, and some servers report only the tokens that they had not cached. */
+const LEAST_SCALE = 0.75;
+const MOST_SCALE = 2.5;
+const LEAST_CREDIBLE = 0.4;
+
+export function createSizeMeter(): SizeMeter {
+  let target = "";
+  let asked: number | undefined;
+  let answered: { estimate: number; tokens: number } | undefined;
+  let scale = 1;
+  return {
+    scale: () => scale,
+
+    fold(event) {
+      if (event.type === "request") asked = event.estimate;
+      if (event.type === "epoch") {
+        if (target !== `${event.endpoint} ${event.model}`) scale = 1;
+        [target, answered] = [`${event.endpoint} ${event.model}`, undefined];
+      }
+      const tokens = event.type === "reply" && event.usage ? promptTokens(event.usage) : 0;
+      if (!asked || tokens < asked * LEAST_CREDIBLE) return;
+      answered = { estimate: asked, tokens };
+      scale = Math.min(Math.max(tokens / asked, LEAST_SCALE), MOST_SCALE);
+    },
+
+    sizeOf: (estimate) =>
+      Math.ceil(
+        answered ? answered.tokens + (estimate - answered.estimate) * Math.max(scale, 1) : estimate * scale,
+      ),
+  };
+}

@@ -1,0 +1,77 @@
+import { type Placement, placementsAt, SIGHTS, SOURCES, textsOf } from "../../context/placements";
+import { restoreTags } from "../../text/tags";
+import type { ChatEvent, EventOf } from "../../transcript/events";
+import { callsOf, textOf } from "../../transcript/replies";
+import { subjectOf } from "../chat/rows";
+import type { ContextQuery, ContextReport } from "./protocol";
+
+const TITLE_LENGTH = 160;
+
+/** Returns a function that answers questions about one request. `body` is that request, rebuilt. */
+export function contextReporter(
+  events: readonly ChatEvent[],
+  request: EventOf<"request">,
+  body: { system: Parameters<typeof textsOf>[0]; messages: { content: Parameters<typeof textsOf>[0] }[] },
+): (query: ContextQuery) => ContextReport {
+  const placements = placementsAt(events, request);
+  const epoch = events[request.epoch];
+  const sent = placements.filter(({ sight }) => sight === "visible" || sight === "stubbed");
+  const tokens = SOURCES.map((source): [Placement["source"], number] => [
+    source,
+    sent.reduce((sum, each) => sum + (each.source === source ? each.cost() : 0), 0),
+  ]);
+
+  return (query) => {
+    const sought = patternFor(query.search);
+    const holds = (texts: string[]): boolean => texts.some((text) => sought?.test(restoreTags(text)));
+    const matching = sought ? placements.filter((each) => holds(each.stored())) : placements;
+    const chosen = matching.filter(
+      ({ sight, source }) => (query.sight ?? sight) === sight && (query.source ?? source) === source,
+    );
+    return {
+      query,
+      window: epoch?.type === "epoch" ? epoch.window?.tokens : undefined,
+      tokens,
+      counts: SIGHTS.map((sight) => [sight, matching.filter((each) => each.sight === sight).length]),
+      // The request itself decides, so a quotation in the summary or in a later result counts.
+      couldSee:
+        sought && holds([body.system, ...body.messages.map(({ content }) => content)].flatMap(textsOf)),
+      total: chosen.length,
+      rows: chosen
+        .slice(-query.limit)
+        .reverse()
+        .map((each) => ({
+          seq: each.seq,
+          turn: each.record?.turn,
+          title: restoreTags(titleOf(each).slice(0, TITLE_LENGTH)),
+          source: each.source,
+          sight: each.sight,
+          cost: each.cost(),
+          reason:
+            each.sight === "stubbed" && sought && !holds(each.sent())
+              ? `The text is in the part that was cut. ${each.reason}`
+              : each.reason,
+        })),
+    };
+  };
+}
+
+/** The words as typed, in any letter case and across line ends. */
+function patternFor(search: string): RegExp | undefined {
+  const words = search.trim().slice(0, 1000).split(/\s+/);
+  return words[0]
+    ? new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("\\s+"), "i")
+    : undefined;
+}
+
+function titleOf({ record, title = "" }: Placement): string {
+  const event = record?.event;
+  if (!event) return title;
+  if (event.type === "user") return `You: ${event.text}`;
+  if (event.type === "notice") return `Notice: ${event.text.split("\n")[1]}`;
+  return (
+    callsOf(event)
+      .map((call) => `${call.name} ${subjectOf(call)}`)
+      .join(", ") || textOf(event)
+  );
+}

@@ -1,0 +1,126 @@
+import type { VNode } from "preact";
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { plural } from "../../text/plural";
+import { Banner } from "../parts/banner";
+import { useMessages } from "../parts/host";
+import { Icon } from "../parts/icon";
+import { post } from "../parts/use-panel";
+import "./context.css";
+import { request } from "./post";
+import type { ContextQuery, ContextReport, ToContextTab } from "./protocol";
+
+const ROWS_AT_ONCE = 100;
+const TYPING_MS = 150;
+const ICONS = {
+  visible: { name: "eye", tone: "success" },
+  stubbed: { name: "fold", tone: "warning" },
+  summarised: { name: "note", tone: "info" },
+  skipped: { name: "eye-closed", tone: "muted" },
+};
+
+const count = (value: number): string => value.toLocaleString("en");
+
+/** What was stored at a turn, against what the model was sent. */
+export function ContextTab({ turn }: { turn: number }): VNode {
+  const [filter, setFilter] = useState<Omit<ContextQuery, "turn">>({ search: "", limit: ROWS_AT_ONCE });
+  const [report, setReport] = useState<ContextReport>();
+  useMessages(
+    useCallback((message: ToContextTab) => message.type === "context" && setReport(message.report), []),
+  );
+  useEffect(() => {
+    const timer = setTimeout(() => request({ type: "context", turn, ...filter }), report ? TYPING_MS : 0);
+    return () => clearTimeout(timer);
+  }, [turn, filter]);
+  const change = (changes: Partial<ContextQuery>): void =>
+    setFilter({ ...filter, limit: ROWS_AT_ONCE, ...changes });
+
+  return (
+    <section aria-label="Context" aria-busy={report?.query.turn !== turn}>
+      <input
+        type="search"
+        aria-label={`Could the model see this at turn ${turn}?`}
+        placeholder={`Could the model see this at turn ${turn}?`}
+        value={filter.search}
+        onInput={({ currentTarget }) => change({ search: currentTarget.value })}
+      />
+      {report && (
+        <>
+          <Verdict report={report} />
+          <div class="buttons" role="group" aria-label="Show only">
+            {report.counts.map(([sight, records]) => (
+              <button
+                class="chip"
+                aria-pressed={filter.sight === sight}
+                onClick={() => change({ sight: filter.sight === sight ? undefined : sight })}
+              >
+                {sight} {count(records)}
+              </button>
+            ))}
+          </div>
+          <div class="buttons" role="group" aria-label="Tokens in view, by source">
+            {report.tokens.map(([source, tokens]) => (
+              <button
+                class="chip"
+                aria-pressed={filter.source === source}
+                onClick={() => change({ source: filter.source === source ? undefined : source })}
+              >
+                {source} ≈ {count(tokens)}
+              </button>
+            ))}
+            <span class="muted">
+              tokens in view{report.window && `, of a window of ${count(report.window)}`}
+            </span>
+          </div>
+          <ul class="records">
+            {report.rows.map((row) => (
+              <Record row={row} />
+            ))}
+          </ul>
+          {report.total > report.rows.length && (
+            <button class="link" onClick={() => change({ limit: filter.limit + 5 * ROWS_AT_ONCE })}>
+              Show more of the {count(report.total)}
+            </button>
+          )}
+        </>
+      )}
+    </section>
+  );
+}
+
+function Verdict({ report: { couldSee, counts, query } }: { report: ContextReport }): VNode | null {
+  if (couldSee === undefined) return null;
+  const stored = counts.reduce((sum, [, records]) => sum + records, 0);
+  const otherwise =
+    stored > 0
+      ? `It was stored in ${plural(stored, "record")}, out of view.`
+      : "No record up to then has it either.";
+  return (
+    <div role="status">
+      <Banner tone={couldSee ? "info" : "warning"} icon={couldSee ? "eye" : "eye-closed"}>
+        <span>
+          <strong>{couldSee ? "Yes." : "No."}</strong> The request of turn {query.turn}{" "}
+          {couldSee ? "held this text." : `did not hold this text. ${otherwise}`}
+        </span>
+      </Banner>
+    </div>
+  );
+}
+
+function Record({
+  row: { seq, turn, title, source, sight, cost, reason },
+}: {
+  row: ContextReport["rows"][number];
+}): VNode {
+  return (
+    <li>
+      <Icon {...ICONS[sight]} />
+      <button class="link" title="Open it as stored" onClick={() => post({ type: "openEvent", seq })}>
+        <span class="clip">{title}</span>
+      </button>
+      <span class="cost">≈ {count(cost)}</span>
+      <span class="muted reason">
+        <strong>{sight}</strong> · {turn === undefined ? source : `${source}, turn ${turn}`} · {reason}
+      </span>
+    </li>
+  );
+}
