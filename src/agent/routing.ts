@@ -77,7 +77,7 @@ function rivalsOf(tested: Skill, skills: readonly Skill[]): Skill[] {
   const byName = new Map<string, Skill>();
   for (const skill of skills) {
     const isShared = skill.source !== "personal" || skill.file === tested.file;
-    if (isShared && /offered|shadowed/.test(skill.state.kind) && !byName.has(skill.name))
+    if (isShared && ["offered", "shadowed"].includes(skill.state.kind) && !byName.has(skill.name))
       byName.set(skill.name, { ...skill, state: { kind: "offered" } });
   }
   const why =

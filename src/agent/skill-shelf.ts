@@ -71,9 +71,8 @@ export function createSkillShelf({ host, log, state }: Pick<Session, "host" | "l
       const elsewhere = last.skills.flatMap((skill) => {
         const { realFile, realFolder } = skill;
         const isAtHome = homes.has(path.dirname(realFolder));
-        const isRoot = host.workspace.roots.includes(realFolder);
-        if (!isAtHome && !isRoot && hasOwnFolder(skill, host.workspace.roots)) return [realFolder, realFile];
-        return isAtHome && path.dirname(realFile) === realFolder ? [] : [realFile];
+        if (isAtHome && path.dirname(realFile) === realFolder) return [];
+        return hasOwnFolder(skill, host.workspace.roots) ? [realFolder, realFile] : [realFile];
       });
       return [...homes, ...elsewhere];
     },

@@ -79,7 +79,9 @@ export async function announceSkills(
     upToDate.set(skills, { told: state.status.skills.told(), budget });
   }
   const changed = [...state.status.skills.loaded()].flatMap(([name, { hash }]) => {
-    const onDisk = skills.find((skill) => skill.name === name && !/failed|shadowed/.test(skill.state.kind));
+    const onDisk = skills.find(
+      (skill) => skill.name === name && ["offered", "disabled"].includes(skill.state.kind),
+    );
     return onDisk && versionOf(onDisk).hash === hash ? [] : [name];
   });
   if (changed.length > 0 || state.readings.skills) logReadings(session, [{ kind: "skills", changed }]);

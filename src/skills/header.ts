@@ -1,4 +1,4 @@
-import { isScalar, isSeq, parseDocument } from "yaml";
+import { isScalar, isSeq, parseDocument, visit } from "yaml";
 
 /** Something that strict YAML rejects or reads otherwise. Offsets are into the header. */
 export interface Slip {
@@ -72,15 +72,16 @@ function withPlainSpaces(header: string, slips: Slip[]): string {
 /** For what cannot be read an entry at a time: anchors, and a header written as JSON. */
 function readWhole(header: string, slips: Slip[]): Map<string, string> | undefined {
   const document = parseDocument(header, SAFE_YAML);
+  const aliases: number[] = [];
   try {
-    const data = document.toJS({ maxAliasCount: MAX_ALIASES }) as object;
+    visit(document, { Alias: (_, { range }) => void aliases.push(range?.[0] ?? 0) });
+    if (aliases.length > MAX_ALIASES) throw new Error("Excessive alias count");
     if (document.errors.length > 0) return undefined;
-    return new Map(
-      Object.entries(data).map(([key, value]) => [key, typeof value === "string" ? value : ""] as const),
-    );
+    const data = document.toJS({ maxAliasCount: MAX_ALIASES }) as object;
+    return new Map(Object.entries(data).map(([key, value]) => [key, typeof value === "string" ? value : ""]));
   } catch (error) {
     if (/excessive alias/i.test((error as Error).message)) {
-      const start = header.search(/\*\S/);
+      const [start = 0] = aliases;
       slips.push({
         rule: "yaml-aliases",
         message: `The front matter expands to more than ${MAX_ALIASES} YAML aliases. Write the values out.`,
@@ -102,13 +103,15 @@ function splitEntries(header: string, slips: Slip[]): Entry[] {
     const line = untrimmed.trimEnd();
     const [indent, end] = [line.search(/\S/), start + line.length];
     const soFar = open ? header.slice(...open.valueAt) : "";
-    const inText = /^[|>]/.test(soFar) || (/^["']/.test(soFar) && !/.["']( +#.*)?$/.test(soFar));
+    const inText = /^[|>]/.test(soFar) || (/^["']/.test(soFar) && !/.["']( +#.*)?$/.test(soFar.slice(-200)));
+    // As in a wrapped "issue #12".
+    const isWord = open?.key === "description" && /^ *#\w/.test(line);
     const isOuter = indent <= (margin ?? Infinity);
     const key = keyOf(line);
     // `name: x` cannot have entries of its own, so a key below it is only out of line.
     const isAstray =
       !isOuter && !inText && key?.isUsed && /^[^\n&]+$/.test(soFar) && isOnKeyLine(header, open);
-    if (!line || (line[indent] === "#" && (isOuter || !inText))) {
+    if (!line || (line[indent] === "#" && (isOuter || !(inText || isWord)))) {
       afterBlank = true;
       continue;
     }

@@ -31,10 +31,12 @@ export function versionOf({ name, body, realFolder }: Skill): LoadedSkill {
 
 /** What the model gets when a skill is used. Nothing is run, and no side file is read. */
 export async function instructionsFor(use: Use): Promise<string> {
-  const { skill, given, earlier, workspace, maxTokens } = use;
-  const shown = fitTokens(given, maxTokens / 8);
-  const argumentsLine = given && `Arguments: ${shown}${shown === given ? "" : "…"}`;
-  if (earlier?.hash === versionOf(skill).hash) return reminder(use, earlier, argumentsLine);
+  const { skill, earlier, workspace, maxTokens } = use;
+  // The model has all of them in its call or the user's message, so they must not crowd out the instructions.
+  const start = fitTokens(use.given, maxTokens / 8);
+  const given = start === use.given ? start : `${start}… [the rest is above]`;
+  const argumentsLine = given && `Arguments: ${given}`;
+  if (earlier?.hash === versionOf(skill).hash) return reminder({ ...use, given }, earlier, argumentsLine);
 
   const folder = quoteWhole(displayPath(workspace, path.dirname(skill.file)));
   const replaces = earlier ? " They supersede the version that you got earlier." : "";

@@ -4,6 +4,7 @@ import { type Problem, rangesIn } from "./problem";
 import { type Field, type SkillText, unreadSkill } from "./skill";
 
 const MAX_HEADER_LENGTH = 32 * 1024;
+const MAX_HEADER_LINES = 500;
 
 function neverRun(): never {
   throw new Error("Front matter is never run.");
@@ -38,19 +39,20 @@ export function parseSkill(source: string): SkillText {
     const fix = { title: "Add the closing ---", range: rangeOf(end, end), text: "\n---" };
     return refuse("The front matter needs a closing line of ---.", fix);
   }
-  if (headerEnd - headerStart > MAX_HEADER_LENGTH) {
+  const header = text.slice(headerStart, headerEnd);
+  if (header.length > MAX_HEADER_LENGTH || header.split("\n").length - 1 > MAX_HEADER_LINES) {
     return refuse(
-      `The front matter is over ${MAX_HEADER_LENGTH} characters. Move the instructions below it.`,
+      `The front matter is over ${MAX_HEADER_LENGTH} characters or ${MAX_HEADER_LINES} lines. Move the instructions below it.`,
     );
   }
 
-  const { data } = matter(`---${text.slice(headerStart, headerEnd)}\n---`, OPTIONS);
+  const { data } = matter(`---${header}\n---`, OPTIONS);
   const { entries = [], slips = [] } = data as Partial<ReturnType<typeof parseHeader>>;
   const inHeader = (from: number, to: number): Problem["range"] =>
     rangeOf(headerStart + from, headerStart + to);
   const fields = entries.map(({ key, value, keyAt, valueAt }) => ({
     key,
-    value: value.trim(),
+    value: value.replaceAll("\u00a0", " ").trim(),
     keyRange: inHeader(...keyAt),
     valueRange: inHeader(...valueAt),
   }));

@@ -33,7 +33,12 @@ export function rangesIn(text: string): (start: number, end: number) => Range {
 
   function positionOf(offset: number): Position {
     for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) lineStarts.push(next + 1);
-    const line = lineStarts.findLastIndex((start) => start <= offset);
+    let line = 0;
+    for (let beyond = lineStarts.length; beyond - line > 1;) {
+      const middle = (line + beyond) >> 1;
+      if ((lineStarts[middle] ?? 0) <= offset) line = middle;
+      else beyond = middle;
+    }
     return { line, character: offset - (lineStarts[line] ?? 0) };
   }
 

@@ -40,7 +40,9 @@ export function parseRouting(source: string): Routing {
   const text = source
     .replace(/^\ufeff+/, "")
     .replace(/\r\n?/g, "\n")
-    .replace(/^[^\S\n]*(-[^\S\n]|[\w -]+：$)?/gm, (lead) => lead.replace(/\s/g, " ").replace("：", ":"));
+    .replace(/^```\w*$/gm, "")
+    .replace(/^[^\S\n]*(-[^\S\n])?/gm, (lead) => lead.replace(/\s/g, " "))
+    .replace(/^(\w[\w -]*)[:：][^\S\n]?/gm, "$1: ");
   const rangeOf = rangesIn(text);
   const at = (node: unknown): Range =>
     isNode(node) && node.range ? rangeOf(node.range[0], node.range[1]) : FILE_START;
@@ -69,11 +71,11 @@ export function parseRouting(source: string): Routing {
       );
       continue;
     }
-    const items = isSeq(value) ? value.items : String(value ?? "") === "" ? [] : [value];
-    for (const item of items) {
+    for (const item of isSeq(value) ? value.items : [value]) {
+      if (isScalar(item) ? item.value === "" : !item) continue;
       const request = isScalar(item) ? requestOf(item, text) : "";
       const twin = routing.cases.find((each) => each.request === request);
-      if (!request) refuse('Each case is one request as text, on a line that starts with "- ".', item);
+      if (!request) refuse('Each case is one request as text, after a "- " in line with the others.', item);
       else if (!twin) routing.cases.push({ expect: name, request, range: at(item) });
       else if (twin.expect !== name)
         refuse("This request is under both should and should_not. Remove one.", item);
@@ -105,7 +107,6 @@ function masked(text: string): string {
         isVerbatim =
           !dash || /^([|>][-+\d]*|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?) *$/.test(rest);
       } else if (rest.startsWith("#")) return line;
-      else if (dash && !isVerbatim) return line;
       return isVerbatim
         ? line
         : `${indent}${dash ?? ""}${"x".repeat(rest.trimEnd().length).padEnd(rest.length)}`;
@@ -115,7 +116,10 @@ function masked(text: string): string {
 
 function requestOf(item: Node & { type?: string; value: unknown }, text: string): string {
   if (item.type !== "PLAIN") return String(item.value).trim();
-  const typed = text.slice(item.range?.[0], item.range?.[1]).replace(/\s+/g, " ").trim();
+  const lines = text.slice(item.range?.[0], item.range?.[1]);
+  // A dash out of line would join two requests into one.
+  if (/\n *- /.test(lines)) return "";
+  const typed = lines.replace(/\s+/g, " ").trim();
   return /^[“‘]([^“‘]*)[”’]$/.exec(typed)?.[1] ?? typed;
 }
 

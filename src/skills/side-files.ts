@@ -9,18 +9,13 @@ const UNLISTED = /^(\..*|node_modules|__pycache__)$/;
 const OWN_FILES = /^(skill\.md|routing\.ya?ml)$/i;
 
 /**
- * Whether the skill's folder holds only the skill, so that its files can be read unasked. A link to the home
- * folder or above does not. Nor does a workspace's link to some other folder that has a `SKILL.md` lying in it.
+ * Whether the folder can be taken to hold only the skill, so that its files are read unasked. A link may lead to
+ * one that merely has a `SKILL.md` lying in it: the home folder, `~/Downloads`, or one around the workspace.
  */
-export function hasOwnFolder(
-  { file, realFolder, source, declaredName }: Skill,
-  roots: readonly string[],
-): boolean {
-  const isLinked = realFolder !== path.dirname(file);
-  if (!isLinked) return source === "workspace" || !isWithin(realFolder, homedir());
-  if (isWithin(realFolder, throughLinks(homedir()))) return false;
-  if (source !== "workspace") return true;
-  return declaredName === path.basename(realFolder) || roots.some((root) => isWithin(root, realFolder));
+export function hasOwnFolder({ realFolder, declaredName }: Skill, roots: readonly string[]): boolean {
+  const home = throughLinks(homedir());
+  if ([home, ...roots].some((folder) => isWithin(realFolder, folder))) return false;
+  return path.dirname(realFolder) !== home || path.basename(realFolder) === declaredName;
 }
 
 /** Paths from the skill's folder, the shallow ones first. A link that leads out of the folder is left out. */

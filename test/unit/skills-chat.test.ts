@@ -258,6 +258,12 @@ describe("skills in a chat", () => {
       assert.equal(agent.line("skills"), 'loaded "money"');
     });
 
+    it("keeps the whole body when the arguments are a long paste", async () => {
+      const agent = await startAgent({ files: { [TAX]: skill("description: a", "$ARGUMENTS\nLAST LINE") } });
+      await agent.task(["Done."], { prompt: `/tax ${"log line\n".repeat(20_000)}` });
+      assert.match(notices(agent, "skill")[0], /… \[the rest is above\]\nLAST LINE\n/);
+    });
+
     it("is the only way to a skill with disable-model-invocation", async () => {
       const agent = await startAgent({ files: special });
       await agent.task([calls(use("deploy"), use("ships"), use("lore")), "Done."]);

@@ -57,6 +57,7 @@ describe("a skill file", () => {
     ["a colon on the next line", "description:\n  Use for: it", "Use for: it", "Use for: it"],
     ["two hints", "description: Reviews\nargument-hint: [file] [out]", "[file] [out]"],
     ["a hash", "description: Fix issue #12 fast", "Fix issue #12 fast", "Fix issue #12 fast"],
+    ["a wrapped hash", "description: Fix\n  #12 fast", "Fix\n  #12 fast", "Fix #12 fast"],
     ["a bracket first", "description: [beta] Reviews", "[beta] Reviews", "[beta] Reviews"],
     ["bold first", "description: **Always** review", "**Always** review", "**Always** review"],
     ["a quoted first word", 'description: "Quick" reviews', '"Quick" reviews', '"Quick" reviews'],
@@ -154,6 +155,12 @@ describe("a skill file", () => {
     ["binary content", "\0", /not a text file/],
     ["over a megabyte", skill("description: a", "x".repeat(1 << 20)), /limit of 1024 KB/],
     ["an endless header", skill(`description: ${"[".repeat(900_000)}`), /over 32768 characters/],
+    ["a header of 501 lines", skill(`description: a${"\n b".repeat(500)}`), /500 lines/],
+    [
+      "a small alias bomb",
+      skill(`description: a\n${bomb.split("\n").slice(0, 4).join("\n")}`),
+      /50 YAML aliases/,
+    ],
     ["an alias bomb", skill(`description: a\n${bomb}`), /more than 50 YAML aliases/],
   ]) {
     it(`names the cause for ${what}, each time`, async () => {
