@@ -1,10 +1,13 @@
-import { decide } from "../permissions/decide";
+import { decide, type Decision, mayRead, type Offer, type Policy } from "../permissions/decide";
+import { addRules, readRules, type Rule } from "../permissions/remembered";
 import { countedAs, type CountedCall, hitsOf } from "../rules/hits";
 import { quote, quoteWhole } from "../text/quote";
 import { type Report, ToolError } from "../tools/tool";
-import type { Access } from "../transcript/access";
+import type { Access, Concern } from "../transcript/access";
+import { folderBeside } from "../transcript/companions";
 import type { ToolCall } from "../transcript/events";
 import type { CounterRule } from "../transcript/readings";
+import { currentShell } from "../workspace/shell";
 import { currentSettings, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 
@@ -18,6 +21,10 @@ export interface Gate {
   waitedMs(): number;
   hadEffect(): boolean;
 }
+
+type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict">;
+
+const MAX_TOLD_CONCERNS = 5;
 
 interface Use {
   rule: CounterRule;
@@ -55,20 +62,68 @@ export function createGate(
     return uses;
   }
 
-  async function ask(access: Access, why: string | undefined): Promise<void> {
+  function policyFor({ approval, shell }: AgentSettings, rules: Rule[]): Policy {
+    const { skills } = session;
+    return {
+      mode: approval,
+      shellName: () => currentShell(shell).name,
+      rules,
+      workspace: host.workspace,
+      readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
+      steering: [
+        ...skills.homes(),
+        ...skills.readableFolders(),
+        log.file,
+        folderBeside(log.file, "snapshots"),
+      ],
+    };
+  }
+
+  async function decideNow(access: Access): Promise<Decision> {
+    const hasRules = access.effect === "run" || access.effect === "write";
+    const rules = hasRules ? await readRules(host.workspace.roots[0]).catch((error: Error) => error) : [];
+    const policy = policyFor(await currentSettings(session), rules instanceof Error ? [] : rules);
+    const decision = await decide(access, policy, signal);
+    if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
+    host.onWarning?.(rules.message);
+    return { ...decision, offer: undefined };
+  }
+
+  /** The approval itself stands, whether or not it can be kept. */
+  async function keep(offer: Offer, edited: string[]): Promise<string[] | undefined> {
+    const prefixes = [...new Set(edited.map((prefix) => prefix.trim()).filter(Boolean))];
+    const fitting = prefixes.filter((prefix) => offer.fits(prefix));
+    for (const prefix of prefixes.filter((each) => !fitting.includes(each))) {
+      const form = offer.effect === "run" ? "the command's first words" : "the file or a folder above it";
+      host.onWarning?.(`${quote(prefix)} was not remembered. A prefix must be ${form}, with no wildcard.`);
+    }
+    if (fitting.length === 0) return undefined;
+    const rules = fitting.map((prefix) => ({ effect: offer.effect, prefix }));
+    return addRules(host.workspace.roots[0], rules).then(
+      () => fitting,
+      (error: Error) => void host.onWarning?.(`The approval was not remembered. ${error.message}`),
+    );
+  }
+
+  async function ask(access: Access, { why, concerns, offer }: Question): Promise<void> {
     if (!host.approve) {
+      const parts = access.effect === "run" ? describeConcerns(access.command, concerns) : [];
       throw new ToolError(
         "refused",
-        `It needs the user's approval, and there is nobody to ask. ${why ?? ""}`.trim(),
+        [`It needs the user's approval, and there is nobody to ask. ${why ?? ""}`.trim(), ...parts].join(
+          "\n",
+        ),
         "Go on without it, or say what needs approval.",
       );
     }
-    const question = log.append({ type: "ask", callId, access, why });
+    const question = log.append({ type: "ask", callId, access, why, concerns, prefixes: offer?.prefixes });
     const askedAt = performance.now();
-    const { allowed, reason } = await host.approve(question, signal);
+    const { allowed, reason, remember } = await host.approve(question, signal);
+    const remembered =
+      allowed && offer && remember && !signal.aborted ? await keep(offer, remember) : undefined;
     waitedMs += performance.now() - askedAt;
     requireGoing();
-    log.append({ type: "answer", callId, allowed });
+    log.append({ type: "answer", callId, allowed, remembered });
     if (allowed) return;
     throw new ToolError(
       "refused",
@@ -82,13 +137,12 @@ export function createGate(
   }
 
   return {
-    mayRead: (path) =>
-      decide({ effect: "read", path }, settings.approval, host.workspace).verdict === "allow",
+    mayRead: (path) => mayRead(path, policyFor(settings, [])),
     waitedMs: () => waitedMs,
     hadEffect: () => hadEffect,
 
     async permit(access, verify) {
-      const decision = decide(access, (await currentSettings(session)).approval, host.workspace);
+      const decision = await decideNow(access);
       requireGoing();
       if (decision.verdict === "deny")
         throw new ToolError("refused", decision.why, "Describe what you would do instead.");
@@ -104,7 +158,8 @@ export function createGate(
       const reasons = [
         ...new Set([decision.verdict === "ask" && decision.why, ...uses.map(reasonToAsk)].filter(Boolean)),
       ];
-      if (decision.verdict === "ask" || reasons.length > 0) await ask(access, reasons.join(" ") || undefined);
+      if (decision.verdict === "ask" || reasons.length > 0)
+        await ask(access, { ...decision, why: reasons.join(" ") || undefined });
 
       report.notes.push(...uses.filter(({ key }) => key !== undefined).map(describeUse));
       const limited = uses.filter(({ rule, key }) => rule.limit !== undefined && key !== undefined);
@@ -114,6 +169,12 @@ export function createGate(
       return log.append({ type: "tool_start", callId, effect: access.effect, verify }).at;
     },
   };
+}
+
+function describeConcerns(command: string, concerns: Concern[] = []): string[] {
+  return concerns
+    .slice(0, MAX_TOLD_CONCERNS)
+    .map(({ start, end, why }) => `${quote(command.slice(start, end))}: ${why}`);
 }
 
 function isPastLimit({ rule, ordinal }: Use): boolean {

@@ -4,7 +4,7 @@ import { describeCall } from "../status/task";
 import { quote } from "../text/quote";
 import { formatDuration } from "../text/time";
 import { visible } from "../text/visible";
-import type { Access, Approval } from "../transcript/access";
+import { type Access, type Approval, RULE_LABELS } from "../transcript/access";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/replies";
 
@@ -29,31 +29,63 @@ export function tellProgress(event: ChatEvent, state: ChatState): void {
   }
 }
 
-/** Anything but a yes declines. Ctrl+C and the end of input call `onInterrupt`. */
+/** Gives nothing after Ctrl+C or at the end of input, which call `onInterrupt`. */
+async function readAnswer(
+  question: string,
+  signal: AbortSignal | undefined,
+  onInterrupt: () => void,
+  draft = "",
+): Promise<string | undefined> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<undefined>((resolve) => prompt.once("close", () => resolve(undefined)));
+  prompt.once("SIGINT", () => prompt.close());
+  const answered = prompt.question(question, { signal }).catch(() => undefined);
+  prompt.write(draft);
+  const answer = await Promise.race([answered, closed]);
+  prompt.close();
+  if (answer === undefined) onInterrupt();
+  return answer?.trim();
+}
+
+const YES = /^y(es)?$/i;
+
+/** Anything but a yes declines. */
 export async function confirm(
   question: string,
   signal: AbortSignal | undefined,
   onInterrupt: () => void,
 ): Promise<boolean> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<undefined>((resolve) => prompt.once("close", () => resolve(undefined)));
-  prompt.once("SIGINT", () => prompt.close());
-  const answer = await Promise.race([
-    prompt.question(`${question} [y/N] `, { signal }).catch(() => undefined),
-    closed,
-  ]);
-  prompt.close();
-  if (answer === undefined) onInterrupt();
-  return /^y(es)?$/i.test(answer?.trim() ?? "");
+  return YES.test((await readAnswer(`${question} [y/N] `, signal, onInterrupt)) ?? "");
 }
 
 export async function askOnTerminal(
-  { access, why }: EventOf<"ask">,
+  { access, why, concerns = [], prefixes }: EventOf<"ask">,
   signal: AbortSignal,
   onInterrupt: () => void,
 ): Promise<Approval> {
-  tell([`\n${describeAccess(access)}`, why].filter(Boolean).join("\n"));
-  return { allowed: await confirm("Allow?", signal, onInterrupt) };
+  const command = access.effect === "run" ? access.command : "";
+  const parts = concerns.map(({ start, end, why }) =>
+    end - start === command.length ? why : `- ${command.slice(start, end)}\n  ${why}`,
+  );
+  const keys = `y: once. ${prefixes ? "a: always in this workspace. " : ""}n, or a reason for the model: reject.`;
+  tell([`\n${describeAccess(access)}`, ...parts, why, keys].filter(Boolean).join("\n"));
+  const answer = (await readAnswer(`Allow? [y/${prefixes ? "a/" : ""}N] `, signal, onInterrupt)) ?? "";
+  if (YES.test(answer)) return { allowed: true };
+  if (!/^a(lways)?$/i.test(answer))
+    return { allowed: false, reason: /^(no?)?$/i.test(answer) ? undefined : answer };
+  if (!prefixes) {
+    tell("This one cannot be remembered.");
+    return { allowed: await confirm("Allow it once?", signal, onInterrupt) };
+  }
+
+  const remember: string[] = [];
+  const label = RULE_LABELS[access.effect === "run" ? "run" : "write"];
+  for (const prefix of prefixes) {
+    const edited = await readAnswer(`Always allow ${label}: `, signal, onInterrupt, visible(prefix));
+    if (edited === undefined) return { allowed: false };
+    remember.push(edited);
+  }
+  return { allowed: true, remember };
 }
 
 function describeAccess(access: Access): string {
@@ -66,5 +98,7 @@ function describeAccess(access: Access): string {
       return `Run in ${access.cwd}:\n${access.command}`;
     case "count":
       return "Make a call that the workspace limits.";
+    case "remember":
+      return `Remember this for the rest of the chat?\n${access.text}`;
   }
 }

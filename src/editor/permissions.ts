@@ -1,4 +1,47 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { rulesFile } from "../permissions/paths";
+import { readRules, removeRules } from "../permissions/remembered";
+import { plural } from "../text/plural";
+import { visible } from "../text/visible";
+import { RULE_LABELS } from "../transcript/access";
 import type { CurrentChat } from "./current-chat";
+import { plainText } from "./plain-text";
+import { openFolders } from "./workspace";
 
-export function registerPermissions(_context: vscode.ExtensionContext, _current: CurrentChat): void {}
+export function registerPermissions({ subscriptions }: vscode.ExtensionContext, _: CurrentChat): void {
+  subscriptions.push(
+    vscode.commands.registerCommand("tally.managePermissions", () => manage().catch(report)),
+  );
+}
+
+async function manage(): Promise<void> {
+  const [root] = openFolders();
+  const rules = root === undefined ? [] : await readRules(root);
+  if (root === undefined || rules.length === 0) {
+    return void vscode.window.showInformationMessage(
+      'Nothing is remembered in this workspace. "Always…" on an approval adds a rule.',
+    );
+  }
+  const items = rules.map((rule) => ({
+    rule,
+    label: plainText(visible(rule.prefix)),
+    description: `${RULE_LABELS[rule.effect]} this`,
+  }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Always allowed in this workspace",
+    placeHolder: "Tick the rules to remove, then press OK",
+    canPickMany: true,
+  });
+  if (!picked?.length) return;
+  await removeRules(
+    root,
+    picked.map(({ rule }) => rule),
+  );
+  void vscode.window.showInformationMessage(`Removed ${plural(picked.length, "rule")}.`);
+}
+
+function report(error: Error): void {
+  void vscode.window
+    .showErrorMessage(plainText(error.message), "Open File")
+    .then((choice) => choice && vscode.commands.executeCommand("vscode.open", vscode.Uri.file(rulesFile())));
+}

@@ -1,23 +1,39 @@
 import * as path from "node:path";
-import type { Access } from "../transcript/access";
-import { resolvePath, rootOf, slashed, type Workspace } from "../workspace/workspace";
+import type { Access, Concern } from "../transcript/access";
+import { displayPath, isWithin, resolvePath } from "../workspace/workspace";
+import { judgeLine } from "./line";
+import { type Bounds, objectionTo } from "./paths";
+import { startsWith, wordsOfPrefix } from "./prefixes";
+import type { Rule } from "./remembered";
+
+export { isLikelySecret } from "./paths";
 
 export const APPROVAL_MODES = ["read-only", "ask", "edits", "all"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
-export type Decision =
-  { verdict: "allow" } | { verdict: "ask"; why?: string } | { verdict: "deny"; why: string };
-
-const SECRET =
-  /^(\.env(\.(?!example$|sample$|template$).+)?|\.netrc|\.npmrc|\.pypirc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|key|p12|pfx))$/i;
-const STEERING =
-  /(^|\/)(\.git|\.vscode|\.tally|\.skills|\.agents|\.claude|\.husky|\.github\/skills|AGENTS\.md|CLAUDE\.md|[^/]+\.code-workspace)(\/|$)/i;
-
-export function isLikelySecret(file: string): boolean {
-  return SECRET.test(path.basename(file));
+export interface Policy extends Bounds {
+  mode: ApprovalMode;
+  shellName(): string;
+  rules: Rule[];
 }
 
-export function decide(access: Access, mode: ApprovalMode, workspace: Workspace): Decision {
+/** What "always" would remember, so that this access no longer asks. */
+export interface Offer {
+  effect: Rule["effect"];
+  prefixes: string[];
+  /** Whether a prefix, as the user edited it, covers any of this access. */
+  fits(prefix: string): boolean;
+}
+
+export type Decision =
+  | { verdict: "allow" }
+  | { verdict: "ask"; why?: string; concerns?: Concern[]; offer?: Offer }
+  | { verdict: "deny"; why: string };
+
+const JUDGING_MS = 10_000;
+
+export async function decide(access: Access, policy: Policy, signal: AbortSignal): Promise<Decision> {
+  const { mode, workspace } = policy;
   const hasEffect = access.effect === "write" || access.effect === "run";
   if (hasEffect && !workspace.trusted) {
     return { verdict: "deny", why: "The folder is in Restricted Mode, so nothing is written or run." };
@@ -25,16 +41,71 @@ export function decide(access: Access, mode: ApprovalMode, workspace: Workspace)
   if (access.effect === "write" && mode === "read-only") {
     return { verdict: "deny", why: "The approval mode is read-only, so no file is written." };
   }
-  if (mode === "all" || access.effect === "count") return { verdict: "allow" };
-  if (access.effect === "run") return { verdict: "ask" };
-
-  const file = resolvePath(workspace, access.path);
-  const root = rootOf(workspace, file);
-  if (!root) return { verdict: "ask", why: "It is outside the workspace." };
-  if (isLikelySecret(file)) return { verdict: "ask", why: "It may hold secrets." };
-  if (access.effect === "read") return { verdict: "allow" };
-  if (STEERING.test(slashed(path.relative(root, file)))) {
-    return { verdict: "ask", why: "It steers the agent or can run code by itself." };
+  if (mode === "all") return { verdict: "allow" };
+  switch (access.effect) {
+    case "count":
+      return { verdict: "allow" };
+    case "remember":
+      return { verdict: "ask" };
+    case "run":
+      return decideCommand(access.command, access.cwd, policy, signal);
+    default:
+      return decideFile(access.effect, access.path, policy);
   }
-  return { verdict: mode === "edits" ? "allow" : "ask" };
+}
+
+export function mayRead(given: string, policy: Policy): boolean {
+  return policy.mode === "all" || decideFile("read", given, policy).verdict === "allow";
+}
+
+function decideFile(effect: "read" | "write", given: string, policy: Policy): Decision {
+  const { workspace, mode, rules } = policy;
+  const file = resolvePath(workspace, given);
+  const objection = objectionTo(file, effect, policy);
+  if (objection) return { verdict: "ask", why: `It ${objection}.` };
+  const fits = (prefix: string): boolean => isWithin(resolvePath(workspace, prefix), file);
+  if (
+    effect === "read" ||
+    mode === "edits" ||
+    rules.some((rule) => rule.effect === "write" && fits(rule.prefix))
+  )
+    return { verdict: "allow" };
+  const folder = displayPath(workspace, path.dirname(file));
+  const prefix = folder === "." ? displayPath(workspace, file) : `${folder}/`;
+  return { verdict: "ask", offer: { effect, prefixes: [prefix], fits } };
+}
+
+async function decideCommand(
+  line: string,
+  folder: string,
+  policy: Policy,
+  signal: AbortSignal,
+): Promise<Decision> {
+  const cwd = resolvePath(policy.workspace, folder);
+  const objection = objectionTo(cwd, "list", policy);
+  if (objection) return { verdict: "ask", why: `Its folder ${objection}.` };
+  const remembers = policy.mode !== "read-only";
+  const prefixes = policy.rules.flatMap(({ effect, prefix }) => {
+    const words = remembers && effect === "run" && wordsOfPrefix(prefix);
+    return words ? [words] : [];
+  });
+  const scene = {
+    bounds: policy,
+    shell: policy.shellName(),
+    cwd,
+    signal,
+    deadline: performance.now() + JUDGING_MS,
+  };
+  const findings = await judgeLine(line, scene, prefixes);
+  if (findings.length === 0) return { verdict: "allow" };
+
+  const concerns = findings.map(({ start, end, why }) => ({ start, end, why }));
+  const open = findings.flatMap(({ unremembered }) => unremembered ?? []);
+  if (!remembers || open.length < findings.length) return { verdict: "ask", concerns };
+  function fits(prefix: string): boolean {
+    const words = wordsOfPrefix(prefix);
+    return words !== undefined && open.some(({ command }) => startsWith(command, words));
+  }
+  const suggestions = [...new Set(open.map(({ suggestion }) => suggestion))];
+  return { verdict: "ask", concerns, offer: { effect: "run", prefixes: suggestions, fits } };
 }

@@ -6,15 +6,37 @@ const accessSchema = z.discriminatedUnion("effect", [
   z.object({ effect: z.literal("write"), path: z.string(), diff: z.string() }),
   z.object({ effect: z.literal("run"), command: z.string(), cwd: z.string() }),
   z.object({ effect: z.literal("count") }),
+  z.object({ effect: z.literal("remember"), text: z.string() }),
 ]);
 export type Access = z.infer<typeof accessSchema>;
 
-export const askFields = { callId: z.string(), access: accessSchema, why: z.string().optional() };
-export const answerFields = { callId: z.string(), allowed: z.boolean() };
+/** A part of a command line that needs approval, by its offsets. Parts may lie within each other. */
+const concernSchema = z.object({ start: z.number(), end: z.number(), why: z.string() });
+export type Concern = z.infer<typeof concernSchema>;
+
+export const askFields = {
+  callId: z.string(),
+  access: accessSchema,
+  why: z.string().optional(),
+  concerns: z.array(concernSchema).optional(),
+  /** What "always" would remember. Missing when it is not on offer. */
+  prefixes: z.array(z.string()).optional(),
+};
+export const answerFields = {
+  callId: z.string(),
+  allowed: z.boolean(),
+  /** For the record only: a transcript grants nothing. */
+  remembered: z.array(z.string()).optional(),
+};
+
+/** What a remembered prefix allows, in the words that go before it. */
+export const RULE_LABELS = { run: "commands that start with", write: "changes in" } as const;
 
 /** The user's answer to a question. */
 export interface Approval {
   allowed: boolean;
   /** For the model. */
   reason?: string;
+  /** The prefixes to allow from now on, as the user edited them. */
+  remember?: string[];
 }

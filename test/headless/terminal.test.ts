@@ -2,10 +2,24 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { call, calls, run } from "../support/model-server";
-import { cleanUp, until } from "../support/scratch";
+import { cleanUp, until, writeFiles } from "../support/scratch";
 import { startTally } from "../support/tally-process";
 
 const wrap = (words) => ["script", "-qec", words.map((word) => `'${word}'`).join(" "), "/dev/null"];
+
+/** Types each of `keys` at its own prompt. */
+async function runWith(tally, keys) {
+  const { child, output, ended } = tally.startRun([], { wrap });
+  let seen = 0;
+  for (const key of keys) {
+    await until(() => /Allow\? \[|Allow it once\?|Always allow [^:]*: /.test(output.stdout.slice(seen)));
+    child.stdin.write(key);
+    // The line's echo comes before the next prompt, and may draw this one again.
+    const from = output.stdout.length;
+    if (key.endsWith("\r")) seen = await until(() => output.stdout.indexOf("\n", from) + 1);
+  }
+  return ended;
+}
 
 describe("approval on a terminal", () => {
   before(function () {
@@ -17,19 +31,63 @@ describe("approval on a terminal", () => {
   for (const [name, keys, code, files] of [
     ["y allows and Enter declines", ["y\r", "\r"], 0, ["written"]],
     ["n declines and YES allows", ["n\r", "YES\r"], 0, ["ran"]],
+    ["Ctrl+C at a prefix stops the task", ["a\r", "\x03"], 1, []],
     ["Ctrl+C stops the task", ["\x03"], 1, []],
     ["Ctrl+D stops the task", ["\x04"], 1, []],
   ]) {
     it(name, async () => {
       const write = call("write_file", { path: "written", content: "new \x1b[8m line\n" });
       const tally = await startTally([calls(write, run("touch ran")), "Done."]);
-      const { child, output, ended } = tally.startRun([], { wrap });
-      for (const [index, key] of keys.entries()) {
-        await until(() => output.stdout.split("Allow? [y/N]").length > index + 1);
-        child.stdin.write(key);
-      }
-      assert.deepEqual([(await ended).code, readdirSync(tally.root)], [code, files]);
-      assert.match(output.stdout, /Write written\s+@@.*\s+\+new \\u001b\[8m line/);
+      const ended = await runWith(tally, keys);
+      assert.deepEqual([ended.code, readdirSync(tally.root)], [code, files]);
+      assert.match(ended.stdout, /Write written\s+@@.*\s+\+new \\u001b\[8m line/);
     });
   }
+
+  it("points at the part, and passes on a reason", async () => {
+    const tally = await startTally([run("ls && touch a > b"), run("cat .env"), "Done."]);
+    const { stdout } = await runWith(tally, ["yes, but use make\r", "a\r", "n\r"]);
+    assert.match(stdout, /- touch a > b\s+"touch" is not known to be read-only.\s+- > b\s+It writes to "b"/);
+    assert.match(stdout, /cannot be remembered/);
+    assert.match(tally.server.requests[1].results[0], /declined, saying: yes, but use make/);
+    assert.deepEqual(readdirSync(tally.root), []);
+  });
+
+  it("remembers an edited prefix for later runs, until tally permissions removes it", async () => {
+    const tally = await startTally([
+      run("touch a"),
+      "Done.",
+      run("touch b"),
+      "Done.",
+      run("touch c"),
+      "Done.",
+    ]);
+    await runWith(tally, ["a\r", "\x7f\x7f\r"]);
+    await tally.run();
+    assert.match((await tally.command(["permissions"])).stdout, /\n {2}commands that start with: touch\n$/);
+    assert.equal((await tally.command(["permissions", "remove", "touch"])).code, 0);
+    await tally.run();
+    assert.deepEqual(readdirSync(tally.root), ["a", "b"]);
+  });
+});
+
+describe("tally permissions", () => {
+  afterEach(cleanUp);
+
+  it("lists and clears one workspace's rules, and refuses what it cannot do", async () => {
+    const { command, root, home } = await startTally();
+    const rules = [{ effect: "write", prefix: "src/" }];
+    const store = (content) => writeFiles(home, { ".tally/permissions.json": JSON.stringify(content) });
+    store({ version: 1, workspaces: { [root]: rules, [home]: rules } });
+    const listed = async (...args) => JSON.parse((await command(["permissions", "--json", ...args])).stdout);
+    for (const args of [["remove", "lib/"], ["remove"], ["add", "rm"]])
+      assert.equal((await command(["permissions", ...args])).code, 2);
+    assert.match((await command(["permissions", "clear"])).stdout, /^Removed 1 rule /);
+    assert.deepEqual([await listed(), await listed("--workspace", home)], [[], rules]);
+
+    store({ version: 2 });
+    const { code, stderr } = await command(["permissions", "clear"]);
+    assert.equal(code, 1);
+    assert.match(stderr, /permissions\.json is from a newer Tally/);
+  });
 });

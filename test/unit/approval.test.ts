@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { folderBeside } from "../../src/transcript/companions";
 import { startAgent } from "../support/agent";
 import { call, calls, run, todos } from "../support/model-server";
-import { cleanUp, scratchFolder } from "../support/scratch";
+import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
 
 const read = (path) => call("read_file", { path });
 const write = (path) => call("write_file", { path, content: "x" });
@@ -25,6 +26,7 @@ const CASES = [
   [write(".VSCode/settings.json"), "deny ask ask allow"],
   [write("sub/AGENTS.md"), "deny ask ask allow"],
   [write(".env.local"), "deny ask ask allow"],
+  [write("rules/style.md"), "deny ask ask allow"],
   [run("touch ran"), "ask ask ask allow"],
 ];
 
@@ -34,6 +36,8 @@ async function startProject(options) {
   const agent = await startAgent({ root: join(parent, "project"), files, ...options });
   symlinkSync("../project-old", join(agent.root, "out"));
   symlinkSync(".env", join(agent.root, "harmless"));
+  agent.write({ "rules/README": "" });
+  symlinkSync("rules", join(agent.root, ".tally"));
   return agent;
 }
 
@@ -65,10 +69,45 @@ describe("approval", () => {
     });
   });
 
+  it("runs a chain of read-only commands with no prompt, but not one that writes through Python", async () => {
+    const agent = await startProject({
+      settings: { approval: "read-only" },
+      host: { approve: async () => ({ allowed: false }) },
+    });
+    const chain = run("ls && cat a.txt | wc -c; grep -c a a.txt");
+    await agent.task([calls(chain, run(`python3 -c "open('made', 'w')"`), run("cat .env")), "Done."]);
+    assert.deepEqual(verdicts(agent), ["allow", "ask", "ask"]);
+    assert.match(agent.results()[0], /\n *1\n1\s*$/);
+  });
+
+  it("reads the chat's saved outputs freely, and guards its transcript and snapshots", async () => {
+    const roots = [scratchFolder()];
+    const agent = await startAgent({
+      root: roots[0],
+      workspace: { roots },
+      settings: { approval: "edits" },
+      host: { approve: async () => ({ allowed: false }) },
+    });
+    const [outputs, snapshots] = ["outputs", "snapshots"].map((kind) => folderBeside(agent.file, kind));
+    writeFiles(outputs, { "9.txt": "saved", ".env": "a" });
+    const saved = join(outputs, "9.txt");
+    await agent.task([
+      calls(read(saved), run(`tail ${saved}`), read(join(outputs, ".env")), write(saved), read(agent.file)),
+      "Done.",
+    ]);
+    roots.push(dirname(agent.file));
+    await agent.task([
+      calls(write(join(roots[1], "b")), write(join(snapshots, "b")), run(`touch ${agent.file}`)),
+      "Done.",
+    ]);
+    assert.deepEqual(verdicts(agent), ["allow", "allow", "ask", "ask", "ask", "allow", "ask", "ask"]);
+    assert.match(agent.events("ask").at(-1).concerns[0].why, /steers/);
+  });
+
   it("Restricted Mode reads, but writes and runs nothing, not even to verify a todo", async () => {
     const agent = await startProject({ workspace: { trusted: false } });
-    await agent.task([calls(read("a.txt"), write("ran"), run("touch ran")), "Done."]);
-    assert.deepEqual(verdicts(agent), ["allow", "deny", "deny"]);
+    await agent.task([calls(read("a.txt"), write("ran"), run("touch ran"), run("git status")), "Done."]);
+    assert.deepEqual(verdicts(agent), ["allow", "deny", "deny", "deny"]);
     assert.match(agent.results()[1], /Restricted Mode/);
     agent.settings.maxTurns = 1;
     await agent.task([todos(["Check", "completed", "touch ran"])]);
@@ -78,10 +117,13 @@ describe("approval", () => {
   it("shows the diff or the command, and passes on the user's reason", async () => {
     const approve = async ({ access }) => ({ allowed: access.effect === "write", reason: "Use make." });
     const agent = await startProject({ settings: { approval: "ask" }, host: { approve } });
-    await agent.task([calls(call("write_file", { path: "b", content: "x\n" }), run("ls")), "Done."]);
+    await agent.task([calls(call("write_file", { path: "b", content: "x\n" }), run("ls; make")), "Done."]);
     const [edit, command] = agent.events("ask").map(({ access }) => access);
     assert.match(edit.diff, /\n\+x$/);
-    assert.deepEqual(command, { effect: "run", command: "ls", cwd: "." });
+    assert.deepEqual(command, { effect: "run", command: "ls; make", cwd: "." });
+    assert.deepEqual(agent.events("ask")[1].concerns, [
+      { start: 4, end: 8, why: '"make" is not known to be read-only.' },
+    ]);
     assert.equal(agent.read("b"), "x\n");
     assert.match(agent.results()[1], /declined, saying: Use make\./);
   });
@@ -101,11 +143,11 @@ describe("approval", () => {
 
   it("refuses when there is nobody to ask, whatever the transcript allowed before", async () => {
     const agent = await startProject({});
-    await agent.task([run("true"), "Done."]);
+    await agent.task([run("ls && touch a"), "Done."]);
     await agent.reopen();
     agent.settings.approval = "ask";
-    await agent.task([run("true"), "Done."]);
-    assert.match(agent.results()[1], /^\[error: refused[^]*nobody to ask/);
+    await agent.task([run("ls && touch a"), "Done."]);
+    assert.match(agent.results()[1], /^\[error: refused[^]*nobody to ask\.\n"touch a": "touch" is not known/);
   });
 
   it("applies a change of mode to the very next call", async () => {

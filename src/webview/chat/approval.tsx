@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { visible } from "../../text/visible";
-import type { Access } from "../../transcript/access";
+import type { Access, Approval as Answer, Concern } from "../../transcript/access";
 import type { EventOf } from "../../transcript/events";
 import "./approval.css";
 import { Diff } from "./diff";
@@ -17,32 +17,114 @@ function questionFor(access: Access): string {
       return access.cwd === "." ? "Run this command?" : `Run this command in ${visible(access.cwd)}?`;
     case "count":
       return "Make this call?";
+    case "remember":
+      return "Remember this for the rest of the chat?";
   }
 }
 
-export function Approval({ ask: { seq: askSeq, access, why } }: { ask: EventOf<"ask"> }): VNode {
+export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
+  const { seq: askSeq, access, why, concerns = [], prefixes } = ask;
   const [reason, setReason] = useState("");
-  const reject = (): void =>
-    post({ type: "answer", askSeq, allowed: false, reason: reason.trim() || undefined });
+  const [isEditing, setEditing] = useState(false);
+  const answer = (given: Answer): void => post({ type: "answer", askSeq, ...given });
+  const reject = (): void => answer({ allowed: false, reason: reason.trim() || undefined });
   const question = questionFor(access);
   return (
     <div class="approval" role="group" aria-label={question}>
       <strong role="alert">{question}</strong>
       {why && <span class="warning">{why}</span>}
       {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
-      {access.effect === "run" && <pre class="output command">{visible(access.command)}</pre>}
-      <div class="buttons">
-        <button class="primary" onClick={() => post({ type: "answer", askSeq, allowed: true })}>
-          Approve
-        </button>
-        <button onClick={reject}>Reject</button>
-        <input
-          aria-label="Reason for rejecting"
-          placeholder="Why not? (optional)"
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
-          onKeyDown={(event) => isSubmit(event) && reject()}
+      {access.effect === "run" && <Command command={access.command} concerns={concerns} />}
+      {access.effect === "remember" && <pre class="output command">{visible(access.text)}</pre>}
+      {isEditing && prefixes ? (
+        <Always
+          label={access.effect === "run" ? "commands that start with" : "changes in"}
+          suggested={prefixes}
+          onAllow={(remember) => answer({ allowed: true, remember })}
+          onBack={() => setEditing(false)}
         />
+      ) : (
+        <div class="buttons">
+          <button class="primary" title="Allow it this once" onClick={() => answer({ allowed: true })}>
+            Approve
+          </button>
+          {prefixes && (
+            <button title="Allow the like of it in this workspace" onClick={() => setEditing(true)}>
+              Always…
+            </button>
+          )}
+          <button onClick={reject}>Reject</button>
+          <input
+            aria-label="Reason for rejecting"
+            placeholder="Why not? (optional)"
+            value={reason}
+            onInput={(event) => setReason(event.currentTarget.value)}
+            onKeyDown={(event) => isSubmit(event) && reject()}
+          />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The line with the parts that need approval marked, and below it the reason for each. */
+function Command({ command, concerns }: { command: string; concerns: Concern[] }): VNode {
+  const parts = concerns.filter(({ start, end }) => end - start < command.length);
+  const cuts = [...new Set([0, ...parts.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  return (
+    <>
+      <pre class="output command">
+        {cuts.map((cut, index) => {
+          const text = visible(command.slice(cut, cuts[index + 1]));
+          return parts.some(({ start, end }) => start <= cut && cut < end) ? <mark>{text}</mark> : text;
+        })}
+      </pre>
+      <ul class="concerns">
+        {concerns.map(({ start, end, why }) => (
+          <li>
+            {concerns.length > 1 && <code class="clip">{visible(command.slice(start, end))}</code>}
+            <span class="muted">{why}</span>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+interface AlwaysProps {
+  label: string;
+  suggested: string[];
+  onAllow: (prefixes: string[]) => void;
+  onBack: () => void;
+}
+
+function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
+  const [prefixes, setPrefixes] = useState(suggested.map(visible));
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => box.current?.querySelector("input")?.focus(), []);
+  const isEmpty = prefixes.every((prefix) => !prefix.trim());
+  function onKeyDown(event: KeyboardEvent): void {
+    // The Enter that pressed "Always…" may still be held down.
+    if (isSubmit(event) && !event.repeat && !isEmpty) onAllow(prefixes);
+  }
+  return (
+    <div class="always" ref={box}>
+      <span>In this workspace, always allow {label}</span>
+      {prefixes.map((prefix, index) => (
+        <input
+          class="mono"
+          aria-label="Prefix to allow"
+          spellcheck={false}
+          value={prefix}
+          onInput={(event) => setPrefixes(prefixes.with(index, event.currentTarget.value))}
+          onKeyDown={onKeyDown}
+        />
+      ))}
+      <div class="buttons">
+        <button class="primary" disabled={isEmpty} onClick={() => onAllow(prefixes)}>
+          Always Allow
+        </button>
+        <button onClick={onBack}>Back</button>
       </div>
     </div>
   );

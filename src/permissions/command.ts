@@ -1,0 +1,134 @@
+import { accessSync, constants } from "node:fs";
+import * as path from "node:path";
+import { quote } from "../text/quote";
+import { rootOf } from "../workspace/workspace";
+import { certain } from "./flags";
+import { requireHarmlessArguments, startsWith, suggestPrefix } from "./prefixes";
+import { judgeProgram, judgeXargs, requireGenuine } from "./programs";
+import {
+  type Argument,
+  beyondPrefixes,
+  locate,
+  NeedsApproval,
+  NotReadOnly,
+  preview,
+  requirePath,
+  type Scene,
+} from "./scene";
+import { isPosix, requireWindowsPath } from "./windows";
+
+export interface ShellState {
+  /** As the shell names it, so `cd link; cd ..` comes back. */
+  folder: string;
+  variables: ReadonlyMap<string, string | undefined>;
+}
+
+/** What a command would print. */
+export type Output = () => Promise<string>;
+
+/** A command that a remembered prefix would allow. */
+export class Unremembered extends NeedsApproval {
+  constructor(
+    why: string,
+    readonly command: Argument[],
+    readonly suggestion: string,
+  ) {
+    super(why);
+  }
+}
+
+const HARMLESS_SETTING = /^((LC_[A-Z]+|LANG|CI|COLUMNS|NO_COLOR|FORCE_COLOR)=[\w.-]*|(GIT_)?PAGER=cat)$/;
+/** Others may mean something to the shell, as `PATH` and `IFS` do, and `path` in zsh. */
+const OWN_VARIABLE = /^[a-z][a-z\d]*$/;
+const OWN_ZSH_VARIABLE = /^([a-z]{1,3}\d?|file|folder|name|root|count)$/;
+/** After these, the folder in which the rest of the line runs is not known. */
+const MOVES = /^(cd.+|chdir|pushd|popd|builtin|sl|(set|push|pop)-location|[a-z]:)$/i;
+const PREVIEWED = /^(find|git (branch|describe|diff|ls-files|merge-base|rev-parse)) /;
+
+export function assign(
+  state: ShellState,
+  name: string,
+  value: string | undefined,
+  shell: string,
+): ShellState {
+  if (!(shell === "zsh" ? OWN_ZSH_VARIABLE : OWN_VARIABLE).test(name) || name in process.env)
+    throw new NeedsApproval(`Setting ${quote(name)} may change what later commands do.`);
+  return { ...state, variables: new Map([...state.variables, [name, value]]) };
+}
+
+export function changeFolder(
+  state: ShellState,
+  args: Argument[],
+  scene: Scene,
+): { passed: ShellState[]; mayFail: boolean } {
+  const given = certain(args[0]);
+  const isSearched = Boolean(process.env.CDPATH) && !/^(\/|\.\.?(\/|$))/.test(given);
+  if (args.length !== 1 || /^([-+]|$)/.test(given) || isSearched)
+    throw new NeedsApproval("Where it goes is only known when it runs.");
+  (isPosix(scene.shell) ? requirePath : requireWindowsPath)(scene, given, "list");
+  // Shells take `..` from the name first, and from the disk if that leads nowhere.
+  const [named, real] = [path.resolve(state.folder, given), locate(scene.cwd, given)];
+  const folders = locate("/", named) === real ? [named] : [named, real];
+  for (const folder of folders) requirePath(scene, folder, "list");
+  const mayFail =
+    !folders.every(canEnter) || !canEnter(path.isAbsolute(given) ? given : `${scene.cwd}/${given}`);
+  return { passed: folders.map((folder) => ({ ...state, folder })), mayFail };
+}
+
+function canEnter(folder: string): boolean {
+  try {
+    accessSync(`${folder}/`, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Passes a command that only reads, or that starts with one of `prefixes`. */
+export async function judgeCommand(
+  assigned: [name: string, value: Argument][],
+  words: Argument[],
+  scene: Scene,
+  prefixes: string[][],
+  input: Output | undefined,
+): Promise<Output | undefined> {
+  const name = certain(words[0]);
+  const args = words.slice(1);
+  const settings = assigned
+    .map(([key, { value, kind }]): Argument => ({ value: `${key}=${value}`, kind }))
+    .filter(({ value, kind }) => kind || !HARMLESS_SETTING.test(value));
+  if (MOVES.test(name)) throw new NeedsApproval("Where it goes is only known when it runs.");
+  try {
+    if (name === "xargs" && isPosix(scene.shell)) {
+      requireGenuine(name, scene);
+      await beyondPrefixes(() => judgeXargs(args, scene, input));
+    } else await judgeProgram(name, args, scene);
+    if (settings[0]) throw new NotReadOnly(`${quote(settings[0].value)} may change what it does.`);
+  } catch (error) {
+    if (!(error instanceof NotReadOnly)) throw error;
+    return void requireRemembered([...settings, ...words], settings.length, error.message, scene, prefixes);
+  }
+  const values = args.map(({ value }) => value);
+  const isRepeatable = assigned.length === 0 && PREVIEWED.test(`${name} ${values.join(" ")} `);
+  return isRepeatable && !values.includes("-exec") ? () => preview(scene, name, values) : undefined;
+}
+
+function requireRemembered(
+  command: Argument[],
+  name: number,
+  why: string,
+  scene: Scene,
+  prefixes: string[][],
+): void {
+  const isCovered = prefixes.some((prefix) => startsWith(command, prefix));
+  try {
+    if (!rootOf(scene.bounds.workspace, scene.cwd)) throw new NeedsApproval("It runs outside the workspace.");
+    requireHarmlessArguments(command, name, scene);
+  } catch (error) {
+    if (isCovered || !(error instanceof NeedsApproval)) throw error;
+    throw new NeedsApproval(`${why} ${error.message}`);
+  }
+  if (isCovered) return;
+  const suggestion = suggestPrefix(command, name);
+  throw suggestion ? new Unremembered(why, command, suggestion) : new NeedsApproval(why);
+}

@@ -1,0 +1,149 @@
+import * as path from "node:path";
+import { quote } from "../text/quote";
+import { type Arguments, certain, flagsAmong, hasFlag, parseFlags, unknownFlag } from "./flags";
+import { requirePlainRepository } from "./git-setup";
+import {
+  type Argument,
+  beyondPrefixes,
+  locate,
+  NeedsApproval,
+  NotReadOnly,
+  preview,
+  requirePath,
+  requireReached,
+  type Scene,
+} from "./scene";
+import { MATCHING_FLAGS } from "./searchers";
+
+/** These decide which commits and files are shown. */
+const CHOOSING = `-0i -GSn= --after= --all --author= --before= --branches? --cached --committer= --date-order
+  --diff-filter= --first-parent --follow --grep= --max-count= --merge-base --merges --no-merges --not --remotes?
+  --reverse --since= --skip= --staged --tags? --topo-order --until=`;
+const PATCH = "-Wpu -U? --check --color-words --function-context --patch --unified? --word-diff?";
+const SUMMARY = "-s --name-only --name-status --no-patch --numstat --quiet --shortstat --stat? --summary";
+const LAYOUT = `-bwz -CM? --abbrev? --abbrev-commit --color? --date= --decorate? --exit-code --find-renames?
+  --format? --graph --ignore-all-space --ignore-blank-lines --ignore-space-change --left-right --no-color
+  --no-decorate --no-ext-diff --no-renames --oneline --parents --pretty? --relative-date`;
+const HISTORY = `${CHOOSING} ${SUMMARY} ${LAYOUT}`;
+const REFS = "--contains= --format= --list --merged? --no-merged? --points-at= --sort=";
+
+const SUBCOMMANDS = new Map(
+  Object.entries({
+    blame: "-Mbeflnpstw -C? -L= --date= --line-porcelain --porcelain",
+    branch: `${REFS} -arv --all --no-color --remotes --show-current --verbose`,
+    "check-ignore": "-nqv --no-index --verbose",
+    describe: "--abbrev? --all --always --dirty? --exact-match --long --match= --tags",
+    diff: `${HISTORY} ${PATCH}`,
+    grep: `${MATCHING_FLAGS} -EILWhp --break --cached --extended-regexp --heading --name-only --untracked`,
+    log: `${HISTORY} ${PATCH}`,
+    "ls-files":
+      "-cdimostuz --cached --deleted --exclude-standard --full-name --ignored --modified --others --stage",
+    "ls-tree": "-dlrtz --full-name --long --name-only",
+    "merge-base": "--all --fork-point --is-ancestor",
+    reflog: "-0 -n= --all --date= --oneline",
+    remote: "-v --verbose",
+    "remote get-url": "--all --push",
+    "rev-list": `${CHOOSING} --count --left-right --oneline`,
+    "rev-parse": `-q --abbrev-ref? --git-dir --is-inside-work-tree --quiet --short? --show-prefix --show-toplevel
+      --symbolic-full-name --verify`,
+    shortlog: "-ens --all --email --no-merges --numbered --since= --summary --until=",
+    show: `${HISTORY} ${PATCH}`,
+    "show-ref": "--heads --tags",
+    "stash list": "-0 --date= --oneline",
+    "stash show": `${SUMMARY} ${PATCH}`,
+    status: "-bsz -u? --branch --ignored? --long --no-renames --porcelain? --short --untracked-files?",
+    tag: `${REFS} -l -n?`,
+    "worktree list": "--porcelain",
+  }),
+);
+const ENTERS_SUBMODULES = ["describe", "diff", "ls-files", "status"];
+const SHOWS_TEXT = ["diff", "grep", "log", "show", "stash show"];
+const EXCLUDES = /^:([!^]|\(exclude\))/;
+const HARMLESS_OPTIONS = ["--no-optional-locks", "--no-pager", "-P"];
+
+export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
+  const scene = { ...outer };
+  const rest = [...args];
+  let name = certain(rest.shift());
+  for (; name.startsWith("-"); name = certain(rest.shift())) {
+    if (name === "--version" && rest.length === 0) return;
+    if (name === "-C") {
+      const folder = certain(rest.shift());
+      requirePath(scene, folder, "list");
+      scene.cwd = locate(scene.cwd, folder);
+    } else if (!HARMLESS_OPTIONS.includes(name)) throw unknownFlag(name);
+  }
+  const words = SUBCOMMANDS.has(`${name} ${rest[0]?.value}`) ? [name, certain(rest.shift())] : [name];
+  const subcommand = words.join(" ");
+  const allowed = name.includes(" ") ? undefined : SUBCOMMANDS.get(subcommand);
+  if (allowed === undefined) throw new NotReadOnly(`${quote(`git ${name}`)} is not known to be read-only.`);
+  const canShowText = SHOWS_TEXT.includes(subcommand);
+  const parsed = canShowText
+    ? await beyondPrefixes(() => parseFlags(rest, allowed))
+    : parseFlags(rest, allowed);
+  const operands = parsed.operands.map(({ value }) => value);
+  if (operands.length > 0 && !takesOperands(subcommand, parsed))
+    throw new NotReadOnly(`With ${quote(operands[0] ?? "")} it is not known to be read-only.`);
+  if (subcommand === "grep" && !hasFlag(parsed, "-e")) {
+    certain(parsed.operands[0]);
+    operands.shift();
+    parsed.separator = parsed.separator ? parsed.separator - 1 : undefined;
+  }
+
+  const findTop = (): Promise<string> =>
+    requirePlainRepository(scene, ENTERS_SUBMODULES.includes(subcommand));
+  const isPatchUsual = subcommand !== "log" && !hasFlag(parsed, SUMMARY);
+  const showsText = canShowText && (subcommand === "grep" || isPatchUsual || hasFlag(parsed, `${PATCH} -GS`));
+  for (const each of operands.filter((operand) => !EXCLUDES.test(operand)))
+    requirePath(scene, each, showsText || subcommand === "blame" ? "read" : "list");
+  // `git show --stat HEAD:file` still prints the file.
+  if (!showsText && subcommand !== "show") return void (await findTop());
+  const top = await beyondPrefixes(findTop);
+  const revisions = operands.slice(0, parsed.separator);
+  const blobs = await requireNamedFiles(scene, top, revisions);
+  const others = revisions.filter((each) => !blobs.includes(each));
+  if (!showsText || (blobs.length > 0 && others.length === 0)) return;
+
+  const choosing = flagsAmong(parsed, subcommand === "grep" ? "--cached --untracked" : CHOOSING);
+  const listing = [
+    ...["-c", "diff.relative=false", ...words, ...choosing.flatMap((flag) => flag.words)],
+    ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--name-only", "-z", "--no-renames"]),
+    ...(subcommand === "log" || subcommand === "show" ? ["--format="] : []),
+    ...others,
+    ...(parsed.separator === undefined ? [] : ["--", ...operands.slice(parsed.separator)]),
+  ];
+  for (const entry of new Set((await preview(scene, "git", listing)).split(/[\0\n]/))) {
+    const revision = others.find((each) => entry.startsWith(`${each}:`));
+    if (entry) requireReached(scene, path.resolve(top, revision ? entry.slice(revision.length + 1) : entry));
+  }
+}
+
+/** Given a name, these make or change something. */
+function takesOperands(subcommand: string, parsed: Arguments): boolean {
+  if (subcommand === "branch" || subcommand === "tag")
+    return hasFlag(parsed, "-l --contains --list --merged --no-merged --points-at");
+  if (subcommand === "reflog") return ["show", "HEAD"].includes(certain(parsed.operands[0]));
+  return subcommand !== "remote" && subcommand !== "stash list";
+}
+
+/** Judges each `REVISION:PATH` by its path, and returns those that are files. */
+async function requireNamedFiles(scene: Scene, top: string, revisions: string[]): Promise<string[]> {
+  if (revisions.length === 0) return [];
+  if (revisions.some((each) => each.includes("\n"))) throw new NeedsApproval("A name holds a line break.");
+  const ends = [...new Set(revisions.flatMap((each) => [each, ...each.split(/\.{2,3}(?!\/)/)]))];
+  const types = await preview(
+    scene,
+    "git",
+    ["cat-file", "--batch-check=%(objecttype)"],
+    `${ends.join("\n")}\n`,
+  );
+  const typeOf = types.split("\n");
+  const blobs = ends.filter((_, index) => typeOf[index] === "blob");
+  for (const blob of blobs) {
+    const name = /^(?::\d)?[^:]*:([^:]+)$/.exec(blob)?.[1];
+    if (!name)
+      throw new NeedsApproval(`${quote(blob)} does not say which file it is, so it may hold secrets.`);
+    requireReached(scene, path.resolve(/^\.\.?\//.test(name) ? scene.cwd : top, name));
+  }
+  return blobs;
+}

@@ -1,0 +1,56 @@
+import { homedir } from "node:os";
+import * as path from "node:path";
+import { isWithin, rootOf, slashed, throughLinks, type Workspace } from "../workspace/workspace";
+
+/** What a path is judged against. */
+export interface Bounds {
+  workspace: Workspace;
+  /** Folders that may be read as if they were in the workspace. */
+  readable: string[];
+  /** Files and folders that steer the agent, besides those known by name. */
+  steering: string[];
+}
+
+/** `list` learns names, sizes and times, but no content. */
+export type PathUse = "list" | "read" | "write";
+
+const SECRET_NAME =
+  /^(\.env(\.(?!example$|sample$|template$).+)?|\.(netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(env|pem|key|p12|pfx|ppk))$/i;
+const SECRET_PLACE =
+  /(^|[\\/])(\.(ssh|gnupg)[\\/]|\.(aws[\\/]credentials|kube[\\/]config|docker[\\/]config\.json)$)/i;
+
+const STEERING_NAMES = (
+  ".git .gitconfig .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
+  "AGENTS.md CLAUDE.md .envrc .profile .bashrc .bash_profile .zshenv .zshrc"
+).split(" ");
+const STEERING = new RegExp(
+  `(^|/)(${STEERING_NAMES.join("|").replaceAll(".", "\\.")}|[^/]+\\.code-workspace)(/|$)`,
+  "i",
+);
+
+export function isLikelySecret(file: string): boolean {
+  return SECRET_NAME.test(path.basename(file)) || SECRET_PLACE.test(file);
+}
+
+export function rulesFile(): string {
+  return path.join(homedir(), ".tally", "permissions.json");
+}
+
+/** Why this use of `file` (absolute, through links) asks in every mode but `all`, as the end of a sentence. */
+export function objectionTo(file: string, use: PathUse, bounds: Bounds): string | undefined {
+  const root = rootOf(bounds.workspace, file);
+  const isAmong = (places: string[]): boolean => places.some((place) => isWithin(throughLinks(place), file));
+  if (!root && (use === "write" || !isAmong(bounds.readable))) return "is outside the workspace";
+  if (use !== "list" && isLikelySecret(file)) return "may hold secrets";
+  if (!root || use !== "write") return undefined;
+  const steers =
+    STEERING.test(slashed(path.relative(root, file))) ||
+    // Any of these may be a link to a place with an ordinary name.
+    isAmong([
+      ...STEERING_NAMES.map((name) => path.join(root, name)),
+      ...bounds.steering,
+      rulesFile(),
+      path.dirname(rulesFile()),
+    ]);
+  return steers ? "steers the agent or can run code by itself" : undefined;
+}

@@ -1,0 +1,81 @@
+import * as path from "node:path";
+import { findProgram } from "../workspace/environment";
+import { flagsAmong, hasFlag, parseFlags, splitScript } from "./flags";
+import { isLikelySecret } from "./paths";
+import {
+  type Argument,
+  beyondPrefixes,
+  locate,
+  preview,
+  requirePath,
+  requireReached,
+  requireTree,
+  type Scene,
+} from "./scene";
+
+/** What grep, ripgrep and `git grep` have in common. */
+export const MATCHING_FLAGS = `-FHPacilnoqvw -ABCem= --color? --count --files-with-matches --files-without-match
+  --fixed-strings --ignore-case --invert-match --line-number --only-matching --quiet --text --word-regexp
+  --after-context= --before-context= --context= --max-count=`;
+
+const GREP_FLAGS = `${MATCHING_FLAGS} -0EGILRZbhrsxz --exclude= --exclude-dir= --extended-regexp --include=
+  --line-buffered --no-filename --no-messages --null --perl-regexp --recursive --regexp= --with-filename`;
+
+const RG_FILE_FLAGS = `-u. -Tdgt= --glob= --hidden --iglob= --max-depth= --no-ignore --no-ignore-vcs --type=
+  --type-not=`;
+const RG_FLAGS = `${MATCHING_FLAGS} ${RG_FILE_FLAGS} -INSUpsx -Mr= --case-sensitive --color= --column
+  --count-matches --files --heading --json --max-columns= --multiline --multiline-dotall --no-filename
+  --no-heading --no-line-number --no-messages --null --pcre2 --regexp= --replace= --smart-case --sort= --stats
+  --trim --vimgrep --with-filename`;
+
+export async function judgeGrep(args: Argument[], scene: Scene): Promise<void> {
+  const parsed = await beyondPrefixes(() => parseFlags(args, GREP_FLAGS));
+  const { files } = splitScript(parsed, "-e --regexp");
+  if (!hasFlag(parsed, "-rR --recursive")) return files.forEach((file) => requirePath(scene, file, "read"));
+
+  const globs = (flag: string): string[] => flagsAmong(parsed, flag).map(({ value }) => value ?? "");
+  const [included, excluded, excludedFolders] = [
+    globs("--include"),
+    globs("--exclude"),
+    globs("--exclude-dir"),
+  ];
+  // Given both, grep goes by their order, and may read a file that matches neither.
+  const skipsFile = (name: string): boolean =>
+    included.length > 0
+      ? flagsAmong(parsed, "--include --exclude")[0]?.name === "--include" &&
+        included.every((glob) => matches(glob, name) === false)
+      : excluded.some((glob) => matches(glob, name));
+  for (const file of files.length > 0 ? files : ["."]) {
+    await requireTree(scene, file, {
+      followsLinks: hasFlag(parsed, "-R"),
+      skips: (name, isFolder) =>
+        isFolder ? excludedFolders.some((glob) => matches(glob, name)) : skipsFile(name),
+    });
+  }
+}
+
+/** Nothing for a glob that is more than a name with one `*`. */
+function matches(glob: string, name: string): boolean | undefined {
+  const [start = "", end, ...more] = glob.split("*");
+  if (more.length > 0 || /[?[\\/]/.test(glob)) return undefined;
+  return end === undefined
+    ? name === start
+    : name.startsWith(start) && name.slice(start.length).endsWith(end);
+}
+
+export async function judgeRipgrep(args: Argument[], scene: Scene): Promise<void> {
+  const parsed = await beyondPrefixes(() => parseFlags(args, RG_FLAGS));
+  if (hasFlag(parsed, "--files"))
+    return parsed.operands.forEach(({ value }) => requirePath(scene, value, "list"));
+  const { files } = splitScript(parsed, "-e --regexp");
+  for (const file of files) requirePath(scene, file, "read");
+  const starts = files.length > 0 ? files : ["."];
+  if (!findProgram("rg")) {
+    for (const start of starts) await requireTree(scene, start, {});
+    return;
+  }
+  const choosing = flagsAmong(parsed, RG_FILE_FLAGS).flatMap(({ words }) => words);
+  const names = await preview(scene, "rg", ["--files", "--null", ...choosing, "--", ...starts]);
+  for (const name of names.split("\0"))
+    if (isLikelySecret(path.resolve(scene.cwd, name))) requireReached(scene, locate(scene.cwd, name));
+}
