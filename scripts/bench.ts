@@ -5,7 +5,7 @@ import { testEnvironment } from "./system/environment";
 import { UsageError } from "./system/errors";
 import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "./system/paths";
 
-const BENCHMARKS = ["status", "panels", "skills", "files", "commands"];
+const BENCHMARKS = ["status", "panels", "skills", "files", "commands", "context"];
 
 /** Each benchmark gets a process of its own, so that none inherits another's heap. */
 export async function main(args: string[]): Promise<number> {

@@ -1,0 +1,147 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { openChat } from "../src/agent/chat";
+import { DEFAULT_SETTINGS } from "../src/agent/settings";
+import { median, report } from "./figures";
+
+const TURNS_A_TASK = 20;
+const FILES = 50;
+const WINDOW = 128_000;
+const RUNS = 5;
+
+type Block = { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: object };
+
+function blockFor(turn: number): Block {
+  const use = (name: string, input: object): Block => ({ type: "tool_use", id: `call_${turn}`, name, input });
+  const step = turn % TURNS_A_TASK;
+  if (step === 0) return { type: "text", text: `Part ${turn / TURNS_A_TASK} is done, and its totals match.` };
+  if (step === 1)
+    return use("write_todos", { todos: [{ content: `Check part ${turn}`, status: "in_progress" }] });
+  if (step === 19)
+    return use("write_todos", { todos: [{ content: `Check part ${turn - 18}`, status: "completed" }] });
+  return use("read_file", { path: `src/part${turn % FILES}.ts` });
+}
+
+function stream(response: ServerResponse, block: Block, tokens: number): void {
+  const message = {
+    id: "m",
+    type: "message",
+    role: "assistant",
+    content: [],
+    usage: { input_tokens: tokens },
+  };
+  const stop = block.type === "text" ? "end_turn" : "tool_use";
+  const events = [
+    { type: "message_start", message },
+    { type: "content_block_start", index: 0, content_block: block },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: stop }, usage: { output_tokens: 20 } },
+    { type: "message_stop" },
+  ];
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+}
+
+/** The real loop against an instant server. Returns the time that it took. */
+async function runChat(root: string, file: string, turns: number): Promise<number> {
+  let turn = 0;
+  const server = createServer((request, response) => {
+    const chunks: Buffer[] = [];
+    request.on("data", (chunk: Buffer) => chunks.push(chunk));
+    request.on("end", () => {
+      const body = Buffer.concat(chunks);
+      const block: Block = body.includes('"tools":[')
+        ? blockFor(++turn)
+        : { type: "text", text: "Notes. ".repeat(200) };
+      stream(response, block, Math.ceil(body.length / 3.5));
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const settings = {
+    ...DEFAULT_SETTINGS,
+    endpoint: { url },
+    model: "local",
+    profile: { contextWindow: WINDOW },
+  };
+  const chat = openChat(file, {
+    workspace: { roots: [root], trusted: true },
+    settings: () => Promise.resolve(settings),
+  });
+  const startedAt = performance.now();
+  while (turn < turns) {
+    const { reason, message } = await chat.send(
+      `Check that the totals of part${turn % 997} match the invoice.`,
+    );
+    if (reason !== "done") throw new Error(message);
+  }
+  const ms = performance.now() - startedAt;
+  await chat.close();
+  server.closeAllConnections();
+  server.close();
+  return ms;
+}
+
+/** In a process of its own, bundled as the product is, so that the peak memory is that of opening alone. */
+function openCold(folder: string, root: string, file: string): { ms: number; megabytes: number }[] {
+  const outfile = join(folder, "open.js");
+  const contents = `
+    import { openChat } from "../src/agent/chat";
+    const startedAt = performance.now();
+    openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
+    console.log(JSON.stringify({ ms: performance.now() - startedAt, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
+  buildSync({
+    stdin: { contents, resolveDir: __dirname },
+    outfile,
+    bundle: true,
+    minify: true,
+    platform: "node",
+    mainFields: ["module", "main"],
+  });
+  // A child starts out with the peak of the process that forked it.
+  const script = `"${process.execPath}" "$@"; true`;
+  return Array.from(
+    { length: RUNS },
+    () =>
+      JSON.parse(execFileSync("sh", ["-c", script, "sh", outfile, file, root], { encoding: "utf8" })) as {
+        ms: number;
+        megabytes: number;
+      },
+  );
+}
+
+async function main(): Promise<void> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "tally-bench-")));
+  try {
+    const root = join(folder, "workspace");
+    mkdirSync(join(root, "src"), { recursive: true });
+    for (let part = 0; part < FILES; part++) {
+      const lines = Array.from(
+        { length: 10 + (part % 10) * 6 },
+        (_, n) => `export const part${part}Total${n} = (line) => line.cents * ${n};`,
+      );
+      writeFileSync(join(root, "src", `part${part}.ts`), lines.join("\n"));
+    }
+    const [short, long] = [join(folder, "short.jsonl"), join(folder, "long.jsonl")];
+    await runChat(root, join(folder, "warm-up.jsonl"), 300);
+    const [shortMs, longMs] = [await runChat(root, short, 1000), await runChat(root, long, 10_000)];
+    report("a turn, in a chat of 1,000", shortMs / 1000);
+    report("a turn, in a chat of 10,000", longMs / 10_000);
+    report("time for ten times the turns", longMs / shortMs, 12, "×");
+    report("transcript of 10,000 turns", statSync(long).size / 2 ** 20, undefined, "MB");
+    report("disk for ten times the turns", statSync(long).size / statSync(short).size, 12, "×");
+    const runs = openCold(folder, root, long);
+    report("open 10,000 turns", median(runs.map(({ ms }) => ms)), 1000);
+    report("peak memory of opening them", median(runs.map(({ megabytes }) => megabytes)), 200, "MB");
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+void main();
