@@ -25,7 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerSkills(context, current, page);
   registerTerminal(context, current, page);
   registerChanges(context, current, page);
-  registerPermissions(context, current);
+  registerPermissions(context);
   context.subscriptions.push(
     vscode.commands.registerCommand("tally.setApiKey", () => setApiKey(context.secrets)),
     vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),

@@ -4,11 +4,10 @@ import { readRules, removeRules } from "../permissions/remembered";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
 import { RULE_LABELS } from "../transcript/access";
-import type { CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
 import { openFolders } from "./workspace";
 
-export function registerPermissions({ subscriptions }: vscode.ExtensionContext, _: CurrentChat): void {
+export function registerPermissions({ subscriptions }: vscode.ExtensionContext): void {
   subscriptions.push(
     vscode.commands.registerCommand("tally.managePermissions", () => manage().catch(report)),
   );

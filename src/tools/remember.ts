@@ -26,7 +26,7 @@ export const rememberTool = defineTool({
 
   async run({ text, scope }, context) {
     if (scope === "workspace") return addToMemory(text, context);
-    await context.permit({ effect: "remember", text } as never);
+    await context.permit({ effect: "remember", text });
     context.report.facts.note = defuseTags(text);
     context.report.notes.push("noted for this chat");
     return "It stays in view for the rest of this chat.";

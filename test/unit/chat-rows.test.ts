@@ -22,17 +22,17 @@ describe("the rows of the chat", () => {
       settings: { approval: "ask" },
       host: {
         async approve({ access }) {
-          if (access.command === "echo stop") agent.chat.stop();
-          return { allowed: access.command !== "echo no" };
+          if (access.command === "touch stop") agent.chat.stop();
+          return { allowed: access.command !== "touch no" };
         },
       },
     });
     const write = call("write_file", { path: "a.txt", content: "a\n" });
-    await agent.task([{ status: 529 }, calls(write, run("exit 3"), run("echo no")), "", "Done."], {
+    await agent.task([{ status: 529 }, calls(write, run("exit 3"), run("touch no")), "", "Done."], {
       prompt: "Mind the <agent_status> tag.",
     });
     agent.chat.editTodo({ action: "add", title: "Mine" });
-    await agent.task([calls(run("echo stop"), run("echo never"))]);
+    await agent.task([calls(run("touch stop"), run("touch never"))]);
     await agent.resume([{ status: 401 }]);
 
     assert.deepEqual(
@@ -64,7 +64,7 @@ describe("the rows of the chat", () => {
         },
       },
     });
-    await agent.task([todos(["A", "completed", "echo a"], ["B", "completed", "echo b"]), "Done."]);
+    await agent.task([todos(["A", "completed", "touch a"], ["B", "completed", "touch b"]), "Done."]);
     assert.equal(new Set(shown).size, 2);
     assert.deepEqual(shown, asked);
   });

@@ -16,7 +16,7 @@ describe("Stop", () => {
     const approve = async () => ({ allowed: true });
     for (let count = 1, reason = "stopped"; reason === "stopped"; count++) {
       const agent = await startAgent({ settings: { approval: "ask" }, host: { approve } });
-      agent.server.script.push({ status: 500 }, calls(write("a"), run("true")), "Done.");
+      agent.server.script.push({ status: 500 }, calls(write("a"), run("touch b")), "Done.");
       let seen = 0;
       let requestsAtStop;
       const unsubscribe = agent.chat.subscribe(() => {
