@@ -8,7 +8,7 @@ import { skillNamed } from "../skills/search";
 import { type Skill, whyNotOffered } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
-import { defuseTags } from "../text/tags";
+import { asNotice, defuseTags } from "../text/tags";
 import { TOOL_SPECS } from "../tools/registry";
 import type { Usage } from "../transcript/events";
 import { InputError } from "./input-error";
@@ -91,7 +91,7 @@ function rivalsOf(tested: Skill, skills: readonly Skill[]): Skill[] {
 function requestFor(request: string, skills: Skill[], settings: AgentSettings): RequestBody {
   const profile = profileOf(settings.model, settings.profile);
   const catalog = catalogNews({}, skills, catalogBudget(profile.contextWindow))?.text ?? "";
-  const notice = `<tally_notice>\n${defuseTags(catalog)}\n</tally_notice>`;
+
   const maxOutputTokens = Math.min(profile.maxOutputTokens, MAX_OUTPUT_TOKENS);
   return {
     model: settings.model,
@@ -99,7 +99,7 @@ function requestFor(request: string, skills: Skill[], settings: AgentSettings): 
     tools: TOOL_SPECS,
     messages: [
       { role: "user", content: [{ type: "text", text: defuseTags(request).toWellFormed() }] },
-      { role: "user", content: [{ type: "text", text: notice, ...BREAKPOINT }] },
+      { role: "user", content: [{ type: "text", text: asNotice(catalog), ...BREAKPOINT }] },
     ],
     ...requestParams({ ...profile, maxOutputTokens }, settings.effort),
   };

@@ -77,6 +77,8 @@ export function createSkillShelf({ host, log, state }: Pick<Session, "host" | "l
       return [...homes, ...elsewhere];
     },
 
+    wasDropped: (name) => state.status.skills.dropped().has(name),
+
     inView(name) {
       const held = state.status.skills.loaded().get(name);
       const events = held ? [log.events[held.seq], log.events[held.lastUseSeq]] : [];

@@ -1,4 +1,3 @@
-import { profileOf } from "../models/profile";
 import { type Catalog, catalogBudget, catalogNews, isForModel } from "../skills/catalog";
 import { instructionsFor, versionOf } from "../skills/instructions";
 import { skillNamed } from "../skills/search";
@@ -10,6 +9,7 @@ import { InputError } from "./input-error";
 import { logReadings } from "./observe";
 import { notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { currentWindow } from "./window";
 
 export { createSkillShelf } from "./skill-shelf";
 
@@ -38,7 +38,7 @@ export async function prepareInvocation(
     given,
     earlier: session.skills.inView(skill.name),
     workspace: session.host.workspace,
-    maxTokens: Math.floor(profileOf(settings.model, settings.profile).contextWindow / 4),
+    maxTokens: currentWindow(session, settings).round,
   });
   const firstLine = `The user started the skill ${quoteWhole(skill.name)}.`;
   return () => notify(session, "skill", `${firstLine}\n${text}`, { skill: versionOf(skill) });
@@ -72,7 +72,7 @@ export async function announceSkills(
 ): Promise<void> {
   const { skills: shelf, state } = session;
   const skills = await (isFirstTurn ? shelf.scan(settings.skills) : shelf.latest(settings.skills));
-  const budget = catalogBudget(profileOf(settings.model, settings.profile).contextWindow);
+  const budget = catalogBudget(currentWindow(session, settings).tokens);
   const checked = upToDate.get(skills);
   if (checked?.told !== state.status.skills.told() || checked.budget !== budget) {
     sendCatalog(session, skills, budget);
@@ -88,14 +88,13 @@ export async function announceSkills(
 }
 
 function sendCatalog(session: Session, skills: readonly Skill[], budget: number): void {
-  const told = session.state.status.skills.told();
-  const news = catalogNews(told, skills, budget);
+  const news = catalogNews(session.state.status.skills.told(), skills, budget);
   if (!news) return;
   notify(session, "skills", news.text, { skills: news.catalog });
   const unlisted = skills.filter(
     (skill) => skill.source === "workspace" && isForModel(skill) && !news.catalog[skill.name],
   );
-  if (unlisted.length > 0 && Object.keys(told).length === 0) {
+  if (unlisted.length > 0 && session.state.status.task.turn === 0) {
     session.host.onWarning?.(
       `The model's list of skills is full, so ${plural(unlisted.length, "workspace skill")} went without a ` +
         "description. The model can still search for them. Disable some, or pick a model with a larger window.",

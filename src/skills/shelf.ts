@@ -19,4 +19,6 @@ export interface SkillShelf {
   /** The last scan's very array, unless there is a sign of a change. */
   latest(settings: SkillSettings): Promise<readonly Skill[]>;
   inView(name: string): InView | undefined;
+  /** Whether it was loaded, and a compaction had no room for it. */
+  wasDropped(name: string): boolean;
 }

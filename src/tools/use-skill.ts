@@ -28,8 +28,8 @@ export const useSkillTool = defineTool({
       throw new ToolError("unsupported", message, `Tell the user, and ${GO_ON}`);
     }
     const earlier = shelf.inView(skill.name);
-    // Once the user has started it, the model may fetch an edited version.
-    if (!skill.modelInvocable && !earlier) {
+    // Once the user has started it, the model may fetch it again.
+    if (!skill.modelInvocable && !earlier && !shelf.wasDropped(skill.name)) {
       const message = `Only the user can start the skill ${quote(skill.name)}.`;
       throw new ToolError("refused", message, `Ask the user, or ${GO_ON}`);
     }

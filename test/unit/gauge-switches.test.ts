@@ -22,7 +22,8 @@ describe("the gauges", () => {
         .sort(),
       ["turn", ...Object.values(LINES_OF).flat()].sort(),
     );
-    const files = "calls checks counters editor outside pace plan repeats skills time workspace".split(" ");
+    const files =
+      "calls checks context counters editor outside pace plan repeats skills time workspace".split(" ");
     assert.deepEqual(
       readdirSync("src/status/gauges"),
       files.map((name) => `${name}.ts`),

@@ -18,16 +18,20 @@ function nameIn(event: ChatEvent): string | undefined {
 export function skillsField(ledger: Ledger): Field {
   const branch = followBranch(() => {
     const lastUse = new Map<string, number>();
+    const lastDrop = new Map<string, number>();
     return {
       lastUse,
+      lastDrop,
       fold(event: ChatEvent) {
         const name = nameIn(event);
         if (name !== undefined) lastUse.set(name, event.seq);
+        for (const carried of (event.type === "epoch" && event.view?.skills) || [])
+          if (carried.state === "dropped") lastDrop.set(carried.name, event.seq);
       },
     };
   });
 
-  /** The line has two lists, and one may be the start of the other, so each is looked for behind its label. */
+  /** The line has several lists, and one may be the start of another, so each is looked for behind its label. */
   function labelled(block: Block, label: string, names: string[]): string {
     const parts = [5, 4, 3, 2, 1].map((count) => {
       const shown = names.slice(0, count).map((name) => block.name(name));
@@ -41,8 +45,10 @@ export function skillsField(ledger: Ledger): Field {
     fold: ({ event }) => branch.fold(event),
 
     expect(block) {
-      const uses = [...branch.current().lastUse].sort(([, a], [, b]) => b - a);
-      const names = uses.map(([name]) => name);
+      const { lastUse, lastDrop } = branch.current();
+      const uses = [...lastUse].sort(([, a], [, b]) => b - a);
+      const names = uses.filter(([name, seq]) => seq > (lastDrop.get(name) ?? -1)).map(([name]) => name);
+      const gone = [...lastUse.keys()].filter((name) => !names.includes(name)).sort();
       const observed = ledger.observed.skills;
       const changed = names.filter((name) => observed?.changed.includes(name));
       return [
@@ -51,8 +57,12 @@ export function skillsField(ledger: Ledger): Field {
           field: "skills",
           basis: "recounted",
           key: "skills",
-          text: joined(labelled(block, "loaded", names), labelled(block, "changed on disk", changed)),
-          sources: these(...uses.map(([, seq]) => seq), observed?.seq),
+          text: joined(
+            labelled(block, "loaded", names),
+            labelled(block, "changed on disk", changed),
+            labelled(block, "out of view", gone),
+          ),
+          sources: these(...lastUse.values(), ...lastDrop.values(), observed?.seq),
         },
       ];
     },

@@ -13,8 +13,10 @@ export interface HeldSkill {
 export interface SkillsGauge extends Gauge {
   /** The catalog as the model has it. While this is empty, the next turn sends the whole of it. */
   told(): Record<string, string>;
-  /** The skills whose instructions the model has, by name. Any other is sent in full when it is used. */
+  /** The skills whose instructions the model has, the last used last. Any other is sent in full when it is used. */
   loaded(): ReadonlyMap<string, HeldSkill>;
+  /** Those that a compaction had no room for. */
+  dropped(): ReadonlySet<string>;
   /** In the whole chat, rewound parts too. */
   timesUsed(name: string): number;
 }
@@ -23,6 +25,7 @@ export interface SkillsGauge extends Gauge {
 interface Sight {
   told: Record<string, string>;
   loaded: Map<string, HeldSkill>;
+  dropped: Set<string>;
   fold(event: ChatEvent): void;
 }
 
@@ -30,43 +33,66 @@ function skillUsedIn(event: ChatEvent): LoadedSkill | undefined {
   return event.type === "tool_result" ? event.facts.skill : event.type === "notice" ? event.skill : undefined;
 }
 
-function createSight(): Sight {
-  return {
-    told: {},
-    loaded: new Map(),
-    fold(event) {
-      if (event.type === "notice" && event.skills) this.told = event.skills;
-      const { name, hash = "" } = skillUsedIn(event) ?? {};
-      if (name === undefined) return;
-      const held = this.loaded.get(name);
-      this.loaded.delete(name);
-      this.loaded.set(name, { hash, seq: held?.hash === hash ? held.seq : event.seq, lastUseSeq: event.seq });
-    },
-  };
+function foldSight(sight: Sight, event: ChatEvent): void {
+  const { loaded, dropped } = sight;
+  if (event.type === "notice" && event.skills) sight.told = event.skills;
+  if (event.type === "epoch" && event.view) {
+    sight.told = {};
+    const carried = new Set(
+      event.view.skills.flatMap(({ name, state }) => (state === "dropped" ? [] : name)),
+    );
+    for (const [name, held] of loaded) {
+      // A compaction carries the instructions, but not what later uses added to them.
+      held.lastUseSeq = held.seq;
+      if (carried.has(name)) continue;
+      loaded.delete(name);
+      dropped.add(name);
+    }
+  }
+  const used = skillUsedIn(event);
+  if (!used) return;
+  const { name, hash } = used;
+  const held = loaded.get(name);
+  dropped.delete(name);
+  loaded.delete(name);
+  loaded.set(name, { hash, seq: held?.hash === hash ? held.seq : event.seq, lastUseSeq: event.seq });
 }
 
 export function skillsGauge(): SkillsGauge {
-  const sight = followBranch(createSight);
+  const branch = followBranch(() => {
+    const sight: Sight = {
+      told: {},
+      loaded: new Map(),
+      dropped: new Set(),
+      fold: (event) => foldSight(sight, event),
+    };
+    return sight;
+  });
   const uses = new Map<string, number>();
   let changed: string[] = [];
   return {
-    told: () => sight.current().told,
-    loaded: () => sight.current().loaded,
+    told: () => branch.current().told,
+    loaded: () => branch.current().loaded,
+    dropped: () => branch.current().dropped,
     timesUsed: (name) => uses.get(name) ?? 0,
 
     fold(event) {
-      sight.fold(event);
+      branch.fold(event);
       if (event.type === "observation" && event.reading.kind === "skills") changed = event.reading.changed;
       const used = skillUsedIn(event);
       if (used) uses.set(used.name, (uses.get(used.name) ?? 0) + 1);
     },
 
     lines(view) {
-      const names = [...sight.current().loaded.keys()].reverse();
-      if (names.length === 0) return [];
-      const stale = names.filter((name) => changed.includes(name));
-      const flag = `; changed on disk ${namesOf(stale, view)} -> load again with use_skill before relying on it`;
-      return [{ key: "skills", text: `loaded ${namesOf(names, view)}${stale.length > 0 ? flag : ""}` }];
+      const loaded = [...branch.current().loaded.keys()].reverse();
+      const dropped = [...branch.current().dropped].sort();
+      const stale = loaded.filter((name) => changed.includes(name));
+      const text = Object.entries({ loaded, "changed on disk": stale, "out of view": dropped })
+        .flatMap(([label, names]) => (names.length > 0 ? `${label} ${namesOf(names, view)}` : []))
+        .join("; ");
+      const policy =
+        stale.length + dropped.length > 0 ? " -> load such a skill again before relying on it" : "";
+      return text ? [{ key: "skills", text: text + policy }] : [];
     },
   };
 }
