@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { run } from "../support/model-server";
+import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
+import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
+import { create, edit, linesOf } from "../support/undo";
+
+const ORIGINAL = linesOf("one two three four");
+const EDITED = linesOf("ONE MORE two three four");
+const NAMES = ["a.txt", "b.txt", "src/new.js"];
+const PROMPT = "Change $(zap) [these](command:x) files.";
+
+describe("the Changes view and rewinding", function () {
+  this.timeout(2 * UI_TIMEOUT_MS);
+  let ui, folder;
+  const read = (name) =>
+    existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : undefined;
+  const item = (name) => ui.page.getByRole("tree", { name: /^Changes/ }).getByRole("treeitem", { name });
+  const header = () => ui.page.locator(".pane-header", { hasText: "Changes" });
+  const dialog = (text) => ui.page.locator(".monaco-dialog-box", { hasText: text });
+  const answer = (text, name) => dialog(text).getByRole("button", { name, exact: true }).click();
+  const note = (text) => ui.chat.getByRole("log").getByText(text, { exact: true }).last().waitFor();
+  const idle = () => ui.chat.getByRole("button", { name: "Send" }).waitFor();
+  async function act(target, name) {
+    await idle();
+    await target.hover();
+    await target.getByRole("button", { name }).click();
+  }
+
+  before(async () => {
+    folder = scratchFolder({ "a.txt": ORIGINAL, "b.txt": ORIGINAL });
+    ui = await openTally({ folder, settings: { "tally.approvalMode": "all" } });
+    const edits = ["a.txt", "b.txt"].map((name) => edit(name, "one", "ONE\nMORE"));
+    await ui.send(PROMPT, [...edits, create("src/new.js", "new\n"), run("echo done"), "Changed them."]);
+    await ui.finished();
+  });
+  afterEach(() => assert.deepEqual(ui.server.rejections, []));
+  after(cleanUp);
+
+  it("lists the files with counts, shows the agent's part as a diff, and reverts one", async () => {
+    await item("src/new.js, new file, 1 line added, 0 removed").waitFor();
+    await header().getByText("3 files, +5 −2").waitFor();
+    writeFiles(folder, { "a.txt": EDITED.replace("four", "mine") });
+    await item("a.txt, 2 lines added, 1 removed").click();
+    const left = ui.page.locator(".monaco-diff-editor .editor.original .view-lines");
+    await until(async () => /^one\s+two\s+three\s+mine/.test(await left.innerText()));
+    await ui.screenshot("changes");
+
+    await act(item("a.txt"), "Revert");
+    await note("Reverted a.txt.");
+    assert.equal(read("a.txt"), ORIGINAL.replace("four", "mine"));
+    await Promise.all([item("a.txt"), left].map((gone) => gone.waitFor({ state: "detached" })));
+    await ui.click("Undo");
+    await item("a.txt").waitFor();
+    assert.equal(read("a.txt"), EDITED.replace("four", "mine"));
+  });
+
+  it("previews a rewind, asks again if a file changes meanwhile, and gives the message back", async () => {
+    await act(ui.chat.locator(".user"), "Rewind to here");
+    await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*not undone:\s*• "echo done"/).waitFor();
+    writeFiles(folder, { "b.txt": "mine\n" });
+    await answer("Rewind to before", "Rewind");
+    await dialog(/Something changed meanwhile[^]*"b.txt": other changes to it would be lost/).waitFor();
+    assert.equal(read("src/new.js"), "new\n");
+    await ui.screenshot("rewind-preview");
+    await answer("Rewind to before", "Rewind");
+
+    await note("b.txt was not restored: other changes to it would be lost.");
+    assert.deepEqual(NAMES.map(read), [ORIGINAL.replace("four", "mine"), "mine\n", undefined]);
+    assert.equal(await ui.chat.getByText("Changed them.").count(), 0);
+    const box = ui.chat.getByLabel("Message", { exact: true });
+    await until(async () => (await box.inputValue()) === PROMPT);
+    await box.fill("Typed.");
+    await ui.click("Reuse message");
+    await until(async () => (await box.inputValue()) === `Typed.\n\n${PROMPT}`);
+    await item(/^b.txt.*Reverting asks first/).waitFor();
+    await ui.screenshot("rewound");
+  });
+
+  it("undoes the rewind, and offers the message in the command's list", async () => {
+    await ui.command("Tally: Undo Rewind");
+    await answer("Undo the rewind?", "Undo");
+    await note("Changed them.");
+    assert.deepEqual(NAMES.map(read), [EDITED.replace("four", "mine"), "mine\n", "new\n"]);
+    await ui.command("Tally: Rewind…");
+    await ui.pick("(command:x) files.");
+    await answer("Rewind to before", "Cancel");
+  });
+
+  it("reverts all but the files that the user leaves unticked, and keeps the rest", async () => {
+    writeFiles(folder, { "src/new.js": "mine\n" });
+    await item(/^src\/new.js.*Reverting asks first/).waitFor();
+    await act(header(), "Revert All Changes");
+    await answer("Revert Tally's edits to 3 files?", "Choose Files…");
+    await ui.pick("b.txt");
+    await ui.screenshot("choose-files", ["light"]);
+    await ui.page.locator(".quick-input-action").getByText("OK").first().click();
+    await note("Reverted 2 files.");
+    await header().getByText("1 file,").waitFor();
+    await act(header(), "Keep All Changes");
+    await header().waitFor({ state: "detached" });
+    assert.deepEqual(NAMES.map(read), [ORIGINAL.replace("four", "mine"), ORIGINAL, "mine\n"]);
+  });
+});
