@@ -5,8 +5,8 @@ import { readRules, removeRules } from "../permissions/remembered";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { RULE_LABELS } from "../transcript/access";
 import { throughLinks } from "../workspace/workspace";
+import { RULE_LABELS } from "./terminal";
 import { EXIT } from "./usage";
 
 export async function permissions(args: string[]): Promise<number> {

@@ -4,7 +4,7 @@ import { describeCall } from "../status/task";
 import { quote } from "../text/quote";
 import { formatDuration } from "../text/time";
 import { visible } from "../text/visible";
-import { type Access, type Approval, RULE_LABELS } from "../transcript/access";
+import type { Access, Approval } from "../transcript/access";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/replies";
 
@@ -46,6 +46,9 @@ async function readAnswer(
   if (answer === undefined) onInterrupt();
   return answer?.trim();
 }
+
+/** What a remembered prefix allows, in the words that go before it. */
+export const RULE_LABELS = { run: "commands that start with", write: "changes in" } as const;
 
 const YES = /^y(es)?$/i;
 

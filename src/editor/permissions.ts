@@ -3,7 +3,6 @@ import { rulesFile } from "../permissions/paths";
 import { readRules, removeRules } from "../permissions/remembered";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
-import { RULE_LABELS } from "../transcript/access";
 import { plainText } from "./plain-text";
 import { openFolders } from "./workspace";
 
@@ -24,7 +23,7 @@ async function manage(): Promise<void> {
   const items = rules.map((rule) => ({
     rule,
     label: plainText(visible(rule.prefix)),
-    description: `${RULE_LABELS[rule.effect]} this`,
+    description: rule.effect === "run" ? "commands that start this way" : "changes to files here",
   }));
   const picked = await vscode.window.showQuickPick(items, {
     title: "Always allowed in this workspace",

@@ -42,7 +42,7 @@ const HARMLESS_SETTING = /^((LC_[A-Z]+|LANG|CI|COLUMNS|NO_COLOR|FORCE_COLOR)=[\w
 const OWN_VARIABLE = /^[a-z][a-z\d]*$/;
 const OWN_ZSH_VARIABLE = /^([a-z]{1,3}\d?|file|folder|name|root|count)$/;
 /** After these, the folder in which the rest of the line runs is not known. */
-const MOVES = /^(cd.+|chdir|pushd|popd|builtin|sl|(set|push|pop)-location|[a-z]:)$/i;
+const MOVES = /^(cd([./].*)?|chdir|pushd|popd|builtin|sl|(set|push|pop)-location|[a-z]:)$/i;
 const PREVIEWED = /^(find|git (branch|describe|diff|ls-files|merge-base|rev-parse)) /;
 
 export function assign(

@@ -107,7 +107,10 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
   const choosing = flagsAmong(parsed, subcommand === "grep" ? "--cached --untracked" : CHOOSING);
   const listing = [
     ...["-c", "diff.relative=false", ...words, ...choosing.flatMap((flag) => flag.words)],
-    ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--name-only", "-z", "--no-renames"]),
+    ...(hasFlag(parsed, "--graph") ? ["--topo-order"] : []),
+    ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--name-only", "-z"]),
+    // So that the old name of a renamed file is listed too.
+    ...(subcommand === "grep" || hasFlag(parsed, "--diff-filter") ? [] : ["--no-renames"]),
     ...(subcommand === "log" || subcommand === "show" ? ["--format="] : []),
     ...others,
     ...(parsed.separator === undefined ? [] : ["--", ...operands.slice(parsed.separator)]),

@@ -28,12 +28,16 @@ interface Outcome {
   output?: Output;
 }
 
-const MAX_LENGTH = 100_000;
+const MAX_LENGTH = 20_000;
 const MAX_STEPS = 2000;
 /** Control characters, a word that goes on in the next line and a last backslash are where parsers disagree most. */
 const UNCLEAR = /[^\P{Cc}\n\t]|\S\\\n|\\$/u;
 /** A range of numbers to zsh, and two redirects to the parser. */
 const ZSH_RANGE = /<\d*-\d*>/;
+
+const union = (...lists: ShellState[][]): ShellState[] => [...new Set(lists.flat())];
+const all = ({ passed, failed }: Outcome): ShellState[] => union(passed, failed);
+const either = (...lists: ShellState[][]): Outcome => ({ passed: union(...lists), failed: union(...lists) });
 
 /** The parts of a command line that need approval. It follows the line as the shell would, through every branch. */
 export async function judgeLine(line: string, outer: Scene, prefixes: string[][]): Promise<Finding[]> {
@@ -41,8 +45,6 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
   const findings = new Map<string, Finding>();
   let steps = 0;
 
-  const either = (states: ShellState[]): Outcome => ({ passed: states, failed: states });
-  const all = ({ passed, failed }: Outcome): ShellState[] => [...new Set([...passed, ...failed])];
   const sceneOf = ({ folder }: ShellState): Scene => ({ ...outer, cwd: locate("/", folder) });
 
   async function noting<Result>(
@@ -76,8 +78,8 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
       outcomes.push((await noting(node, () => follow(node, state, input))) ?? either([state]));
     }
     return {
-      passed: [...new Set(outcomes.flatMap(({ passed }) => passed))],
-      failed: [...new Set(outcomes.flatMap(({ failed }) => failed))],
+      passed: union(...outcomes.map(({ passed }) => passed)),
+      failed: union(...outcomes.map(({ failed }) => failed)),
       output: outcomes.length === 1 ? outcomes[0]?.output : undefined,
     };
   }
@@ -93,7 +95,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
       case "Statement":
         outcome = await visit(node.command, [state]);
         // zsh sends only the last command of a chain to the background.
-        return node.background ? either([...new Set([state, ...all(outcome)])]) : outcome;
+        return node.background ? either([state], all(outcome)) : outcome;
       case "AndOr":
         for (const [index, each] of node.commands.entries()) {
           const isOr = node.operators[index - 1] === "||";
@@ -102,8 +104,8 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
           const { passed, failed } = await visit(each, reaching.length > 0 ? reaching : all(outcome));
           if (reaching.length === 0) continue;
           outcome = isOr
-            ? { passed: [...new Set([...outcome.passed, ...passed])], failed }
-            : { passed, failed: [...new Set([...outcome.failed, ...failed])] };
+            ? { passed: union(outcome.passed, passed), failed }
+            : { passed, failed: union(outcome.failed, failed) };
         }
         return outcome;
       case "Pipeline":
@@ -114,7 +116,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
             node.operators[index - 1] === "|" ? outcome.output : undefined,
           );
         // zsh runs the last stage in the shell itself, and bash in a copy.
-        return either([...new Set([state, ...all(outcome)])]);
+        return either([state], all(outcome));
       case "Subshell":
         await visit(node.body, [state]);
         return either([state]);
@@ -122,7 +124,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
         return visit(node.body, [state]);
       case "Redirected":
         await judgeRedirects(node.redirects, state);
-        return either([...new Set([state, ...all(await visit(node.command, [state]))])]);
+        return either([state], all(await visit(node.command, [state])));
       case "If": {
         const after: ShellState[] = [];
         let untested = [state];
@@ -131,9 +133,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
           after.push(...all(await visit(then, tested)));
           untested = tested;
         }
-        return either([
-          ...new Set([...after, ...(node.else ? all(await visit(node.else, untested)) : untested)]),
-        ]);
+        return either(after, node.else ? all(await visit(node.else, untested)) : untested);
       }
       case "For":
         return followLoop(node, state);
@@ -209,10 +209,11 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
       await noting(redirect, () => judgeRedirect(redirect, expansionOf(state)));
   }
 
-  const source = isPosix(shell) ? line : asBash(line, shell);
   await noting({ pos: 0, end: line.length }, async () => {
+    if (line.length > MAX_LENGTH) throw new NeedsApproval(TOO_MUCH);
+    const source = isPosix(shell) ? line : asBash(line, shell);
     if (source === undefined) throw new NeedsApproval(`Only plain words can be judged in ${shell}.`);
-    if (source.length > MAX_LENGTH || UNCLEAR.test(source) || (shell === "zsh" && ZSH_RANGE.test(source)))
+    if (UNCLEAR.test(source) || (shell === "zsh" && ZSH_RANGE.test(source)))
       throw new NeedsApproval("It cannot be parsed with certainty.");
     await visit(parse(source), [{ folder: outer.cwd, variables: new Map() }]);
   });

@@ -20,7 +20,7 @@ const SECRET_PLACE =
   /(^|[\\/])(\.(ssh|gnupg)[\\/]|\.(aws[\\/]credentials|kube[\\/]config|docker[\\/]config\.json)$)/i;
 
 const STEERING_NAMES = (
-  ".git .gitconfig .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
+  ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
   "AGENTS.md CLAUDE.md .envrc .profile .bashrc .bash_profile .zshenv .zshrc"
 ).split(" ");
 const STEERING = new RegExp(
@@ -36,21 +36,32 @@ export function rulesFile(): string {
   return path.join(homedir(), ".tally", "permissions.json");
 }
 
-/** Why this use of `file` (absolute, through links) asks in every mode but `all`, as the end of a sentence. */
-export function objectionTo(file: string, use: PathUse, bounds: Bounds): string | undefined {
-  const root = rootOf(bounds.workspace, file);
-  const isAmong = (places: string[]): boolean => places.some((place) => isWithin(throughLinks(place), file));
-  if (!root && (use === "write" || !isAmong(bounds.readable))) return "is outside the workspace";
-  if (use !== "list" && isLikelySecret(file)) return "may hold secrets";
-  if (!root || use !== "write") return undefined;
-  const steers =
-    STEERING.test(slashed(path.relative(root, file))) ||
-    // Any of these may be a link to a place with an ordinary name.
-    isAmong([
-      ...STEERING_NAMES.map((name) => path.join(root, name)),
+const resolved = new WeakMap<Bounds, Omit<Bounds, "workspace">>();
+
+/** Any of these may be a link to a place with an ordinary name. One command may name thousands of files. */
+function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
+  const named = (root: string): string[] => STEERING_NAMES.map((name) => path.join(root, name));
+  const places = resolved.get(bounds) ?? {
+    readable: bounds.readable.map(throughLinks),
+    steering: [
+      ...bounds.workspace.roots.flatMap(named),
       ...bounds.steering,
       rulesFile(),
       path.dirname(rulesFile()),
-    ]);
+    ].map(throughLinks),
+  };
+  resolved.set(bounds, places);
+  return places;
+}
+
+/** Why this use of `file` (absolute, through links) asks in every mode but `all`, as the end of a sentence. */
+export function objectionTo(file: string, use: PathUse, bounds: Bounds): string | undefined {
+  const root = rootOf(bounds.workspace, file);
+  const isAmong = (kind: "readable" | "steering"): boolean =>
+    placesOf(bounds)[kind].some((place) => isWithin(place, file));
+  if (!root && (use === "write" || !isAmong("readable"))) return "is outside the workspace";
+  if (use !== "list" && isLikelySecret(file)) return "may hold secrets";
+  if (!root || use !== "write") return undefined;
+  const steers = STEERING.test(slashed(path.relative(root, file))) || isAmong("steering");
   return steers ? "steers the agent or can run code by itself" : undefined;
 }

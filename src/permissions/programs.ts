@@ -8,12 +8,14 @@ import type { PathUse } from "./paths";
 import {
   type Argument,
   beyondPrefixes,
+  MAX_ARGUMENTS,
   NeedsApproval,
   NotReadOnly,
   preview,
   requirePath,
   requireTree,
   type Scene,
+  TOO_MUCH,
 } from "./scene";
 import { judgeGrep, judgeRipgrep } from "./searchers";
 import { isPosix, judgeWindowsBuiltin } from "./windows";
@@ -111,6 +113,7 @@ async function judgeOnNames(
 ): Promise<void> {
   if (!FILE_READERS.includes(name)) throw new NotReadOnly(`It runs ${quote(name)} on files that it finds.`);
   const listed = (await names()).filter(Boolean).map((value): Argument => ({ value, kind: "listed" }));
+  if (listed.length > MAX_ARGUMENTS) throw new NeedsApproval(TOO_MUCH);
   await judgeProgram(name, [...args.map((value) => ({ value })), ...listed], scene);
 }
 
@@ -183,7 +186,7 @@ const PROGRAMS = new Map<string, Judge>(
     jq: onScript(
       "-CMRScejnrs --compact-output --raw-output --slurp --tab",
       "",
-      (s) => !JQ_REACHES_OUT.test(s),
+      (filter) => !JQ_REACHES_OUT.test(filter),
     ),
     ls: onPaths(
       "list",
@@ -204,6 +207,7 @@ const PROGRAMS = new Map<string, Judge>(
     sha1sum: onPaths("read", ""),
     sha256sum: onPaths("read", ""),
     shasum: onPaths("read", "-a="),
+    sleep: harmless,
     sort: onPaths("read", "-MVbcdfghnrsuz -kt= --numeric-sort --reverse --unique"),
     stat: onPaths("list", "-c= --format= --printf="),
     tac: onPaths("read", ""),

@@ -41,6 +41,7 @@ export async function beyondPrefixes<Result>(judge: () => Result | Promise<Resul
 }
 
 export const TOO_MUCH = "It covers too much to be checked beforehand.";
+export const MAX_ARGUMENTS = 5000;
 export const MAX_PATH = 4096;
 const MAX_ENTRIES = 200_000;
 const STREAMS = new Set(["-", "/dev/null", "/dev/stdin"]);
@@ -65,6 +66,7 @@ export function requirePath(scene: Scene, given: string, use: PathUse): void {
   if (STREAMS.has(given)) return;
   requireTime(scene);
   if (given.length > MAX_PATH) throw new NeedsApproval(TOO_MUCH);
+  if (given.includes("\ufffd")) throw new NeedsApproval(`${quote(given)} may not be the file's real name.`);
   // Merely resolving a network path on Windows would connect to its host.
   const isRemote = process.platform === "win32" && /^[\\/]{2}/.test(given);
   const objection =

@@ -16,7 +16,7 @@ import {
 /** What grep, ripgrep and `git grep` have in common. */
 export const MATCHING_FLAGS = `-FHPacilnoqvw -ABCem= --color? --count --files-with-matches --files-without-match
   --fixed-strings --ignore-case --invert-match --line-number --only-matching --quiet --text --word-regexp
-  --after-context= --before-context= --context= --max-count=`;
+  --after-context= --before-context= --max-count=`;
 
 const GREP_FLAGS = `${MATCHING_FLAGS} -0EGILRZbhrsxz --exclude= --exclude-dir= --extended-regexp --include=
   --line-buffered --no-filename --no-messages --null --perl-regexp --recursive --regexp= --with-filename`;
@@ -24,7 +24,7 @@ const GREP_FLAGS = `${MATCHING_FLAGS} -0EGILRZbhrsxz --exclude= --exclude-dir= -
 const RG_FILE_FLAGS = `-u. -Tdgt= --glob= --hidden --iglob= --max-depth= --no-ignore --no-ignore-vcs --type=
   --type-not=`;
 const RG_FLAGS = `${MATCHING_FLAGS} ${RG_FILE_FLAGS} -INSUpsx -Mr= --case-sensitive --color= --column
-  --count-matches --files --heading --json --max-columns= --multiline --multiline-dotall --no-filename
+  --context= --count-matches --files --heading --json --max-columns= --multiline --multiline-dotall --no-filename
   --no-heading --no-line-number --no-messages --null --pcre2 --regexp= --replace= --smart-case --sort= --stats
   --trim --vimgrep --with-filename`;
 
@@ -43,7 +43,8 @@ export async function judgeGrep(args: Argument[], scene: Scene): Promise<void> {
   const skipsFile = (name: string): boolean =>
     included.length > 0
       ? flagsAmong(parsed, "--include --exclude")[0]?.name === "--include" &&
-        included.every((glob) => matches(glob, name) === false)
+        // BSD grep also tries a glob on the whole path, whose start is not the name's.
+        included.every((glob) => !/.\*/.test(glob) && matches(glob, name) === false)
       : excluded.some((glob) => matches(glob, name));
   for (const file of files.length > 0 ? files : ["."]) {
     await requireTree(scene, file, {

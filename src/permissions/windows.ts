@@ -9,6 +9,7 @@ export function isPosix(shell: string): boolean {
 
 /** PowerShell splits `-a.b` in two, and Windows ignores a dot or a space at the end of a name. */
 const WORD = /^(?!-[^-].*[.:])(?!.*[^.\\/"][. ]+([\\/"]|$))([\w./\\:=-]+|"[\w./:=-][\w./:= -]*"|2>&1)$/;
+const TAKES_PIPED_PATHS = /(?<!\|)\| *(get-childitem|gci|dir|ls|test-path|get-content|gc|type|cat|cd)\b/i;
 const KEYWORD = /^(if|for|while|until|case|select|function|coproc|time)$/;
 
 /**
@@ -21,7 +22,7 @@ export function asBash(line: string, shell: string): string | undefined {
     const [name = '"'] = words;
     return !/["=]/.test(name) && !KEYWORD.test(name) && words.every((word) => WORD.test(word));
   });
-  return isPlain ? line.replaceAll("\\", "/") : undefined;
+  return isPlain && !TAKES_PIPED_PATHS.test(line) ? line.replaceAll("\\", "/") : undefined;
 }
 
 const BUILTINS: Record<string, [names: RegExp, use: PathUse, flags: RegExp][]> = {

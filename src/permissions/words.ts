@@ -2,7 +2,15 @@ import { lstat, readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import type { ParsedScript, Word, WordPart } from "unbash";
 import { quote } from "../text/quote";
-import { type Argument, locate, NeedsApproval, requirePath, type Scene, TOO_MUCH } from "./scene";
+import {
+  type Argument,
+  locate,
+  MAX_ARGUMENTS,
+  NeedsApproval,
+  requirePath,
+  type Scene,
+  TOO_MUCH,
+} from "./scene";
 
 export interface Expansion {
   scene: Scene;
@@ -16,7 +24,6 @@ export interface Expansion {
 const WILD = "\0";
 /** By the locale, `?` or a bracket takes a whole character or one of its bytes. */
 const ONE_CHARACTER = "(?:[ -~]|[^ -~]{1,2}|(?=[^ -~]))";
-const MAX_ARGUMENTS = 5000;
 const SPLITS_OR_GLOBS = /[\s*?[\\(]/;
 
 /** The arguments that the shell would make of a word. A glob may give more names than the shell would. */

@@ -29,9 +29,6 @@ export const answerFields = {
   remembered: z.array(z.string()).optional(),
 };
 
-/** What a remembered prefix allows, in the words that go before it. */
-export const RULE_LABELS = { run: "commands that start with", write: "changes in" } as const;
-
 /** The user's answer to a question. */
 export interface Approval {
   allowed: boolean;

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { decide } from "../../src/permissions/decide";
 import { folderBeside } from "../../src/transcript/companions";
 import { startAgent } from "../support/agent";
 import { call, calls, run, todos } from "../support/model-server";
@@ -102,6 +103,17 @@ describe("approval", () => {
     ]);
     assert.deepEqual(verdicts(agent), ["allow", "allow", "ask", "ask", "ask", "allow", "ask", "ask"]);
     assert.match(agent.events("ask").at(-1).concerns[0].why, /steers/);
+  });
+
+  it("asks before a note is kept, in every mode but all, and offers no rule", async () => {
+    const note = { effect: "remember", text: "Be brief." };
+    const decisions = await Promise.all(
+      MODES.map((mode) => decide(note, { mode, workspace: { trusted: false } })),
+    );
+    assert.deepEqual(
+      decisions,
+      ["ask", "ask", "ask", "allow"].map((verdict) => ({ verdict })),
+    );
   });
 
   it("Restricted Mode reads, but writes and runs nothing, not even to verify a todo", async () => {

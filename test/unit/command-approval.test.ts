@@ -88,6 +88,7 @@ describe("the table of command lines", () => {
         "ls > x",
         "ls; Remove-Item a.txt",
         "git status `; x",
+        "ls -Force | gc",
         "sort a.txt",
         "Set-Location ..; ls",
       ],
@@ -143,13 +144,14 @@ describe("the table of command lines", () => {
 
   it("asks at once for a line that is too large or too deep to follow", async () => {
     const loops = "for a in 1 2 3 4 5 6 7 8; do ".repeat(12) + "ls" + "; done".repeat(12);
-    const deep = "(".repeat(20_000) + " ls " + ")".repeat(20_000);
+    const deep = "( ".repeat(4000) + "ls" + " )".repeat(4000);
     for (const line of [
       loops,
       deep,
       `ls ${"{a,b}".repeat(40)}`,
       `ls ${"*a".repeat(40)}`,
-      "ls;".repeat(30_000),
+      "ls;".repeat(3000),
+      "ls ".repeat(10_000),
     ])
       assert.equal(await verdictOf(root, line), "ask");
   });
@@ -213,6 +215,7 @@ describe("the table of command lines", () => {
         ["python3 -m pytest -x", ["python3 -m pytest"]],
         ["python3 x.py 1", ["python3 x.py"]],
         ["python3 -c 'print(1)'", ["python3 -c 'print(1)'"]],
+        ["cdk synth", ["cdk synth"]],
         ["DEBUG=1 make", ["DEBUG=1 make"]],
         ["rm -rf build", ["rm -rf build"]],
         ["timeout 60 npm test", ["timeout 60 npm test"]],

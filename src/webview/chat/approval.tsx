@@ -101,7 +101,10 @@ interface AlwaysProps {
 function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
   const [prefixes, setPrefixes] = useState(suggested.map(visible));
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => box.current?.querySelector("input")?.focus(), []);
+  useEffect(() => {
+    box.current?.querySelector("input")?.focus();
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, []);
   const isEmpty = prefixes.every((prefix) => !prefix.trim());
   function onKeyDown(event: KeyboardEvent): void {
     // The Enter that pressed "Always…" may still be held down.
