@@ -42,10 +42,8 @@ export const editFileTool = defineTool({
     const starts = findAll(old.text, old_text);
     // Quoting the file would be a way to read it without the approval that reading needs.
     const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
-    const withQuotes = (advice: string, lines: string[]): string | undefined => {
-      const shown = fitLines(lines.map(shortened), context.maxTokens - FAILURE_TOKENS);
-      return shown.length > 0 ? [advice, ...shown].join("\n") : undefined;
-    };
+    const withQuotes = (advice: string, lines: string[]): string =>
+      [advice, ...fitLines(lines.map(shortened), context.maxTokens - FAILURE_TOKENS)].join("\n");
     if (starts.length === 0) {
       const near = mayQuote ? closestPassage(old.text, old_text) : undefined;
       throw new ToolError(
@@ -63,7 +61,7 @@ export const editFileTool = defineTool({
       throw new ToolError(
         "ambiguous",
         `old_text matches ${starts.length} times, at lines ${places}. Nothing was changed.`,
-        withQuotes(advice, mayQuote ? candidates.flatMap(({ lines }) => lines) : []) ?? advice,
+        withQuotes(advice, mayQuote ? candidates.flatMap(({ lines }) => lines) : []),
       );
     }
     requireNoElision(old_text, new_text, "Give the new text in full, or replace less.");

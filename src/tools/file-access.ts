@@ -57,7 +57,10 @@ export async function loadText(workspace: Workspace, target: Target): Promise<Te
     throw new ToolError("unsupported", message, "Work on it with a command.");
   }
   const content = await loadContent(workspace, target.file);
-  if (!content) return undefined;
+  return content && textOf(target, content);
+}
+
+export async function textOf(target: Target, content: Content): Promise<TextFile> {
   const decoded = await decodeText(content.bytes, content.document?.format.encoding);
   if (!decoded) throw binaryFile(target, content.bytes.length);
   return { ...decoded, content, hash: shortHash(content.bytes) };

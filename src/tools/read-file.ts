@@ -1,24 +1,17 @@
-import { open } from "node:fs/promises";
 import * as z from "zod";
-import { plural } from "../text/plural";
-import { quote } from "../text/quote";
-import { decodeAs, encodeText, PLAIN_UTF8, type TextFormat } from "../workspace/encoding";
+import { shortHash } from "../text/hash";
+import { type Content, loadContent } from "../workspace/content";
 import { MAX_FILE_BYTES } from "../workspace/files";
-import { loadText, notFound, statFile, type Target, targetOf, type TextFile } from "./file-access";
-import { defineTool, ToolError } from "./tool";
-
-const MAX_LINES = 2000;
-const MAX_CHARACTERS = 40_000;
-
-interface Page {
-  text: string;
-  /** Says what was left out, and how to go on. */
-  footer?: string;
-}
+import { inspectImage } from "../workspace/image";
+import { encodingOf, readRange } from "../workspace/large-file";
+import { binaryFile, notFound, statFile, type Target, targetOf, textOf } from "./file-access";
+import { pageOfBytes, pageOfLines, type Source } from "./pages";
+import { readImage } from "./read-image";
+import { defineTool } from "./tool";
 
 export const readFileTool = defineTool({
   name: "read_file",
-  description: "Read a text file. A long one comes in pages, and the result says how to go on.",
+  description: "Read a text file or an image. A long file comes in pages, and the result says how to go on.",
   effect: "read",
   input: z.object({
     path: z.string().min(1),
@@ -31,90 +24,48 @@ export const readFileTool = defineTool({
     const { workspace, report } = context;
     const target = targetOf(workspace, path);
     await context.permit({ effect: "read", path: target.path });
-    const stats = await statFile(target);
-    // No hash: the model now knows that the file is gone, so that is no longer news.
-    if (!stats && context.seen(target.path))
-      report.facts.seen = { path: target.path, hash: "", partial: true };
-    if (!stats) throw await notFound(workspace, target);
-    const file = stats.size > MAX_FILE_BYTES ? undefined : await loadText(workspace, target);
-    if (!file && offset && offset > 1) {
-      throw new ToolError(
-        "unsupported",
-        `${quote(target.path)} is too large to page by lines.`,
-        "Use byte_offset.",
-      );
+    const size = (await statFile(target))?.size ?? 0;
+    const content = size > MAX_FILE_BYTES ? undefined : await loadContent(workspace, target.file);
+    if (!content && size <= MAX_FILE_BYTES) {
+      // No hash: the model now knows that the file is gone, so that is no longer news.
+      if (context.seen(target.path)) report.facts.seen = { path: target.path, hash: "", partial: true };
+      throw await notFound(workspace, target);
     }
-    const page =
-      file && !byte_offset
-        ? await pageOfLines(file, offset || 1, limit ?? MAX_LINES)
-        : await pageOfBytes(target, stats.size, byte_offset ?? 0, file ?? PLAIN_UTF8);
-    if (file) {
+    const image = content && inspectImage(content.bytes);
+    // A text may begin with "GIF89a" too.
+    if (image && (image.size || content.bytes.includes(0))) {
+      const text = readImage(target, content.bytes, image, context);
+      report.facts.seen = { path: target.path, hash: shortHash(content.bytes), partial: true };
+      return text;
+    }
+
+    const source = await (content ? loaded(target, content) : large(target, size));
+    const page = await (byte_offset
+      ? pageOfBytes(source, byte_offset, context.maxTokens)
+      : pageOfLines(source, offset || 1, limit, context));
+    if (source.whole) {
+      const { hash } = source.whole;
       const before = context.seen(target.path);
-      const knewWhole = before?.hash === file.hash && !before.partial;
-      report.facts.seen = { path: target.path, hash: file.hash, partial: !!page.footer && !knewWhole };
-      if (file.encoding !== "utf-8") report.notes.push(`read as ${file.encoding}`);
+      const knewWhole = before?.hash === hash && !before.partial;
+      report.facts.seen = { path: target.path, hash, partial: !!page.footer && !knewWhole };
     }
+    if (source.encoding !== "utf-8") report.notes.push(`read as ${source.encoding}`);
     if (workspace.editor?.unsaved().includes(target.file))
-      report.notes.push("the editor has unsaved changes to it");
+      report.notes.push(`${content?.document ? "with" : "without"} the editor's unsaved changes`);
     const text = page.text.replaceAll("\r\n", "\n");
     return page.footer ? `${text.replace(/\n$/, "")}\n[${page.footer}]` : text || "[The file is empty.]";
   },
 });
 
-async function pageOfLines(file: TextFile, first: number, limit: number): Promise<Page> {
-  const lines = file.text.split(/(?<=\n)/);
-  if (first > lines.length) {
-    throw new ToolError(
-      "invalid_input",
-      `The file has only ${plural(lines.length, "line")}.`,
-      "Use a smaller offset.",
-    );
-  }
-  const wanted = lines.slice(first - 1, first - 1 + Math.min(limit, MAX_LINES));
-  let room = MAX_CHARACTERS;
-  const overflow = wanted.findIndex((line) => (room -= line.length) < 0);
-  if (overflow === 0) {
-    const text = (wanted[0] ?? "").slice(0, MAX_CHARACTERS).replace(/[\ud800-\udbff]$/, "");
-    const next = (await encodeText(lines.slice(0, first - 1).join("") + text, file))?.length;
-    return { text, footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
-  }
-  const shown = overflow === -1 ? wanted : wanted.slice(0, overflow);
-  const last = first + shown.length - 1;
-  const more = last < lines.length ? ` Go on with offset ${last + 1}.` : "";
-  const footer =
-    shown.length < lines.length ? `Lines ${first}-${last} of ${lines.length}.${more}` : undefined;
-  return { text: shown.join(""), footer };
+async function loaded(target: Target, content: Content): Promise<Source> {
+  const whole = await textOf(target, content);
+  const { bytes } = content;
+  const read: Source["read"] = (start, length) => Promise.resolve(bytes.subarray(start, start + length));
+  return { target, size: bytes.length, encoding: whole.encoding, read, whole };
 }
 
-async function pageOfBytes(
-  { file }: Target,
-  size: number,
-  start: number,
-  { encoding }: TextFormat,
-): Promise<Page> {
-  if (start >= size)
-    throw new ToolError("invalid_input", `The file has only ${size} bytes.`, "Use a smaller byte_offset.");
-  const handle = await open(file);
-  const { buffer, bytesRead } = await handle
-    .read(Buffer.alloc(MAX_CHARACTERS), { position: start })
-    .finally(() => handle.close());
-  const length = await wholeCharacters(buffer.subarray(0, bytesRead), encoding);
-  const text = await decodeAs(buffer.subarray(0, length), encoding);
-  if (text.includes("\0")) throw new ToolError("unsupported", `It is a binary file of ${size} bytes.`);
-  const end = start + length;
-  return {
-    text,
-    footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
-  };
-}
-
-/** The length of `bytes` less a last character that is cut in two. */
-async function wholeCharacters(bytes: Buffer, encoding: TextFormat["encoding"]): Promise<number> {
-  for (let length = bytes.length; length > Math.max(bytes.length - 4, 0); length--) {
-    const part = bytes.subarray(0, length);
-    const text = await decodeAs(part, encoding);
-    if (text.isWellFormed() && (await encodeText(text, { encoding, bom: false }))?.equals(part))
-      return length;
-  }
-  return bytes.length;
+async function large(target: Target, size: number): Promise<Source> {
+  const encoding = await encodingOf(target.file);
+  if (!encoding) throw binaryFile(target, size);
+  return { target, size, encoding, read: (start, length) => readRange(target.file, start, length) };
 }

@@ -26,6 +26,34 @@ export async function decodeText(bytes: Buffer, preferred?: string): Promise<Dec
   return undefined;
 }
 
+/**
+ * Decodes a stretch of a file in `preferred`, or else by a guess. Unless the file ends there, a last character that
+ * is cut in two is left out of `text` and `length`. Returns nothing for binary data.
+ */
+export async function decodePart(
+  bytes: Buffer,
+  preferred: string,
+  isLast: boolean,
+): Promise<{ text: string; encoding: string; length: number } | undefined> {
+  const isGbk = !isUtf8(bytes) && (looksLikeGbk(bytes) || looksLikeGbk(bytes.subarray(0, -1)));
+  for (const encoding of [preferred, isGbk ? "gbk" : "windows-1252", "latin1"]) {
+    for (const cut of isLast ? [0] : [0, 1, 2, 3]) {
+      const part = bytes.subarray(0, bytes.length - cut);
+      if (encoding === "utf-8" && !isUtf8(part)) continue;
+      const text = await decodeAs(part, encoding);
+      if (encoding === "utf-8" || (text.isWellFormed() && (await encodeAs(text, encoding)).equals(part)))
+        return text.includes("\0") ? undefined : { text, encoding, length: part.length };
+    }
+  }
+  return undefined;
+}
+
+/** The UTF-16 that a file's first bytes declare, if any. */
+export function utf16Of(head: Buffer): string | undefined {
+  if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
+  return head[0] === 0xfe && head[1] === 0xff ? "utf-16be" : undefined;
+}
+
 /** Returns nothing if the encoding cannot hold the text. */
 export async function encodeText(text: string, { encoding, bom }: TextFormat): Promise<Buffer | undefined> {
   const whole = bom ? `\uFEFF${text}` : text;
@@ -36,8 +64,8 @@ export async function encodeText(text: string, { encoding, bom }: TextFormat): P
 }
 
 function candidates(bytes: Buffer, preferred?: string): string[] {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return ["utf-16le"];
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return ["utf-16be"];
+  const utf16 = utf16Of(bytes);
+  if (utf16) return [utf16];
   if (bytes.subarray(0, 8192).includes(0) || isBinaryPdf(bytes)) return [];
   const legacy = preferred && !preferred.startsWith("utf") ? [preferred] : [];
   // Other text is next to never valid UTF-8 by chance, so only plain ASCII leaves room for a preference.
@@ -51,7 +79,7 @@ function isBinaryPdf(bytes: Buffer): boolean {
 }
 
 /** Common Chinese characters are two high bytes; accented Latin letters mostly stand alone. */
-function looksLikeGbk(bytes: Buffer): boolean {
+export function looksLikeGbk(bytes: Buffer): boolean {
   let balance = 0;
   for (let index = 0; index < bytes.length; index++) {
     if ((bytes[index] ?? 0) < 0x80) continue;

@@ -1,17 +1,12 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import iconv from "iconv-lite";
+import { estimateTokens } from "../../src/text/tokens";
+import { TOOLS } from "../../src/tools/registry";
 import { startAgent } from "../support/agent";
-import { call } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
+import { answer } from "../support/tool-answer";
 
-const bodyOf = (result) => result.slice(result.indexOf("\n") + 1);
-
-async function answer(agent, name, input) {
-  await agent.task([call(name, input), "Done."]);
-  return bodyOf(agent.results().at(-1));
-}
+const MB = 1024 * 1024;
 
 describe("read_file", () => {
   afterEach(cleanUp);
@@ -44,80 +39,100 @@ describe("read_file", () => {
     });
   }
 
-  it("pages a file too large to load by bytes only", async () => {
-    const agent = await startAgent({ files: { a: Buffer.alloc(17 * 1024 * 1024, "x") } });
-    assert.match(await answer(agent, "read_file", { path: "a" }), /Go on with byte_offset 40000/);
-    assert.match(await answer(agent, "read_file", { path: "a", offset: 2 }), /Use byte_offset/);
-  });
-});
-
-describe("find_files and search", () => {
-  afterEach(cleanUp);
-
-  const files = {
-    ".gitignore": "dist/\r\n*.log\r\n",
-    ".env": "needle",
-    "a.ts": "one\r\nneedle\r\n",
-    "app/[id]/page.ts": "",
-    "dist/a.ts": "needle",
-    "node_modules/a.ts": "needle",
-    "src/.gitignore": "!kept.log",
-    "src/b.ts": Buffer.from("\ufeffNeedle", "utf16le"),
-    "src/blob": "needle\0",
-    "src/kept.log": "",
-    "x.log": "needle",
-  };
-  const secretNote = "\n[1 file not searched: too large, unreadable, or likely to hold secrets.]";
-  for (const [tool, input, expected] of [
-    ["find_files", { pattern: "*.ts" }, "a.ts\napp/[id]/page.ts\nsrc/b.ts"],
-    ["find_files", { pattern: "./src/*.{ts,log}" }, "src/b.ts\nsrc/kept.log"],
-    ["find_files", { pattern: "app/[id]/*" }, "app/[id]/page.ts"],
-    ["find_files", { pattern: "*.py" }, "No files match."],
-    ["search", { pattern: "needle$" }, `a.ts:2: needle${secretNote}`],
-    ["search", { pattern: "(?i)^needle", glob: "*.ts" }, "a.ts:2: needle\nsrc/b.ts:1: Needle"],
-    ["search", { pattern: "needle", path: "dist" }, "dist/a.ts:1: needle"],
-    ["search", { pattern: "needle", path: "x.log" }, "x.log:1: needle"],
+  for (const [encoding, word] of [
+    ["utf-8", "é😀"],
+    ["utf-16be", "ਊ😀"],
+    ["gbk", "中文"],
+    ["windows-1252", "é€"],
   ]) {
-    it(`${tool} ${JSON.stringify(input)}`, async () => {
-      const agent = await startAgent({ files });
-      symlinkSync(join(scratchFolder({ outside: "needle" }), "outside"), join(agent.root, "link"));
-      symlinkSync(".", join(agent.root, "cycle"));
-      assert.equal(await answer(agent, tool, input), expected);
+    it(`pages and searches a ${encoding} file that is too large to load`, async () => {
+      const filler = Buffer.from(iconv.encode(`${"x".repeat(998)}\r\n`, encoding));
+      const count = Math.ceil((17 * MB) / filler.length);
+      const [head, tail] = [
+        iconv.encode("first\r\n", encoding, { addBOM: true }),
+        iconv.encode(`${word}\r\nlast ${word}`, encoding),
+      ];
+      const bytes = Buffer.concat([head, Buffer.alloc(count * filler.length, filler), tail]);
+      const agent = await startAgent({ files: { a: bytes } });
+      const read = (input) => answer(agent, "read_file", { path: "a", ...input });
+      const [end, size] = [count + 3, bytes.length];
+      assert.equal(
+        await read({ limit: 1 }),
+        `first\n[Lines 1-1 of a file of ${size} bytes. Go on with offset 2.]`,
+      );
+      assert.equal(
+        await read({ offset: end - 1 }),
+        `${word}\nlast ${word}\n[Lines ${end - 1}-${end} of ${end}.]`,
+      );
+      assert.match(await read({ offset: end + 1 }), new RegExp(`only ${end} lines`));
+      const start = size - tail.length;
+      assert.equal(
+        await read({ byte_offset: start }),
+        `${word}\nlast ${word}\n[Bytes ${start}-${size} of ${size}.]`,
+      );
+      assert.equal(await answer(agent, "search", { pattern: `last ${word}` }), `a:${end}: last ${word}`);
     });
   }
 
-  it("cuts long lists and long lines, and says so", async () => {
-    const line = `${"x".repeat(999)}needle${"x".repeat(999)}`;
-    const agent = await startAgent({
-      files: Object.fromEntries(Array.from({ length: 201 }, (_, index) => [`f${index}`, line])),
-    });
-    assert.match(await answer(agent, "find_files", { pattern: "*" }), /^(f\d+\n){200}\[The first 200/);
-    assert.match(
-      await answer(agent, "search", { pattern: "needle" }),
-      /^(f\d+:1: …x{50}needlex{194}…\n){100}\[/,
-    );
+  it("pages one line of many megabytes by bytes, and names a huge binary file", async () => {
+    const agent = await startAgent({ files: { a: Buffer.alloc(17 * MB, "x"), b: Buffer.alloc(17 * MB) } });
+    assert.match(await answer(agent, "read_file", { path: "a" }), /cut. Go on with byte_offset 40000/);
+    assert.match(await answer(agent, "read_file", { path: "b" }), /is a binary file of 17825792 bytes/);
   });
 
-  it("covers every root", async () => {
-    const roots = [scratchFolder(), scratchFolder({ "b.ts": "needle" })];
-    const agent = await startAgent({ workspace: { roots }, settings: { approval: "ask" } });
-    const path = await answer(agent, "find_files", { pattern: "*.ts" });
-    assert.equal(await answer(agent, "search", { pattern: "needle" }), `${path}:1: needle`);
-    assert.equal(await answer(agent, "read_file", { path }), "needle");
+  it("starts at the next character when a byte offset falls inside one", async () => {
+    const agent = await startAgent({ files: { a: "😀é", b: Buffer.from("\ufeff😀é", "utf16le") } });
+    assert.equal(await answer(agent, "read_file", { path: "a", byte_offset: 1 }), "é\n[Bytes 4-6 of 6.]");
+    assert.equal(await answer(agent, "read_file", { path: "b", byte_offset: 5 }), "é\n[Bytes 6-8 of 8.]");
   });
 });
 
-describe("globs as models write them", () => {
+describe("the file tools in a small window", () => {
   afterEach(cleanUp);
-
-  for (const [tool, input] of [
-    ...["src", "src/", "./src", "./src/**/*.ts"].map((pattern) => ["find_files", { pattern }]),
-    ...["src/**/*.ts", "deep/*.ts", "*.ts"].map((glob) => ["search", { pattern: "x", path: "src", glob }]),
-  ]) {
-    it(`${tool} finds the file with ${JSON.stringify(input)}`, async () => {
-      const agent = await startAgent({ files: { "src/deep/a.ts": "x", "src2/b.ts": "x" } });
-      await agent.task([call(tool, input), "Done."]);
-      assert.match(agent.results()[0], /^.*\nsrc\/deep\/a\.ts(:1: x)?$/);
-    });
+  /** The tools alone, as the agent's own prompt would not fit a window that leaves them so little. */
+  function toolsIn(root, maxTokens) {
+    const context = {
+      workspace: { roots: [root], trusted: true },
+      signal: new AbortController().signal,
+      report: { facts: {}, notes: [] },
+      permit: async () => 0,
+      mayRead: () => true,
+      seen: () => undefined,
+      maxTokens,
+    };
+    return async (name, input) => {
+      const result = await TOOLS.find((tool) => tool.name === name)
+        .run(input, context)
+        .catch(({ message, fix }) => `${message}\n${fix}`);
+      assert.ok(estimateTokens(result) <= maxTokens, result);
+      return result;
+    };
   }
+
+  it("give all of a file to a model that follows the footers", async () => {
+    const text = `${"中文 1234\r\n".repeat(90)}${"长😀".repeat(200)}\r\n${"end\r\n".repeat(300)}`;
+    const run = toolsIn(scratchFolder({ a: `\ufeff${text}` }), 100);
+    let whole = "";
+    for (let next = {}; next;) {
+      const page = await run("read_file", { path: "a", ...next });
+      whole += page.slice(0, page.lastIndexOf("\n"));
+      const [, field, value] = /Go on with (\w+) (\d+)\.\]$/.exec(page) ?? [];
+      next = field && { [field]: Number(value) };
+    }
+    assert.equal(whole.replaceAll("\n", ""), text.replaceAll("\r\n", ""));
+  });
+
+  it("cut lists and candidates to fit, and say how many they show", async () => {
+    const line = `${"漢".repeat(60)} needle\n`;
+    const names = Array.from({ length: 99 }, (_, index) => `file-1234567-${index}`);
+    const files = Object.fromEntries(names.map((name) => [name, line.repeat(40)]));
+    const run = toolsIn(scratchFolder(files), 500);
+    for (const list of [
+      await run("find_files", { pattern: "*" }),
+      await run("search", { pattern: "needle" }),
+    ])
+      assert.match(list, new RegExp(`\\n\\[The first ${list.split("\n").length - 1}\\. `));
+    for (const old_text of ["needle", `${line.repeat(30)}?`])
+      assert.match(await run("edit_file", { path: names[0], old_text, new_text: "x" }), /漢 needle/);
+  });
 });

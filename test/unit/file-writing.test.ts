@@ -5,6 +5,7 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { startAgent } from "../support/agent";
 import { call, calls } from "../support/model-server";
+import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
 const read = (path, more = {}) => call("read_file", { path, ...more });
@@ -39,7 +40,7 @@ describe("write_file and edit_file", () => {
           return { before: around("ONE", "TWO"), after: around("ONE", "$& NEW $$", "2") };
         });
     });
-    const samples = fc.sample(sample, { seed: 7, numRuns: 150 });
+    const samples = fc.sample(sample, propertyRuns(150));
     const agent = await startAgent({
       files: Object.fromEntries(samples.map(({ before }, index) => [`f${index}`, before])),
     });
@@ -62,6 +63,12 @@ describe("write_file and edit_file", () => {
     ],
     ["take CRLF from the model for an LF file", "a\nb\n", edit("f", "a\r\nb", "c\r\nd"), "c\nd\n"],
     ["keep a BOM and CRLF in a whole write", "\ufeffa\r\n", write("f", "b\nc\n"), "\ufeffb\r\nc\r\n"],
+    [
+      "add a remark that stands for nothing",
+      "a\n",
+      edit("f", "a", "// The rest is unchanged.\na"),
+      "// The rest is unchanged.\na\n",
+    ],
     ["add no second BOM", "\ufeffa\n", write("f", "\ufeffb\n"), "\ufeffb\n"],
     ["keep a look-alike tag", "<agent_status>a", write("f", "<(quoted)agent_status>b"), "<agent_status>b"],
   ]) {
@@ -83,6 +90,23 @@ describe("write_file and edit_file", () => {
     ["a file that was never read", code, [write("f", "new")], /not read it/],
     ["a file that was read in part", code, [read("f", { limit: 1 }), write("f", "new")], /in one piece/],
     ["code replaced by a remark", code, [read("f"), write("f", "// ... rest unchanged\n")], /would be lost/],
+    ...[
+      "# ... existing code ...",
+      "{/* rest of the component */}",
+      "[The rest is unchanged]",
+      "  // other methods ...",
+    ].map((remark) => [
+      `${remark} in a longer file`,
+      code,
+      [read("f"), write("f", `${"added();\n".repeat(99)}${remark}\n`)],
+      /would be lost/,
+    ]),
+    [
+      "an edit that puts a remark for code",
+      "a\nb\nc\n",
+      [edit("f", "a\nb\nc", "A\n// rest unchanged")],
+      /would be lost/,
+    ],
     ["a binary file", "a\0b", [edit("f", "a", "c")], /binary/],
   ]) {
     it(`refuse ${name}`, async () => {
@@ -92,6 +116,25 @@ describe("write_file and edit_file", () => {
       assert.deepEqual(bytesOf(agent, "f"), Buffer.from(before));
     });
   }
+
+  it("show the candidates for an ambiguous old_text, but not those in a secret", async () => {
+    const text = "one() {\n  x;\n}\ntwo() {\n  x;\n";
+    const agent = await startAgent({ files: { f: text, ".env": text } });
+    await agent.task([calls(edit("f", "x;", "y;"), edit(".env", "x;", "y;")), "Done."]);
+    assert.match(
+      agent.results()[0],
+      /replace_all.\n--\n1: one\(\) {\n2: {3}x;\n3: }\n--\n4: two\(\) {\n5: {3}x;$/,
+    );
+    assert.match(agent.results()[1], /at lines 2, 5[^]*replace_all.$/);
+    assert.equal(agent.read("f"), text);
+  });
+
+  it("edit a file in the second of three roots", async () => {
+    const roots = [scratchFolder(), scratchFolder({ f: "a" }), scratchFolder()];
+    const agent = await startAgent({ workspace: { roots }, settings: { approval: "edits" } });
+    await agent.task([edit(join(roots[1], "f"), "a", "b"), "Done."]);
+    assert.equal(fs.readFileSync(join(roots[1], "f"), "utf8"), "b");
+  });
 
   it("do not overwrite from a stale copy, even after an edit or a reopen", async () => {
     const agent = await startAgent({ files: { f: "a\n" } });

@@ -1,0 +1,131 @@
+import { plural } from "../text/plural";
+import { fitTokens } from "../text/tokens";
+import { decodePart, encodeText } from "../workspace/encoding";
+import { findLine } from "../workspace/large-file";
+import { binaryFile, type Target, type TextFile } from "./file-access";
+import { roomIn } from "./fit";
+import { ToolError } from "./tool";
+
+const MAX_LINES = 2000;
+const MAX_CHARACTERS = 40_000;
+/** More than a page in any encoding, so that a line which is cut off at its end never looks whole. */
+const WINDOW_BYTES = 128 * 1024;
+
+export interface Page {
+  text: string;
+  /** Says what was left out, and how to go on. */
+  footer?: string;
+}
+
+export interface Source {
+  target: Target;
+  size: number;
+  encoding: string;
+  read(start: number, length: number): Promise<Buffer>;
+  /** Missing for a file that is too large to load. */
+  whole?: TextFile;
+}
+
+/** The text from the start of a line on. */
+interface Stretch {
+  text: string;
+  totalLines?: number;
+  /** The byte that follows this start of `text`. */
+  byteAfter(part: string): Promise<number>;
+}
+
+export async function pageOfLines(
+  source: Source,
+  first: number,
+  limit: number | undefined,
+  { maxTokens, signal }: { maxTokens: number; signal: AbortSignal },
+): Promise<Page> {
+  const stretch = source.whole ? loadedFrom(source.whole, first) : await scannedFrom(source, first, signal);
+  const fitting = fit(stretch.text, maxTokens);
+  const whole = fitting === stretch.text ? fitting : fitting.slice(0, fitting.lastIndexOf("\n") + 1);
+  if (whole === "" && fitting !== "") {
+    const next = await stretch.byteAfter(fitting);
+    return { text: fitting, footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
+  }
+  const lines = whole.split(/(?<=\n)/, Math.min(limit ?? MAX_LINES, MAX_LINES));
+  const text = lines.join("");
+  const isEnd = text.length === stretch.text.length;
+  if (isEnd && first === 1) return { text };
+  const last = first + lines.length - 1;
+  const total = stretch.totalLines ?? (isEnd ? last : `a file of ${source.size} bytes`);
+  return {
+    text,
+    footer: `Lines ${first}-${last} of ${total}.${isEnd ? "" : ` Go on with offset ${last + 1}.`}`,
+  };
+}
+
+export async function pageOfBytes(source: Source, offset: number, maxTokens: number): Promise<Page> {
+  const { size } = source;
+  if (offset >= size)
+    throw new ToolError("invalid_input", `The file has only ${size} bytes.`, "Use a smaller byte_offset.");
+  const start = await characterFrom(source, offset);
+  const stretch = await stretchAt(source, start);
+  const text = fit(stretch.text, maxTokens);
+  const end = await stretch.byteAfter(text);
+  return {
+    text,
+    footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
+  };
+}
+
+/** The start of `text` that fits a page. It parts neither a surrogate pair nor CRLF. */
+function fit(text: string, maxTokens: number): string {
+  const fitting = fitTokens(text.slice(0, MAX_CHARACTERS), roomIn(maxTokens));
+  return fitting.length === text.length ? text : fitting.replace(/[\ud800-\udbff\r]$/, "");
+}
+
+function loadedFrom(file: TextFile, first: number): Stretch {
+  const { text } = file;
+  let [totalLines, start] = [0, 0];
+  for (let at = 0; at < text.length; at = text.indexOf("\n", at) + 1 || text.length)
+    if (++totalLines === first) start = at;
+  if (first > Math.max(totalLines, 1)) throw pastTheEnd(totalLines);
+  return {
+    text: text.slice(start),
+    totalLines,
+    byteAfter: async (part) => (await encodeText(text.slice(0, start) + part, file))?.length ?? 0,
+  };
+}
+
+async function scannedFrom(source: Source, first: number, signal: AbortSignal): Promise<Stretch> {
+  const found = await findLine(source.target.file, source.encoding, first, signal);
+  if ("lines" in found) throw pastTheEnd(found.lines);
+  return stretchAt(source, found.start);
+}
+
+async function stretchAt(source: Source, start: number): Promise<Stretch> {
+  const bytes = await source.read(start, WINDOW_BYTES);
+  const part = await decodePart(bytes, source.encoding, bytes.length < WINDOW_BYTES);
+  if (!part) throw binaryFile(source.target, source.size);
+  const bom = start === 0 && part.text.startsWith("\uFEFF");
+  return {
+    text: bom ? part.text.slice(1) : part.text,
+    byteAfter: async (text) => start + ((await encodeText(text, { ...part, bom }))?.length ?? part.length),
+  };
+}
+
+/** A byte offset that the model chose may fall inside a character. */
+async function characterFrom(source: Source, offset: number): Promise<number> {
+  const { encoding } = source;
+  const start = encoding.startsWith("utf-16") ? offset - (offset % 2) : offset;
+  const next = (await source.read(start, 3)).toString("hex");
+  const rests: Record<string, RegExp> = {
+    "utf-8": /^([89ab].)*/,
+    "utf-16le": /^..d[c-f]/,
+    "utf-16be": /^d[c-f]../,
+  };
+  return start + (rests[encoding]?.exec(next)?.[0].length ?? 0) / 2;
+}
+
+function pastTheEnd(lines: number): ToolError {
+  return new ToolError(
+    "invalid_input",
+    `The file has only ${plural(lines, "line")}.`,
+    "Use a smaller offset.",
+  );
+}
