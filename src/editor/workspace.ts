@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { ripgrepIn } from "../workspace/ripgrep";
 import type { EditorSenses, Workspace } from "../workspace/workspace";
 import { watchDiagnostics } from "./diagnostics";
 import { watchDocuments } from "./open-documents";
@@ -30,6 +31,7 @@ export function editorWorkspace(firstRoot: string, editor: EditorSenses): Worksp
       return vscode.workspace.isTrusted;
     },
     editor,
+    ripgrep: ripgrepIn(vscode.env.appRoot),
   };
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { displayPath } from "../workspace/workspace";
+import { cappedList } from "./fit";
 import { matchingFiles } from "./glob";
 import { defineTool } from "./tool";
 
@@ -16,12 +17,9 @@ export const findFilesTool = defineTool({
     const { workspace, signal, report } = context;
     await context.permit({ effect: "read", path: "." });
     const paths: string[] = [];
-    for await (const file of matchingFiles(workspace, workspace.roots, pattern, signal)) {
-      if (paths.length === MAX_FILES)
-        return `${paths.join("\n")}\n[The first ${MAX_FILES}. Narrow the pattern for the rest.]`;
-      paths.push(displayPath(workspace, file));
-    }
+    for await (const file of matchingFiles(workspace, workspace.roots, { glob: pattern }, signal))
+      if (paths.push(displayPath(workspace, file)) > MAX_FILES) break;
     report.facts.empty = paths.length === 0;
-    return paths.join("\n") || "No files match.";
+    return cappedList(paths, MAX_FILES, context.maxTokens, "Narrow the pattern") || "No files match.";
   },
 });

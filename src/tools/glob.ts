@@ -1,29 +1,56 @@
 import * as path from "node:path";
-import { walkFiles } from "../workspace/walk";
-import { displayPath, slashed, type Workspace } from "../workspace/workspace";
+import { ripgrepFiles } from "../workspace/ripgrep";
+import { ignoreTest, walkFiles } from "../workspace/walk";
+import { displayPath, isWithin, slashed, type Workspace } from "../workspace/workspace";
+
+/** A glob whose last part, such as `*.ts` or `*.{ts,js}`, means the same to ripgrep. */
+const PLAIN_ENDING = /^(?:[\w.*/-]*\/)?(\*(?:[\w.-]+|[\w.-]*\{\w+(?:,\w+)+\}))$/;
 
 /**
- * The files under `folders` that match. As in an ignore file, a glob with no slash matches at any depth, and a
- * folder's name stands for all in it. A glob may start from the folder or from the working directory.
+ * The regular files under `folders` that match, in name order. As in an ignore file, a glob with no slash matches at
+ * any depth, and a folder's name stands for all in it. A glob may start from the folder or from the working
+ * directory. With a pattern over bytes as `content`, files that have no match for it on disk may be left out.
  */
 export async function* matchingFiles(
   workspace: Workspace,
   folders: string[],
-  glob: string | undefined,
+  { glob: pattern = "**", content }: { glob?: string; content?: string },
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   const { default: picomatch } = await import("picomatch");
-  const pattern = glob ?? "**";
   const matchesFile = picomatch(pattern, { dot: true, basename: !pattern.includes("/") });
   const asFolder = pattern.replace(/\/?$/, "/").replace(/^\.\//, "");
   const matches = (name: string): boolean => matchesFile(name) || name.startsWith(asFolder);
+  /** One root may lie in another. */
+  const given = new Set<string>();
   for (const folder of folders) {
     const prefix = folder === workspace.roots[0] ? "" : `${displayPath(workspace, folder)}/`;
-    for await (const file of walkFiles(folder)) {
-      signal.throwIfAborted();
+    const isWanted = (file: string): boolean => {
       const name = slashed(file.slice(folder.length)).replace(/^\//, "");
       const names = path.isAbsolute(pattern) ? [slashed(file)] : prefix ? [name, prefix + name] : [name];
-      if (names.some(matches)) yield file;
+      return names.some(matches) && !given.has(file);
+    };
+    const narrowing = { content, name: PLAIN_ENDING.exec(pattern)?.[1] };
+    const found = await ripgrepFiles(workspace, folder, narrowing, signal);
+    const unsaved = content === undefined ? [] : (workspace.editor?.unsaved() ?? []);
+    const files = found
+      ? inWalkOrder([...found, ...unsaved.filter((file) => isWithin(folder, file))].filter(isWanted), folder)
+      : walkFiles(folder, false);
+    for await (const file of files) {
+      signal.throwIfAborted();
+      if (!isWanted(file)) continue;
+      given.add(file);
+      yield file;
     }
+  }
+}
+
+/** Those of `files` that the walker would give, in its order. */
+async function* inWalkOrder(files: string[], folder: string): AsyncGenerator<string> {
+  const isIgnored = ignoreTest(folder);
+  // The walker compares names, so the end of a name sorts before any character.
+  for (const key of files.map((file) => file.replaceAll(path.sep, "\0")).sort()) {
+    const file = key.replaceAll("\0", path.sep);
+    if (!(await isIgnored(file))) yield file;
   }
 }

@@ -1,23 +1,35 @@
 import { lstat, readFile, stat } from "node:fs/promises";
+import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod";
 import { isLikelySecret } from "../permissions/decide";
 import { compilePattern } from "../rules/pattern";
-import { plural } from "../text/plural";
+import { loadContent } from "../workspace/content";
 import { decodeText } from "../workspace/encoding";
 import { MAX_FILE_BYTES } from "../workspace/files";
-import { displayPath } from "../workspace/workspace";
-import { notFound, targetOf } from "./file-access";
+import { encodingOf, textPieces } from "../workspace/large-file";
+import { displayPath, type Workspace } from "../workspace/workspace";
+import { bytePattern } from "./byte-pattern";
+import { binaryFile, loadText, notFound, statFile, type Target, targetOf } from "./file-access";
+import { cappedList } from "./fit";
 import { matchingFiles } from "./glob";
 import { defineTool, ToolError } from "./tool";
 
 const MAX_MATCHES = 100;
 const MAX_LINE = 250;
 const READ_AHEAD = 16;
+/** Matching blocks the process, so Stop gets a turn after this many characters. */
+const BLOCK = 64 * 1024;
+
+/** A file's text, in pieces that may end anywhere. */
+interface Searched {
+  file: string;
+  pieces: Iterable<string> | AsyncIterable<string>;
+}
 
 export const searchTool = defineTool({
   name: "search",
   description:
-    "Search file contents line by line with an RE2 regular expression; (?i) ignores case. Skips ignored files.",
+    "Search file contents line by line with an RE2 regular expression; (?i) ignores case. Skips ignored files and secrets.",
   effect: "read",
   input: z.object({
     pattern: z.string().min(1).max(1000),
@@ -32,27 +44,28 @@ export const searchTool = defineTool({
     await context.permit({ effect: "read", path: target.path });
     const stats = await stat(target.file).catch(() => undefined);
     if (!stats) throw await notFound(workspace, target);
+    // ripgrep only rules files out. The lines are matched here, so the result is the same without it.
+    const narrowing = { glob: glob || undefined, content: await bytePattern(pattern) };
     const files = stats.isDirectory()
-      ? matchingFiles(workspace, path ? [target.file] : workspace.roots, glob || undefined, signal)
-      : [target.file];
+      ? withTexts(
+          workspace,
+          matchingFiles(workspace, path ? [target.file] : workspace.roots, narrowing, signal),
+        )
+      : [await namedFile(workspace, target)];
 
     const matches: string[] = [];
-    let skipped = 0;
-    for await (const { file, text } of withTexts(files, stats.isDirectory())) {
-      if (text === undefined) skipped++;
-      for (const [index, line] of text ? text.split(/\r?\n/).entries() : []) {
-        if (!regex.test(line)) continue;
-        if (matches.length === MAX_MATCHES)
-          return `${matches.join("\n")}\n[The first ${MAX_MATCHES}. Narrow the search for the rest.]`;
-        matches.push(`${displayPath(workspace, file)}:${index + 1}: ${excerpt(line, regex)}`);
+    search: for await (const { file, pieces } of files) {
+      for await (const [number, line] of matchingLines(pieces, regex, signal)) {
+        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(line, regex)}`;
+        if (matches.push(match) > MAX_MATCHES) break search;
       }
     }
     report.facts.empty = matches.length === 0;
-    const note =
-      skipped > 0
-        ? `\n[${plural(skipped, "file")} not searched: too large, unreadable, or likely to hold secrets.]`
-        : "";
-    return (matches.join("\n") || "No matches.") + note;
+    const skipped = " Ignored, binary and unreadable files, links and likely secrets were not searched.";
+    return (
+      cappedList(matches, MAX_MATCHES, context.maxTokens, "Narrow the search") ||
+      `No matches.${stats.isDirectory() ? skipped : ""}`
+    );
   },
 });
 
@@ -67,27 +80,59 @@ function compile(pattern: string): Pattern {
   }
 }
 
+/** Unlike a file in a folder, one that the model named fails if it cannot be searched. */
+async function namedFile(workspace: Workspace, target: Target): Promise<Searched> {
+  const { file } = target;
+  const size = (await statFile(target))?.size ?? 0;
+  if (size <= MAX_FILE_BYTES) return { file, pieces: [(await loadText(workspace, target))?.text ?? ""] };
+  if (!(await encodingOf(file))) throw binaryFile(target, size);
+  return { file, pieces: textPieces(file) };
+}
+
 /** In order, with the next few already being read. */
-async function* withTexts(
-  files: AsyncIterable<string> | string[],
-  skipsSecrets: boolean,
-): AsyncGenerator<{ file: string; text?: string }> {
-  const load = async (file: string): Promise<{ file: string; text?: string }> =>
-    skipsSecrets && isLikelySecret(file) ? { file } : { file, text: await searchableText(file) };
-  const ahead: ReturnType<typeof load>[] = [];
-  for await (const file of files) if (ahead.push(load(file)) > READ_AHEAD) yield* ahead.splice(0, 1);
+async function* withTexts(workspace: Workspace, files: AsyncIterable<string>): AsyncGenerator<Searched> {
+  const unsaved = workspace.editor?.unsaved() ?? [];
+  async function piecesOf(file: string): Promise<Searched["pieces"]> {
+    const stats = await lstat(file);
+    if (!stats.isFile()) return [];
+    if (stats.size > MAX_FILE_BYTES) return (await encodingOf(file)) ? textPieces(file) : [];
+    const content = unsaved.includes(file) ? await loadContent(workspace, file) : undefined;
+    const bytes = content?.bytes ?? (await readFile(file));
+    const text = (await decodeText(bytes, content?.document?.format.encoding))?.text ?? "";
+    // ripgrep takes a NUL anywhere for a binary file.
+    return text.includes("\0") ? [] : [text];
+  }
+  const ahead: Promise<Searched>[] = [];
+  for await (const file of files) {
+    if (isLikelySecret(file)) continue;
+    const pieces = piecesOf(file).catch(() => []);
+    if (ahead.push(pieces.then((pieces) => ({ file, pieces }))) > READ_AHEAD) yield* ahead.splice(0, 1);
+  }
   yield* ahead;
 }
 
-/** Empty for a binary file or a link, which may lead outside the workspace. */
-async function searchableText(file: string): Promise<string | undefined> {
-  try {
-    const stats = await lstat(file);
-    if (stats.size > MAX_FILE_BYTES) return undefined;
-    return stats.isFile() ? ((await decodeText(await readFile(file)))?.text ?? "") : "";
-  } catch {
-    return undefined;
+async function* matchingLines(
+  pieces: Searched["pieces"],
+  regex: Pattern,
+  signal: AbortSignal,
+): AsyncGenerator<[number: number, line: string]> {
+  let [number, unfinished] = [1, ""];
+  for await (const piece of pieces) {
+    for (let start = 0; start < piece.length; start += BLOCK) {
+      if (start > 0) await breathe();
+      signal.throwIfAborted();
+      const lines = piece.slice(start, start + BLOCK).split("\n");
+      // Of a line that is longer than any file that is loaded whole, only the start is searched.
+      lines[0] = unfinished + (unfinished.length < MAX_FILE_BYTES ? lines[0] : "");
+      unfinished = lines.pop() ?? "";
+      for (const ended of lines) {
+        const line = ended.endsWith("\r") ? ended.slice(0, -1) : ended;
+        if (regex.test(line)) yield [number, line];
+        number++;
+      }
+    }
   }
+  if (unfinished && regex.test(unfinished)) yield [number, unfinished];
 }
 
 function excerpt(line: string, regex: Pattern): string {

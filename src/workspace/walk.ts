@@ -5,28 +5,36 @@ import ignore, { type Ignore } from "ignore";
 import { readTypedFile } from "./files";
 import { slashed } from "./workspace";
 
-const NEVER_LISTED = new Set([".git", ".hg", ".svn", "node_modules"]);
-const IGNORE_FILES = [".gitignore", ".ignore"];
+export const NEVER_LISTED = new Set([".git", ".hg", ".svn", "node_modules"]);
+const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
 /** Listing one folder at a time spends most of a walk waiting. */
 const READ_AHEAD = 32;
 
+/** The ignore files of one folder, of which a later one overrules an earlier. */
+interface IgnoreLevel {
+  folder: string;
+  files: string[];
+  rules: Ignore;
+}
+
 /** Outermost first. */
-type IgnoreStack = { folder: string; rules: Ignore }[];
+type IgnoreStack = IgnoreLevel[];
 
 interface Entry {
   file: string;
+  isLink?: boolean;
   /** Only a folder has these. */
   outer?: IgnoreStack;
   inside?: Promise<Entry[]>;
 }
 
-/** Every file under `folder` that no ignore file excludes, in name order. Links are listed, not followed. */
-export async function* walkFiles(folder: string): AsyncGenerator<string> {
+/** Every file under `folder` that no ignore file excludes, in name order. Links are never followed. */
+export async function* walkFiles(folder: string, listsLinks = true): AsyncGenerator<string> {
   // The next entry is last. Nested generators would hand each file up through every level.
   const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder) }];
   for (let entry = ahead.pop(); entry; entry = ahead.pop()) {
     if (!entry.outer) {
-      yield entry.file;
+      if (listsLinks || !entry.isLink) yield entry.file;
       continue;
     }
     const inside = entry.inside ?? list(entry.file, entry.outer);
@@ -38,27 +46,40 @@ export async function* walkFiles(folder: string): AsyncGenerator<string> {
 async function list(folder: string, outer: IgnoreStack): Promise<Entry[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const hasRules = entries.some(({ name }) => name === ".git" || IGNORE_FILES.includes(name));
-  const stack = hasRules ? [...outer, await rulesIn(folder)] : outer;
+  const stack = hasRules ? [...outer, ...(await rulesIn(folder))] : outer;
   return entries
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
+    .flatMap((entry): Entry[] => {
       const file = path.join(folder, entry.name);
       if (excludes(stack, file, entry.isDirectory())) return [];
       if (entry.isDirectory()) return [{ file, outer: stack }];
-      return entry.isFile() || entry.isSymbolicLink() ? [{ file }] : [];
+      return entry.isFile() || entry.isSymbolicLink() ? [{ file, isLink: !entry.isFile() }] : [];
     });
 }
 
 /** Whether walking `root` would leave out `file`. */
-export async function isIgnored(root: string, file: string): Promise<boolean> {
-  const stack = await rulesAbove(root);
-  let current = root;
-  for (const name of path.relative(root, file).split(path.sep)) {
-    stack.push(await rulesIn(current));
-    current = path.join(current, name);
-    if (excludes(stack, current, current !== file)) return true;
+export function isIgnored(root: string, file: string): Promise<boolean> {
+  return ignoreTest(root)(file);
+}
+
+/** `isIgnored` for many files under `root`, which reads each folder's rules once. */
+export function ignoreTest(root: string): (file: string) => Promise<boolean> {
+  /** An ignored folder has no stack. */
+  const stacks = new Map<string, Promise<IgnoreStack | undefined>>();
+  async function load(folder: string): Promise<IgnoreStack | undefined> {
+    const isTop = folder.length <= root.length;
+    const outer = await (isTop ? rulesAbove(root) : stackOf(path.dirname(folder)));
+    if (!outer || (!isTop && excludes(outer, folder, true))) return undefined;
+    return [...outer, ...(await rulesIn(folder))];
   }
-  return false;
+  function stackOf(folder: string): Promise<IgnoreStack | undefined> {
+    if (!stacks.has(folder)) stacks.set(folder, load(folder));
+    return Promise.resolve(stacks.get(folder));
+  }
+  return async (file) => {
+    const stack = await stackOf(path.dirname(file));
+    return !stack || excludes(stack, file, false);
+  };
 }
 
 export function repositoryOf(folder: string): string | undefined {
@@ -67,23 +88,25 @@ export function repositoryOf(folder: string): string | undefined {
   return parent === folder ? undefined : repositoryOf(parent);
 }
 
-async function rulesAbove(folder: string): Promise<IgnoreStack> {
+export async function rulesAbove(folder: string): Promise<IgnoreStack> {
   const repository = repositoryOf(folder) ?? folder;
   const stack: IgnoreStack = [];
   for (let current = folder; current !== repository;) {
     current = path.dirname(current);
-    stack.unshift(await rulesIn(current));
+    stack.unshift(...(await rulesIn(current)));
   }
   // Someone who opens an ignored folder wants to see what is in it.
   return stack.filter((level) => !level.rules.ignores(`${slashed(path.relative(level.folder, folder))}/`));
 }
 
-async function rulesIn(folder: string): Promise<IgnoreStack[number]> {
+/** One level, or none if the folder has no rules. */
+async function rulesIn(folder: string): Promise<IgnoreStack> {
+  const candidates = [".git/info/exclude", ...IGNORE_FILES].map((name) => path.join(folder, name));
+  const files = candidates.filter((file) => existsSync(file));
+  if (files.length === 0) return [];
   const rules = ignore({ allowRelativePaths: true, ignorecase: process.platform !== "linux" });
-  for (const name of [".git/info/exclude", ...IGNORE_FILES]) {
-    rules.add(await readTypedFile(path.join(folder, name), 1024 * 1024).catch(() => ""));
-  }
-  return { folder, rules };
+  for (const file of files) rules.add(await readTypedFile(file, 1024 * 1024).catch(() => ""));
+  return [{ folder, files, rules }];
 }
 
 function excludes(stack: IgnoreStack, file: string, isFolder: boolean): boolean {
