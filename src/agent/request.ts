@@ -1,4 +1,4 @@
-import { ENCODER_VERSION } from "../context/conversation";
+import { ENCODER_VERSION } from "../context/encoder";
 import { replyRoom } from "../context/window";
 import type { RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";

@@ -18,7 +18,7 @@ export interface ChatState {
   pins: Pins;
   trail: Branch<Trail>;
   status: Status;
-  recount: Recount;
+  recount: Pick<Recount, "check"> & { fold(event: ChatEvent): void };
   readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
   callIds: Set<string>;
   askedToReconcile: boolean;
@@ -37,10 +37,23 @@ export function initialState(): ChatState {
     pins: createPins(),
     trail: followBranch(createTrail),
     status: createStatus(),
-    recount: createRecount(),
+    recount: recountOnDemand(),
     readings: {},
     callIds: new Set(),
     askedToReconcile: false,
+  };
+}
+
+/** Only a request needs the recount, so a chat that is opened to be read does not wait for it. */
+function recountOnDemand(): ChatState["recount"] {
+  const recount = createRecount();
+  const waiting: ChatEvent[] = [];
+  return {
+    fold: (event) => void waiting.push(event),
+    check(block, off) {
+      for (const event of waiting.splice(0)) recount.fold(event);
+      return recount.check(block, off);
+    },
   };
 }
 

@@ -1,4 +1,5 @@
-import { createConversation, ENCODER_VERSION } from "../context/conversation";
+import { createConversation } from "../context/conversation";
+import { ENCODER_VERSION } from "../context/encoder";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { parseBlock } from "./block";
 import { these } from "./field";

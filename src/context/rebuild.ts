@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
-import { createConversation, ENCODER_VERSION } from "./conversation";
+import { createConversation } from "./conversation";
+import { ENCODER_VERSION } from "./encoder";
 
 export interface RebuiltRequest {
   json: string;

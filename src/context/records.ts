@@ -17,8 +17,7 @@ export interface Records {
   messages: readonly ChatRecord[];
   at(seq: number): ChatRecord | undefined;
   lastReply(): ChatRecord | undefined;
-  /** Returns the record that the event begins. */
-  fold(event: ChatEvent): ChatRecord | undefined;
+  fold(event: ChatEvent): void;
 }
 
 export function createRecords(): Records {
@@ -28,14 +27,13 @@ export function createRecords(): Records {
   let lastReply: ChatRecord | undefined;
   let unsent: ChatRecord[] = [];
 
-  function add(event: ChatRecord["event"]): ChatRecord {
+  function add(event: ChatRecord["event"]): void {
     const record: ChatRecord = { index: all.length, event, results: [] };
     all.push(record);
     bySeq.set(event.seq, record);
     if (event.type === "user") messages.push(record);
     if (event.type === "reply") lastReply = Object.assign(record, { turn: event.turn });
     else unsent.push(record);
-    return record;
   }
 
   return {
@@ -51,7 +49,7 @@ export function createRecords(): Records {
       }
       const begins =
         event.type === "user" || event.type === "notice" || (event.type === "reply" && !event.discarded);
-      return begins ? add(event) : undefined;
+      if (begins) add(event);
     },
   };
 }

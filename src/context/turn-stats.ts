@@ -21,6 +21,7 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
   const turns: TurnStats[] = [];
   const bytes = { system: 0, tools: 0, skills: 0, history: 0, thinking: 0, keptBlocks: 0 };
   const conversation = createConversation();
+  let isRewound = false;
   let epoch: EventOf<"epoch"> | undefined;
   let status: EventOf<"status"> | undefined;
   let prompt: string | undefined;
@@ -53,12 +54,12 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
 
   function fold(event: ChatEvent): void {
     const turn = turns.at(-1);
-    const isRewound = epoch !== undefined && !conversation.epoch();
+    isRewound ||= event.type === "rewind";
     conversation.fold(event);
     if (event.type === "epoch") {
       const pinned = size(event.pinned?.map(({ text }) => text).join(""));
       if (event.view || isRewound) measureAfresh(pinned);
-      epoch = event;
+      [epoch, isRewound] = [event, false];
       Object.assign(bytes, {
         system: size(event.system) + pinned,
         tools: size(JSON.stringify(event.tools)),

@@ -9,6 +9,8 @@ import { sealOf } from "./seal";
 export const REDACTED = "[key hidden by Tally]";
 /** Shorter keys are placeholders such as "ollama", and hiding them would garble ordinary text. */
 const SHORTEST_SECRET = 12;
+/** A long file is read in pieces, so that its bytes are not in memory beside its events. */
+const PIECE_BYTES = 1024 * 1024;
 
 /** A power cut may lose other events, but never the intent to change something, or of the user's words. */
 function mustBeFlushed(event: ChatEvent): boolean {
@@ -56,20 +58,28 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
 
   /** Returns the bytes of a torn last line. */
   function catchUp(fd: number): Buffer {
-    const length = fs.fstatSync(fd).size - size;
-    if (length < 0) throw new TranscriptError(`${file} was cut short or replaced. Start a new chat.`);
-    const bytes = Buffer.alloc(length);
-    const read = fs.readSync(fd, bytes, 0, length, size);
-    const { events: added, validBytes, damage } = parseTranscript(bytes.subarray(0, read), events.length);
+    const length = fs.fstatSync(fd).size;
+    if (length < size) throw new TranscriptError(`${file} was cut short or replaced. Start a new chat.`);
+    for (let buffer = Buffer.allocUnsafe(Math.min(length - size, PIECE_BYTES)); ;) {
+      const read = fs.readSync(fd, buffer, 0, Math.min(buffer.length, length - size), size);
+      const bytes = buffer.subarray(0, read);
+      if (read < buffer.length || size + read === length) return take(bytes);
+      // A piece ends before a request, as the seal on a task's end covers the events from there.
+      const end = bytes.lastIndexOf('\n{"type":"request"') + 1;
+      if (end > 0) take(bytes.subarray(0, end));
+      else buffer = Buffer.allocUnsafe(2 * buffer.length);
+    }
+  }
+
+  function take(bytes: Buffer): Buffer {
+    const { events: added, validBytes, damage } = parseTranscript(bytes, events.length);
     size += validBytes;
     if (damage?.kind !== "newer") added.forEach(accept);
-    if (damage && damage.kind !== "torn") {
-      const message = `${describeDamage(file, damage)} The file is left as it is.`;
-      throw events.length > 0
-        ? new DamagedTranscriptError(message, events.length)
-        : new TranscriptError(message);
-    }
-    return bytes.subarray(validBytes, read);
+    if (!damage || damage.kind === "torn") return bytes.subarray(validBytes);
+    const message = `${describeDamage(file, damage)} The file is left as it is.`;
+    throw events.length > 0 && damage.kind !== "newer"
+      ? new DamagedTranscriptError(message, events.length)
+      : new TranscriptError(message);
   }
 
   function prepareToWrite(fd: number): void {

@@ -20,7 +20,7 @@ export function contextGauge(): Gauge {
   return {
     fold: (event) => branch.fold(event),
     lines(view) {
-      const { turns, messages, stubs } = branch.current().absent;
+      const { turns, messages, stubs } = branch.current().absent();
       const text = [
         turns.length > 0 && `turns out of view: ${listOf(turns, Math.min(view.items, 6), String)}`,
         messages > 0 && `${plural(messages, "message")} of the user's out of view`,
@@ -33,31 +33,35 @@ export function contextGauge(): Gauge {
   };
 }
 
-function trackAbsent(): { absent: Absent; fold(event: ChatEvent): void } {
+function trackAbsent(): { absent(): Absent; fold(event: ChatEvent): void } {
   const turns: number[] = [];
   const placeOfReply = new Map<number, number>();
   const messages = new Set<number>();
 
-  function absentFrom({ decisions }: ContextView): Absent {
+  function absentFrom({ decisions }: ContextView, replyCount: number, messageCount: number): Absent {
     const shown = decisions.filter((decision) => decision.shown !== "no");
     const kept = shown.flatMap(({ seq }) => placeOfReply.get(seq) ?? []).sort((a, b) => a - b);
-    const ranges = [...kept, turns.length].flatMap((end, index) => {
+    const ranges = [...kept, replyCount].flatMap((end, index) => {
       const start = (kept[index - 1] ?? -1) + 1;
       return start === end ? [] : [[...new Set([turns[start], turns[end - 1]])].join("-")];
     });
     return {
       turns: ranges,
-      messages: messages.size - shown.filter(({ seq }) => messages.has(seq)).length,
+      messages: messageCount - shown.filter(({ seq }) => messages.has(seq)).length,
       stubs: shown.filter((decision) => decision.shown === "stub").length,
     };
   }
 
   return {
-    absent: { turns: [], messages: 0, stubs: 0 },
+    absent: () => ({ turns: [], messages: 0, stubs: 0 }),
     fold(event) {
       if (event.type === "user") messages.add(event.seq);
       if (event.type === "reply" && !event.discarded) placeOfReply.set(event.seq, turns.push(event.turn) - 1);
-      if (event.type === "epoch" && event.view) this.absent = absentFrom(event.view);
+      if (event.type !== "epoch" || !event.view) return;
+      // Opening a chat passes many compactions, and only the last is asked about.
+      const asOfNow = [event.view, turns.length, messages.size] as const;
+      let known: Absent | undefined;
+      this.absent = () => (known ??= absentFrom(...asOfNow));
     },
   };
 }
