@@ -74,7 +74,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
   function take(bytes: Buffer): Buffer {
     const { events: added, validBytes, damage } = parseTranscript(bytes, events.length);
     size += validBytes;
-    if (damage?.kind !== "newer") added.forEach(accept);
+    if (validBytes > 0) added.forEach(accept);
     if (!damage || damage.kind === "torn") return bytes.subarray(validBytes);
     const message = `${describeDamage(file, damage)} The file is left as it is.`;
     throw events.length > 0 && damage.kind !== "newer"

@@ -68,7 +68,7 @@ function parseLines(bytes: Buffer, firstSeq: number, limit: number): ParsedTrans
       if ("cause" in parsed) return { events, validBytes: start, damage: { ...parsed, line } };
       if (parsed.type === "chat" && parsed.seq > 0 && parsed.version > FORMAT_VERSION) {
         const cause = `from here on, format version ${parsed.version} needs a newer Tally`;
-        return { events, validBytes: 0, damage: { kind: "newer", line, cause } };
+        return { events, validBytes: start, damage: { kind: "newer", line, cause } };
       }
       if (parsed.type === "task_end" && parsed.seal && parsed.seal !== (sealOf(events) ?? parsed.seal)) {
         const cause = "hash mismatch: a message of the turn that ends here was edited";

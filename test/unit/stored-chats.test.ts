@@ -4,6 +4,7 @@ import { auditTurns } from "../../src/audit/audit";
 import { formatReport, reportOf } from "../../src/audit/report";
 import { readTranscript } from "../../src/transcript/read";
 import { startAgent } from "../support/agent";
+import { call } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
 // These files stand for what users have stored. A change that fails here needs a migration, not a new file.
@@ -27,6 +28,12 @@ describe("stored chats", () => {
       assert.equal((await agent.chat.send("Are you there?")).reason, "done");
       assert.deepEqual([agent.chat.file, agent.server.rejections], [agent.file, []]);
       assert.equal(agent.line("turn", agent.server.requests[0].block), String(turns + 1));
+      agent.server.onSideRequest = "Notes.";
+      await agent.chat.compact("");
+      agent.server.script.push(call("recall", { turn: 1 }), "Found.", "Found, as I said.");
+      await agent.chat.send("What came first?");
+      assert.match(agent.results().at(-1), /^\[ok.*\nTurn 1, the user wrote/);
+      assert.deepEqual(agent.server.rejections, []);
       assert.ok(readFileSync(agent.file, "utf8").startsWith(readFileSync(file, "utf8")));
       assert.ok(reportOf(auditTurns(agent.chat.events), undefined).clean);
     });

@@ -104,6 +104,11 @@ describe("the transcript", () => {
 
   for (const [name, content, cause] of [
     ["a newer format", '{"type":"chat","seq":0,"at":0,"version":9}\n', /line 1: .*needs a newer Tally/],
+    [
+      "a chat that a newer Tally went on with",
+      '{"type":"chat","seq":0,"at":0,"version":1}\n{"type":"chat","seq":1,"at":0,"version":9}\n',
+      /line 2: .*needs a newer Tally/,
+    ],
     ["notes", "Buy milk", /not a Tally transcript/],
     ["a JSON document", '{\n  "type": "chat"\n}\n', /not a Tally transcript/],
     ["another program's log", '{"kind":"x","body":{"type":"chat"}}\n', /not a Tally transcript/],
@@ -127,6 +132,23 @@ describe("the transcript", () => {
     const again = parseTranscript(bytes.subarray(first.validBytes), first.events.length);
     assert.deepEqual([first.events.length, again.events.length], [2, 0]);
     assert.deepEqual([first.damage.kind, again.damage.kind], ["newer", "newer"]);
+  });
+
+  it("reads a file of several megabytes as it does a small one, damage included", async () => {
+    const agent = await startAgent({ settings: { strategy: "off", profile: { contextWindow: 1e8 } } });
+    for (const length of [300_000, 2_500_000, 700_000, 10]) await agent.task(["é".repeat(length)]);
+    const text = fs.readFileSync(agent.file, "utf8");
+    const read = (content) => {
+      const log = openLog(fileWith(content), () => {});
+      log.refresh();
+      return log.events;
+    };
+    assert.ok(JSON.stringify(read(`${text}{"type":"us`)) === JSON.stringify(agent.chat.events));
+    const { seq } = agent.events("task_end")[2];
+    assert.throws(
+      () => read(text.replace(`"${"é".repeat(700_000)}"`, '"edited"')),
+      new RegExp(`line ${seq + 1}: hash mismatch`),
+    );
   });
 
   it("refuses a folder or a pipe", () => {

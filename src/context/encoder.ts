@@ -1,0 +1,211 @@
+import type { Message, RequestBody } from "../models/model";
+import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
+import type { View } from "../transcript/view";
+import { createBodyHasher, type BodyHasher } from "./body-hash";
+import {
+  gapMessage,
+  isThinking,
+  openingMessage,
+  pinnedMessage,
+  resultsMessage,
+  userMessage,
+  withoutThinking,
+} from "./messages";
+import type { ChatRecord, Records } from "./records";
+import { headTokens, messageTokens } from "./size";
+
+/** Logged with each request. Old chats verify only while this encoding of them stays exactly as it is. */
+export const ENCODER_VERSION = 1;
+
+/** Turns the events from the start of a chat, or from a compaction, into requests. */
+export interface Encoder {
+  fold(event: ChatEvent): void;
+  epoch(): EventOf<"epoch"> | undefined;
+  endsWithReply(): boolean;
+  /** The records that the next request holds, each with whether its bulky results are stubs. */
+  inView(): ReadonlyMap<ChatRecord, boolean>;
+  /** Of the last compaction. */
+  view(): View | undefined;
+  /** The request that the events so far call for. */
+  body(params: Record<string, unknown>): RequestBody;
+  /** Of that body's JSON. */
+  sha256(params: Record<string, unknown>): string;
+  /** Of that body's tokens. */
+  estimate(): number;
+  firstMessage(): Message | undefined;
+}
+
+/** One message of the history. */
+interface Part {
+  message: Message;
+  /** It is not carried into the next epoch. */
+  endsWithEpoch?: boolean;
+  /** What it was made from, if it holds results. */
+  round?: { results: EventOf<"tool_result">[]; stubbedAt?: number };
+}
+
+const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
+
+/** `records` may be ahead of the events folded here. `known` is how many there were before the first of those. */
+export function createEncoder(records: Records, known: number): Encoder {
+  let epoch: EventOf<"epoch"> | undefined;
+  let view: View | undefined;
+  let inView = new Map<ChatRecord, boolean>();
+  let history: Part[] = [];
+  // What has happened since the last request, by its place in the tail.
+  let results: EventOf<"tool_result">[] = [];
+  let userMessages: Part[] = [];
+  let notices: Part[] = [];
+  let status: Message | undefined;
+  // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
+  let sentBreakpoint: number | undefined;
+  let answeredBreakpoint: number | undefined;
+  let hasher: BodyHasher | undefined;
+  let weighed: { parts: number; tokens: number } | undefined;
+
+  function roundPart(round: NonNullable<Part["round"]>): Part {
+    return {
+      message: resultsMessage(round.results, { images: epoch?.images, stubbedAt: round.stubbedAt }),
+      round,
+    };
+  }
+
+  function tail(): Part[] {
+    return [...(results.length > 0 ? [roundPart({ results })] : []), ...userMessages, ...notices];
+  }
+
+  function settleTail(): void {
+    history.push(...tail());
+    [results, userMessages, notices] = [[], [], []];
+  }
+
+  function compactTo(next: View): Part[] {
+    const chosen = next.decisions.flatMap(({ seq, shown }) => {
+      const record = records.at(seq);
+      return record && shown !== "no" ? [[record, shown === "stub"] as const] : [];
+    });
+    view = next;
+    inView = new Map(chosen.sort(([a], [b]) => a.index - b.index));
+    [results, userMessages, notices] = [[], [], []];
+    const parts: Part[] = [];
+    const add = (message: Message | undefined): unknown => message && parts.push({ message });
+    let expected = 0;
+    for (const [record, isStubbed] of inView) {
+      add(gapMessage(records.all, expected, record.index - 1));
+      add(openingMessage(record));
+      if (record.results.length > 0)
+        parts.push(roundPart({ results: record.results, stubbedAt: isStubbed ? record.turn : undefined }));
+      expected = record.index + 1;
+    }
+    add(gapMessage(records.all, expected, known - 1));
+    for (const { text } of [...next.skills, ...(next.summary ? [next.summary] : [])])
+      if (text) add(userMessage(text));
+    return parts;
+  }
+
+  function startEpoch(event: EventOf<"epoch">): void {
+    epoch = event;
+    const carried = event.view
+      ? compactTo(event.view)
+      : history
+          .filter(({ endsWithEpoch }) => !endsWithEpoch)
+          .map(({ message, round }) => (round ? roundPart(round) : { message: withoutThinking(message) }));
+    history = event.pinned?.length
+      ? [{ message: pinnedMessage(event.pinned), endsWithEpoch: true }, ...carried]
+      : carried;
+    status = sentBreakpoint = answeredBreakpoint = hasher = weighed = undefined;
+  }
+
+  function addReply(content: ReplyBlock[]): void {
+    if (status && epoch?.strategy === "append") history.push({ message: status, endsWithEpoch: true });
+    const replayable = (block: ReplyBlock): boolean =>
+      !isThinking(block) || (epoch?.replayThinking === true && !("signature" in block && !block.signature));
+    history.push({ message: { role: "assistant", content: content.filter(replayable) } });
+    answeredBreakpoint = sentBreakpoint;
+  }
+
+  /** The last message that the next request will send again. */
+  function breakpointAfter(messageCount: number): number {
+    return status && epoch?.strategy === "append" ? messageCount : messageCount - 1;
+  }
+
+  function head(): Pick<RequestBody, "model" | "system" | "tools"> {
+    if (!epoch) throw new Error("A request needs an epoch.");
+    return {
+      model: epoch.model,
+      system: [{ type: "text", text: epoch.system, ...BREAKPOINT }],
+      tools: epoch.tools,
+    };
+  }
+
+  function messagesFrom(start: number): Message[] {
+    const messages = [...history.slice(start), ...tail()].map(({ message }) => message);
+    const marked = [answeredBreakpoint, breakpointAfter(start + messages.length)];
+    if (status) messages.push(status);
+    return messages.map((message, index) =>
+      marked.includes(start + index) ? withBreakpoint(message) : message,
+    );
+  }
+
+  return {
+    epoch: () => epoch,
+    inView: () => inView,
+    view: () => view,
+    endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
+    firstMessage: () => history[0]?.message,
+
+    fold(event) {
+      const record = records.at(event.seq);
+      if (record) inView.set(record, false);
+      switch (event.type) {
+        case "epoch":
+          return startEpoch(event);
+        case "user":
+          return void userMessages.push({ message: userMessage(event.stamp, event.text) });
+        case "notice":
+          return void notices.push({ message: userMessage(event.text) });
+        case "tool_result":
+          return void results.push(event);
+        case "status":
+          return void (status = userMessage(event.text));
+        case "request":
+          settleTail();
+          sentBreakpoint = breakpointAfter(history.length);
+          return;
+        case "reply":
+          if (!event.discarded) addReply(event.content);
+          status = undefined;
+          return;
+        default:
+      }
+    },
+
+    body: (params) => ({ ...head(), messages: messagesFrom(0), ...params, stream: true }),
+
+    sha256(params) {
+      hasher ??= createBodyHasher(head());
+      const start = hasher.settled();
+      // No later request of the epoch can change the messages before both breakpoints.
+      return hasher.digest(messagesFrom(start), (answeredBreakpoint ?? 0) - start, {
+        ...params,
+        stream: true,
+      });
+    },
+
+    estimate() {
+      const total = (parts: Part[]): number =>
+        parts.reduce((sum, { message }) => sum + messageTokens(message), 0);
+      weighed ??= { parts: 0, tokens: epoch ? headTokens(epoch) : 0 };
+      weighed = { parts: history.length, tokens: weighed.tokens + total(history.slice(weighed.parts)) };
+      return weighed.tokens + total(tail()) + (status ? messageTokens(status) : 0);
+    },
+  };
+}
+
+function withBreakpoint({ role, content }: Message): Message {
+  const last = content.findLastIndex((block) => !isThinking(block));
+  return {
+    role,
+    content: content.map((block, index) => (index === last ? { ...block, ...BREAKPOINT } : block)),
+  };
+}

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { createTurnStats } from "../../src/context/turn-stats";
+import { contextReporter } from "../../src/webview/inspector/context-report";
+import { readPage, RULE, startSmall } from "../support/long-chats";
+import { cleanUp } from "../support/scratch";
+
+const talk = (count, first = 0) =>
+  Array.from({ length: count }, (_, n) => ({
+    text: `Thought ${first + n}. ${"More words. ".repeat(100)}`,
+    calls: [readPage(first + n)],
+  }));
+
+describe("stored against visible", () => {
+  let agent;
+  const ask = (turn, query = {}) =>
+    contextReporter(
+      agent.chat.events,
+      agent.events("request")[turn - 1],
+      agent.turns()[turn - 1].body,
+    )({ turn, search: "", limit: 1000, ...query });
+
+  before(async () => {
+    agent = await startSmall({
+      files: { "AGENTS.md": "Use tabs.", ".tally/memory.md": "Prices are in cents." },
+    });
+    await agent.task([...talk(14), "Done."], { prompt: RULE });
+    agent.server.onSideRequest = { status: 500 };
+    await agent.task([...talk(14, 14), "Done."]);
+  });
+  after(cleanUp);
+
+  it("places every record of every turn as the request that was sent has it", () => {
+    const sights = new Set();
+    for (let turn = 1; turn <= 30; turn++) {
+      const { raw } = agent.turns()[turn - 1];
+      const reads = ask(turn).rows.filter(({ title }) => title.startsWith("read_file"));
+      assert.equal(reads.length, turn - 1 - Number(turn > 15));
+      for (const { title, sight, cost, reason } of reads) {
+        const page = /\d+/.exec(title)[0];
+        sights.add(sight);
+        assert.equal(raw.includes(`marker${page}x`), sight === "visible", `${title} at turn ${turn}`);
+        assert.equal(raw.includes(`Thought ${page}.`), sight === "visible" || sight === "stubbed");
+        assert.ok(cost > 0);
+        if (sight === "skipped" || sight === "summarised")
+          assert.match(reason, /^Left out after turn \d+: it needed \d+ tokens, and \d+ were left/);
+      }
+    }
+    assert.equal(sights.size, 4);
+  });
+
+  it("calls a record summarised only if a model's narrative covered it", () => {
+    const sightOf = (page) => ask(30).rows.find(({ title }) => title.endsWith(`page${page}.txt`)).sight;
+    assert.deepEqual([sightOf(0), sightOf(14)], ["summarised", "skipped"]);
+  });
+
+  it("sorts what is in view by source", () => {
+    assert.ok(ask(30).tokens.every(([, tokens]) => tokens > 0));
+    const titles = (source) => ask(30, { source }).rows.map(({ title }) => title);
+    assert.deepEqual(["files", "memory", "summary"].map(titles), [
+      ["AGENTS.md"],
+      [".tally/memory.md"],
+      ["The summary"],
+    ]);
+  });
+
+  it("says whether the model could see a text", () => {
+    const answer = (turn, search) => (({ couldSee, total }) => [couldSee, total])(ask(turn, { search }));
+    assert.deepEqual(answer(1, "marker0x"), [false, 0]);
+    assert.deepEqual(answer(2, " MARKER0X   line 0 "), [true, 1]);
+    assert.deepEqual(answer(30, "marker0x"), [false, 1]);
+    assert.deepEqual(answer(30, "without my approval"), [true, 1]);
+    assert.deepEqual(answer(30, "(.*"), [false, 0]);
+  });
+
+  it("has the size of each request's parts follow a compaction", () => {
+    const stats = createTurnStats();
+    agent.chat.events.forEach(stats.fold);
+    stats.turns.forEach(({ bytes }, index) => {
+      const share = Object.values(bytes).reduce((sum, size) => sum + size) / agent.turns()[index].raw.length;
+      assert.ok(share > 0.8 && share < 1, `turn ${index + 1}: ${share}`);
+    });
+  });
+});
