@@ -15,6 +15,9 @@ Options for run:
   --strategy NAME       how the status block is delivered: auto (default), append, replace or off
   --max-turns N         default: 100
   --time-budget 10m     tell the model how long it has
+  --context-window N    the model's context window in tokens, such as 16384 or 200k
+  --context-mode MODE   what stays in view in a long chat: full, recent or retrieve (default)
+  --shell NAME          auto (default), bash, zsh, powershell or cmd
   --effort LEVEL        low, medium, high, xhigh or max
   --gauges-off A,B      leave these gauges out of the status block
   --verify-timeout 10m  how long a verify command may take

@@ -49,8 +49,8 @@ function versionOf(bytes: Buffer): number {
   const lineEnd = bytes.indexOf(0x0a, bytes.indexOf("{"));
   const first = bytes.toString("utf8", 0, lineEnd === -1 ? bytes.length : lineEnd).trim();
   try {
-    const { type, version } = JSON.parse(first) as Record<string, unknown>;
-    return type === "chat" && typeof version === "number" ? version : 0;
+    const { type, seq, version } = JSON.parse(first) as Record<string, unknown>;
+    return type === "chat" && !seq && typeof version === "number" ? version : 0;
   } catch {
     return 0;
   }

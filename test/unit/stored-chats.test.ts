@@ -30,7 +30,7 @@ describe("stored chats", () => {
       assert.equal(agent.line("turn", agent.server.requests[0].block), String(turns + 1));
       agent.server.onSideRequest = "Notes.";
       await agent.chat.compact("");
-      agent.server.script.push(call("recall", { turn: 1 }), "Found.", "Found, as I said.");
+      agent.server.script.splice(0, Infinity, call("recall", { turn: 1 }), "Found.", "Found, as I said.");
       await agent.chat.send("What came first?");
       assert.match(agent.results().at(-1), /^\[ok.*\nTurn 1, the user wrote/);
       assert.deepEqual(agent.server.rejections, []);
