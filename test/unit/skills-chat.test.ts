@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { auditTurns } from "../../src/audit/audit";
 import { reportOf } from "../../src/audit/report";
@@ -272,6 +272,38 @@ describe("skills in a chat", () => {
       const result = events.find(({ type }) => type === "tool_result");
       result.text = result.text.replace(/; skill .* loaded/, "");
       assert.match(JSON.stringify(reportOf(auditTurns(events)).drift), /"skills"/);
+    });
+  });
+
+  describe("side files outside the workspace", () => {
+    it("are read unasked, while a script, a write and all that lies around them still ask", async () => {
+      const home = useHome({
+        ...skillFiles(".claude/skills", { mine: "Mine", off: "Disabled" }),
+        ".claude/skills/mine/notes.md": "SIDE FILE",
+        ".claude/skills/mine/run.sh": "touch ran",
+        ".claude/skills/off/notes.md": "PRIVATE",
+        "diary.txt": "PRIVATE",
+      });
+      const folder = join(home, ".claude/skills/mine");
+      symlinkSync(join(home, "diary.txt"), join(folder, "link.md"));
+      const agent = await startAgent({ settings: { approval: "edits" } });
+      agent.settings.skills = { ...agent.settings.skills, disabled: ["off"] };
+      const read = (name) => call("read_file", { path: `${folder}/${name}` });
+      await agent.task([
+        use("mine"),
+        calls(read("notes.md"), read("link.md"), read("../off/notes.md")),
+        call("write_file", { path: `${folder}/new.md`, content: "" }),
+        run(`sh ${folder}/run.sh`),
+        "Done.",
+      ]);
+      const [loaded, notes, ...others] = agent.results();
+      assert.ok(loaded.includes(JSON.stringify(folder)) && loaded.endsWith(': "notes.md", "run.sh"'));
+      assert.match(notes, /SIDE FILE/);
+      assert.deepEqual(
+        others.map((text) => /^\[error: refused/.test(text)),
+        [true, true, true, true],
+      );
+      assert.doesNotMatch(lastRequest(agent).raw, /PRIVATE/);
     });
   });
 
