@@ -13,7 +13,7 @@ const RUNS = 5;
 const SKILLS = 1000;
 const SETTLE_MS = 3000;
 
-/** About 6 KB each, with the kinds of header that published skills have. */
+/** About 6 KB each, with the kinds of header that published skills have. The last needs the full YAML parser. */
 function writeSkills(root: string, count: number): void {
   const body = "1. Read the code that the request names, and note what it assumes.\n".repeat(90);
   for (let n = 0; n < count; n++) {
@@ -23,7 +23,8 @@ function writeSkills(root: string, count: number): void {
       `description: '${when} Say ''service ${n}''.'`,
       `description: >-\n  ${when}\n  It covers migrations too.`,
       `description: ${when}\nlicense: MIT\nmetadata:\n  version: "1.0"\n  tags: [billing, schema]`,
-    ][n % 4];
+      `description: ${when}\nmetadata:\n  requires:\n    bins:\n      - git\n      - node`,
+    ][n % 5];
     const folder = join(root, ".skills", `service-${n}`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "SKILL.md"), `---\nname: service-${n}\n${header}\n---\n${body}`);

@@ -1,12 +1,14 @@
-import type { Dirent } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { type Dirent, readdir as readdirThen } from "node:fs";
 import * as path from "node:path";
+import { promisify } from "node:util";
 import { errorCode, findEntry, isMissing } from "../workspace/files";
 import { throughLinks } from "../workspace/workspace";
 import { type Home, skillHomes, type SkillScope } from "./homes";
 import { FILE_START, type Problem } from "./problem";
 import { explain, readSkill } from "./read";
 import { type Skill, type SkillState, type SkillText, unreadSkill } from "./skill";
+
+const readdir = promisify(readdirThen);
 
 const MAX_FOLDERS = 2000;
 /** A longer name cannot be typed or listed. */

@@ -1,4 +1,5 @@
 import { isScalar, isSeq, parseDocument, visit } from "yaml";
+import { readSimply } from "./simple-values";
 
 /** Something that strict YAML rejects or reads otherwise. Offsets are into the header. */
 export interface Slip {
@@ -103,7 +104,7 @@ function splitEntries(header: string, slips: Slip[]): Entry[] {
     const line = untrimmed.trimEnd();
     const [indent, end] = [line.search(/\S/), start + line.length];
     const soFar = open ? header.slice(...open.valueAt) : "";
-    const inText = /^[|>]/.test(soFar) || (/^["']/.test(soFar) && !/.["']( +#.*)?$/.test(soFar.slice(-200)));
+    const inText = /^[|>]|^"([^"\\]|\\[^])*\\?$|^'([^']|'')*$/.test(soFar);
     // As in a wrapped "issue #12".
     const isWord = open?.key === "description" && /^ *#\w/.test(line);
     const isOuter = indent <= (margin ?? Infinity);
@@ -175,12 +176,11 @@ function readValue(header: string, entry: Entry, slips: Slip[]): string {
     const message = "Curly quotes are not quotes in YAML. Other tools keep them as part of the text.";
     return quoteIt("yaml-curly-quotes", message, curly[1] ?? curly[2] ?? "");
   }
-  // Most values are as simple as this, and skipping the parser keeps a scan of many skills quick.
-  if (/^(?![-?:,[\]{}#&*!|>'"%@`])(?!.*(:\s|\s#|:$)).*$/.test(typed)) return typed;
-  if (/^"[^"\\\n]*"$|^'[^'\n]*'$/.test(typed)) return typed.slice(1, -1);
-
   const margin = " ".repeat(keyAt[0] - header.lastIndexOf("\n", keyAt[0]) - 1);
   const lead = isOnKeyLine(header, entry) ? " " : header.slice(header.lastIndexOf("\n", start), start);
+  const simple = readSimply(lead + typed, margin.length);
+  // A description on the next line that has ": " in it looks like a map, and is a slip.
+  if (simple !== undefined && !(isProse && lead !== " ")) return simple;
   const strict = readStrictly(`${margin}value:${lead}${typed}`);
   const isBlock = /^[|>][-+\d]*( +#.*)?$/.test(lines[0] ?? "");
   if (!strict.error) {

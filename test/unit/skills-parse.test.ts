@@ -153,7 +153,7 @@ describe("a skill file", () => {
     ["no description", skill("name: x"), /needs a description/],
     ["an open quote", skill('description: "Reviews'), /not valid YAML/],
     ["binary content", "\0", /not a text file/],
-    ["over a megabyte", skill("description: a", "x".repeat(1 << 20)), /limit of 1024 KB/],
+    ["over a megabyte", skill("description: a", "x".repeat(1 << 20)), /limit of 1 MB/],
     ["an endless header", skill(`description: ${"[".repeat(900_000)}`), /over 32768 characters/],
     ["a header of 501 lines", skill(`description: a${"\n b".repeat(500)}`), /500 lines/],
     [
