@@ -1,6 +1,10 @@
+import { resolve } from "node:path";
 import type { Processes } from "../tools/processes";
+import { folderBeside } from "../transcript/companions";
 import { childEnvironment } from "../workspace/environment";
 import { stopJob } from "../workspace/jobs";
+import { createLiveCommands } from "../workspace/live-commands";
+import { outputFilesIn } from "../workspace/output-files";
 import type { Session } from "./session";
 
 /** `onEffect` is called when a job may have changed something. */
@@ -11,6 +15,11 @@ export function createProcesses(
   const processes: Processes = {
     jobs: new Map(),
     spans: [],
+    live: createLiveCommands(),
+    outputs: {
+      newFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),
+      redact: (text) => log.redact(text),
+    },
     nextJobId: () => Math.max(state.status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
     environment: () => childEnvironment((value) => log.redact(value) !== value),
     onJobEnd(end) {

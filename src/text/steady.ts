@@ -6,7 +6,9 @@ const VOLATILE = [
   /(?<=\b(duration|elapsed|took|time)\w{0,4}["' :=]{1,4})\d+(\.\d+)?/gi,
   // Unix time, in seconds down to nanoseconds.
   /\b(1[6-9]|2\d)\d{8}(\d{3}){0,3}(\.\d+)?\b/g,
-  // How much of a long output was cut follows from the width of its timings.
+  // How much of a long output was cut follows from the width of its timings, and each run has its own file.
+  /^(.*\n)?\[(\d+|#) characters left out, from line .*\]$(\n.*)?/gm,
+  // The same note in transcripts of version 1.
   /^.*\n\[\d+ characters left out\]\n.*/gm,
 ];
 

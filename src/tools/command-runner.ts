@@ -1,10 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkTitle, findChecks, type FoundCheck, type LineChecks, resultOf } from "../rules/checks";
 import { quoteWhole } from "../text/quote";
+import { estimateTokens } from "../text/tokens";
 import { checkKey, type CheckRun } from "../transcript/facts";
-import type { CommandSpan, Job } from "../workspace/jobs";
+import type { CommandSpan, Job, StartedCommand } from "../workspace/jobs";
+import type { LiveCommand } from "../workspace/live-commands";
+import { createOutputBuffer } from "../workspace/output";
 import { FILE_CLOCK_LAG_MS } from "../workspace/scan";
-import { type ShellProcess, startShell } from "../workspace/shell";
+import { whyUnfit } from "../workspace/shell";
+import { startShell } from "../workspace/shell-process";
 import { displayPath } from "../workspace/workspace";
 import { type ToolContext, ToolError } from "./tool";
 import { within } from "./within";
@@ -19,14 +23,19 @@ export interface Finished {
   /** Missing when it timed out. */
   exit?: number;
   output: string;
+  /** Its time limit, with what the user added. */
+  allowedMs: number;
 }
 
 /** A pause on each side of a check keeps its own output apart from changes just before and after it. */
 const CHECK_MARGIN_MS = FILE_CLOCK_LAG_MS + 3;
+const FRAME_TOKENS = 120;
+export const SURVIVORS = "Some of its processes could not be ended, and may still be running. Tell the user.";
 
 export function prepareCommand(line: string, cwd: string, context: ToolContext): Command {
   const { workspace, declaredChecks } = context;
-  if (line.includes("\0")) throw new ToolError("invalid_input", "A command cannot hold a NUL character.");
+  const unfit = whyUnfit(context.shell, line, process.platform);
+  if (unfit) throw new ToolError("invalid_input", unfit, "Put it in a script file, and run that.");
   const command = { line, cwd, found: findChecks(line, cwd, workspace, declaredChecks) };
   // Once a line has run as a verify command it is a check, whoever runs it next.
   const isKnown = cwd === workspace.roots[0] && context.isCheck(checkKey(wholeLineCheck(line)));
@@ -50,27 +59,78 @@ function wholeLineCheck(line: string): FoundCheck {
 async function start(
   { line, cwd, found }: Command,
   context: ToolContext,
-): Promise<{ shell: ShellProcess; span: CommandSpan }> {
-  const startedAt = await context.permit({
-    effect: "run",
-    command: line,
-    cwd: displayPath(context.workspace, cwd),
-  });
+): Promise<{ started: StartedCommand; span: CommandSpan }> {
+  const { processes, shell } = context;
+  const redact = (text: string): string => processes.outputs.redact(text);
+  const folder = displayPath(context.workspace, cwd);
+  const startedAt = await context.permit({ effect: "run", command: line, cwd: folder });
   const span: CommandSpan = { startedAt, checks: found.checks.map(checkKey), others: found.others };
   if (found.checks.length > 0) await sleep(CHECK_MARGIN_MS);
-  const shell = await startShell(line, cwd, context.processes.environment());
-  context.processes.spans.push(span);
-  return { shell, span };
+  const output = createOutputBuffer(processes.outputs);
+  const live: LiveCommand = { line, cwd: folder, recent: "" };
+  const process = await startShell({
+    shell,
+    line,
+    cwd,
+    env: processes.environment(),
+    onOutput(text) {
+      output.add(text);
+      processes.live.tell({ kind: "output", command: live, text: redact(text) });
+    },
+  });
+  processes.spans.push(span);
+  processes.live.running.add(live);
+  processes.live.tell({ kind: "started", command: live });
+  void process.gone.then(() => processes.live.running.delete(live));
+  return { started: { process, output, live }, span };
 }
 
-export async function runToEnd(command: Command, timeoutMs: number, context: ToolContext): Promise<Finished> {
-  const { signal, report } = context;
-  const { shell, span } = await start(command, context);
-  const exit = await within(shell.exited, timeoutMs, signal);
-  if (exit === undefined) await shell.kill();
+/** Shows the command under this call for as long as `wait` takes. */
+export async function watching<Result>(
+  command: LiveCommand,
+  waiter: NonNullable<LiveCommand["waiter"]>,
+  { processes: { live } }: ToolContext,
+  wait: () => Promise<Result>,
+): Promise<Result> {
+  command.waiter = waiter;
+  live.tell({ kind: "changed", command });
+  try {
+    return await wait();
+  } finally {
+    command.waiter = undefined;
+    live.tell({ kind: "changed", command });
+  }
+}
+
+/** What is left of the result's tokens for output, beside its first line and an error's input and fix. */
+export function roomForOutput({ maxTokens }: ToolContext, line = ""): number {
+  return maxTokens - FRAME_TOKENS - estimateTokens(line.slice(0, 300));
+}
+
+export async function runToEnd(
+  command: Command,
+  { timeoutMs, maxTokens }: { timeoutMs: number; maxTokens: number },
+  context: ToolContext,
+): Promise<Finished> {
+  const { signal, report, callId } = context;
+  const { started, span } = await start(command, context);
+  const { process, live } = started;
+  const begin = performance.now();
+  const waiter = { callId, endsAt: begin + timeoutMs };
+  const end = await watching(live, waiter, context, async () => {
+    let exited;
+    // The user may have put off the limit meanwhile.
+    do exited = await within(process.exited, waiter.endsAt - performance.now(), signal);
+    while (!exited && !signal.aborted && performance.now() < waiter.endsAt);
+    return exited;
+  });
+  const exit = end?.exit;
+  const warning = end || (await process.kill()) ? "" : `\n${SURVIVORS}`;
   span.endedAt = Date.now();
-  const output = shell.takeOutput();
-  if (exit === undefined && signal.aborted) {
+  const output = started.output.take(maxTokens) + warning;
+  const isStopped = !end && signal.aborted;
+  tellOutcome(live, end ? `exit ${exit}` : isStopped ? "stopped" : "timed out", exit !== 0, context);
+  if (isStopped) {
     throw new ToolError(
       "interrupted",
       `${output}\nThe user stopped it while it ran; its effects are unknown.`.trimStart(),
@@ -84,46 +144,57 @@ export async function runToEnd(command: Command, timeoutMs: number, context: Too
     report.notes.push("installed packages");
   }
   if (runs.length > 0) await sleep(CHECK_MARGIN_MS);
-  if (exit !== undefined && shell.isAlive()) {
-    const id = addJob(
-      command.line,
-      shell,
-      context,
-      shell.gone.then(() => ({ checks: [] })),
-    );
-    report.notes.push(`left job ${id} running`);
+  if (end?.leftRunning) {
+    const ending = process.gone.then(() => ({ checks: [] }));
+    report.notes.push(`left job ${addJob(started, context, ending)} running`);
   }
-  return { exit, output };
+  return { exit, output, allowedMs: Math.round(waiter.endsAt - begin) };
 }
 
 export async function runInBackground(command: Command, context: ToolContext): Promise<number> {
-  const { shell, span } = await start(command, context);
-  const ending = shell.exited.then(async (exit) => {
+  const { started, span } = await start(command, context);
+  const { exited, gone } = started.process;
+  // A shell that is killed may be gone before it is seen to exit.
+  const ending = Promise.race([exited, gone]).then(async (end) => {
     span.endedAt = Date.now();
-    await shell.gone;
-    return { exit, checks: checkRuns(command.found.checks, span, exit) };
+    await gone;
+    return { exit: end?.exit, checks: checkRuns(command.found.checks, span, end?.exit) };
   });
-  return addJob(command.line, shell, context, ending);
+  return addJob(started, context, ending);
 }
 
 function addJob(
-  command: string,
-  shell: ShellProcess,
-  { processes, report }: ToolContext,
+  started: StartedCommand,
+  context: ToolContext,
   ending: Promise<{ exit?: number; checks: CheckRun[] }>,
 ): number {
+  const { processes, report } = context;
+  const { live } = started;
   const id = processes.nextJobId();
   const job: Job = {
-    process: shell,
+    ...started,
     stopped: false,
     ended: ending.then((end) => {
       job.end = job.stopped ? {} : end;
       processes.onJobEnd({ id, checks: [], ...job.end });
+      const { exit } = job.end;
+      tellOutcome(
+        live,
+        job.stopped ? "stopped" : exit === undefined ? "ended" : `exit ${exit}`,
+        !!exit,
+        context,
+      );
     }),
   };
   processes.jobs.set(id, job);
-  report.facts.jobs = [...(report.facts.jobs ?? []), { id, command }];
+  report.facts.jobs = [...(report.facts.jobs ?? []), { id, command: live.line }];
+  tellOutcome(live, `running as job ${id}`, false, context);
+  live.jobId = id;
   return id;
+}
+
+function tellOutcome(command: LiveCommand, outcome: string, failed: boolean, context: ToolContext): void {
+  context.processes.live.tell({ kind: "outcome", command, outcome, failed });
 }
 
 export function checkRuns(

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { stopJob } from "../workspace/jobs";
-import { within } from "./within";
+import { roomForOutput, SURVIVORS, watching } from "./command-runner";
 import { MAX_WAIT_S } from "./run-command";
 import { defineTool, ToolError } from "./tool";
+import { within } from "./within";
 
 export const jobTool = defineTool({
   name: "job",
@@ -15,7 +16,9 @@ export const jobTool = defineTool({
     wait_s: z.number().min(0).max(MAX_WAIT_S).optional(),
   }),
 
-  async run({ id, action, wait_s = 0 }, { processes: { jobs }, signal, report }) {
+  async run({ id, action, wait_s = 0 }, context) {
+    const { callId, signal, report } = context;
+    const { jobs } = context.processes;
     const job = jobs.get(id);
     if (!job) {
       const known =
@@ -24,9 +27,10 @@ export const jobTool = defineTool({
           : "Start one with run_command and background.";
       throw new ToolError("not_found", `There is no job ${id}. Jobs end when Tally does.`, known);
     }
-    if (action === "stop") await stopJob(job);
-    else await within(job.ended, wait_s * 1000, signal);
-    const output = job.process.takeOutput() || "[No new output.]";
+    if (action === "read")
+      await watching(job.live, { callId }, context, () => within(job.ended, wait_s * 1000, signal));
+    const warning = action === "read" || (await stopJob(job)) ? "" : `\n${SURVIVORS}`;
+    const output = (job.output.take(roomForOutput(context)) || "[No new output.]") + warning;
     report.notes.push(`job ${id} ${job.stopped ? "stopped" : job.end ? "ended" : "running"}`);
     report.facts.exit = job.end?.exit;
     if (!job.end) report.facts.expectedRepeat = true;

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import * as z from "zod";
 import { quote } from "../text/quote";
 import type { Facts } from "../transcript/facts";
-import { prepareCommand, runInBackground, runToEnd } from "./command-runner";
+import { prepareCommand, roomForOutput, runInBackground, runToEnd } from "./command-runner";
 import { targetOf } from "./file-access";
 import { defineTool, ToolError } from "./tool";
 
@@ -17,13 +17,16 @@ const PASSING = new RegExp(
   "i",
 );
 const PERMANENT = new RegExp(
-  `${status("401|403|404|410")}|\\b(E404|410 gone|403 forbidden|ENOENT|EACCES|EPERM)\\b|not found|no such file|does not exist|permission denied|not permitted`,
+  `${status("401|403|404|410")}|\\b(E404|410 gone|403 forbidden|ENOENT|EACCES|EPERM)\\b|not found|is not recognized as|no such file|does not exist|permission denied|not permitted`,
   "i",
 );
 
+const NOT_FOUND = "The program was not found. Check its name and path, or use another.";
 const FIXES: Record<number, string> = {
   126: "The program cannot be run as it is. Check its permissions, or run it through its interpreter.",
-  127: "The program was not found. Check its name and path, or use another.",
+  127: NOT_FOUND,
+  // cmd's own code for it.
+  9009: NOT_FOUND,
 };
 
 export const runCommandTool = defineTool({
@@ -54,11 +57,12 @@ export const runCommandTool = defineTool({
       notes.push(`job ${await runInBackground(command, context)} started`);
       return "It is running. Use job to read its output, wait for it or stop it.";
     }
-    const { exit, output } = await runToEnd(command, timeout_s * 1000, context);
+    const limits = { timeoutMs: timeout_s * 1000, maxTokens: roomForOutput(context, line) };
+    const { exit, output, allowedMs } = await runToEnd(command, limits, context);
     Object.assign(facts, { exit, empty: output === "" });
     if (exit === undefined) {
       facts.lasting = "passing";
-      const message = `${output}\nIt was ended after ${timeout_s}s.`.trimStart();
+      const message = `${output}\nIt was ended after ${allowedMs / 1000}s.`.trimStart();
       throw new ToolError("timeout", message, "Raise timeout_s, or set background.");
     }
     if (exit === 0) return output || "[No output.]";

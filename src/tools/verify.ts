@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { VerifyResult } from "../planning/items";
 import { quote, quoteWhole } from "../text/quote";
 import { parseCommandLine } from "../workspace/command-line";
-import { asCheck, prepareCommand, runToEnd } from "./command-runner";
+import { asCheck, prepareCommand, roomForOutput, runToEnd } from "./command-runner";
 import { type ToolContext, ToolError } from "./tool";
 
 export const verifyField = z.string().trim().max(1000).optional();
@@ -49,7 +49,16 @@ export async function runVerify(line: string, context: ToolContext): Promise<Ver
   const { command, key } = asCheck(prepareCommand(line, context.workspace.roots[0], context));
   const note = (outcome: string): void => void report.notes.push(`verify ${quoteWhole(line)} ${outcome}`);
   try {
-    const { exit, output } = await runToEnd(command, context.verifyTimeoutMs, context);
+    // The failures of one call share its result, and how many there will be is not known yet.
+    const failures = report.notes.filter((each) =>
+      /^verify .* (timed out|failed \(exit -?\d+\))$/.test(each),
+    );
+    const maxTokens = roomForOutput(context, line) / 2 ** (failures.length + 1);
+    const { exit, output } = await runToEnd(
+      command,
+      { timeoutMs: context.verifyTimeoutMs, maxTokens },
+      context,
+    );
     const outcome = exit === 0 ? "passed" : exit === undefined ? "timed out" : `failed (exit ${exit})`;
     note(outcome);
     return {

@@ -1,7 +1,14 @@
-import type { ShellProcess } from "./shell";
+import type { LiveCommand } from "./live-commands";
+import type { OutputBuffer } from "./output";
+import type { ShellProcess } from "./shell-process";
 
-export interface Job {
+export interface StartedCommand {
   process: ShellProcess;
+  output: OutputBuffer;
+  live: LiveCommand;
+}
+
+export interface Job extends StartedCommand {
   /** Settles once the end is on record. */
   ended: Promise<void>;
   /** Set once it has ended. A job that was stopped, or that only a shell left behind, has no exit code. */
@@ -19,8 +26,10 @@ export interface CommandSpan {
   others?: "before" | "after";
 }
 
-export async function stopJob(job: Job): Promise<void> {
+/** Returns whether all of its processes did end. */
+export async function stopJob(job: Job): Promise<boolean> {
   job.stopped ||= !job.end;
-  await job.process.kill();
+  const hasEnded = await job.process.kill();
   await job.ended;
+  return hasEnded;
 }

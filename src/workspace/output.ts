@@ -1,40 +1,107 @@
-import { stripVTControlCharacters } from "node:util";
+import { quoteWhole } from "../text/quote";
+import { estimateTokens, fitTokens } from "../text/tokens";
+import type { OutputFile } from "./output-files";
 
-const HEAD = 6000;
-const TAIL = 10_000;
+const HEAD_BYTES = 6000;
+const TAIL_BYTES = 10_000;
+const MAX_BYTES = HEAD_BYTES + TAIL_BYTES;
+const HEAD_SHARE = HEAD_BYTES / MAX_BYTES;
+/** Longer than any key. */
+const HELD_FOR_KEYS = 4096;
+/** How much may be given up so that a cut falls between lines. */
+const LINE_SLACK = 200;
+/** The note's cost is rounded up to this, so that a longer file name does not move the cuts. */
+const NOTE_STEP = 32;
+
+export interface OutputStore {
+  newFile(): OutputFile;
+  /** Hides the model keys. */
+  redact(text: string): string;
+}
 
 export interface OutputBuffer {
   add(text: string): void;
-  /** The output since the last call. */
-  take(): string;
+  /** The output since the last call. If that is too long, its start and end around a note that names its file. */
+  take(maxTokens: number): string;
 }
 
-/** Keeps the start and the end of a process's output, in constant memory. */
-export function createOutputBuffer(): OutputBuffer {
+/** Keeps a process's output for the model, in constant memory. */
+export function createOutputBuffer(store: OutputStore): OutputBuffer {
+  /** The unfinished line, in which a key may be unfinished too. */
+  let held = "";
   let head = "";
+  /** The whole output, for as long as there is no file. */
   let tail = "";
   let total = 0;
+  let file: OutputFile | undefined;
+
+  function keep(text: string): void {
+    total += text.length;
+    if (head.length < HEAD_BYTES) head += text.slice(0, HEAD_BYTES - head.length);
+    file?.append(text);
+    tail += text;
+    // Not at every piece, as cutting a string copies it.
+    if (tail.length <= 2 * MAX_BYTES) return;
+    save();
+    tail = tail.slice(-TAIL_BYTES - LINE_SLACK);
+  }
+
+  function save(): OutputFile {
+    if (!file) (file = store.newFile()).append(tail);
+    return file;
+  }
+
+  function cutToFit(maxTokens: number): string {
+    const where = describeFile(save());
+    const noteTokens = estimateTokens(noteOn(total, HEAD_BYTES, where));
+    const room = Math.max(maxTokens - Math.ceil(noteTokens / NOTE_STEP) * NOTE_STEP, 0);
+    const start = fitStart(head, HEAD_BYTES, room * HEAD_SHARE);
+    // The end of a text is the start of its mirror image.
+    const rest = tail.slice(Math.max(start.length - (total - tail.length), 0)).trimEnd();
+    const end = mirror(fitStart(mirror(rest), TAIL_BYTES, room * (1 - HEAD_SHARE)));
+    const leftOut = total - start.length - end.length - (tail.length - tail.trimEnd().length);
+    if (leftOut <= 0) return (start + end).trimEnd();
+    const note = noteOn(leftOut, start.split("\n").length, where);
+    return [start.replace(/\n$/, ""), note, end.replace(/^\n/, "")].filter(Boolean).join("\n");
+  }
+
   return {
-    add(text) {
-      total += text.length;
-      const room = HEAD - head.length;
-      head += text.slice(0, room);
-      tail = (tail + text.slice(room)).slice(-TAIL);
+    add(piece) {
+      const text = store.redact(held + piece.replaceAll("\r", "\n"));
+      let end = Math.max(text.lastIndexOf("\n") + 1, text.length - HELD_FOR_KEYS);
+      if (/[\udc00-\udfff]/.test(text.charAt(end))) end--;
+      held = text.slice(end);
+      if (end > 0) keep(text.slice(0, end));
     },
-    take() {
-      const text = total > head.length + tail.length ? joinAcrossCut(head, tail, total) : head + tail;
-      [head, tail, total] = ["", "", 0];
-      return stripVTControlCharacters(text)
-        .replace(/\r\n?/g, "\n")
-        .replace(/[^\P{Cc}\n\t]/gu, "")
-        .trimEnd();
+    take(maxTokens) {
+      keep(held);
+      const whole = tail.trimEnd();
+      const fits = !file && Buffer.byteLength(whole) <= MAX_BYTES && estimateTokens(whole) <= maxTokens;
+      const text = fits || (!file && whole.length <= LINE_SLACK) ? whole : cutToFit(maxTokens);
+      [held, head, tail, total, file] = ["", "", "", 0, undefined];
+      return text;
     },
   };
 }
 
-/** A key is hidden only where it is whole, so a word that the cut went through is left out too. */
-function joinAcrossCut(head: string, tail: string, total: number): string {
-  const start = head.replace(/[!-~]{1,256}$/, "");
-  const end = tail.replace(/^[!-~]{1,256}/, "");
-  return `${start}\n[${total - start.length - end.length} characters left out]\n${end}`;
+function fitStart(text: string, maxBytes: number, maxTokens: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
+  const part = fitTokens(text.slice(0, read), maxTokens).replace(/[\ud800-\udbff]$/, "");
+  const lineEnd = part.lastIndexOf("\n") + 1;
+  return lineEnd > 0 && part.length - lineEnd <= LINE_SLACK ? part.slice(0, lineEnd) : part;
+}
+
+function mirror(text: string): string {
+  return Array.from(text).reverse().join("");
+}
+
+/** `steady` knows this wording. */
+function noteOn(count: number, line: number, where: string): string {
+  return `[${count} characters left out, from line ${line}. ${where}]`;
+}
+
+function describeFile({ path, bytes, shortBecause }: OutputFile): string {
+  if (!shortBecause) return `The full output is in ${quoteWhole(path)}`;
+  if (bytes === 0) return `They were not saved (${shortBecause})`;
+  return `Only the first ${bytes} bytes (${shortBecause}) are in ${quoteWhole(path)}`;
 }

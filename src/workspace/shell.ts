@@ -1,107 +1,82 @@
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { constants } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
-import { findProgram } from "./environment";
-import { createOutputBuffer } from "./output";
-import { processTree } from "./process-tree";
-import { endWithTally } from "./watchdog";
+import * as path from "node:path";
+import { findProgram, windowsProgram } from "./environment";
 
 export interface Shell {
-  name: string;
+  name: "bash" | "sh" | "zsh" | "powershell" | "cmd";
   program: string;
-  args: string[];
 }
 
 export const SHELL_CHOICES = ["auto", "bash", "zsh", "powershell", "cmd"] as const;
 export type ShellChoice = (typeof SHELL_CHOICES)[number];
 
-let shell: Shell | undefined;
+const found = new Map<string, Shell>();
 
-/** bash rather than the user's login shell: it is what models write, and what Tally can parse. */
+/** `auto` is bash rather than the user's login shell: it is what models write, and what Tally can parse. */
 export function currentShell(choice: ShellChoice = "auto"): Shell {
-  if (choice !== "auto") throw new Error(`The shell ${choice} is not supported.`);
-  if (shell) return shell;
-  if (process.platform === "win32") {
-    const program = findProgram("pwsh") ?? "powershell.exe";
-    return (shell = { name: "powershell", program, args: ["-NoProfile", "-NonInteractive", "-Command"] });
-  }
-  const bash = findProgram("bash");
-  return (shell = { name: bash ? "bash" : "sh", program: bash ?? "/bin/sh", args: ["-c"] });
+  const key = `${choice} ${process.env.PATH}`;
+  const shell = found.get(key) ?? findShell(choice, process.platform);
+  found.set(key, shell);
+  return shell;
 }
 
-export interface ShellProcess {
-  /** The shell's exit code, once its output has been read. */
-  exited: Promise<number>;
-  /** Settles when the shell and all that it left running have ended. */
-  gone: Promise<void>;
-  isAlive(): boolean;
-  takeOutput(): string;
-  kill(): Promise<void>;
+export function findShell(choice: ShellChoice, platform: NodeJS.Platform): Shell {
+  const name = choice !== "auto" ? choice : platform === "win32" ? "powershell" : "bash";
+  const program =
+    platform === "win32" ? findOnWindows(name) : findProgram(name === "powershell" ? "pwsh" : name);
+  if (program) return { name, program };
+  if (choice === "auto") return { name: "sh", program: "/bin/sh" };
+  const cause = name === "cmd" ? "is part of Windows only" : "was not found on PATH";
+  throw new Error(
+    `The shell ${name} ${cause}. Choose another with the setting tally.shell, or with --shell.`,
+  );
 }
 
-const DRAIN_MS = 100;
-const GRACE_MS = 150;
-const POLL_MS = 250;
+function findOnWindows(name: Shell["name"]): string | undefined {
+  if (name === "cmd") return windowsProgram("cmd");
+  if (name === "powershell") return findProgram("pwsh", "win32") ?? windowsProgram("powershell");
+  // Git for Windows leaves its bash off PATH, and the bash that is on it may lead into WSL, another machine.
+  const git = findProgram("git", "win32");
+  return (git && findProgram(name, "win32", path.join(git, "..", "..", "bin"))) ?? findProgram(name, "win32");
+}
 
-export async function startShell(
-  command: string,
-  cwd: string,
-  env: NodeJS.ProcessEnv,
-): Promise<ShellProcess> {
-  const { program, args } = currentShell();
-  const isWindows = process.platform === "win32";
-  const child = spawn(program, [...args, command], {
-    cwd,
-    env,
-    detached: !isWindows,
-    stdio: ["ignore", "pipe", "pipe"],
-    windowsHide: true,
-  });
-  const { pid } = child;
-  if (pid === undefined) throw (await once(child, "error"))[0];
-  const release = endWithTally(pid);
-  const output = createOutputBuffer();
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding("utf8").on("data", (text: string) => output.add(text));
+/** Progress records would come out as XML, and text that the console's code page lacks as question marks. */
+const POWERSHELL_BEFORE =
+  "$ProgressPreference = 'SilentlyContinue'; " +
+  "try { $OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}";
+/**
+ * PowerShell itself exits with 1 for any failure, a program's code of 3 too. Windows PowerShell also clears
+ * `$?` when a program that succeeds writes to a redirected stderr. The `;` keeps an unfinished line an error.
+ */
+const POWERSHELL_AFTER = [
+  ";if ($?) { exit 0 }",
+  "if ($LASTEXITCODE) { exit $LASTEXITCODE }",
+  "if ($Error.Count -and $Error[0].FullyQualifiedErrorId -like 'NativeCommandError*') { exit 0 }",
+  "exit 1",
+].join("\n");
+
+export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"];
+
+/** The arguments that run `line` with no startup files. `verbatim` ones must not be quoted again. */
+export function argumentsFor({ name }: Shell, line: string): { args: string[]; verbatim?: boolean } {
+  switch (name) {
+    case "bash":
+    case "sh":
+      return { args: ["-c", "--", line] };
+    case "zsh":
+      return { args: ["-f", "-c", "--", line] };
+    case "powershell":
+      return { args: [...POWERSHELL_FLAGS, `${POWERSHELL_BEFORE}\n${line}\n\n${POWERSHELL_AFTER}`] };
+    case "cmd":
+      // With /s, cmd drops the outer quotes and leaves all between them alone.
+      return { args: ["/d", "/s", "/c", `"${line}"`], verbatim: true };
   }
-  const closed = once(child, "close");
-  const exited = (async () => {
-    const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
-    // Something left in the background may hold the pipes open for ever.
-    await Promise.race([closed, sleep(DRAIN_MS)]);
-    return code ?? 128 + constants.signals[signal];
-  })();
+}
 
-  let ended = false;
-  const tree = processTree(pid);
-  const isAlive = (): boolean => !ended && (isWindows ? child.exitCode === null : tree.isAlive());
-  const killed = new AbortController();
-  const gone = exited.then(async () => {
-    while (isAlive() && !killed.signal.aborted) {
-      await sleep(POLL_MS, undefined, { signal: killed.signal }).catch(() => undefined);
-    }
-    // The group's number may now be given to a process that is not ours.
-    ended = true;
-    release();
-    child.stdout.destroy();
-    child.stderr.destroy();
-  });
-
-  return {
-    exited,
-    gone,
-    isAlive,
-    takeOutput: () => output.take(),
-    async kill() {
-      if (isWindows) execFile("taskkill", ["/pid", String(pid), "/t", "/f"], () => undefined);
-      else if (isAlive()) {
-        tree.signal("SIGTERM");
-        await Promise.race([closed, sleep(GRACE_MS)]);
-        if (!ended) tree.signal("SIGKILL");
-      }
-      killed.abort();
-      await gone;
-    },
-  };
+/** Why the shell would not run the whole of `line`, if it would not. */
+export function whyUnfit({ name }: Shell, line: string, platform: NodeJS.Platform): string | undefined {
+  if (line.includes("\0")) return "A command cannot hold a NUL character.";
+  if (name === "cmd" && /[\r\n]/.test(line)) return "cmd would run only the first line of this command.";
+  const [size, most] =
+    platform === "win32" ? [line.length, name === "cmd" ? 8000 : 30_000] : [Buffer.byteLength(line), 130_000];
+  return size > most ? `The command is too long for ${name}: ${size} against a limit of ${most}.` : undefined;
 }

@@ -1,0 +1,129 @@
+import { isAscii, isUtf8 } from "node:buffer";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { looksLikeGbk } from "./encoding";
+import { windowsProgram } from "./environment";
+
+export interface OutputDecoder {
+  /** Bytes that cannot be judged yet are held back, unless `isLast`. */
+  write(bytes: Buffer, isLast?: boolean): string;
+}
+
+type Wide = "utf-16le" | "utf-16be";
+
+const LF = 0x0a;
+const WIDE_LF = { "utf-16le": Buffer.from([LF, 0]), "utf-16be": Buffer.from([0, LF]) };
+const MOST_HELD = 64 * 1024;
+
+let codePage: Promise<string | undefined> | undefined;
+
+/** The encoding of Windows' console programs, such as `cp936`. */
+export function consoleCodePage(): Promise<string | undefined> {
+  if (process.platform !== "win32") return Promise.resolve(undefined);
+  return (codePage ??= promisify(execFile)(windowsProgram("cmd"), ["/d", "/c", "chcp"], {
+    windowsHide: true,
+    timeout: 5000,
+  }).then(
+    ({ stdout }) => /\d{3,5}/.exec(stdout)?.[0].replace(/^/, "cp"),
+    () => undefined,
+  ));
+}
+
+/**
+ * Judges each line by itself, since the programs of one command line need not agree on an encoding.
+ * `legacy` is for lines that are neither UTF-8 nor UTF-16. Without it they are taken as GBK or Windows-1252.
+ */
+export async function createOutputDecoder(legacy?: string): Promise<OutputDecoder> {
+  const { default: iconv } = await import("iconv-lite");
+  const known =
+    legacy !== undefined && legacy !== "cp65001" && iconv.encodingExists(legacy) ? legacy : undefined;
+  let held = Buffer.alloc(0);
+  let wide: Wide | undefined;
+  let expectsLegacy = known !== undefined;
+
+  function decodeNarrow(line: Buffer): string {
+    const text = line.toString();
+    if (isUtf8(line) || isDamagedUtf8(text)) return text;
+    expectsLegacy = true;
+    return iconv.decode(line, known ?? (looksLikeGbk(line) ? "gbk" : "windows-1252"));
+  }
+
+  /** The first line's text and its length in bytes, which is 0 if more must come first. */
+  function firstLine(bytes: Buffer, isLast: boolean): [string, number] {
+    const mustEnd = isLast || bytes.length > MOST_HELD;
+    const narrowEnd = bytes.indexOf(LF) + 1;
+    const narrow = bytes.subarray(0, narrowEnd || undefined);
+    wide = markOf(bytes) ?? wide;
+    if (!wide && narrowEnd % 2 === 1 && (narrow.includes(0) || !isUtf8(narrow))) {
+      if (bytes[narrowEnd] === 0) wide = "utf-16le";
+      else if (narrowEnd === bytes.length && narrow.at(-2) === 0 && !mustEnd) return ["", 0];
+    }
+    if (wide) {
+      const end = wideLineEnd(bytes, wide);
+      if (end > 0) return [iconv.decode(bytes.subarray(0, end), wide), end];
+      const isNarrowAgain =
+        !bytes.includes(0) && !markOf(bytes) && (mustEnd ? isUtf8(bytes) : endsLine(bytes));
+      if (!isNarrowAgain) {
+        const length = mustEnd ? Math.max(bytes.length & ~1, 1) : 0;
+        return [iconv.decode(bytes.subarray(0, length), wide), length];
+      }
+      wide = undefined;
+    }
+    if (narrowEnd > 0) return [decodeNarrow(narrow), narrowEnd];
+    // A few characters of GBK can pass for UTF-8, where a whole line would not.
+    const isDoubtful = expectsLegacy && !isAscii(bytes) && bytes.length <= MOST_HELD;
+    const length = isLast || isDoubtful ? 0 : plainLength(bytes);
+    if (length > 0) return [bytes.toString("utf8", 0, length), length];
+    return mustEnd ? [decodeNarrow(bytes), bytes.length] : ["", 0];
+  }
+
+  return {
+    write(chunk, isLast = false) {
+      let bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
+      let text = "";
+      // The usual case, all at once.
+      const lines = bytes.subarray(0, bytes.lastIndexOf(LF) + 1);
+      if (!wide && !bytes.includes(0) && isUtf8(lines))
+        [text, bytes] = [lines.toString(), bytes.subarray(lines.length)];
+      while (bytes.length > 0) {
+        const [line, length] = firstLine(bytes, isLast);
+        if (length === 0) break;
+        text += line;
+        bytes = bytes.subarray(length);
+      }
+      held = Buffer.from(bytes);
+      return text;
+    },
+  };
+}
+
+function markOf(bytes: Buffer): Wide | undefined {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : undefined;
+}
+
+function wideLineEnd(bytes: Buffer, wide: Wide): number {
+  let index = -1;
+  do index = bytes.indexOf(WIDE_LF[wide], index + 1);
+  while (index % 2 === 1);
+  return index === -1 ? 0 : index + 2;
+}
+
+/** A lone line feed may be the first half of a wide one. */
+function endsLine(bytes: Buffer): boolean {
+  return bytes.length > 1 && bytes.at(-1) === LF && isUtf8(bytes);
+}
+
+/** The length less a last character that is cut in two, or 0 if this is not UTF-8 text. */
+function plainLength(bytes: Buffer): number {
+  if (bytes.includes(0)) return 0;
+  const cut = [0, 1, 2, 3].find((count) => isUtf8(bytes.subarray(0, Math.max(bytes.length - count, 0))));
+  return cut === undefined ? 0 : Math.max(bytes.length - cut, 0);
+}
+
+/** As `cut` and `head -c` leave it. Other encodings seldom give a three-byte character by chance. */
+function isDamagedUtf8(text: string): boolean {
+  let balance = 0;
+  for (const character of text) balance += character === "\uFFFD" ? -1 : character >= "\u0800" ? 1 : 0;
+  return balance > 0;
+}

@@ -1,0 +1,86 @@
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { findProgram } from "./environment";
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+  session: number;
+  /** In clock ticks since boot. */
+  startedAt: number;
+  /** Whether its environment holds the mark that was asked about. */
+  isMarked?: boolean;
+}
+
+const MAX_ROUNDS = 10;
+const EXEC_WAIT_MS = 3;
+
+/** From Linux's /proc. Returns nothing for a process that has ended, even if nobody has collected its exit code. */
+export function readProcess(
+  pid: number,
+): (ProcessEntry & { hasEnded: boolean; isLoading: boolean }) | undefined {
+  const stat = readProc(pid, "stat");
+  if (!stat) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [parent = 0, group = 0, session = 0] = fields.slice(1, 4).map(Number);
+  return {
+    pid,
+    parent,
+    group,
+    session,
+    startedAt: Number(fields[19]),
+    hasEnded: fields[0] === "Z" || fields[0] === "X",
+    // A program that is being loaded has no environment yet. Nor has a kernel thread, whose session is 0.
+    isLoading: session !== 0 && fields[48] === "0",
+  };
+}
+
+/** The running processes on Linux. `mark` is looked for in those that started at `since` or later. */
+export async function listFromProc(mark: string, since: number): Promise<ProcessEntry[]> {
+  const entries = new Map<number, ProcessEntry>();
+  const settled = new Set<number>();
+  // A process that forks and exits during one listing hides its child from that listing.
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const pids = readdirSync("/proc")
+      .map(Number)
+      .filter((pid) => pid > 0 && !settled.has(pid));
+    if (pids.length === 0) break;
+    for (const pid of pids) {
+      const entry = readProcess(pid);
+      settled.add(pid);
+      entries.delete(pid);
+      if (!entry || entry.hasEnded) continue;
+      entries.set(pid, entry);
+      if (entry.startedAt < since) continue;
+      const environment = readProc(pid, "environ");
+      entry.isMarked = environment?.includes(mark);
+      if (environment === "" && (entry.isLoading || round === 0)) settled.delete(pid);
+    }
+    if (round > 0 && pids.some((pid) => !settled.has(pid))) await sleep(EXEC_WAIT_MS);
+  }
+  return [...entries.values()];
+}
+
+/** For systems without /proc. `ps` has no portable word for a session, so the group stands in for it. */
+export async function listFromPs(): Promise<ProcessEntry[]> {
+  const columns = ["pid", "ppid", "pgid", "stat"].flatMap((name) => ["-o", `${name}=`]);
+  const { stdout } = await promisify(execFile)(findProgram("ps") ?? "/bin/ps", ["-A", ...columns], {
+    env: {},
+    timeout: 2000,
+  });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]/gm)].map((row) => {
+    const [pid = 0, parent = 0, group = 0] = row.slice(1).map(Number);
+    return { pid, parent, group, session: group, startedAt: 0 };
+  });
+}
+
+function readProc(pid: number, name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+  } catch {
+    return undefined;
+  }
+}
