@@ -1,5 +1,97 @@
 import type { VNode } from "preact";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatDuration } from "../../text/time";
+import { editor, useMessages } from "../parts/host";
+import { Icon } from "../parts/icon";
+import "./live-command.css";
+import { EXTENSION_MINUTES, type FromLive, type ToLive } from "./live-protocol";
 
-export function LiveCommand(_: { callId: string }): VNode | null {
-  return null;
+const LINES_SHOWN = 8;
+const SOON_S = 15;
+
+const send = (message: FromLive): void => editor.postMessage(message);
+
+/** The last lines of the command that this call waits for. For any other call it draws nothing. */
+export function LiveCommand({ callId }: { callId: string }): VNode | null {
+  const [live, setLive] = useState<{ recent: string; endsAt?: number }>();
+  useMessages(
+    useCallback(
+      (message: ToLive) => {
+        if (message.type !== "liveCommand" || message.callId !== callId) return;
+        const { recent, leftMs } = message;
+        setLive({ recent, endsAt: leftMs === undefined ? undefined : performance.now() + leftMs });
+      },
+      [callId],
+    ),
+  );
+  useEffect(() => send({ type: "watchCommand" }), [callId]);
+  const box = useEndKeptInView();
+  if (!live) return null;
+
+  const text = lastLines(live.recent);
+  return (
+    // The log is a live region, and a screen reader would otherwise read out every line and second.
+    <div class="live" role="group" aria-label="Running command" aria-live="off" ref={box}>
+      {text && (
+        <div class="output live-output">
+          <pre>{text}</pre>
+        </div>
+      )}
+      <div class="live-bar">
+        {live.endsAt === undefined ? (
+          <span class="muted">Waiting for the job</span>
+        ) : (
+          <>
+            <TimeLeft endsAt={live.endsAt} />
+            <button class="link" onClick={() => send({ type: "extendCommand", callId })}>
+              Add {EXTENSION_MINUTES} min
+            </button>
+          </>
+        )}
+        <button
+          class="quiet"
+          title="Show in the Tally terminal"
+          aria-label="Show in the Tally terminal"
+          onClick={() => send({ type: "showTerminal" })}
+        >
+          <Icon name="terminal" />
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function TimeLeft({ endsAt }: { endsAt: number }): VNode {
+  const [, setTicks] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTicks((ticks) => ticks + 1), 250);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.max(Math.ceil((endsAt - performance.now()) / 1000), 0);
+  return (
+    <span role="timer" class={seconds <= SOON_S ? "warning" : "muted"}>
+      {seconds < 60 ? `${seconds}s` : formatDuration(seconds * 1000)} left
+    </span>
+  );
+}
+
+/** The page follows its end only when it draws rows, and this box grows between those times. */
+function useEndKeptInView(): { current: HTMLDivElement | null } {
+  const box = useRef<HTMLDivElement>(null);
+  const height = useRef(0);
+  useLayoutEffect(() => {
+    const log = box.current?.closest('[role="log"]');
+    if (!box.current || !log) return;
+    const growth = box.current.offsetHeight - height.current;
+    height.current += growth;
+    const fromEnd = log.scrollHeight - log.scrollTop - log.clientHeight;
+    if (growth > 0 && fromEnd < growth + 20) log.scrollTo(0, log.scrollHeight);
+  });
+  return box;
+}
+
+/** A progress bar draws its line again after each carriage return. */
+function lastLines(output: string): string {
+  const lines = output.trimEnd().split("\n").slice(-LINES_SHOWN);
+  return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1)).join("\n");
 }

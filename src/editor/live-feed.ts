@@ -1,0 +1,33 @@
+import * as vscode from "vscode";
+import { EXTENSION_MINUTES, type FromLive, type ToLive } from "../webview/chat/live-protocol";
+import { extendCommand } from "../workspace/live-commands";
+import type { ChatPage } from "./chat-view";
+import type { CurrentChat } from "./current-chat";
+import { soon } from "./soon";
+
+const POST_MS = 150;
+
+/**
+ * Tells the chat's page about the command that a call is waiting for. Each message is complete, so a page that
+ * has just loaded needs only the next. Returns the function to call when that command has changed.
+ */
+export function createLiveFeed(current: CurrentChat, page: ChatPage): () => void {
+  const postSoon = soon(() => {
+    for (const { waiter, recent } of current.chat?.processes.live.running ?? []) {
+      if (!waiter) continue;
+      const { callId, endsAt } = waiter;
+      // Not a time of day: the page may be on another machine, with another clock.
+      const leftMs = endsAt === undefined ? undefined : endsAt - performance.now();
+      const message: ToLive = { type: "liveCommand", callId, recent, leftMs };
+      page.post(message);
+    }
+  }, POST_MS);
+
+  page.listen<FromLive>((message) => {
+    if (message.type === "watchCommand") postSoon();
+    if (message.type === "showTerminal") void vscode.commands.executeCommand("tally.showTerminal");
+    if (message.type === "extendCommand" && current.chat)
+      extendCommand(current.chat.processes.live, message.callId, EXTENSION_MINUTES * 60_000);
+  });
+  return postSoon;
+}

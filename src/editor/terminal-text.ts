@@ -1,0 +1,74 @@
+import { visible } from "../text/visible";
+import type { LiveCommand, LiveEvent } from "../workspace/live-commands";
+import { soon } from "./soon";
+
+const FLUSH_MS = 100;
+/** For one command between two flushes. It is more than a terminal's usual scrollback holds. */
+const MOST_PENDING = 64_000;
+const MOST_OF_COMMAND = 2000;
+
+const styled = (code: number) => (text: string) => `\x1b[${code}m${text}\x1b[0m`;
+const bold = styled(1);
+const red = styled(31);
+export const dim = styled(2);
+
+/**
+ * Turns what the commands do into a terminal's text, at a bounded rate. The only control sequences in it are
+ * the styles above: output arrives without any, and those in a command line or a folder's name are spelled out.
+ */
+export function createTerminalText(write: (text: string) => void): (event: LiveEvent) => void {
+  const pending = new Map<LiveCommand, { pieces: string[]; length: number; skipped: number }>();
+  /** The command to which the last line belongs. */
+  let speaker: LiveCommand | undefined;
+  let isLineOpen = false;
+
+  function print(text: string): void {
+    write(text.replaceAll("\n", "\r\n"));
+    isLineOpen = !text.endsWith("\n");
+  }
+  const printLine = (line: string): void => print(`${isLineOpen ? "\n" : ""}${line}\n`);
+
+  function turnTo(command: LiveCommand): void {
+    const job = command.jobId === undefined ? "" : `job ${command.jobId}: `;
+    if (command !== speaker) printLine(dim(`── ${job}${shown(command.line, 60).replaceAll("\n", " ")}`));
+    speaker = command;
+  }
+
+  function flush(command: LiveCommand): void {
+    const { pieces, skipped } = pending.get(command) ?? {};
+    pending.delete(command);
+    if (!pieces) return;
+    turnTo(command);
+    if (skipped) printLine(dim(`[${skipped} characters came too fast to show]`));
+    print(pieces.join(""));
+  }
+  const flushSoon = soon(() => [...pending.keys()].forEach(flush), FLUSH_MS);
+
+  return (event) => {
+    const { command } = event;
+    if (event.kind === "output") {
+      const batch = pending.get(command) ?? { pieces: [], length: 0, skipped: 0 };
+      pending.set(command, batch);
+      batch.pieces.push(event.text);
+      batch.length += event.text.length;
+      while (batch.length - batch.skipped > MOST_PENDING && batch.pieces.length > 1)
+        batch.skipped += batch.pieces.shift()?.length ?? 0;
+      flushSoon();
+    } else if (event.kind === "started") {
+      speaker = command;
+      printLine("");
+      const folder = command.cwd === "." ? "" : `${dim(shown(command.cwd, 200))} `;
+      printLine(folder + bold(`$ ${shown(command.line, MOST_OF_COMMAND)}`));
+    } else if (event.kind === "outcome") {
+      flush(command);
+      turnTo(command);
+      printLine((event.failed ? red : dim)(`[${event.outcome}]`));
+      // A job's later lines say whose they are.
+      speaker = undefined;
+    }
+  };
+}
+
+function shown(text: string, most: number): string {
+  return visible(text.length > most ? `${text.slice(0, most)}…` : text);
+}
