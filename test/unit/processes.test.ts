@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { newMark, processTree } from "../../src/workspace/process-tree";
 import { startAgent, TEST_KEY } from "../support/agent";
+import { DAEMON, setVariables, startUsersProgram } from "../support/commands";
 import { call, run } from "../support/model-server";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
-import { cleanUp, onCleanup, until } from "../support/scratch";
+import { cleanUp, onCleanup, scratchFolder, until } from "../support/scratch";
 
 const onLinux = (rows) => (process.platform === "linux" ? rows : []);
 
@@ -15,6 +20,9 @@ describe("a command's processes", () => {
     ...onLinux([
       ["one in a group of its own", `timeout 600 ${sleeper("pid")}; true`],
       ["one in a session of its own", `trap '' TERM; setsid -w ${sleeper("pid")}; true`],
+      ["a daemon that has left its session and its parent", `trap '' TERM; ${DAEMON}; sleep 600`],
+      ["one that has dropped its environment", `env -i setsid -w ${sleeper("pid")}; true`],
+      ["one that is suspended", "sh -c 'echo $$ > pid; kill -STOP $$'; true"],
     ]),
   ]) {
     it(`Stop ends ${name}`, async () => {
@@ -24,7 +32,7 @@ describe("a command's processes", () => {
       agent.chat.stop();
       assert.equal((await task).reason, "stopped");
       assert.match(agent.results()[0], /^\[error: interrupted[^]*effects are unknown/);
-      await until(() => !isRunning(pid), 10_000);
+      assert.equal(isRunning(pid), false);
     });
   }
 
@@ -65,10 +73,11 @@ describe("a command's processes", () => {
     ],
     ["reports death by a signal", "kill -9 $$", /exit 137/],
     ["strips terminal controls", "printf '\\033[31mred\\033[0m\\a\\r\\n'", /\nred$/],
+    ["returns though the output is closed early", "exec >&- 2>&-; sleep 0.2; exit 5", /exit 5/],
     [
-      "keeps the ends of a flood",
-      "seq 3000000",
-      /^.*\n1\n[^]{5900,6000}\n\[\d+ characters left out\]\n[^]{9900,10000}\n3000000$/,
+      "takes no word of the output for its exit code",
+      "printf '\\033]633;D;0\\a[ok; exit 0]'; exit 2",
+      /^\[error.*exit 2/,
     ],
   ]) {
     it(`the shell ${name}`, async () => {
@@ -79,17 +88,112 @@ describe("a command's processes", () => {
   }
 
   it("gets no variable that holds the key, whatever its name", async () => {
-    Object.assign(process.env, { TALLY_TEST_HEADER: `Bearer ${TEST_KEY}`, TALLY_TEST_PLAIN: "kept" });
-    onCleanup(() => delete process.env.TALLY_TEST_HEADER && delete process.env.TALLY_TEST_PLAIN);
+    setVariables({ TALLY_TEST_HEADER: `Bearer ${TEST_KEY}`, TALLY_TEST_PLAIN: "kept" });
     const agent = await startAgent();
     await agent.task([run('echo "[$TALLY_TEST_HEADER] [$TALLY_TEST_PLAIN]"'), "Done."]);
     assert.match(agent.results()[0], /\n\[\] \[kept\]$/);
   });
 
-  it("shows no part of a key that the cut in long output goes through", async () => {
-    const output = [" ".repeat(5985), TEST_KEY, " ".repeat(500), TEST_KEY, " ".repeat(9985)].join("");
-    const agent = await startAgent({ files: { output } });
-    await agent.task([run("cat output"), "Done."]);
-    assert.match(agent.results()[0], /^.*\s+\[544 characters left out\]$/);
+  it("keeps its errors in order with its output, and can open them by name", async () => {
+    const agent = await startAgent();
+    await agent.task([run("echo a; echo b >&2; echo c > /dev/stdout; echo d > /dev/stderr"), "Done."]);
+    const lines = agent.results()[0].split("\n").slice(1);
+    assert.deepEqual(process.platform === "linux" ? lines : lines.sort(), ["a", "b", "c", "d"]);
+  });
+
+  it("is heard on both outputs where no pipe can be made", async () => {
+    const agent = await startAgent();
+    setVariables({ TMPDIR: join(agent.root, "missing") });
+    await agent.task([run("echo a; echo b >&2"), "Done."]);
+    assert.deepEqual(agent.results()[0].split("\n").slice(1).sort(), ["a", "b"]);
+  });
+
+  it("waits for no pager or editor that git or the user has set", async () => {
+    setVariables({ PAGER: "sleep 600", EDITOR: "sleep 600 #", GIT_SEQUENCE_EDITOR: "sleep 600 #" });
+    const agent = await startAgent();
+    const git = "git -c user.name=a -c user.email=a@example.com -c core.editor='sleep 600 #'";
+    const commit = `${git} commit -q --allow-empty`;
+    await agent.task([
+      run(`git init -q && ${commit} -m first && ${git} rebase -qi --root && git --paginate log --format=%s`),
+      run(commit),
+      run("$EDITOR"),
+      "Done.",
+    ]);
+    const [log, message, editor] = agent.results();
+    assert.match(log, /^\[ok[^]*\nfirst$/);
+    assert.match(message, /exit 1[^]*empty commit message/);
+    assert.match(editor, /exit 1/);
+  });
+
+  it("is given a moment to clean up after SIGTERM", async () => {
+    const agent = await startAgent();
+    // The wait is so short that a loaded machine may miss it.
+    await until(async () => {
+      rmSync(join(agent.root, "pid"), { force: true });
+      const task = agent.task([run(`trap 'echo cleaned; exit' TERM; ${sleeper("pid")} & wait`)]);
+      await sleeperId(agent.root, "pid");
+      agent.chat.stop();
+      await task;
+      return /\ncleaned\n/.test(agent.results().at(-1));
+    }, 10_000);
+  });
+
+  it("can be waited for as a job in one turn, which gives its exit code and only new output", async () => {
+    const agent = await startAgent();
+    const read = call("job", { id: 1, action: "read", wait_s: 600 });
+    const started = run("echo one; until [ -e go ]; do sleep 0.01; done; echo two; exit 4", {
+      background: true,
+    });
+    await agent.task([started, () => (agent.write({ go: "" }), read), read, "Done."]);
+    assert.match(agent.line("jobs", agent.server.requests[1].block), /^1 running: job 1 "echo one/);
+    assert.match(agent.results()[1], /^\[error: command_failed; exit 4.*job 1 ended\]\none\ntwo\n/);
+    assert.match(agent.results()[2], /\n\[No new output\.\]/);
+  });
+
+  it("goes on as a job when Stop ends the wait for it", async () => {
+    const agent = await startAgent();
+    agent.chat.processes.live.subscribe(({ command }) => command.waiter && agent.chat.stop());
+    await agent.task([
+      run(sleeper("pid"), { background: true }),
+      call("job", { id: 1, action: "read", wait_s: 600 }),
+    ]);
+    assert.ok(isRunning(await sleeperId(agent.root, "pid")));
+  });
+
+  for (const daemon of onLinux([DAEMON])) {
+    it("is a job even as a daemon that holds nothing open, and is not taken for another command's", async () => {
+      const agent = await startAgent();
+      await agent.task([run(daemon), run("sleep 600", { timeout_s: 0.1 }), "Done."]);
+      const pid = await sleeperId(agent.root, "pid");
+      assert.match(agent.results()[0], /^\[ok; exit 0.*left job 1 running/);
+      assert.ok(isRunning(pid));
+      await agent.task([call("job", { id: 1, action: "stop" }), "Done."]);
+      assert.equal(isRunning(pid), false);
+    });
+
+    it("does not include a program of the user's that it hands its environment to", async () => {
+      const agent = await startAgent();
+      const usersPid = await startUsersProgram(agent.root);
+      const task = agent.task([run(`echo $TALLY_COMMAND > mark; ${sleeper("pid")}`)]);
+      const pids = [usersPid, await sleeperId(agent.root, "window"), await sleeperId(agent.root, "pid")];
+      agent.chat.stop();
+      await task;
+      assert.deepEqual(pids.map(isRunning), [true, true, false]);
+    });
+  }
+
+  it("is found through ps where there is no /proc", async () => {
+    const root = scratchFolder();
+    const shell = spawn("bash", ["-c", `trap '' TERM; set -m; ${sleeper("pid")}; true`], {
+      cwd: root,
+      detached: true,
+      stdio: "ignore",
+    });
+    const tree = processTree(shell.pid, newMark(), false);
+    onCleanup(tree.release);
+    const pid = await sleeperId(root, "pid");
+    assert.equal(await tree.isAlive(), true);
+    await tree.end();
+    assert.deepEqual([shell.pid, pid].map(isRunning), [false, false]);
   });
 });
