@@ -50,9 +50,7 @@ export async function runVerify(line: string, context: ToolContext): Promise<Ver
   const note = (outcome: string): void => void report.notes.push(`verify ${quoteWhole(line)} ${outcome}`);
   try {
     // The failures of one call share its result, and how many there will be is not known yet.
-    const failures = report.notes.filter((each) =>
-      /^verify .* (timed out|failed \(exit -?\d+\))$/.test(each),
-    );
+    const failures = report.facts.checks?.filter(({ exit }) => exit !== 0) ?? [];
     const maxTokens = roomForOutput(context, line) / 2 ** (failures.length + 1);
     const { exit, output } = await runToEnd(
       command,

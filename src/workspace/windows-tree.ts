@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { childEnvironment, windowsProgram } from "./environment";
 import type { ProcessTree } from "./process-tree";
@@ -31,6 +32,7 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
 });`;
 
 const PATIENCE_MS = 10_000;
+const CLOSE_WAIT_MS = 1000;
 /** Windows' clock may move in steps of 16 ms. */
 const CLOCK_STEP_MS = 20;
 
@@ -48,7 +50,9 @@ export function windowsTree(shell: ChildProcess, startedAt: number): ProcessTree
   let release = watch(entryUntil("now"));
   let exitedAt: number | undefined;
   let isClosed = false;
-  shell.once("close", () => (isClosed = true));
+  const closed = new Promise((resolve) => shell.once("close", resolve)).then(() => (isClosed = true));
+  const closesSoon = (): Promise<boolean> =>
+    Promise.race([closed, sleep(CLOSE_WAIT_MS, false, { ref: false })]);
   shell.once("exit", () => {
     exitedAt = Date.now();
     release();
@@ -66,9 +70,13 @@ export function windowsTree(shell: ChildProcess, startedAt: number): ProcessTree
     // What the shell left behind is known only by the output that it holds open.
     isAlive: () => Promise.resolve(!isClosed),
     async end() {
-      if (exitedAt !== undefined) return run(powershell, sweep, { TALLY_SHELLS: entryUntil(exitedAt) });
-      await run(windowsProgram("taskkill"), ["/pid", String(shell.pid), "/t", "/f"]);
-      shell.kill();
+      if (exitedAt === undefined) {
+        await run(windowsProgram("taskkill"), ["/pid", String(shell.pid), "/t", "/f"]);
+        shell.kill();
+        if (await closesSoon()) return;
+      }
+      await run(powershell, sweep, { TALLY_SHELLS: entryUntil(exitedAt ?? Date.now()) });
+      await closesSoon();
     },
   };
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { argumentsFor, findShell, whyUnfit } from "../../src/workspace/shell";
 import { startAgent } from "../support/agent";
@@ -30,6 +31,9 @@ describe("the choice of shell", () => {
     assert.match(agent.results()[0], /\n\/bin\/sh$/);
     assert.match(agent.line("workspace"), /, sh\b/);
   });
+
+  it("is made on the workspace's machine in a remote window, since the extension runs there", () =>
+    assert.deepEqual(JSON.parse(readFileSync("package.json", "utf8")).extensionKind, ["workspace"]));
 
   it("on Windows prefers PowerShell 7 to the built-in one, and Git's bash to WSL's", () => {
     const root = scratchFolder({ "System32/bash.exe": "", "Git/cmd/git.exe": "", "Git/bin/bash.exe": "" });
