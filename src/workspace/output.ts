@@ -1,3 +1,4 @@
+import { backwards } from "../text/backwards";
 import { quoteWhole } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import type { OutputFile } from "./output-files";
@@ -56,9 +57,8 @@ export function createOutputBuffer(store: OutputStore): OutputBuffer {
     const noteTokens = estimateTokens(noteOn(total, HEAD_BYTES, where));
     const room = Math.max(maxTokens - Math.ceil(noteTokens / NOTE_STEP) * NOTE_STEP, 0);
     const start = fitStart(head, HEAD_BYTES, room * HEAD_SHARE);
-    // The end of a text is the start of its mirror image.
     const rest = tail.slice(Math.max(start.length - (total - tail.length), 0)).trimEnd();
-    const end = mirror(fitStart(mirror(rest), TAIL_BYTES, room * (1 - HEAD_SHARE)));
+    const end = backwards(fitStart(backwards(rest), TAIL_BYTES, room * (1 - HEAD_SHARE)));
     const leftOut = total - start.length - end.length - (tail.length - tail.trimEnd().length);
     if (leftOut <= 0) return (start + end).trimEnd();
     const note = noteOn(leftOut, start.split("\n").length, where);
@@ -89,10 +89,6 @@ function fitStart(text: string, maxBytes: number, maxTokens: number): string {
   const part = fitTokens(text.slice(0, read), maxTokens).replace(/[\ud800-\udbff]$/, "");
   const lineEnd = part.lastIndexOf("\n") + 1;
   return lineEnd > 0 && part.length - lineEnd <= LINE_SLACK ? part.slice(0, lineEnd) : part;
-}
-
-function mirror(text: string): string {
-  return Array.from(text).reverse().join("");
 }
 
 /** `steady` knows this wording. */

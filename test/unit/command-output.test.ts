@@ -11,7 +11,7 @@ import { createControlStripper } from "../../src/workspace/output-controls";
 import { createOutputDecoder } from "../../src/workspace/output-decoder";
 import { outputFilesIn } from "../../src/workspace/output-files";
 import { startAgent, TEST_KEY } from "../support/agent";
-import { call, run, todos } from "../support/model-server";
+import { call, calls, run, todos } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
@@ -39,8 +39,9 @@ describe("a command's output", () => {
     assert.equal(existsSync(folderBeside(agent.file, "outputs")), false);
   });
 
-  it("of 50 MB comes as its ends, and the model reads on in a private file", async () => {
-    const agent = await startAgent();
+  it("of 50 MB comes as its ends, and the model reads on in a private file, unasked", async () => {
+    const approve = async () => ({ allowed: true });
+    const agent = await startAgent({ settings: { approval: "ask" }, host: { approve } });
     const readOn = ({ results }) =>
       call("read_file", {
         path: fileNamedIn(results[0]),
@@ -51,6 +52,7 @@ describe("a command's output", () => {
     const [result, page] = agent.results();
     const [, lastShown] = /^.*\n1\n[^]{5900,6000}\n(\d+)\n\[.*\]\n[^]{9900,10000}\n6400000$/.exec(result);
     assert.match(page, new RegExp(`^\\[ok.*\\n${Number(lastShown) + 1}\\n`));
+    assert.ok(agent.events("ask").every(({ access }) => access.effect !== "read"));
     const { size, mode } = statSync(fileNamedIn(result));
     assert.deepEqual([size, mode & 0o777], [50_088_896, 0o600]);
   });
@@ -62,19 +64,26 @@ describe("a command's output", () => {
     assert.ok(size > 15_000 && size < 16_300, String(size));
   });
 
-  it("fits a small window, from a command, a job or several verify commands", async () => {
-    const agent = await startAgent({ settings: { profile: { contextWindow: 2000 } } });
+  it("fits its share of a small window, from a command, a job or several verify commands", async () => {
+    const agent = await startAgent({ settings: { profile: { contextWindow: 12_000 } } });
     const failing = (count) => `seq ${count}; exit 1`;
     await agent.task([
-      run(failing(900)),
       run(failing(901), { background: true }),
-      call("job", { id: 1, action: "read", wait_s: 60 }),
-      todos(["One", "completed", failing(902)], ["Two", "completed", failing(903)]),
-      todos(),
+      calls(
+        run(failing(900)),
+        call("job", { id: 1, action: "read", wait_s: 60 }),
+        todos(["One", "completed", failing(902)], ["Two", "completed", failing(903)]),
+        todos(),
+        run("true"),
+        run("true"),
+      ),
       "Done.",
     ]);
-    const [command, , job, verified] = agent.results();
-    for (const text of [command, job, verified]) assert.ok(estimateTokens(text) <= 500, text);
+    const [, command, job, verified] = agent.results();
+    for (const text of [command, job, verified]) {
+      assert.ok(estimateTokens(text) <= 550, text);
+      assert.doesNotMatch(text, /The middle is left out/);
+    }
     assert.match(command, /\]\n1\n2\n[^]*left out[^]*\n900\n/);
     assert.equal(readFileSync(fileNamedIn(job), "utf8").split("\n").length, 902);
     assert.equal(verified.match(/The full output is in/g).length, 2);
