@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { writeVsix } from "../extension";
 import { ensureChromium } from "../install/chromium";
 import { ensureCodeServer } from "../install/code-server";
+import { ensureShells } from "../install/shells";
 import { PROJECT_ROOT } from "../system/paths";
 import { startProcess } from "../system/processes";
 import { NO_TESTS, type Counts } from "./counts";
@@ -29,6 +30,7 @@ export const STEPS: Step[] = [
     needsBuild: true,
     run: (run) => runNodeSuite("headless", run),
   },
+  { name: "shells", kind: "suite", run: runShellsSuite },
   { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
   { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },
   { name: "scripts", kind: "suite", run: (run) => runNodeSuite("scripts", run) },
@@ -40,6 +42,11 @@ async function runNpmScript(script: string): Promise<Counts> {
     .exited;
   if (code !== 0) throw new Error(`npm run ${script} ended with exit code ${code}.`);
   return NO_TESTS;
+}
+
+async function runShellsSuite(run: SuiteRun): Promise<Counts> {
+  const PATH = [run.env.PATH, ...(await prerequisite(ensureShells()))].join(delimiter);
+  return runNodeSuite("shells", { ...run, env: { ...run.env, PATH } });
 }
 
 async function runBrowserSuite(run: SuiteRun): Promise<Counts> {

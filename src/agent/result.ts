@@ -1,3 +1,4 @@
+import { backwards } from "../text/backwards";
 import { shortHash } from "../text/hash";
 import { steady } from "../text/steady";
 import { defuseTags, restoreTags } from "../text/tags";
@@ -80,7 +81,6 @@ const CUT_MARK =
 function cutTo(text: string, maxTokens: number): string {
   if (maxTokens === Infinity || estimateTokens(text) <= maxTokens) return text;
   const half = Math.max(maxTokens - estimateTokens(CUT_MARK), 0) / 2;
-  const backwards = (part: string): string => Array.from(part).reverse().join("");
   const end = backwards(fitTokens(backwards(text.slice(-Math.ceil(half * 5) - 1)), half));
   // A cut must not leave half of a mark that defused a tag.
   return defuseTags(restoreTags(fitTokens(text, half) + CUT_MARK + end)).toWellFormed();
