@@ -86,6 +86,8 @@ describe("the Changes view and rewinding", function () {
     await ui.command("Tally: Rewind…");
     await ui.pick("(command:x) files.");
     await answer("Rewind to before", "Cancel");
+    await ui.chat.locator(".user").hover();
+    await ui.screenshot("rewind-button", ["light"]);
   });
 
   it("reverts all but the files that the user leaves unticked, and keeps the rest", async () => {
@@ -101,5 +103,20 @@ describe("the Changes view and rewinding", function () {
     await act(header(), "Keep All Changes");
     await header().waitFor({ state: "detached" });
     assert.deepEqual(NAMES.map(read), [ORIGINAL.replace("four", "mine"), ORIGINAL, "mine\n"]);
+  });
+
+  it("lists all the files of a long preview, and overwrites one when told to", async () => {
+    const names = Array.from({ length: 10 }, (_, index) => `many/${index}.txt`);
+    await ui.send("Add many.", [{ calls: names.map((name) => create(name, "new\n")) }, "Added."]);
+    await ui.finished();
+    writeFiles(folder, { [names[0]]: "mine\n" });
+    await act(ui.chat.locator(".user").last(), "Rewind to here");
+    await dialog("and 1 more").waitFor();
+    await ui.screenshot("long-preview", ["light"]);
+    await answer("Add many.", "List All Files…");
+    await ui.pick(names[9]);
+    await answer("Add many.", 'Remove "0.txt" Too');
+    await note("Rewound, restoring 10 files.");
+    assert.equal(existsSync(join(folder, "many")), false);
   });
 });

@@ -40,7 +40,7 @@ describe("review and undo in the editor", function () {
     await command("undo");
     await until(() => document.getText() === linesOf("ONE two three typed"));
     await tally.task(["Noted."]);
-    assert.match(tally.server.requests.at(-1).raw, /The user reverted edits of yours.*revert\.txt/);
+    assert.match(tally.server.requests.at(-1).raw, /chose to revert edits of yours.*revert\.txt/);
   });
 
   it("leaves unsaved typing that a rewind would lose, and gives it back after an overwrite", async () => {

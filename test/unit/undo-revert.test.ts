@@ -97,13 +97,13 @@ describe("reviewing changes", () => {
     assert.deepEqual([agent.read("a.txt"), await agent.changes()], [files["a.txt"], ["b.txt +1 -0"]]);
     await agent.task([create("a.txt", "from memory"), run("true"), "Noted."]);
     const { raw, block } = agent.server.requests.at(-3);
-    assert.match(raw, /The user reverted edits of yours.*a\.txt\\": restored; it lacks your edit\\n/);
+    assert.match(raw, /chose to revert edits of yours.*a\.txt\\": restored; it lacks your edit\\n/);
     assert.match(agent.line('check "suite" ("true")', block), /^stale/);
     assert.match(agent.results().at(-2), /has changed since you read it/);
 
     await agent.undo(reverted);
     assert.equal(agent.read("a.txt"), linesOf("one three four five"));
-    assert.match(agent.notice(), /undid a revert of your edits\.\n"a.txt": restored\n/);
+    assert.match(agent.notice(), /chose to undo a revert of your edits\.\n"a.txt": restored\n/);
     assert.deepEqual(await agent.changes(), ["a.txt +0 -1", "b.txt +1 -0"]);
     assert.deepEqual((await agent.plan({ kind: "undo_revert", review: reverted.seq })).files, []);
   });

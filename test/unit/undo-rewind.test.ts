@@ -136,6 +136,18 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     });
   }
 
+  it("writes nothing, there or back, where the user has taken the edit out by hand", async () => {
+    const agent = await editedAgent();
+    agent.write({ "a.txt": ORIGINAL.replace("seven", "mine") });
+    const before = treeOf(agent.root);
+    assert.match(await preview(agent), /No file changes/);
+    const rewound = await agent.rewind(0);
+    for (const { paths, left } of [rewound, await agent.undo(rewound)])
+      assert.deepEqual([paths, left], [[], []]);
+    assert.deepEqual(treeOf(agent.root), before);
+    assert.doesNotMatch(agent.notice(), /a\.txt/);
+  });
+
   it("leaves a revert in place, and says so when its notice has left the chat", async () => {
     const agent = await editedAgent();
     await agent.task(["Nothing to do."]);
@@ -143,7 +155,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     await agent.rewind(1);
     await agent.task(["Noted."]);
     assert.equal(agent.read("a.txt"), ORIGINAL);
-    assert.doesNotMatch(sent(agent), /The user reverted/);
+    assert.doesNotMatch(sent(agent), /chose to revert/);
     assert.match(sent(agent), /a\.txt\\": left as it was; it lacks your edit/);
   });
 

@@ -24,8 +24,8 @@ function headline(event: Restore): string {
   if (event.type === "review") {
     if (event.interrupted) return "The user was restoring files when Tally was interrupted.";
     return event.undoes === undefined
-      ? "The user reverted edits of yours. Do not make them again unless asked."
-      : "The user undid a revert of your edits.";
+      ? "The user chose to revert edits of yours. Do not make them again unless asked."
+      : "The user chose to undo a revert of your edits.";
   }
   const what =
     event.kind === "undo" ? "undid a rewind of the chat" : "rewound the chat, so some turns are not shown";
@@ -42,7 +42,8 @@ function describeFiles(events: readonly ChatEvent[], event: Restore): string[] {
   const done = new Map<string, string>();
   for (const { path } of event.left ?? []) done.set(path, "left as it was");
   for (const { path, after } of writesOf(history, event.writes))
-    done.set(path, done.has(path) ? "partly restored" : after ? "restored" : "removed");
+    if (event.paths?.includes(path))
+      done.set(path, done.has(path) ? "partly restored" : after ? "restored" : "removed");
 
   const tallies = new Map([...done.keys()].map((path) => [path, { shown: 0, lacking: 0, unshown: 0 }]));
   const edits = [...history.writes.values()].filter(({ callId }) => callId !== undefined);

@@ -3,7 +3,8 @@ import { quote } from "../../text/quote";
 import { type Concern, type FilePlan, needsWrite } from "./file-plan";
 import type { RestorePlan } from "./plan";
 
-const MAX_FILES = 8;
+/** In each of the lists. */
+export const MAX_FILES_SHOWN = 8;
 const MAX_COMMANDS = 3;
 
 const CONCERNS: Record<Concern, string> = {
@@ -33,9 +34,8 @@ export function describeEffect({ current, target, counts, merged, unsaved, conce
 /** The plan in words, for the user to agree to. */
 export function describePlan({ request, files, blocked, messages, commands }: RestorePlan): string {
   const writes = files.filter(needsWrite);
-  const [plain, asked] = [false, true].map((asks) =>
-    writes.filter(({ concerns }) => concerns.length > 0 === asks),
-  );
+  const plain = writes.filter(({ concerns }) => concerns.length === 0);
+  const asked = writes.filter(({ concerns }) => concerns.length > 0);
   const name = ({ path }: { path: string }): string => quote(path, 120);
   const isRewind = request.kind === "rewind";
   return [
@@ -49,11 +49,11 @@ export function describePlan({ request, files, blocked, messages, commands }: Re
       .join(" "),
     list(
       "Files that go back:",
-      plain?.map((file) => `${name(file)}: ${describeEffect(file)}`),
+      plain.map((file) => `${name(file)}: ${describeEffect(file)}`),
     ),
     list(
       "Left alone unless you say otherwise:",
-      asked?.map((file) => `${name(file)}: ${describeConcerns(file)}`),
+      asked.map((file) => `${name(file)}: ${describeConcerns(file)}`),
     ),
     list(
       "Cannot be restored:",
@@ -72,7 +72,7 @@ export function describePlan({ request, files, blocked, messages, commands }: Re
     .join("\n\n");
 }
 
-function list(heading: string, items: string[] = [], most = MAX_FILES): string {
+function list(heading: string, items: string[], most = MAX_FILES_SHOWN): string {
   const shown = items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
   return items.length > 0 ? [heading, ...shown.map((item) => `• ${item}`)].join("\n") : "";
 }

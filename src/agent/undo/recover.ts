@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import type { ChatEvent, EventOf } from "../../transcript/events";
+import { MAX_FILE_BYTES } from "../../workspace/files";
 import type { Session } from "../session";
 import { hashOf } from "../snapshots";
 import { tellModel } from "./notice";
@@ -37,13 +38,14 @@ function isOutcome(event: ChatEvent): event is EventOf<"review" | "rewind"> {
   return (event.type === "review" || event.type === "rewind") && event.writes !== undefined;
 }
 
-/** In doubt it was, as only a write that is on record can be undone. */
-function wasMade({ file, before, after }: EventOf<"snapshot">): boolean {
+/** In doubt, a write that overwrote something counts, as only what is on record can be undone. */
+function wasMade({ file, before, after, loses = false }: EventOf<"snapshot">): boolean {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
-    if (stats && !stats.isFile()) return true;
-    return before === after || hashOf(stats && readFileSync(file)) !== before;
+    if (stats && (!stats.isFile() || stats.size > MAX_FILE_BYTES)) return loses;
+    const hash = hashOf(stats && readFileSync(file));
+    return hash === after || (hash !== before && loses);
   } catch {
-    return true;
+    return loses;
   }
 }

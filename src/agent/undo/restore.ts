@@ -7,9 +7,8 @@ import { replaceContent } from "../../workspace/content";
 import { isWithin, type Workspace } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import type { Session } from "../session";
-import { hashOf, storeVersions } from "../snapshots";
+import { storeVersions } from "../snapshots";
 import { type FilePlan, inspect, isSame, needsWrite } from "./file-plan";
-import { historyOf } from "./history";
 import { tellModel } from "./notice";
 import { planRestore, type RestorePlan } from "./plan";
 import { describeConcerns } from "./preview";
@@ -33,7 +32,7 @@ export function restore(
       try {
         if (file.concerns.length > 0 && !allowed.includes(file.file)) throw new Error(describeConcerns(file));
         outcome.writes.push(await restoreFile(session, file));
-        outcome.paths.push(file.path);
+        if (needsWrite(file)) outcome.paths.push(file.path);
         if (file.current && !file.target) await removeEmptyFolders(chat, file.file);
       } catch (error) {
         if (error instanceof TranscriptError) throw error;
@@ -63,9 +62,7 @@ export function kindOf({ events }: Chat, to: number): EventOf<"rewind">["kind"] 
 /** Returns the `seq` of the write's snapshot. */
 async function restoreFile({ log, host }: Session, plan: FilePlan): Promise<number> {
   const { file, path, current, target, edits, concerns, regains, mode } = plan;
-  const hashes = needsWrite(plan)
-    ? await storeVersions(log.file, current, target)
-    : { before: hashOf(current), after: hashOf(target) };
+  const hashes = await storeVersions(log.file, current, target);
   const { seq } = log.append({
     type: "snapshot",
     file,
@@ -99,7 +96,7 @@ async function write(
 
 /** Only those inside the workspace that an edit created. */
 async function removeEmptyFolders({ events, workspace }: Chat, file: string): Promise<void> {
-  const created = [...historyOf(events).writes.values()].flatMap(({ folder }) => folder ?? []);
+  const created = events.flatMap((event) => (event.type === "snapshot" && event.folder) || []);
   const isOurs = (folder: string): boolean =>
     created.some((outermost) => isWithin(outermost, folder)) &&
     workspace.roots.some((root) => isWithin(root, folder)) &&

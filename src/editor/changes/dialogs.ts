@@ -1,8 +1,9 @@
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Chat } from "../../agent/chat";
 import { type FilePlan, needsWrite } from "../../agent/undo/file-plan";
 import { planRestore, type RestorePlan, type RestoreRequest } from "../../agent/undo/plan";
-import { describeConcerns, describeEffect, describePlan } from "../../agent/undo/preview";
+import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../agent/undo/preview";
 import { kindOf, restore } from "../../agent/undo/restore";
 import { plural } from "../../text/plural";
 import { quote } from "../../text/quote";
@@ -14,7 +15,10 @@ import type { CurrentChat } from "../current-chat";
 import { plainText } from "../plain-text";
 
 const MAX_MESSAGE_SHOWN = 80;
+const MAX_NAME_IN_BUTTON = 24;
+const LIST_ALL = "List All Files…";
 
+const labelOf = (text: string): string => plainText(visible(text));
 const warn = (message: string): undefined => void vscode.window.showWarningMessage(plainText(message));
 
 /** Resolves to the `seq` of one of the user's messages. */
@@ -72,37 +76,51 @@ export async function confirmAndRestore(
 /** Resolves to the files that may be restored in spite of their concerns, or to nothing if the user declines. */
 async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise<string[] | undefined> {
   const { question, verb } = wordsFor(chat, plan);
-  const asked = plan.files.filter(({ concerns }) => concerns.length > 0);
+  const writes = plan.files.filter(needsWrite);
+  const asked = writes.filter(({ concerns }) => concerns.length > 0);
   const [only] = asked.length === 1 ? asked : [];
-  const cautious = plan.request.kind === "rewind" || asked.length < plan.files.length ? [verb] : [];
-  const bold =
-    asked.length === 0 ? [] : [only ? `${only.target ? "Overwrite" : "Remove"} It` : "Choose Files…"];
+  const needsLeave = plan.request.kind !== "rewind" && asked.length > 0 && asked.length === writes.length;
+  // Enter presses the first, which must lose nothing.
+  const cautious = needsLeave ? "Leave Alone" : verb;
+  const buttons = [cautious];
+  if (only) {
+    const name = quote(basename(only.file), MAX_NAME_IN_BUTTON);
+    buttons.push(`${only.target ? "Overwrite" : "Remove"} ${name}${needsLeave ? "" : " Too"}`);
+  } else if (asked.length > 0) buttons.push("Choose Files…");
+  if (writes.length + plan.blocked.length > MAX_FILES_SHOWN) buttons.push(LIST_ALL);
+
   const detail = `${isAgain ? "Something changed meanwhile, so nothing was done.\n\n" : ""}${describePlan(plan)}`;
-  const answer = await vscode.window.showWarningMessage(
-    question,
-    { modal: true, detail },
-    ...cautious,
-    ...bold,
-  );
+  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
   if (answer === undefined) return undefined;
-  if (answer === verb) return [];
-  return only ? [only.file] : chooseFiles(asked);
+  if (answer === LIST_ALL) {
+    const blocked = plan.blocked.map(({ path, why }) => ({
+      label: labelOf(path),
+      description: "cannot be restored",
+      detail: plainText(why),
+    }));
+    await vscode.window.showQuickPick([...writes.map(itemOf), ...blocked], {
+      title: question,
+      placeHolder: "Press Escape to go back",
+    });
+    return confirm(chat, plan, false);
+  }
+  const allowed = answer === cautious ? [] : only ? [only.file] : await chooseFiles(asked);
+  return needsLeave && allowed?.length === 0 ? undefined : allowed;
 }
 
 async function chooseFiles(files: FilePlan[]): Promise<string[] | undefined> {
-  const items = files.map((plan) => ({
-    file: plan.file,
-    label: plainText(visible(plan.path)),
-    description: describeEffect(plan),
-    detail: describeConcerns(plan),
-  }));
-  const picked = await vscode.window.showQuickPick(items, {
+  const picked = await vscode.window.showQuickPick(files.map(itemOf), {
     title: "Restore these too?",
     placeHolder: "A file that is not ticked is left alone",
     canPickMany: true,
     ignoreFocusOut: true,
   });
   return picked?.map(({ file }) => file);
+}
+
+function itemOf(plan: FilePlan): vscode.QuickPickItem & { file: string } {
+  const { file, path } = plan;
+  return { file, label: labelOf(path), description: describeEffect(plan), detail: describeConcerns(plan) };
 }
 
 function wordsFor(chat: Chat, { request, files }: RestorePlan): { question: string; verb: string } {
@@ -121,5 +139,5 @@ function wordsFor(chat: Chat, { request, files }: RestorePlan): { question: stri
 function excerptOf({ text }: EventOf<"user">): string {
   const line = restoreTags(text).trim().replace(/\s+/g, " ");
   const cut = line.length > MAX_MESSAGE_SHOWN ? `${line.slice(0, MAX_MESSAGE_SHOWN)}…` : line;
-  return plainText(visible(cut.toWellFormed()));
+  return labelOf(cut.toWellFormed());
 }

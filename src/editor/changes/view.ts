@@ -25,7 +25,7 @@ export interface ChangesView {
   selection(): readonly ChangeItem[];
 }
 
-const REDRAW_MS = 200;
+const REDRAW_MS = 400;
 const CHANGING: ChatEvent["type"][] = ["tool_result", "task_end", "review", "rewind"];
 
 export function registerChangesView(
