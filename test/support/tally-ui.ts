@@ -39,6 +39,8 @@ export async function openTally({ folder, settings = {}, restricted = false, con
     async showChat() {
       const tab = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
       if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+      // A tooltip of the activity bar would lie over the chat.
+      await page.mouse.move(640, 300);
       await chat.getByLabel("Message").waitFor();
     },
     async send(text, steps) {
