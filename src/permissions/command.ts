@@ -23,7 +23,7 @@ export interface ShellState {
   variables: ReadonlyMap<string, string | undefined>;
 }
 
-/** What a command would print. */
+/** What a command would print. After a filter in a pipe, it may hold more lines. */
 export type Output = () => Promise<string>;
 
 /** A command that a remembered prefix would allow. */
@@ -44,6 +44,8 @@ const OWN_ZSH_VARIABLE = /^([a-z]{1,3}\d?|file|folder|name|root|count)$/;
 /** After these, the folder in which the rest of the line runs is not known. */
 const MOVES = /^(cd([./].*)?|chdir|pushd|popd|builtin|sl|(set|push|pop)-location|[a-z]:)$/i;
 const PREVIEWED = /^(find|git (branch|describe|diff|ls-files|merge-base|rev-parse)) /;
+/** These pass on some of the lines of their input, each whole. A tab follows each word. */
+const FILTER = /^(sort\t(-[ru]+\t)?|(head|tail)\t(-\d+\t|-n\t\d+\t)?|grep\t(-[viEF]+\t)*[^-\t][^\t]*\t)$/;
 
 export function assign(
   state: ShellState,
@@ -109,6 +111,7 @@ export async function judgeCommand(
     return void requireRemembered([...settings, ...words], settings.length, error.message, scene, prefixes);
   }
   const values = args.map(({ value }) => value);
+  if (FILTER.test(`${[name, ...values].join("\t")}\t`)) return input;
   const isRepeatable = assigned.length === 0 && PREVIEWED.test(`${name} ${values.join(" ")} `);
   return isRepeatable && !values.includes("-exec") ? () => preview(scene, name, values) : undefined;
 }

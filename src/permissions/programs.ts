@@ -114,7 +114,9 @@ async function judgeOnNames(
   if (!FILE_READERS.includes(name)) throw new NotReadOnly(`It runs ${quote(name)} on files that it finds.`);
   const listed = (await names()).filter(Boolean).map((value): Argument => ({ value, kind: "listed" }));
   if (listed.length > MAX_ARGUMENTS) throw new NeedsApproval(TOO_MUCH);
-  await judgeProgram(name, [...args.map((value) => ({ value })), ...listed], scene);
+  const fixed = args.map((value) => ({ value }));
+  // A filter may leave no name, and `grep -r` then reads the whole folder.
+  for (const added of [listed, []]) await judgeProgram(name, [...fixed, ...added], scene);
 }
 
 /** `input` gives what the command before it in a pipe prints, where that can be known. */
@@ -128,7 +130,7 @@ export async function judgeXargs(
   const byNul = flags.some(({ name }) => name === "-0" || name === "--null");
   async function names(): Promise<string[]> {
     const text = (await input?.()) ?? "";
-    if (!byNul && /["'\\\0]|[^\S \n]/.test(text))
+    if ((byNul ? /\n/ : /["'\\\0]|[^\S \n]/).test(text))
       throw new NeedsApproval("A name in its input is not plain.");
     return text.split(byNul ? "\0" : /[ \n]/);
   }

@@ -47,6 +47,7 @@ export const ALLOWED = lines`
   find src -maxdepth 2 -type f \( -name '*.ts' -o -name '*.js' \) | sort
   find src -name '*.ts' -exec grep -l total {} +
   find . -name 'c*.ts' | xargs wc -l
+  find . -name 'c*.ts' | grep -v test | sort | head -5 | xargs wc -l
   find src -type f -print0 2>/dev/null | xargs -0 grep -n total
   wc -l $(git ls-files '*.txt' '*.json')
   git status
@@ -129,6 +130,8 @@ export const ASKED = lines`
   find . -type f | «xargs cat»
   find src -name 'c*' | «xargs rm»
   cat a.txt | «xargs cat»
+  find . -name '*.example' | grep -o .env | «xargs cat»
+  find src -name 'c*' | grep nothing | «xargs grep -r KEY»
   sort -o x a.txt
   sort -ro x a.txt
   sort --out=x a.txt
