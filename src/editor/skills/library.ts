@@ -1,12 +1,12 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { discoverSkills } from "../../skills/discover";
-import { type Home, skillHomes, type SkillScope } from "../../skills/homes";
+import { skillHomes, type SkillScope } from "../../skills/homes";
 import { DEFAULT_SKILL_SETTINGS } from "../../skills/settings";
 import type { Skill } from "../../skills/skill";
-import { isWithin } from "../../workspace/workspace";
 import { readSkillSettings } from "../settings";
 import { soon } from "../soon";
+import { contains, watchHomes } from "./watch";
 
 const SETTLE_MS = 150;
 
@@ -30,7 +30,7 @@ export function createLibrary({ extensionPath, subscriptions }: vscode.Extension
   let isQueued = false;
   /** A watcher has fired, perhaps for a side file, which a scan does not compare. */
   let isTouched = false;
-  let watching: { paths: string; watchers: vscode.Disposable } | undefined;
+  const watcher = watchHomes(touch);
 
   function scope(): SkillScope {
     let settings = DEFAULT_SKILL_SETTINGS;
@@ -55,34 +55,12 @@ export function createLibrary({ extensionPath, subscriptions }: vscode.Extension
     const wasTouched = isTouched;
     isQueued = isTouched = false;
     const now = scope();
-    watch(skillHomes(now));
+    await watcher.follow(skillHomes(now));
     const skills = await discoverSkills(now);
     if (!before) return skills;
     if (!wasTouched && areSame(before, skills)) return before;
     changed.fire();
     return skills;
-  }
-
-  function watch(homes: Home[]): void {
-    const paths = homes.map((home) => home.path).join("\n");
-    if (paths === watching?.paths) return;
-    watching?.watchers.dispose();
-    // A narrower pattern misses a folder being created, renamed or removed. Outside the workspace, one that
-    // started higher up would have the editor watch the whole home folder.
-    const outside = homes
-      .filter(({ source }) => source === "personal")
-      .map((home) => new vscode.RelativePattern(vscode.Uri.file(home.path), "**"));
-    const onEvent = ({ fsPath }: vscode.Uri): void => {
-      if (homes.some((home) => contains(home.path, fsPath) || contains(fsPath, home.path))) touch();
-    };
-    const watchers = ["**", ...outside].flatMap((pattern) => {
-      const files = vscode.workspace.createFileSystemWatcher(pattern);
-      return [
-        files,
-        ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(onEvent)),
-      ];
-    });
-    watching = { paths, watchers: vscode.Disposable.from(...watchers) };
   }
 
   const refreshSoon = soon(() => latest && void library.refresh(), SETTLE_MS);
@@ -104,7 +82,7 @@ export function createLibrary({ extensionPath, subscriptions }: vscode.Extension
   };
   subscriptions.push(
     changed,
-    { dispose: () => void watching?.watchers.dispose() },
+    watcher,
     vscode.workspace.onDidSaveTextDocument(({ uri }) => {
       if (/^(skill\.md|routing\.ya?ml)$/i.test(path.basename(uri.fsPath))) touch();
     }),
@@ -117,11 +95,6 @@ export function createLibrary({ extensionPath, subscriptions }: vscode.Extension
     vscode.window.onDidChangeWindowState(({ focused }) => focused && refreshSoon()),
   );
   return library;
-}
-
-/** Discovery finds folders in any letter case. */
-function contains(folder: string, file: string): boolean {
-  return isWithin(folder.toLowerCase(), file.toLowerCase());
 }
 
 function areSame(before: readonly Skill[], after: readonly Skill[]): boolean {
