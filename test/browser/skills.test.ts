@@ -28,7 +28,6 @@ describe("skills in the editor, with no reload", function () {
         "---\nname: review-change\ndescription: <b>help</b> with backend\n---\nOurs.",
     });
     ui = await openTally({ folder });
-    ui.page.setDefaultTimeout(20000); //TMP
     await ui.page.setViewportSize({ width: 1280, height: 1100 });
     await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
     box = ui.chat.getByLabel("Message");
