@@ -11,7 +11,7 @@ const THRESHOLD = 0.55;
 const MAX_TERMS = 48;
 
 interface Profile extends Described {
-  terms: string[];
+  terms: Set<string>;
   /** Products and languages: capitalised in mid-sentence, or Latin within Chinese. */
   properNouns: string[];
 }
@@ -35,7 +35,7 @@ export function overlapFinder(skills: readonly Described[]): (skill: Described) 
       for (const index of holders.get(term) ?? []) shared[index] = (shared[index] ?? 0) + 1;
     let [rival, best]: [string | undefined, number] = [undefined, THRESHOLD];
     profiles.forEach((other, index) => {
-      const score = (2 * (shared[index] ?? 0)) / (own.terms.length + other.terms.length);
+      const score = (2 * (shared[index] ?? 0)) / (own.terms.size + other.terms.size);
       if (score > best && other.name !== own.name && !areToldApart(own, other))
         [rival, best] = [other.name, score];
     });
@@ -46,20 +46,25 @@ export function overlapFinder(skills: readonly Described[]): (skill: Described) 
 function profileOf({ name, description }: Described): Profile {
   const text = withoutExclusions(description.slice(0, 1024));
   const nouns = text.match(/(?<=[^\s.!?:] )[A-Z][\w#+]*|(?<=\p{sc=Han} ?)[A-Za-z][\w#+]*/gu) ?? [];
+  const terms = new Set([...termsOf(text)].slice(0, MAX_TERMS));
   return {
     name,
     description,
-    terms: [...termsOf(text)].slice(0, MAX_TERMS),
-    properNouns: [...termsOf(nouns.join(" "))],
+    terms,
+    properNouns: [...termsOf(nouns.join(" "))].filter((noun) => terms.has(noun)),
   };
 }
 
 /** As in "Reviews Go code" and "Reviews Rust code", or when one sends the model on to the other. */
 function areToldApart(a: Profile, b: Profile): boolean {
-  const hasOwnNoun = (one: Profile, other: Profile): boolean =>
-    one.properNouns.some((noun) => !other.terms.includes(noun));
-  // A name of one word may be no more than the subject that they share.
-  const refersTo = (one: Profile, { name }: Profile): boolean =>
-    one.description.includes(name.includes("-") ? name : `use ${name}`);
   return (hasOwnNoun(a, b) && hasOwnNoun(b, a)) || refersTo(a, b) || refersTo(b, a);
+}
+
+function hasOwnNoun(one: Profile, other: Profile): boolean {
+  return one.properNouns.some((noun) => !other.terms.has(noun));
+}
+
+/** A name of one word may be no more than the subject that the two share. */
+function refersTo({ description }: Profile, { name }: Profile): boolean {
+  return description.includes(name.includes("-") ? name : `use ${name}`);
 }

@@ -141,13 +141,12 @@ describe("skills in the editor, with no reload", function () {
       ui.server.script.push(step, step, step);
     await ui.page.locator('.activitybar a[aria-label^="Testing"]').click();
     const test = (name) => ui.page.locator(".test-explorer").getByRole("treeitem", { name });
-    await test(/^add-migration/).hover();
-    await test(/^add-migration/)
-      .getByRole("button", { name: "Run Test" })
-      .click();
-    await test(/should: Drop a table \(Failed\)/)
-      .getByText('triggered 0/3; instead: skill "write-skill" 3')
-      .waitFor({ state: "attached" });
+    await test(/^add-migration/).click();
+    await ui.command("Test: Run All Tests");
+    const question = ui.page.getByRole("dialog").filter({ hasText: "make 9 requests" });
+    await question.getByRole("button", { name: "Run" }).click();
+    await test(/should: Drop a table \(Failed\)/).waitFor();
+    await ui.page.getByText('triggered 0/3; instead: skill "write-skill" 3').first().waitFor();
     await test(/should: Add a column \(Passed\)/).waitFor();
     await test(/should not: Say hello \(Passed\)/).waitFor();
     await ui.page
@@ -155,6 +154,13 @@ describe("skills in the editor, with no reload", function () {
       .first()
       .waitFor();
     await ui.screenshot("routing-tests");
+
+    ui.server.script.push({ status: 400, message: "No such model." });
+    await test(/should: Add a column/).hover();
+    await test(/should: Add a column/)
+      .getByRole("button", { name: "Run Test" })
+      .click();
+    await test(/should: Add a column \(Errored\)/).waitFor();
     assert.deepEqual([ui.server.script, ui.server.rejections], [[], []]);
   });
 });

@@ -261,10 +261,11 @@ describe("skill lint", () => {
         "Use when fixing a failing test. Not for writing new tests.",
         "Use when writing new tests. Not for fixing a failing test.",
       ],
+      [true, ...Array(2).fill(`Use for ${Array.from({ length: 60 }, (_, index) => `T${index}`).join(" ")}`)],
       [false, GOOD, `${GOOD} Prefer skill-a.`],
       [false, "当用户需要修改数据库表结构时使用", "当用户需要发布新版本时使用"],
     ]) {
-      it(`${overlaps ? "sees" : "sees no"} overlap with: ${b}`, () => {
+      it(`${overlaps ? "sees" : "sees no"} overlap with: ${b.slice(0, 60)}`, () => {
         const skills = [
           { name: "skill-a", description: a },
           { name: "skill-b", description: b },

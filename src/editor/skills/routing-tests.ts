@@ -32,16 +32,21 @@ export function registerRoutingTests(
 
   async function runTests(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
     const { DEFAULT_REPEATS } = await import("../../agent/routing");
-    const suites = chosen(await load(), request);
+    // Run All Tests is mostly meant for a project's own tests, and must not spend money unasked.
+    const isRunAll = !request.include;
+    const suites = chosen(await load(), request).filter(
+      ({ skill }) => !isRunAll || skill.source !== "bundled",
+    );
     const requests = suites.reduce((sum, { cases }) => sum + cases.size * DEFAULT_REPEATS, 0);
-    const question = `These routing tests make ${requests} requests to the model. Run them?`;
-    if (
-      requests > MANY_REQUESTS &&
-      !(await vscode.window.showWarningMessage(question, { modal: true }, "Run"))
-    )
-      return;
+    const question = `The skills' routing tests make ${requests} requests to the model. Run them?`;
+    const mustAsk = requests > (isRunAll ? 0 : MANY_REQUESTS);
+    if (mustAsk && !(await vscode.window.showWarningMessage(question, { modal: true }, "Run"))) return;
 
     const run = controller.createTestRun(request);
+    if (suites.length === 0) {
+      run.appendOutput("No routing tests were run. A bundled skill's run only when you pick them.\r\n");
+      return run.end();
+    }
     const stop = new AbortController();
     for (const each of [token, run.token]) each.onCancellationRequested(() => stop.abort());
     if (token.isCancellationRequested) stop.abort();
@@ -53,8 +58,7 @@ export function registerRoutingTests(
   }
 
   controller.resolveHandler = controller.refreshHandler = async () => void (await load());
-  // Not a default profile, so that Run All Tests does not pay for requests along with a project's own tests.
-  controller.createRunProfile("Ask the model", vscode.TestRunProfileKind.Run, runTests, false);
+  controller.createRunProfile("Ask the model", vscode.TestRunProfileKind.Run, runTests, true);
   const isRouting = ({ uri }: vscode.TextDocument): boolean => /\/routing\.ya?ml$/i.test(uri.path);
   subscriptions.push(
     controller,
@@ -73,8 +77,8 @@ async function listSuites(controller: vscode.TestController, skills: readonly Sk
     if (!routing) continue;
     const uri = vscode.Uri.file(routing.file);
     const item = controller.items.get(routing.file) ?? controller.createTestItem(routing.file, "", uri);
-    item.label = plainText(visible(skill.name));
-    item.description = skill.source === "bundled" ? "bundled" : skill.foundIn;
+    // No description: the editor would give a screen reader that in place of the label.
+    item.label = plainText(visible(skill.name)) + (skill.source === "bundled" ? " (bundled)" : "");
     item.error = routing.problems.find(({ severity }) => severity === "error")?.message;
     const cases = new Map<RoutingCase, vscode.TestItem>();
     for (const each of routing.cases) {
@@ -121,7 +125,6 @@ async function runSuites(
     results.push(result);
     waiting.delete(item);
     const outcome = describeResult(result);
-    item.description = plainText(outcome);
     print(`  ${result.passed ? "pass" : "FAIL"}  ${item.label} (${outcome})`);
     if (result.passed) return run.passed(item);
     const message = new vscode.TestMessage(outcome);
