@@ -20,7 +20,6 @@ export function offerSlashCommands(library: Library, page: ChatPage): vscode.Dis
   function post(skills: readonly Skill[]): void {
     const offer: SlashOffer = {
       type: "slashOffer",
-      source: "skills",
       commands: slashSkills(skills).map(toCommand),
     };
     page.post(offer);

@@ -44,7 +44,7 @@ export function registerRoutingTests(
 
     const run = controller.createTestRun(request);
     if (suites.length === 0) {
-      run.appendOutput("No routing tests were run. A bundled skill's run only when you pick them.\r\n");
+      run.appendOutput("No routing tests were run. Those of bundled skills run only when you pick them.\r\n");
       return run.end();
     }
     const stop = new AbortController();

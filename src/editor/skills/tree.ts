@@ -11,7 +11,7 @@ import { plainText } from "../plain-text";
 import type { Library } from "./library";
 import { editorRange } from "./ranges";
 
-/** No watcher sees behind a link, or into a folder that `files.watcherExclude` names. */
+/** The editor's watcher does not see behind a link, or into a folder that `files.watcherExclude` names. */
 const POLL_MS = 5000;
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -45,7 +45,8 @@ export function registerSkillsTree(
     const groups = new Map<string, SkillNode[]>();
     for (const entry of await (entries ??= library.skills().then(lintAll))) {
       const { name, source, foundIn, state } = entry.skill;
-      const uses = state.kind === "shadowed" ? 0 : (current.chat?.state.status.skills.timesUsed(name) ?? 0);
+      const ownsName = state.kind === "offered" || state.kind === "disabled";
+      const uses = ownsName ? (current.chat?.state.status.skills.timesUsed(name) ?? 0) : 0;
       const title = source === "bundled" ? "Bundled" : foundIn;
       if (!groups.has(title)) groups.set(title, []);
       groups.get(title)?.push(skillNode(entry, uses));
@@ -118,7 +119,7 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
     .join(" · ");
   const label = plainText(visible(skill.name));
   return {
-    id: `skill ${skill.file}`,
+    id: `skill ${skill.foundIn} ${skill.file}`,
     label,
     description,
     accessibilityInformation: { label: `${label}, ${description}` },

@@ -19,7 +19,7 @@ export function watchHomes(onChange: () => void): HomesWatcher {
   let isDisposed = false;
   return {
     async follow(homes) {
-      // Elsewhere the editor's watcher is reliable, and on Windows a watch keeps a folder from being moved.
+      // Only Linux watches folder by folder, and on Windows a watch keeps a folder's parent from being moved.
       const folders = process.platform === "linux" ? await foldersOf(homes) : [];
       if (isDisposed) return;
       const old = direct;

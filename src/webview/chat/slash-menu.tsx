@@ -8,6 +8,14 @@ import { matchCommands } from "./slash-matches";
 import "./slash-menu.css";
 import type { SlashCommand, SlashOffer, SlashRequest } from "./slash-protocol";
 
+/** The chat's own commands. Each name must also be reserved in skills/skill.ts. */
+const BUILT_IN: SlashCommand[] = [
+  {
+    name: "compact",
+    argumentHint: "[what to keep]",
+    description: "Summarises the chat so far, to make room.",
+  },
+];
 const MAX_SHOWN = 50;
 const LIST_ID = "slash-list";
 const HINT_ID = "slash-hint";
@@ -106,22 +114,16 @@ function Usage({ command: { name, argumentHint } }: { command: SlashCommand }): 
   );
 }
 
-/** Of two commands with one name, that of the source whose name sorts first is kept. */
 function useCommands(isWanted: boolean): SlashCommand[] {
-  const [offers, setOffers] = useState<Record<string, SlashCommand[]>>({});
+  const [offered, setOffered] = useState<SlashCommand[]>([]);
   useMessages(
     useCallback((message: SlashOffer) => {
-      if (message.type === "slashOffer") setOffers((old) => ({ ...old, [message.source]: message.commands }));
+      if (message.type === "slashOffer") setOffered(message.commands);
     }, []),
   );
   // Asked when the page loads, so that the list opens at once, and again when it does, so that it is fresh.
   const request = (): void => editor.postMessage({ type: "slashRequest" } satisfies SlashRequest);
   useEffect(request, []);
   useEffect(() => (isWanted ? request() : undefined), [isWanted]);
-  if (!isWanted) return [];
-  const names = new Set<string>();
-  return Object.keys(offers)
-    .sort()
-    .flatMap((source) => offers[source] ?? [])
-    .filter(({ name }) => !names.has(name) && names.add(name));
+  return isWanted ? [...offered, ...BUILT_IN] : [];
 }

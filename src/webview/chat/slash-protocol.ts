@@ -5,14 +5,13 @@ export interface SlashCommand {
   argumentHint?: string;
 }
 
-/** All the commands of one source, such as the skills. They replace what that source offered before. */
+/** All the skills that can be started. */
 export interface SlashOffer {
   type: "slashOffer";
-  source: string;
   commands: SlashCommand[];
 }
 
-/** Asks every source for its offer. */
+/** Asks for an offer now, and whenever it changes. */
 export interface SlashRequest {
   type: "slashRequest";
 }
