@@ -22,7 +22,7 @@ export function frozenFor(session: Session, settings: AgentSettings): Frozen {
     tools: TOOL_SPECS,
     ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
     images,
-    pinned: state.pins.all(),
+    pinned: state.pins.all().map((each) => ({ ...each, text: log.redact(each.text) })),
     window: { configured: contextWindow, tokens: currentWindow(session, settings).tokens },
   };
 }

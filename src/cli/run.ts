@@ -30,13 +30,17 @@ type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "open">;
 export async function run(args: string[]): Promise<number> {
   const { prompt, root, transcript, timeBudgetMs, json, settings } = parseRunOptions(args);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const warned = new Set<string>();
   const stop = (): void => chat.stop();
   const chat = open(transcript, {
     workspace: { roots: [root], trusted: true },
     installFolder: INSTALL_FOLDER,
     settings: () => Promise.resolve(settings),
     approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
-    onWarning: (message) => tell(`Warning: ${message}`),
+    onWarning(message) {
+      if (!warned.has(message)) tell(`Warning: ${message}`);
+      warned.add(message);
+    },
   });
   const firstEvent = chat.events.length;
   chat.subscribe((event) => {

@@ -160,7 +160,7 @@ function reasonFor(verdict: Verdict | undefined): string {
   if (!verdict) return "No compaction has come after it.";
   const { turn, decision } = verdict;
   const when = `after turn ${turn}`;
-  if (!decision) return `Left out ${when}: a compaction sends such text afresh.`;
+  if (!decision) return `Left out ${when}: such a notice is spent by then, or is sent afresh.`;
   const { why, shown, cost, left } = decision;
   if (shown === "no") return `Left out ${when}: it needed ${cost} tokens, and ${left} were left.`;
   return `Kept ${when}${shown === "stub" ? " with stubs" : ""}, ${WHY[why]}; ${left} tokens were left.`;

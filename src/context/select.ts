@@ -54,6 +54,11 @@ function isSentAfresh({ event }: ChatRecord): boolean {
   return event.type === "notice" && (event.kind === "skills" || event.kind === "recalled");
 }
 
+/** A notice that asked for one reply would mislead once the turns around it are gone. A skill is carried by itself. */
+function isSpent({ event }: ChatRecord): boolean {
+  return event.type === "notice" && !["todo_edit", "revert", "rewind"].includes(event.kind);
+}
+
 /** Prices the records and has the assembler choose. Returns the window that is needed if the required parts do not fit. */
 export function selectRecords(input: SelectionInput): Selection | { needed: number } {
   const { conversation, mode, window, scale } = input;
@@ -76,8 +81,7 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
     input.fixed + window.reply,
   );
 
-  const isOptional = (record: ChatRecord): boolean =>
-    !musts.has(record) && !isSentAfresh(record) && !(record.event.type === "notice" && record.event.skill);
+  const isOptional = (record: ChatRecord): boolean => !musts.has(record) && !isSpent(record);
   const pool = new Set(
     [
       ...inView.keys(),
