@@ -61,7 +61,7 @@ export async function compact(
   if ("needed" in first) return first;
 
   const earlier = conversation.view()?.summary?.narrative;
-  const leaving = leavingView(session, first);
+  const leaving = leavingView(session, first, !!focus);
   let narration: Narration | undefined;
   if (first.hasNarrative && leaving.length > 0) {
     host.onActivity?.("Summarising the earlier turns…");
@@ -101,7 +101,7 @@ function choose(
   session: Session,
   settings: AgentSettings,
   mode: "recent" | "retrieve",
-  { window, target }: Occasion,
+  { window, target, focus }: Occasion,
 ): Choice | { needed: number } {
   const { conversation, size } = session.state;
   const required = requiredRecords(conversation);
@@ -136,7 +136,7 @@ function choose(
   let needed = 0;
   for (const fallback of FALLBACKS) {
     // Stubs may be enough, and they cost no request.
-    const plain = conversation.view()?.summary ? undefined : attempt(fallback, false);
+    const plain = conversation.view()?.summary || focus ? undefined : attempt(fallback, false);
     const isEnough = plain && ("needed" in plain || leavingView(session, plain).length === 0);
     const choice = isEnough ? plain : attempt(fallback, true);
     if ("needed" in choice) needed = choice.needed;
@@ -158,8 +158,15 @@ function fixedTokens(session: Session, settings: AgentSettings): number {
   return headTokens(frozen) + pinned + estimateTokens(catalog + block) + CONTEXT_LINE_TOKENS;
 }
 
-function leavingView({ state: { conversation } }: Session, { decisions }: Selection): ChatRecord[] {
-  const staying = new Set(decisions.flatMap(({ seq, shown }) => (shown === "no" ? [] : seq)));
+/** With `orStubbed`, the turns whose results give way count too: the user may want something kept from those. */
+function leavingView(
+  { state: { conversation } }: Session,
+  { decisions }: Selection,
+  orStubbed = false,
+): ChatRecord[] {
+  const staying = new Set(
+    decisions.flatMap(({ seq, shown }) => (shown === "no" || (orStubbed && shown === "stub") ? [] : seq)),
+  );
   return [...conversation.inView().keys()].filter(
     ({ event }) => event.type !== "notice" && !staying.has(event.seq),
   );

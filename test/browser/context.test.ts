@@ -7,7 +7,7 @@ import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 const talk = (count) =>
   Array.from({ length: count }, (_, n) => ({
     thinking: "Next page.",
-    text: `Page ${n} is next.`,
+    text: `Page ${n} is next. ${"It reads like the last. ".repeat(25)}`,
     calls: [readPage(n), readPage(n + 20)],
   }));
 

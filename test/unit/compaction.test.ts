@@ -220,6 +220,14 @@ describe("compaction", function () {
     assert.match(agent.sent(), /## Last request.*Next\./);
   });
 
+  it("writes a summary for a focus even where stubs would do", async () => {
+    const agent = await startSmall({ window: 200_000 });
+    await agent.task([...readPages(20), "Done."]);
+    await agent.chat.compact("the markers");
+    assert.match(agent.summaryRequests()[0].raw, /marker0x.*the markers/);
+    assert.match(lastSummary(agent), /The pages were read/);
+  });
+
   it("follows a rewind to before it and to after it", async () => {
     const agent = await startSmall();
     await agent.task([readPage(39), "First done."]);
