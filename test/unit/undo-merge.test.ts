@@ -42,6 +42,11 @@ describe("merging to take back an edit", () => {
     });
   }
 
+  it("takes a lone CR for a line end", async () => {
+    const versions = ["a\rb\rc", "A\rb\rc", "a\rb\rC"].map((text) => Buffer.from(text));
+    assert.equal(String(await merge(...versions)), "A\rb\rC");
+  });
+
   it("brings back the only line that told the encoding, in that encoding", async () => {
     const old = Buffer.from("caf\xe9\nb\nc\n", "latin1");
     assert.deepEqual(

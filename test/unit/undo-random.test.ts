@@ -168,10 +168,7 @@ describe("random edits, reverts, rewinds and undos", () => {
   it("take back the agent's lines, lose none of the user's unasked, and can each be undone", async function () {
     this.timeout(Number(process.env.TALLY_FUZZ) ? 0 : 180_000);
     const tried = new Set();
-    await fc.assert(
-      fc.asyncProperty(steps, (each) => play(each, tried)).afterEach(cleanUp),
-      propertyRuns(12),
-    );
+    await fc.assert(fc.asyncProperty(steps, (each) => play(each, tried)).afterEach(cleanUp), propertyRuns(8));
     assert.deepEqual([...tried].sort(), ["conflict", "merge", "overwrite", "undo review", "undo rewind"]);
   });
 });

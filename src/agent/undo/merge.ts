@@ -61,7 +61,7 @@ async function sharedEncoding(versions: Buffer[]): Promise<TextFormat["encoding"
 }
 
 function linesOf(text: string): string[] {
-  return text.match(/^\uFEFF|[^\n]*\n|[^\n]+/g) ?? [];
+  return text.match(/^\uFEFF|[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
 }
 
 async function mergeLines(base: string[], ours: string[], theirs: string[]): Promise<string[] | undefined> {
