@@ -10,7 +10,7 @@ import { gitProbe } from "./probes/git";
 import { outsideProbe } from "./probes/outside";
 import { createProcesses } from "./processes";
 import type { Host, Session } from "./session";
-import { createSkillShelf } from "./skills";
+import { createSkillShelf } from "./skill-shelf";
 import { foldState, initialState } from "./state";
 
 /** Wires the parts together. Nothing is read yet. */

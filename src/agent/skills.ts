@@ -11,8 +11,6 @@ import { notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { currentWindow } from "./window";
 
-export { createSkillShelf } from "./skill-shelf";
-
 const SLASH_COMMAND = /^\s*\/([^\s/]*)(\s|$)/;
 const MAX_SUGGESTIONS = 10;
 

@@ -4,6 +4,9 @@ export const USAGE = `Usage:
   tally run PROMPT [options]             do a task
   tally show FILE --turn N [--request]   print a turn's exact status block, or its exact request body
   tally audit FILE [--json]              check every status block against a recount
+  tally skills [--json]                  list and lint the skills; exit 1 on an error
+  tally skills test [NAME...] [--json]   run routing tests (default: the workspace's skills)
+  tally permissions [--json]             list remembered approvals; also: remove PREFIX, clear
 
 Options for run:
   --workspace DIR       the folder to work in (default: the current one)
@@ -22,6 +25,12 @@ Options for run:
   --gauges-off A,B      leave these gauges out of the status block
   --verify-timeout 10m  how long a verify command may take
   --json                print one JSON object in place of the answer
+
+Options for skills and permissions:
+  --workspace DIR       as for run
+  --folder DIR          look for skills only here; can be repeated
+  --repeat N            how often each routing case is sent (default: 3)
+  --model, --base-url, --effort   for routing tests, as for run
 
 ANTHROPIC_API_KEY goes only to the Anthropic API or to ANTHROPIC_BASE_URL. Other servers get TALLY_API_KEY.
 Exit codes: 0 done or clean, 1 failed or drift found, 2 input refused, 3 stopped at a limit.`;
