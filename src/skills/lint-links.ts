@@ -45,7 +45,7 @@ export async function lintLinks({ text, bodyOffset, realFolder }: LintTarget): P
 }
 
 /** Escapes only what would end the link, so that a name in any script stays readable. */
-export function asLinkTarget(name: string): string {
+function asLinkTarget(name: string): string {
   return name.replace(/[ #%()?]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 

@@ -25,12 +25,16 @@ const after = (document, text) => document.positionAt(document.getText().indexOf
 
 async function applyFix(document, text, title) {
   const at = after(document, text);
-  const actions = await executeCommand(
-    "vscode.executeCodeActionProvider",
-    document.uri,
-    new vscode.Range(at, at),
-  );
-  assert.ok(await vscode.workspace.applyEdit(actions.find((action) => action.title === title).edit));
+  // The editor cancels the request if another provider registers meanwhile, as Markdown's does at the first file.
+  const { edit } = await until(async () => {
+    const actions = await executeCommand(
+      "vscode.executeCodeActionProvider",
+      document.uri,
+      new vscode.Range(at, at),
+    );
+    return actions.find((action) => action.title === title);
+  });
+  assert.ok(await vscode.workspace.applyEdit(edit));
 }
 
 describe("authoring a skill", function () {
@@ -75,11 +79,10 @@ describe("authoring a skill", function () {
     assert.deepEqual(others.flatMap(marksIn), []);
   });
 
-  it("completes keys, values, $ARGUMENTS and side files, and explains them on hover", async () => {
-    const text = `---\nname: helped\ndescription: ${DESCRIPTION} \nuser-invocable: \narg\n---\n\n$ARGUMENTS [a](refs/`;
+  it("completes keys, values and $ARGUMENTS, and explains them on hover", async () => {
+    const text = `---\nname: helped\ndescription: ${DESCRIPTION} \nuser-invocable: \narg\n---\n\n$ARGUMENTS`;
     const { show } = await driveExtension({
       ".skills/helped/SKILL.md": text,
-      ".skills/helped/refs/my api.md": "",
     });
     const { document } = await show(".skills/helped/SKILL.md");
     const offered = async (typed) =>
@@ -92,7 +95,6 @@ describe("authoring a skill", function () {
       ["user-invocable: ", "false"],
       ["change. ", "Not for"],
       ["$AR", "$ARGUMENTS"],
-      ["refs/", "my%20api.md"],
     ]) {
       assert.ok((await offered(typed)).includes(label), `${label} in ${await offered(typed)}`);
     }

@@ -1,16 +1,14 @@
-import { readdir } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { catalogTokens } from "../../skills/catalog";
 import { KEY_HELP } from "../../skills/keys";
 import type { LintTarget } from "../../skills/lint";
-import { asLinkTarget } from "../../skills/lint-links";
 import { estimateTokens } from "../../text/tokens";
 import { isSkillDocument, SKILL_FILES, skillIn } from "./documents";
 import type { Library } from "./library";
 import { editorRange } from "./ranges";
 
-const { File, Folder, Property, Snippet, Value, Variable } = vscode.CompletionItemKind;
+const { Property, Snippet, Value, Variable } = vscode.CompletionItemKind;
 const ARGUMENTS_HELP =
   "Stands for the text after `/name`, or for what the model passes. Without it, that text is added at the end.";
 
@@ -22,16 +20,10 @@ const VALUE_SNIPPETS: Record<string, string> = {
   "user-invocable": "false",
 };
 
-/** Completion and hover in `SKILL.md`. */
+/** Completion and hover in `SKILL.md`. The editor completes links to side files by itself. */
 export function registerSkillAssistance({ subscriptions }: vscode.ExtensionContext, library: Library): void {
   const withSkill =
-    <Result>(
-      provide: (
-        skill: LintTarget,
-        document: vscode.TextDocument,
-        at: vscode.Position,
-      ) => Result | Promise<Result>,
-    ) =>
+    <Result>(provide: (skill: LintTarget, document: vscode.TextDocument, at: vscode.Position) => Result) =>
     async (document: vscode.TextDocument, at: vscode.Position) => {
       const skill = isSkillDocument(document, library) ? await skillIn(document) : undefined;
       return skill && provide(skill, document, at);
@@ -41,18 +33,16 @@ export function registerSkillAssistance({ subscriptions }: vscode.ExtensionConte
       SKILL_FILES,
       { provideCompletionItems: withSkill(complete) },
       "$",
-      "(",
-      "/",
     ),
     vscode.languages.registerHoverProvider(SKILL_FILES, { provideHover: withSkill(hover) }),
   );
 }
 
-async function complete(
+function complete(
   skill: LintTarget,
   document: vscode.TextDocument,
   at: vscode.Position,
-): Promise<vscode.CompletionItem[]> {
+): vscode.CompletionItem[] {
   const before = document.lineAt(at).text.slice(0, at.character);
   const back = (typed: string): vscode.Range => new vscode.Range(at.translate(0, -typed.length), at);
   const { header } = skill;
@@ -63,23 +53,9 @@ async function complete(
   }
 
   const variable = /\$[A-Z]*$/i.exec(before)?.[0];
-  if (variable) {
-    const documentation = new vscode.MarkdownString(ARGUMENTS_HELP);
-    return [{ label: "$ARGUMENTS", kind: Variable, documentation, range: back(variable) }];
-  }
-  // The editor completes links in Markdown by itself.
-  const link = document.languageId === "markdown" ? null : /\]\(([^\s()]*\/)?([^\s()/]*)$/.exec(before);
-  if (!link) return [];
-  const entries = await readdir(path.join(skill.realFolder, link[1] ?? ""), { withFileTypes: true }).catch(
-    () => [],
-  );
-  return entries
-    .filter(({ name }) => !/^(\.|skill\.md$|routing\.ya?ml$)/i.test(name))
-    .map((entry) => ({
-      label: asLinkTarget(entry.name) + (entry.isDirectory() ? "/" : ""),
-      kind: entry.isDirectory() ? Folder : File,
-      range: back(link[2] ?? ""),
-    }));
+  if (!variable) return [];
+  const documentation = new vscode.MarkdownString(ARGUMENTS_HELP);
+  return [{ label: "$ARGUMENTS", kind: Variable, documentation, range: back(variable) }];
 }
 
 function keyItems({ fields, file }: LintTarget, range: vscode.Range): vscode.CompletionItem[] {
