@@ -3,8 +3,9 @@ import type { LiveCommand, LiveEvent } from "../workspace/live-commands";
 import { soon } from "./soon";
 
 const FLUSH_MS = 100;
-/** For one command between two flushes. It is more than a terminal's usual scrollback holds. */
-const MOST_PENDING = 64_000;
+/** A burst may fill a terminal's usual scrollback. A lasting flood gets less, or it would hold up the window. */
+const BURST = 64_000;
+const LASTING_PER_FLUSH = 2000;
 const MOST_OF_COMMAND = 2000;
 
 const styled = (code: number) => (text: string) => `\x1b[${code}m${text}\x1b[0m`;
@@ -17,10 +18,12 @@ export const dim = styled(2);
  * the styles above: output arrives without any, and those in a command line or a folder's name are spelled out.
  */
 export function createTerminalText(write: (text: string) => void): (event: LiveEvent) => void {
-  const pending = new Map<LiveCommand, { pieces: string[]; length: number; skipped: number }>();
+  const pending = new Map<LiveCommand, { pieces: string[]; length: number; dropped: number }>();
   /** The command to which the last line belongs. */
   let speaker: LiveCommand | undefined;
   let isLineOpen = false;
+  let allowance = BURST;
+  let flushedAt = 0;
 
   function print(text: string): void {
     write(text.replaceAll("\n", "\r\n"));
@@ -35,24 +38,30 @@ export function createTerminalText(write: (text: string) => void): (event: LiveE
   }
 
   function flush(command: LiveCommand): void {
-    const { pieces, skipped } = pending.get(command) ?? {};
+    const batch = pending.get(command);
     pending.delete(command);
-    if (!pieces) return;
+    if (!batch) return;
+    const now = performance.now();
+    allowance = Math.min(allowance + ((now - flushedAt) / FLUSH_MS) * LASTING_PER_FLUSH, BURST);
+    flushedAt = now;
+    const text = batch.pieces.join("").slice(-Math.max(allowance, LASTING_PER_FLUSH));
+    allowance = Math.max(allowance - text.length, 0);
+    const skipped = batch.length - text.length;
     turnTo(command);
     if (skipped) printLine(dim(`[${skipped} characters came too fast to show]`));
-    print(pieces.join(""));
+    print(text);
   }
   const flushSoon = soon(() => [...pending.keys()].forEach(flush), FLUSH_MS);
 
   return (event) => {
     const { command } = event;
     if (event.kind === "output") {
-      const batch = pending.get(command) ?? { pieces: [], length: 0, skipped: 0 };
+      const batch = pending.get(command) ?? { pieces: [], length: 0, dropped: 0 };
       pending.set(command, batch);
       batch.pieces.push(event.text);
       batch.length += event.text.length;
-      while (batch.length - batch.skipped > MOST_PENDING && batch.pieces.length > 1)
-        batch.skipped += batch.pieces.shift()?.length ?? 0;
+      while (batch.length - batch.dropped > BURST && batch.pieces.length > 1)
+        batch.dropped += batch.pieces.shift()?.length ?? 0;
       flushSoon();
     } else if (event.kind === "started") {
       speaker = command;

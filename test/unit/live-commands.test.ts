@@ -50,12 +50,13 @@ describe("a running command", () => {
     assert.match(screen(), /\\u001b\[2J \$ cat out # \\u001b\]633.*\n\[key hidden by Tally\]\n/);
   });
 
-  it("shows a flood in bounded batches that end as it does", async () => {
-    const { agent, live, writes, screen } = await startWatched();
+  it("shows a flood in part, at a bounded rate and up to its end", async () => {
+    const { agent, live, screen } = await startWatched();
     let longestRecent = 0;
     live.subscribe(({ command }) => (longestRecent = Math.max(longestRecent, command.recent.length)));
+    const startedAt = performance.now();
     await agent.task([run("seq 2000000"), "Done."]);
-    assert.ok(writes.every((text) => text.length < 80_000));
+    assert.ok(screen().length < 70_000 + (performance.now() - startedAt) * 21);
     assert.equal(longestRecent, 4000);
     assert.match(screen(), /characters came too fast to show\]\n[^]*\n2000000\n\[exit 0\]\n$/);
   });
