@@ -50,7 +50,8 @@ export function watchDiagnostics(
       const before = vscode.languages.getDiagnostics(uri);
       const isWatched =
         before.length > 0 || checkedAt.has(file) || (document && isInTab(uri) && hasServer(document));
-      if (!isWatched) return change().then(() => []);
+      const added = (): vscode.Diagnostic[] =>
+        addedTo(before, vscode.languages.getDiagnostics(uri), identityOf);
 
       // A report that comes before a shown document has changed is about its old text.
       const oldVersion = document && isInTab(uri) ? document.version : NaN;
@@ -61,11 +62,12 @@ export function watchDiagnostics(
       });
       try {
         await change();
+        if (!isWatched && added().length === 0) return [];
         const stamp = stampOf(file);
         await waitUntil(() => Date.now() - (heardAt ?? Infinity) > QUIET_MS, REPORT_WAIT_MS, signal);
         if (heardAt === undefined) return [];
         if (checkedAt.has(file)) diagnosed.set(file, stamp);
-        return addedTo(before, vscode.languages.getDiagnostics(uri), identityOf).flatMap(describe);
+        return added().flatMap(describe);
       } finally {
         listener.dispose();
       }

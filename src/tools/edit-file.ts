@@ -48,7 +48,7 @@ export const editFileTool = defineTool({
       const near = mayQuote ? closestPassage(old.text, old_text) : undefined;
       throw new ToolError(
         "no_match",
-        `old_text is not in ${quote(target.path)}. Nothing was changed.`,
+        `old_text is not in ${quote(target.path)}.${mayQuote ? causeOfMiss(old.text, old_text) : ""} Nothing was changed.`,
         (near && withQuotes(`The closest match begins at line ${near.line}:`, near.lines)) ??
           "Read the file again and copy the text exactly.",
       );
@@ -93,6 +93,15 @@ function candidatesAt(text: string, starts: number[], wanted: string): Passage[]
     const around = [line - 1, line, line + height].filter((each) => each >= 1 && each <= lines.length);
     return { line, lines: ["--", ...around.map((each) => `${each}: ${lines[each - 1]}`)] };
   });
+}
+
+/** The causes that cannot be seen in a quoted passage. */
+function causeOfMiss(text: string, wanted: string): string {
+  if (text === "") return " The file is empty, so use write_file.";
+  const differsOnlyIn = (pattern: RegExp, stand: string): boolean =>
+    text.replace(pattern, stand).includes(wanted.replace(pattern, stand));
+  if (differsOnlyIn(/\r\n?/g, "\n")) return " Its lines there end in CR alone, so edit one line at a time.";
+  return wanted.trim() && differsOnlyIn(/\s+/g, "") ? " It differs only in white space." : "";
 }
 
 function closestPassage(text: string, wanted: string): Passage | undefined {

@@ -203,6 +203,42 @@ describe("a file that is open in the editor", function () {
     assert.match(tally.lines("problems")[1], /^2 errors \(1 new in this task\) in "checked.txt" ->/);
   });
 
+  it("has the real TypeScript server's first complaint in the edit's result", async () => {
+    const tally = await driveExtension();
+    let serial = 0;
+    // The wait is too short for a server that is still starting.
+    await until(async () => {
+      const name = `fresh${serial++}.ts`;
+      tally.write({ [name]: "export const sum: number = 1;\n" });
+      const { document } = await tally.show(name);
+      // Closing its tab would leave its error for later tests to count.
+      onCleanup(async () => {
+        await vscode.languages.setTextDocumentLanguage(document, "plaintext");
+        await until(() => vscode.languages.getDiagnostics(document.uri).length === 0);
+      });
+      await tally.task([edit(name, "1", '"one"'), "Done."]);
+      return /\nline 1, error: "Type 'string' is not assignable/.test(results(tally).at(-1));
+    });
+  });
+
+  it("waits for a pause in the typing before it brings another tab to the front", async () => {
+    const tally = await driveExtension({ "back.txt": "one\n", "busy.txt": "" });
+    await type(await tally.show("back.txt"), "mine\n");
+    const busy = await tally.show("busy.txt");
+    let [typedAt, pause] = [0, 0];
+    keep(vscode.window.onDidChangeActiveTextEditor(() => (pause ||= typedAt && Date.now() - typedAt)));
+    await tally.task([
+      async () => {
+        typedAt = Date.now();
+        await type(busy, "x");
+        return edit("back.txt", "one", "two");
+      },
+      "Done.",
+    ]);
+    assert.ok(pause >= 1000, `${pause} ms`);
+    assert.deepEqual([tally.read("back.txt"), tally.read("busy.txt")], ["mine\ntwo\n", ""]);
+  });
+
   it("is searched with its unsaved typing", async () => {
     const tally = await driveExtension({ "found.txt": "other\n", "lost.txt": "needle\n" });
     await type(await tally.show("found.txt"), "needle\n");

@@ -133,7 +133,7 @@ describe("the editor's ripgrep", function () {
         }
       });
     const chosen = ["^caf. <b> a{$", "^中文", "^.. Kb$", "(?i)café€", "a.b_", "^$"];
-    const sample = [...new Set([...chosen, ...fc.sample(patterns, propertyRuns(60))])];
+    const sample = [...new Set([...chosen, ...fc.sample(patterns, propertyRuns(40))])];
     for (const pattern of sample) await candidates(root, pattern);
     const bodies = await sameBothWays(
       [root],

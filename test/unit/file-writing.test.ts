@@ -107,6 +107,9 @@ describe("write_file and edit_file", () => {
       [edit("f", "a\nb\nc", "A\n// rest unchanged")],
       /would be lost/,
     ],
+    ["old_text that lacks a trailing space", "a \nb\n", [edit("f", "a\nb", "c")], /only in white space/],
+    ["two lines of a file with CR line ends", "a\rb\r", [edit("f", "a\nb", "c")], /CR alone/],
+    ["an edit of an empty file", "", [edit("f", "a", "c")], /empty, so use write_file/],
     ["a binary file", "a\0b", [edit("f", "a", "c")], /binary/],
   ]) {
     it(`refuse ${name}`, async () => {
