@@ -17,10 +17,16 @@ const RUNS = 9;
 const MB = 1024 * 1024;
 
 /** The tool alone, with no transcript, as only that part grows with the files. */
-async function call(tool: Tool, input: object, workspace: Workspace, expected: RegExp): Promise<void> {
+async function call(
+  tool: Tool,
+  input: object,
+  workspace: Workspace,
+  expected: RegExp,
+  signal = new AbortController().signal,
+): Promise<void> {
   const context: Partial<ToolContext> = {
     workspace,
-    signal: new AbortController().signal,
+    signal,
     report: { facts: {}, notes: [] },
     permit: () => Promise.resolve(0),
     seen: () => undefined,
@@ -36,6 +42,21 @@ async function time(work: () => unknown): Promise<number> {
   return performance.now() - startedAt;
 }
 
+/** The worst delay from the moment at which Stop is due to the end of a search that was still running. */
+async function stopDelay(workspace: Workspace, pattern: string): Promise<number> {
+  const delays: number[] = [];
+  for (const dueMs of [20, 60, 100, 140, 180]) {
+    const signal = AbortSignal.timeout(dueMs);
+    const ms = await time(() =>
+      call(searchTool, { pattern }, workspace, /^/, signal).catch((error: unknown) => {
+        if (error !== signal.reason) throw error;
+      }),
+    );
+    delays.push(ms - dueMs);
+  }
+  return Math.max(...delays);
+}
+
 async function largeFile(root: string): Promise<void> {
   const workspace: Workspace = { roots: [root], trusted: true };
   const block = Buffer.alloc(MB, `${"a line of a log".padEnd(63, ".")}\n`);
@@ -49,6 +70,7 @@ async function largeFile(root: string): Promise<void> {
   report("its last page, by bytes", await read({ byte_offset: size - 6400 }, new RegExp(`-${size} of`)));
   report("its last page, by lines", await read({ offset: size / 64 - 99 }, new RegExp(`of ${size / 64}`)));
   report("peak memory that the three add", (process.resourceUsage().maxRSS * 1024 - before) / MB, 50, "MB");
+  report("Stop a search of it", await stopDelay({ ...workspace, trusted: false }, "\\w+ing\\b"), 200);
 }
 
 function writeTree(root: string): void {
@@ -85,6 +107,7 @@ async function manyFiles(root: string, ripgrep: string): Promise<void> {
     report(`search 100,000 files for ${name}`, median(pairs.map(([, ms]) => ms)));
     report("  against bare ripgrep", median(pairs.map(([bareMs, ms]) => ms / bareMs)), 1.2, "x");
   }
+  report("Stop a search of them", await stopDelay(workspace, "findTheNeedle"), 200);
   const find = (): Promise<void> => call(findFilesTool, { pattern: "**/file777.*" }, workspace, /777/);
   report("find one of 100,000 files", await time(find));
   // Nothing is run in an untrusted workspace, so that is the walker even with a ripgrep on PATH.
