@@ -19,6 +19,7 @@ describe("skills in the editor, with no reload", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
   let ui, folder, box, tree;
   const item = (name) => tree.getByRole("treeitem", { name });
+  const testingIcon = () => ui.page.locator('.activitybar a[aria-label^="Testing"]');
   const selected = () => ui.chat.getByRole("option", { selected: true });
 
   before(async () => {
@@ -48,6 +49,7 @@ describe("skills in the editor, with no reload", function () {
 
   it("creates a skill, marks a slip as it is typed, and fixes it", async () => {
     await ui.command("Tally: New Skill");
+    assert.equal(await testingIcon().count(), 0, "only bundled skills have routing tests so far");
     await ui.type("New Skill", "Add migration");
     const editor = ui.page.locator(".editor-instance .monaco-editor");
     await editor.getByText("name: add-migration").waitFor();
@@ -139,11 +141,13 @@ describe("skills in the editor, with no reload", function () {
     const load = (name) => call("use_skill", { name });
     for (const step of [load("add-migration"), load("write-skill"), "Hello."])
       ui.server.script.push(step, step, step);
-    await ui.page.locator('.activitybar a[aria-label^="Testing"]').click();
+    await testingIcon().click();
     const test = (name) => ui.page.locator(".test-explorer").getByRole("treeitem", { name });
     await test(/^add-migration/).click();
     await ui.command("Test: Run All Tests");
     const question = ui.page.getByRole("dialog").filter({ hasText: "make 9 requests" });
+    await question.waitFor();
+    assert.equal(ui.server.script.length, 9);
     await question.getByRole("button", { name: "Run" }).click();
     await test(/should: Drop a table \(Failed\)/).waitFor();
     await ui.page.getByText('triggered 0/3; instead: skill "write-skill" 3').first().waitFor();

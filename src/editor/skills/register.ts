@@ -10,7 +10,7 @@ import { createLibrary } from "./library";
 import { registerRoutingTests } from "./routing-tests";
 import { registerSkillsTree, type SkillNode } from "./tree";
 
-/** Reads no file: each part asks the library when it is first shown. */
+/** Reads no file: each part asks the library later, most of them when first shown. */
 export function registerSkills(context: vscode.ExtensionContext, current: CurrentChat, page: ChatPage): void {
   const library = createLibrary(context);
   registerSkillsTree(context, library, current);

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { CaseResult } from "../../agent/routing";
 import { isForModel } from "../../skills/catalog";
-import type { RoutingCase } from "../../skills/routing-file";
+import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
@@ -11,6 +11,12 @@ import { editorRange } from "./ranges";
 
 /** A run of more requests than this asks first. */
 const MANY_REQUESTS = 100;
+const AFTER_ACTIVATION_MS = 1000;
+
+interface Tested {
+  skill: Skill;
+  routing: Routing & { file: string };
+}
 
 interface Suite {
   skill: Skill;
@@ -18,35 +24,45 @@ interface Suite {
   cases: Map<RoutingCase, vscode.TestItem>;
 }
 
-/** Each `routing.yaml` in the Test Explorer. None is read until that view asks for them. */
+/** The `routing.yaml` of each of the user's skills, in the Test Explorer. */
 export function registerRoutingTests(
   { subscriptions, secrets }: vscode.ExtensionContext,
   library: Library,
 ): void {
-  const controller = vscode.tests.createTestController("tally.routing", "Skill routing");
+  /** It puts the Testing icon in the activity bar, so it exists only while there are tests. */
+  let controller: vscode.TestController | undefined;
   let loading: Promise<Suite[]> | undefined;
 
   /** One at a time, so that an older list cannot replace a newer one. */
-  const load = (): Promise<Suite[]> =>
-    (loading = Promise.resolve(loading).then(async () => listSuites(controller, await library.refresh())));
+  function load(): Promise<Suite[]> {
+    return (loading = Promise.resolve(loading).then(async () => {
+      const tested = await findRoutings(await library.skills());
+      if (tested.length > 0) return listSuites((controller ??= createController()), tested);
+      controller?.dispose();
+      controller = undefined;
+      return [];
+    }));
+  }
+  const reload = (): Promise<Suite[]> => library.refresh().then(load);
+
+  function createController(): vscode.TestController {
+    const created = vscode.tests.createTestController("tally.routing", "Skill routing");
+    created.refreshHandler = async () => void (await reload());
+    created.createRunProfile("Ask the model", vscode.TestRunProfileKind.Run, runTests, true);
+    return created;
+  }
 
   async function runTests(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
     const { DEFAULT_REPEATS } = await import("../../agent/routing");
-    // Run All Tests is mostly meant for a project's own tests, and must not spend money unasked.
-    const isRunAll = !request.include;
-    const suites = chosen(await load(), request).filter(
-      ({ skill }) => !isRunAll || skill.source !== "bundled",
-    );
+    const suites = chosen(await reload(), request);
     const requests = suites.reduce((sum, { cases }) => sum + cases.size * DEFAULT_REPEATS, 0);
     const question = `The skills' routing tests make ${requests} requests to the model. Run them?`;
-    const mustAsk = requests > (isRunAll ? 0 : MANY_REQUESTS);
+    // Run All Tests is mostly meant for a project's own tests, and must not spend money unasked.
+    const mustAsk = requests > (request.include ? MANY_REQUESTS : 0);
     if (mustAsk && !(await vscode.window.showWarningMessage(question, { modal: true }, "Run"))) return;
+    if (!controller || suites.length === 0) return;
 
     const run = controller.createTestRun(request);
-    if (suites.length === 0) {
-      run.appendOutput("No routing tests were run. Those of bundled skills run only when you pick them.\r\n");
-      return run.end();
-    }
     const stop = new AbortController();
     for (const each of [token, run.token]) each.onCancellationRequested(() => stop.abort());
     if (token.isCancellationRequested) stop.abort();
@@ -57,28 +73,34 @@ export function registerRoutingTests(
     }
   }
 
-  controller.resolveHandler = controller.refreshHandler = async () => void (await load());
-  controller.createRunProfile("Ask the model", vscode.TestRunProfileKind.Run, runTests, true);
-  const isRouting = ({ uri }: vscode.TextDocument): boolean => /\/routing\.ya?ml$/i.test(uri.path);
+  const start = setTimeout(() => void load(), AFTER_ACTIVATION_MS);
   subscriptions.push(
-    controller,
-    library.onChange(() => loading && void load()),
-    // For the run buttons in the file's margin.
-    vscode.workspace.onDidOpenTextDocument((document) => isRouting(document) && load()),
+    library.onChange(load),
+    new vscode.Disposable(() => {
+      clearTimeout(start);
+      controller?.dispose();
+    }),
   );
 }
 
+async function findRoutings(skills: readonly Skill[]): Promise<Tested[]> {
+  const tested: Tested[] = [];
+  for (const skill of skills.filter((each) => isForModel(each) && each.source !== "bundled")) {
+    const { loadRouting } = await import("../../skills/routing-file");
+    const routing = await loadRouting(skill);
+    if (routing) tested.push({ skill, routing });
+  }
+  return tested;
+}
+
 /** Items are kept where they can be, as their results go with them. */
-async function listSuites(controller: vscode.TestController, skills: readonly Skill[]): Promise<Suite[]> {
-  const { loadRouting } = await import("../../skills/routing-file");
+function listSuites(controller: vscode.TestController, tested: Tested[]): Suite[] {
   const suites: Suite[] = [];
-  for (const skill of skills) {
-    const routing = isForModel(skill) ? await loadRouting(skill) : undefined;
-    if (!routing) continue;
+  for (const { skill, routing } of tested) {
     const uri = vscode.Uri.file(routing.file);
     const item = controller.items.get(routing.file) ?? controller.createTestItem(routing.file, "", uri);
     // No description: the editor would give a screen reader that in place of the label.
-    item.label = plainText(visible(skill.name)) + (skill.source === "bundled" ? " (bundled)" : "");
+    item.label = plainText(visible(skill.name));
     item.error = routing.problems.find(({ severity }) => severity === "error")?.message;
     const cases = new Map<RoutingCase, vscode.TestItem>();
     for (const each of routing.cases) {
