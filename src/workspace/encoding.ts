@@ -90,7 +90,7 @@ export function looksLikeGbk(bytes: Buffer): boolean {
   return balance > 0;
 }
 
-async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
+export async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
   if (encoding === "utf-8") return bytes.toString("utf8");
   const { default: iconv } = await import("iconv-lite");
   const text = iconv.decode(bytes, encoding, { stripBOM: false });
