@@ -5,6 +5,9 @@ import { dirname, join } from "node:path";
 import { quote } from "../text/quote";
 import { ToolError } from "../tools/tool";
 import { folderBeside } from "../transcript/companions";
+import type { EventOf } from "../transcript/events";
+import type { TranscriptLog } from "../transcript/log";
+import { TranscriptError } from "../transcript/read";
 import { isMissing } from "../workspace/files";
 import { resolvePath } from "../workspace/workspace";
 import type { Session } from "./session";
@@ -24,16 +27,28 @@ export async function keepSnapshot(
   before: Content,
   after: Buffer,
 ): Promise<void> {
-  const hashes = await storeVersions(log.file, before, after).catch((error: Error) => {
+  const file = resolvePath(host.workspace, path);
+  await recordWrite(log, before, after, { file, path, callId }).catch((error: Error) => {
+    if (error instanceof TranscriptError) throw error;
     const message = `${quote(path, 300)} was not written: ${error.message}.`;
     throw new ToolError("io", message, "Tell the user. Do not write it in another way.");
   });
-  const file = resolvePath(host.workspace, path);
-  log.append({ type: "snapshot", file, path, ...hashes, callId, folder: outermostMissing(dirname(file)) });
 }
 
-/** Both are on the disk, flushed, when this resolves. */
-export async function storeVersions(
+/** Flushes both versions and then the event, whose `seq` it returns. */
+export async function recordWrite(
+  log: TranscriptLog,
+  before: Content,
+  after: Content,
+  write: Pick<EventOf<"snapshot">, "file" | "path" | "callId" | "edits" | "loses" | "regains">,
+): Promise<number> {
+  const hashes = await storeVersions(log.file, before, after);
+  const stats = await fs.stat(write.file).catch(() => undefined);
+  const folder = after && outermostMissing(dirname(write.file));
+  return log.append({ type: "snapshot", ...write, ...hashes, folder, mode: stats && stats.mode & 0o777 }).seq;
+}
+
+async function storeVersions(
   transcript: string,
   before: Content,
   after: Content,

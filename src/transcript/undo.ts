@@ -21,7 +21,7 @@ export const snapshotFields = {
   regains: z.boolean().optional(),
   /** The outermost of the folders that the write creates. */
   folder: z.string().optional(),
-  /** The permissions of a file that is removed. */
+  /** The file's permissions before the write. */
   mode: z.number().int().min(0).max(0o777).optional(),
 };
 
@@ -29,6 +29,8 @@ const leftSchema = z.object({ path: z.string(), why: z.string() });
 export type LeftFile = z.infer<typeof leftSchema>;
 
 const restoreFields = {
+  /** Set when it takes back an earlier revert or rewind. Undoing an `undo` is a `redo`. */
+  kind: z.enum(["undo", "redo"]).optional(),
   /** The snapshots of the writes that took place. */
   writes: z.array(z.number()).optional(),
   /** The files that were meant to be restored, and were not. */
@@ -51,8 +53,6 @@ export const reviewFields = {
 export const rewindFields = {
   /** The conversation and the plan are again as they were just before this event. */
   to: z.number(),
-  /** Set when `to` is a rewind. Undoing an `undo` is a `redo`. */
-  kind: z.enum(["undo", "redo"]).optional(),
   /** The files that were restored. */
   paths: z.array(z.string()).optional(),
   ...restoreFields,

@@ -137,6 +137,35 @@ describe("reviewing changes", () => {
     assert.ok(!existsSync(agent.at("mine/a/other.txt")));
   });
 
+  it("leaves a folder that the user made inside one of the agent's", async () => {
+    const agent = await startUndoAgent();
+    await agent.task([create("made/a.txt", "a"), "Done."]);
+    mkdirSync(agent.at("made/mine"));
+    await agent.task([create("made/mine/b.txt", "b"), "Done."]);
+    await agent.rewind(0);
+    assert.deepEqual(readdirSync(agent.root, { recursive: true }), ["made", "made/mine"]);
+  });
+
+  it("calls the undoing of an undo a revert, however often it goes back and forth", async () => {
+    const agent = await startUndoAgent({ files });
+    await agent.task([edit("a.txt", "one", "ONE"), "Done."]);
+    let last = await agent.revert("a.txt");
+    for (const kind of ["undo", "redo", "undo", "redo"]) {
+      last = await agent.undo(last);
+      const [word, told] = kind === "undo" ? ["ONE", /chose to undo a revert/] : ["one", /chose to revert/];
+      assert.deepEqual([last.kind, agent.read("a.txt").slice(0, 3)], [kind, word]);
+      assert.match(agent.notice(), told);
+    }
+  });
+
+  it("counts the lines of a change that is spread all over a long file", async () => {
+    const content = Array.from({ length: 9000 }, (_, at) => `${at % 10 ? "line" : "old"} ${at}\n`).join("");
+    const agent = await startUndoAgent({ files: { "a.txt": content } });
+    const everywhere = { path: "a.txt", old_text: "old", new_text: "new", replace_all: true };
+    await agent.task([call("edit_file", everywhere), "Done."]);
+    assert.deepEqual(await agent.changes(), ["a.txt +900 -900"]);
+  });
+
   it("refuses to restore during a task", async () => {
     const agent = await startUndoAgent({ files });
     const meanwhile = async () => {

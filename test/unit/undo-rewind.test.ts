@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describePlan } from "../../src/agent/undo/preview";
 import { restore } from "../../src/agent/undo/restore";
 import { folderBeside } from "../../src/transcript/companions";
@@ -114,7 +114,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
       "other changes to it would be lost",
     ],
     ["a new file", "b.txt", (file) => fs.appendFileSync(file, "mine\n"), "other changes to it would be lost"],
-    ["a deleted file", "a.txt", (file) => fs.rmSync(file), "it has been deleted since"],
+    ["a deleted file", "a.txt", (file) => fs.rmSync(file), "it has been deleted or moved since"],
   ]) {
     it(`leaves the user's change to ${name} unless told otherwise, and then gives it back on undo`, async () => {
       const agent = await startUndoAgent({ files: { "a.txt": ORIGINAL } });
@@ -157,6 +157,47 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     assert.equal(agent.read("a.txt"), ORIGINAL);
     assert.doesNotMatch(sent(agent), /chose to revert/);
     assert.match(sent(agent), /a\.txt\\": left as it was; it lacks your edit/);
+  });
+
+  it("says that a revert was undone when only the revert's notice stays in the chat", async () => {
+    const agent = await editedAgent();
+    const reverted = await agent.revert("a.txt");
+    await agent.task(["Nothing to do."]);
+    await agent.undo(reverted);
+    await agent.rewind(1);
+    assert.match(agent.read("a.txt"), /^ONE/);
+    assert.match(agent.notice(), /"a.txt": left as it was; the revert of your edits has been undone/);
+  });
+
+  it("brings back a file whose folder was moved with its permissions, and undo leaves no trace", async () => {
+    const agent = await startUndoAgent({ files: { "old/secret.sh": ORIGINAL } });
+    fs.chmodSync(agent.at("old/secret.sh"), 0o700);
+    await agent.task([edit("old/secret.sh", "one", "ONE"), "Done."]);
+    fs.renameSync(agent.at("old"), agent.at("new"));
+    const forced = await agent.rewind(0, { force: true });
+    assert.equal(fs.statSync(agent.at("old/secret.sh")).mode & 0o777, 0o700);
+    await agent.undo(forced);
+    assert.deepEqual(fs.readdirSync(agent.root), ["new"]);
+  });
+
+  it("does not promise to restore a read-only file", async () => {
+    const agent = await editedAgent();
+    fs.chmodSync(agent.at("a.txt"), 0o444);
+    execFileSync("chmod", ["-R", "a+rX", agent.root, dirname(agent.file)]);
+    // Nothing is read-only to root.
+    const script = `
+      const { planRestore } = require("./src/agent/undo/plan");
+      const { readTranscript } = require("./src/transcript/read");
+      const [file, root, request] = JSON.parse(process.argv[1]);
+      const chat = { file, events: readTranscript(file).events, workspace: { roots: [root], trusted: true } };
+      import("diff").then(async () => {
+        if (process.getuid() === 0) process.setuid(65534);
+        console.log(JSON.stringify((await planRestore(chat, request)).blocked));
+      });`;
+    const input = JSON.stringify([agent.file, agent.root, agent.toMessage(0)]);
+    assert.deepEqual(JSON.parse(execFileSync(process.execPath, ["--import", "tsx", "-e", script, input])), [
+      { path: "a.txt", why: "it is read-only" },
+    ]);
   });
 
   it("leaves a script's output, and writes to no .git, a submodule's included", async () => {

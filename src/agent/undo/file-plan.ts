@@ -1,11 +1,11 @@
 import type { Stats } from "node:fs";
-import { lstat } from "node:fs/promises";
-import { loadContent } from "../../workspace/content";
+import { access, constants, lstat } from "node:fs/promises";
+import { type Content as Loaded, loadContent, requireWritable } from "../../workspace/content";
 import { isMissing, MAX_FILE_BYTES } from "../../workspace/files";
 import { displayPath, rootOf, throughLinks, type Workspace } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import { type Content, hashOf, loadVersion } from "../snapshots";
-import type { History, Write } from "./history";
+import { type History, standingWithout, type Write } from "./history";
 import { countLines, type LineCounts, merge } from "./merge";
 
 /** Why a file is restored only with the user's leave. */
@@ -27,7 +27,7 @@ export interface FilePlan {
   /** `current` is only in the editor. */
   unsaved: boolean;
   concerns: Concern[];
-  /** The permissions of the file, or those that it had when it was removed. */
+  /** The last known permissions of a file that is gone. */
   mode?: number;
 }
 
@@ -38,7 +38,8 @@ export async function planFile(chat: Chat, history: History, writes: [Write, ...
   const { workspace } = chat;
   const [oldest] = writes;
   const { file } = oldest;
-  const { current, stats } = await inspect(workspace, file);
+  const { loaded, stats } = await inspect(workspace, file);
+  const current = loaded?.bytes;
   const original = await loadVersion(chat.file, oldest.before);
   const clean = isSame(current, original) ? { content: current } : await takeBack(chat.file, current, writes);
   const target = clean ? clean.content : original;
@@ -54,15 +55,28 @@ export async function planFile(chat: Chat, history: History, writes: [Write, ...
     path: displayPath(workspace, file),
     current,
     target,
-    edits: clean ? writes.reduceRight(without, history.standing.get(file) ?? []) : oldest.editsBefore,
+    edits: clean ? standingWithout(history, file, writes) : oldest.editsBefore(),
     counts: await countLines(current, target),
     merged: !concerns.changed && !isSame(target, original),
     regains: writes.some(({ loses }) => loses),
     unsaved,
     concerns: (Object.keys(concerns) as Concern[]).filter((concern) => concerns[concern]),
-    mode: stats ? stats.mode & 0o777 : oldest.mode,
+    mode: stats ? undefined : writes.findLast(({ mode }) => mode !== undefined)?.mode,
   };
-  return needsWrite(plan) ? plan : { ...plan, concerns: [] };
+  if (!needsWrite(plan)) return { ...plan, concerns: [] };
+  // The preview must not promise a write that is sure to be refused.
+  if (target && stats) await access(file, constants.W_OK).catch(refuse("it is read-only"));
+  if (target)
+    await requireWritable(loaded, target).catch(
+      refuse("it has unsaved changes, and the editor cannot hold the old bytes as they were"),
+    );
+  return plan;
+}
+
+function refuse(why: string): () => never {
+  return () => {
+    throw new Error(why);
+  };
 }
 
 /** An edit that the user undid in the editor is still on the disk until the file is saved. */
@@ -78,7 +92,7 @@ export function isSame(one: Content, other: Content): boolean {
 export async function inspect(
   workspace: Workspace,
   file: string,
-): Promise<{ current: Content; stats?: Stats }> {
+): Promise<{ loaded?: Loaded; stats?: Stats }> {
   const stats = await lstat(file).catch((error: unknown) => {
     if (!isMissing(error)) throw error;
     return undefined;
@@ -87,19 +101,9 @@ export async function inspect(
     throw new Error("its path leads somewhere else");
   if (stats && !stats.isFile()) throw new Error("it is no longer a regular file");
   if (stats && stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 2 ** 20} MB`);
-  const content = await loadContent(workspace, file);
-  if (content?.obstacle) throw new Error(`it has unsaved changes, and ${content.obstacle}`);
-  return { current: content?.bytes, stats };
-}
-
-/** The edits that stand once `write` is taken back. */
-export function without(
-  standing: number[],
-  { seq, editsBefore, edits = [...editsBefore, seq] }: Write,
-): number[] {
-  const remaining = standing.filter((edit) => editsBefore.includes(edit) || !edits.includes(edit));
-  const revived = editsBefore.filter((edit) => !edits.includes(edit));
-  return [...new Set([...remaining, ...revived])].sort((a, b) => a - b);
+  const loaded = await loadContent(workspace, file);
+  if (loaded?.obstacle) throw new Error(`it has unsaved changes, and ${loaded.obstacle}`);
+  return { loaded, stats };
 }
 
 /** Returns nothing if that would lose a change that someone else made after any of the writes. */

@@ -1,8 +1,8 @@
 import type { ChatEvent, EventOf } from "../../transcript/events";
 
 export interface Write extends EventOf<"snapshot"> {
-  /** The edits that the file held just before. */
-  editsBefore: number[];
+  /** The edits that the file held just before. A list for each of thousands of writes would fill the memory. */
+  editsBefore(): number[];
 }
 
 /** What Tally has done to files, on every branch of the chat: a rewind does not make a write unhappen. */
@@ -23,11 +23,14 @@ export function historyOf(events: readonly ChatEvent[]): History {
 
   for (const event of events) {
     if (event.type === "snapshot") {
-      const write = { ...event, editsBefore: standing.get(event.file) ?? [] };
+      const edits = standing.get(event.file) ?? [];
+      const { length } = edits;
+      const write = { ...event, editsBefore: () => edits.slice(0, length) };
       writes.set(write.seq, write);
       if (write.callId === undefined) continue;
       unanswered.set(write.callId, write);
-      standing.set(write.file, [...write.editsBefore, write.seq]);
+      edits.push(write.seq);
+      standing.set(write.file, edits);
     } else if (event.type === "tool_result") {
       const edit = unanswered.get(event.callId);
       unanswered.delete(event.callId);
@@ -35,11 +38,11 @@ export function historyOf(events: readonly ChatEvent[]): History {
       if (wrote && !edit) unrecorded.push({ seq: event.seq, path: wrote.path });
       // An interrupted edit may have been made. Taking back one that was not changes nothing.
       if (edit && !wrote && event.failure !== "interrupted") {
-        standing.set(edit.file, edit.editsBefore);
+        standing.set(edit.file, edit.editsBefore());
         writes.delete(edit.seq);
       }
     } else if (event.type === "review" || event.type === "rewind") {
-      for (const { file, edits = [] } of writesOf(history, event.writes)) standing.set(file, edits);
+      for (const { file, edits = [] } of writesOf(history, event.writes)) standing.set(file, [...edits]);
       if (event.type === "review") for (const edit of event.edits ?? []) kept.add(edit);
     }
   }
@@ -53,4 +56,17 @@ export function writesOf({ writes }: History, seqs: readonly number[] = []): Wri
 /** The edits to this file that have been neither kept nor taken back. */
 export function unreviewed(history: History, file: string): Write[] {
   return writesOf(history, history.standing.get(file)).filter(({ seq }) => !history.kept.has(seq));
+}
+
+/** The edits that the file holds once `writes`, the oldest first, are taken back. */
+export function standingWithout({ standing }: History, file: string, writes: Write[]): number[] {
+  const edits = new Set(standing.get(file));
+  for (const write of writes.toReversed()) {
+    edits.delete(write.seq);
+    if (!write.edits) continue;
+    const [before, after] = [new Set(write.editsBefore()), new Set(write.edits)];
+    for (const edit of after) if (!before.has(edit)) edits.delete(edit);
+    for (const edit of before) if (!after.has(edit)) edits.add(edit);
+  }
+  return [...edits].sort((a, b) => a - b);
 }

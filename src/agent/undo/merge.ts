@@ -1,6 +1,6 @@
 import { isAscii } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
-import { decodeAs, decodeText, encodeText, type TextFormat } from "../../workspace/encoding";
+import { type DecodedText, decodeText, encodeText } from "../../workspace/encoding";
 
 /** Lines `start` up to `end` of the old text become `lines`. */
 interface Hunk {
@@ -17,16 +17,19 @@ const MAX_EDIT_LENGTH = 1000;
  * way to read that, in one encoding. Lines are taken whole, with their ends, so no other byte can change.
  */
 export async function merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-  const encoding = await sharedEncoding([base, ours, theirs]);
-  if (!encoding) return undefined;
-  const read = async (bytes: Buffer): Promise<string[]> => linesOf(await decodeAs(bytes, encoding));
-  const [old, one, other] = await Promise.all([read(base), read(ours), read(theirs)]);
-  const forwards = await mergeLines(old, one, other);
-  if (!forwards) return undefined;
+  const versions = [base, ours, theirs];
+  const decoded = await Promise.all(versions.map((bytes) => decodeText(bytes)));
+  const encoding = sharedEncoding(versions, decoded);
+  const [old, one, other] = decoded.map(
+    (each) => each && linesOf(each.bom ? `\uFEFF${each.text}` : each.text),
+  );
+  if (!encoding || !old || !one || !other) return undefined;
+  const forwards = (await mergeLines(old, one, other))?.join("");
+  if (forwards === undefined) return undefined;
   // Among repeated lines a change has several possible places, and the two directions choose opposite ones.
   const backwards = await mergeLines(old.toReversed(), one.toReversed(), other.toReversed());
-  if (!isDeepStrictEqual(forwards, backwards?.reverse())) return undefined;
-  return encodeText(forwards.join(""), { encoding, bom: false });
+  if (forwards !== backwards?.reverse().join("")) return undefined;
+  return encodeText(forwards, { encoding, bom: false });
 }
 
 export interface LineCounts {
@@ -35,23 +38,18 @@ export interface LineCounts {
 }
 
 export async function countLines(before?: Buffer, after?: Buffer): Promise<LineCounts> {
-  const read = async (bytes?: Buffer): Promise<string[]> => linesOf(await textOf(bytes));
-  const counts = { added: 0, removed: 0 };
-  for (const { start, end, lines } of await hunksOf(await read(before), await read(after))) {
-    counts.added += lines.length;
-    counts.removed += end - start;
-  }
-  return counts;
+  const read = async (bytes?: Buffer): Promise<string[]> =>
+    bytes ? linesOf((await decodeText(bytes))?.text ?? bytes.toString()) : [];
+  const [old, fresh] = [await read(before), await read(after)];
+  // A line on one side only is a change for certain. Without those, few comparisons reach the limit.
+  const among = (lines: string[], others: Set<string>): string[] => lines.filter((line) => others.has(line));
+  const shared = among(old, new Set(fresh));
+  let same = shared.length;
+  for (const { start, end } of await hunksOf(shared, among(fresh, new Set(old)))) same -= end - start;
+  return { added: fresh.length - same, removed: old.length - same };
 }
 
-/** For showing, never for writing. */
-export async function textOf(bytes: Buffer | undefined): Promise<string> {
-  return bytes ? ((await decodeText(bytes))?.text ?? bytes.toString()) : "";
-}
-
-async function sharedEncoding(versions: Buffer[]): Promise<TextFormat["encoding"] | undefined> {
-  const decoded = await Promise.all(versions.map((bytes) => decodeText(bytes)));
-  if (decoded.includes(undefined)) return undefined;
+function sharedEncoding(versions: Buffer[], decoded: (DecodedText | undefined)[]): string | undefined {
   // ASCII reads the same in all of them but UTF-16, which would not give these bytes back.
   const telling = decoded.filter((_, index) => !isAscii(versions[index] ?? Buffer.of()));
   const [encoding = "utf-8", another] = new Set(telling.map((each) => each?.encoding));
@@ -75,7 +73,7 @@ async function mergeLines(base: string[], ours: string[], theirs: string[]): Pro
     parts.push(base.slice(previous?.end ?? 0, hunk.start), hunk.lines);
     previous = hunk;
   }
-  return [...parts, base.slice(previous?.end ?? 0)].flat();
+  return ([] as string[]).concat(...parts, base.slice(previous?.end ?? 0));
 }
 
 async function hunksOf(before: string[], after: string[]): Promise<Hunk[]> {

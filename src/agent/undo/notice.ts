@@ -23,7 +23,7 @@ export function tellModel(session: Session, event: Restore): void {
 function headline(event: Restore): string {
   if (event.type === "review") {
     if (event.interrupted) return "The user was restoring files when Tally was interrupted.";
-    return event.undoes === undefined
+    return event.kind !== "undo"
       ? "The user chose to revert edits of yours. Do not make them again unless asked."
       : "The user chose to undo a revert of your edits.";
   }
@@ -35,7 +35,13 @@ function headline(event: Restore): string {
 /** Says how each file differs from what the conversation, as it stands, would lead the model to believe. */
 function describeFiles(events: readonly ChatEvent[], event: Restore): string[] {
   const history = historyOf(events);
-  const shown = new Set(activeBranch(events).map(({ seq }) => seq));
+  const branch = activeBranch(events);
+  const shown = new Set(branch.map(({ seq }) => seq));
+  // The notice of a revert may outlast that of its undoing.
+  const saidReverted = new Set<string>();
+  for (const each of event.type === "rewind" ? branch : [])
+    if (each.type === "review" && each.action === "revert")
+      for (const path of each.paths) saidReverted[each.kind === "undo" ? "delete" : "add"](path);
   const standing = new Set([...history.standing.values()].flat());
   for (const { seq } of history.unrecorded) standing.add(seq);
 
@@ -62,6 +68,7 @@ function describeFiles(events: readonly ChatEvent[], event: Restore): string[] {
       surprises: [
         lacking > 0 &&
           `it lacks ${lacking < shown ? `${lacking} of your ${shown} edits` : shown > 1 ? "your edits" : "your edit"}`,
+        lacking === 0 && shown > 0 && saidReverted.has(path) && "the revert of your edits has been undone",
         unshown > 0 && "it may still hold what you wrote in turns that are not shown",
       ].filter((surprise) => surprise !== false),
     }))

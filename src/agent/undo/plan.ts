@@ -7,8 +7,8 @@ import type { LeftFile } from "../../transcript/undo";
 import { displayPath } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import { InputError } from "../input-error";
-import { type FilePlan, planFile, without } from "./file-plan";
-import { type History, historyOf, unreviewed, type Write, writesOf } from "./history";
+import { type FilePlan, planFile } from "./file-plan";
+import { type History, historyOf, standingWithout, unreviewed, type Write, writesOf } from "./history";
 
 export type RestoreRequest =
   /** To a user's message, or to an earlier rewind, which undoes that. */
@@ -20,6 +20,8 @@ export type RestoreRequest =
 /** All that a restore would do. Making one changes nothing. */
 export interface RestorePlan {
   request: RestoreRequest;
+  /** Set if it takes back an earlier restore. */
+  kind?: "undo" | "redo";
   /** The last event that a task or another restore would have added. */
   basis: number;
   files: FilePlan[];
@@ -42,6 +44,7 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
   const isMessage = ({ type }: ChatEvent): boolean => type === "user";
   const plan: RestorePlan = {
     request,
+    kind: kindOf(events, request),
     basis: events.findLastIndex(({ type }) => ["task_end", "review", "rewind"].includes(type)),
     files: [],
     blocked: [],
@@ -64,6 +67,13 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
   return plan;
 }
 
+function kindOf(events: readonly ChatEvent[], request: RestoreRequest): RestorePlan["kind"] {
+  if (request.kind === "revert") return undefined;
+  const point = events[request.kind === "rewind" ? request.to : request.review];
+  if (point?.type !== "rewind" && point?.type !== "review") return undefined;
+  return point.kind === "undo" ? "redo" : "undo";
+}
+
 function writesToTakeBack(history: History, branch: ChatEvent[], request: RestoreRequest): Write[] {
   if (request.kind === "revert") return request.files.flatMap((file) => unreviewed(history, file));
   const point = branch.find(({ seq }) => seq === (request.kind === "rewind" ? request.to : request.review));
@@ -80,9 +90,9 @@ function writesToTakeBack(history: History, branch: ChatEvent[], request: Restor
 }
 
 /** Taking a restore back a second time could put the same lines in twice. */
-function isInForce({ standing }: History, restore: Write): boolean {
-  const edits = standing.get(restore.file) ?? [];
-  return !isDeepStrictEqual(without(edits, restore), edits);
+function isInForce(history: History, restore: Write): boolean {
+  const { file } = restore;
+  return !isDeepStrictEqual(standingWithout(history, file, [restore]), history.standing.get(file) ?? []);
 }
 
 function byFile(writes: Write[]): Map<string, [Write, ...Write[]]> {

@@ -16,7 +16,9 @@ const CONCERNS: Record<Concern, string> = {
 
 export function describeConcerns({ concerns, current }: FilePlan): string {
   return concerns
-    .map((concern) => (concern === "changed" && !current ? "it has been deleted since" : CONCERNS[concern]))
+    .map((concern) =>
+      concern === "changed" && !current ? "it has been deleted or moved since" : CONCERNS[concern],
+    )
     .join(", and ");
 }
 

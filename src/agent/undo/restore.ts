@@ -7,7 +7,7 @@ import { replaceContent } from "../../workspace/content";
 import { isWithin, type Workspace } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import type { Session } from "../session";
-import { storeVersions } from "../snapshots";
+import { recordWrite } from "../snapshots";
 import { type FilePlan, inspect, isSame, needsWrite } from "./file-plan";
 import { tellModel } from "./notice";
 import { planRestore, type RestorePlan } from "./plan";
@@ -23,7 +23,7 @@ export function restore(
   allowed: readonly string[] = [],
 ): Promise<EventOf<"review" | "rewind"> | "outdated"> {
   return chat.amend(async (session) => {
-    const { request } = shown;
+    const { request, kind } = shown;
     const plan = await planRestore(chat, request);
     if (!isDeepStrictEqual(plan, shown)) return "outdated";
 
@@ -41,11 +41,12 @@ export function restore(
     }
     const event =
       request.kind === "rewind"
-        ? session.log.append({ type: "rewind", to: request.to, kind: kindOf(chat, request.to), ...outcome })
+        ? session.log.append({ type: "rewind", to: request.to, kind, ...outcome })
         : session.log.append({
             type: "review",
             action: "revert",
             undoes: request.kind === "undo_revert" ? request.review : undefined,
+            kind,
             ...outcome,
           });
     tellModel(session, event);
@@ -53,25 +54,15 @@ export function restore(
   });
 }
 
-export function kindOf({ events }: Chat, to: number): EventOf<"rewind">["kind"] {
-  const point = events[to];
-  if (point?.type !== "rewind") return undefined;
-  return point.kind === "undo" ? "redo" : "undo";
-}
-
 /** Returns the `seq` of the write's snapshot. */
 async function restoreFile({ log, host }: Session, plan: FilePlan): Promise<number> {
-  const { file, path, current, target, edits, concerns, regains, mode } = plan;
-  const hashes = await storeVersions(log.file, current, target);
-  const { seq } = log.append({
-    type: "snapshot",
+  const { file, path, current, target, edits, concerns, regains } = plan;
+  const seq = await recordWrite(log, current, target, {
     file,
     path,
-    ...hashes,
     edits,
     loses: concerns.includes("changed") || undefined,
     regains: regains || undefined,
-    mode: target ? undefined : mode,
   });
   if (needsWrite(plan)) await write(host.workspace, plan);
   return seq;
@@ -82,11 +73,11 @@ async function write(
   { file, current, target, unsaved, mode }: FilePlan,
 ): Promise<void> {
   // The files before this one took time to write.
-  if (!isSame((await inspect(workspace, file)).current, current))
+  if (!isSame((await inspect(workspace, file)).loaded?.bytes, current))
     throw new Error("it changed while files were being restored");
   if (target) {
     await replaceContent(workspace, file, target, current ?? null);
-    if (!current && mode !== undefined) await chmod(file, mode).catch(() => undefined);
+    if (mode !== undefined) await chmod(file, mode).catch(() => undefined);
   } else if (current) {
     // An unsaved document would outlive its file, and bring it back with the next save.
     if (unsaved) await replaceContent(workspace, file, current, current);
@@ -94,11 +85,13 @@ async function write(
   }
 }
 
-/** Only those inside the workspace that an edit created. */
+/** Only those inside the workspace that a write created. */
 async function removeEmptyFolders({ events, workspace }: Chat, file: string): Promise<void> {
-  const created = events.flatMap((event) => (event.type === "snapshot" && event.folder) || []);
+  const created = events.flatMap((event) =>
+    event.type === "snapshot" && event.folder ? [{ outermost: event.folder, inside: event.file }] : [],
+  );
   const isOurs = (folder: string): boolean =>
-    created.some((outermost) => isWithin(outermost, folder)) &&
+    created.some(({ outermost, inside }) => isWithin(outermost, folder) && isWithin(folder, inside)) &&
     workspace.roots.some((root) => isWithin(root, folder)) &&
     !workspace.roots.includes(folder);
   try {

@@ -4,7 +4,7 @@ import type { Chat } from "../../agent/chat";
 import { type FilePlan, needsWrite } from "../../agent/undo/file-plan";
 import { planRestore, type RestorePlan, type RestoreRequest } from "../../agent/undo/plan";
 import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../agent/undo/preview";
-import { kindOf, restore } from "../../agent/undo/restore";
+import { restore } from "../../agent/undo/restore";
 import { plural } from "../../text/plural";
 import { quote } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
@@ -123,17 +123,16 @@ function itemOf(plan: FilePlan): vscode.QuickPickItem & { file: string } {
   return { file, label: labelOf(path), description: describeEffect(plan), detail: describeConcerns(plan) };
 }
 
-function wordsFor(chat: Chat, { request, files }: RestorePlan): { question: string; verb: string } {
-  if (request.kind === "undo_revert") return { question: "Undo the revert?", verb: "Undo" };
-  if (request.kind === "revert") {
+function wordsFor(chat: Chat, { request, kind, files }: RestorePlan): { question: string; verb: string } {
+  if (kind === "undo")
+    return { question: `Undo the ${request.kind === "rewind" ? "rewind" : "revert"}?`, verb: "Undo" };
+  if (request.kind !== "rewind") {
     const count = plural(files.filter(needsWrite).length, "file");
     return { question: `Revert Tally's edits to ${count}?`, verb: "Revert" };
   }
   const point = chat.events[request.to];
-  if (point?.type === "user") return { question: `Rewind to before “${excerptOf(point)}”?`, verb: "Rewind" };
-  return kindOf(chat, request.to) === "undo"
-    ? { question: "Undo the rewind?", verb: "Undo" }
-    : { question: "Rewind again?", verb: "Rewind" };
+  const question = point?.type === "user" ? `Rewind to before “${excerptOf(point)}”?` : "Rewind again?";
+  return { question, verb: "Rewind" };
 }
 
 function excerptOf({ text }: EventOf<"user">): string {

@@ -2,9 +2,9 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { type Change, changeOf } from "../../agent/undo/changes";
 import { historyOf } from "../../agent/undo/history";
-import { textOf } from "../../agent/undo/merge";
 import { readContent } from "../../workspace/content";
 import type { CurrentChat } from "../current-chat";
+import { documentOf } from "../tabs";
 
 const SCHEME = "tally-before";
 
@@ -26,7 +26,13 @@ export function registerChangeDiffs(
     const { chat } = current;
     if (!chat || !file) return "";
     const revert = (await changeOf(chat, historyOf(chat.events), file))?.revert;
-    return textOf(revert && "target" in revert ? revert.target : await readContent(chat.workspace, file));
+    const bytes = revert && "target" in revert ? revert.target : await readContent(chat.workspace, file);
+    if (!bytes) return "";
+    // In any other encoding than the file's side has, lines that are the same would look changed.
+    const encoding = documentOf(file)?.encoding;
+    return encoding
+      ? vscode.workspace.decode(bytes, { encoding })
+      : vscode.workspace.decode(bytes, { uri: vscode.Uri.file(file) });
   }
 
   subscriptions.push(

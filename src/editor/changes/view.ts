@@ -7,6 +7,7 @@ import { describeConcerns } from "../../agent/undo/preview";
 import { plural } from "../../text/plural";
 import { visible } from "../../text/visible";
 import type { ChatEvent } from "../../transcript/events";
+import { stampOf } from "../../workspace/files";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
 import { plainText } from "../plain-text";
@@ -34,7 +35,7 @@ export function registerChangesView(
   diffs: ChangeDiffs,
 ): ChangesView {
   /** Working out an item reads and compares the file, so it is kept until the file or its edits change. */
-  let known = new Map<string, { edits: string; uri: vscode.Uri; item: Promise<ChangeItem | undefined> }>();
+  let known = new Map<string, { state: string; uri: vscode.Uri; item: Promise<ChangeItem | undefined> }>();
   let drawn: ChangeItem[] = [];
   let drawing = Promise.resolve();
   const redrawn = new vscode.EventEmitter<undefined>();
@@ -56,13 +57,15 @@ export function registerChangesView(
     let turn: Promise<unknown> = Promise.resolve();
     for (const [file, seqs] of unreviewedEdits(history)) {
       let entry = earlier.get(file);
-      if (entry?.edits !== seqs.join()) {
+      // The watcher does not see every file that a command changes.
+      const state = `${seqs.join()} ${stampOf(file)}`;
+      if (entry?.state !== state) {
         const uri = uriOf(file);
         const item = turn.then(async () => {
           const change = await changeOf(chat, history, file);
           return change && itemOf(change, uri, diffs.commandFor(change, uri));
         });
-        [entry, turn] = [{ edits: seqs.join(), uri, item }, item];
+        [entry, turn] = [{ state, uri, item }, item];
         diffs.refresh(file);
       }
       known.set(file, entry);
@@ -90,6 +93,11 @@ export function registerChangesView(
     }
   }
 
+  function forgetAll(): void {
+    known.clear();
+    redrawSoon();
+  }
+
   const files = vscode.workspace.createFileSystemWatcher("**");
   subscriptions.push(
     view,
@@ -98,11 +106,10 @@ export function registerChangesView(
     ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(forget)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => forget(document.uri)),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => forget(uri)),
+    vscode.workspace.onDidChangeWorkspaceFolders(forgetAll),
     current.onChange((change) => {
-      const type = change.kind === "event" ? change.event.type : undefined;
-      // The watcher does not see every file that a command changes.
-      if (change.kind === "opened" || type === "task_end") known.clear();
-      if (change.kind === "opened" || (type && CHANGING.includes(type))) redrawSoon();
+      if (change.kind === "opened") forgetAll();
+      if (change.kind === "event" && CHANGING.includes(change.event.type)) redrawSoon();
     }),
   );
   redrawSoon();

@@ -40,7 +40,6 @@ export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNo
 export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): VNode | null {
   if (event.type === "review" && event.action === "keep") return null;
   const isRewind = event.type === "rewind";
-  const isUndo = isRewind ? event.kind === "undo" : event.undoes !== undefined;
   const undo: FromRewind = isRewind
     ? { type: "rewind", to: event.seq }
     : { type: "undoRevert", review: event.seq };
@@ -52,7 +51,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
         </span>
         {(isRewind || event.paths.length > 0) && (
           <button class="link" disabled={busy} onClick={sending(undo)}>
-            {isUndo ? "Redo" : "Undo"}
+            {event.kind === "undo" ? "Redo" : "Undo"}
           </button>
         )}
         {isRewind && !event.kind && (
@@ -83,5 +82,5 @@ function summaryOf(event: UndoEvent): string {
     return event.paths?.length ? `${what}, restoring ${files}.` : `${what}.`;
   }
   if (event.interrupted) return `Tally was interrupted after restoring ${files}.`;
-  return event.undoes === undefined ? `Reverted ${files}.` : `Undid the revert of ${files}.`;
+  return event.kind !== "undo" ? `Reverted ${files}.` : `Undid the revert of ${files}.`;
 }
