@@ -88,31 +88,27 @@ async function runChat(root: string, file: string, turns: number): Promise<numbe
   return ms;
 }
 
+type Opening = Record<"openMs" | "openMegabytes" | "recountMs" | "recountMegabytes", number>;
+
 /** In a process of its own, bundled as the product is, so that the peak memory is that of opening alone. */
-function openCold(folder: string, root: string, file: string): { ms: number; megabytes: number }[] {
+function openCold(folder: string, root: string, file: string): Opening[] {
   const outfile = join(folder, "open.js");
   const contents = `
     import { openChat } from "../src/agent/chat";
+    const peak = () => process.resourceUsage().maxRSS / 1024;
     const startedAt = performance.now();
-    openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
-    console.log(JSON.stringify({ ms: performance.now() - startedAt, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
-  buildSync({
-    stdin: { contents, resolveDir: __dirname },
-    outfile,
-    bundle: true,
-    minify: true,
-    platform: "node",
-    mainFields: ["module", "main"],
-  });
-  // A child starts out with the peak of the process that forked it.
-  const script = `"${process.execPath}" "$@"; true`;
+    const chat = openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
+    const [openMs, openMegabytes] = [performance.now() - startedAt, peak()];
+    chat.state.recount.check("", []);
+    const recountMs = performance.now() - startedAt - openMs;
+    console.log(JSON.stringify({ openMs, openMegabytes, recountMs, recountMegabytes: peak() }));`;
+  const options = { bundle: true, minify: true, platform: "node" as const, mainFields: ["module", "main"] };
+  buildSync({ ...options, stdin: { contents, resolveDir: __dirname }, outfile });
+  // A child starts out with the peak of the process that forked it, so a small shell comes in between.
+  const args = ["-c", '"$@"; true', "sh", process.execPath, outfile, file, root];
   return Array.from(
     { length: RUNS },
-    () =>
-      JSON.parse(execFileSync("sh", ["-c", script, "sh", outfile, file, root], { encoding: "utf8" })) as {
-        ms: number;
-        megabytes: number;
-      },
+    () => JSON.parse(execFileSync("sh", args, { encoding: "utf8" })) as Opening,
   );
 }
 
@@ -137,8 +133,11 @@ async function main(): Promise<void> {
     report("transcript of 10,000 turns", statSync(long).size / 2 ** 20, undefined, "MB");
     report("disk for ten times the turns", statSync(long).size / statSync(short).size, 12, "×");
     const runs = openCold(folder, root, long);
-    report("open 10,000 turns", median(runs.map(({ ms }) => ms)), 1000);
-    report("peak memory of opening them", median(runs.map(({ megabytes }) => megabytes)), 200, "MB");
+    const figure = (name: keyof Opening): number => median(runs.map((run) => run[name]));
+    report("open 10,000 turns", figure("openMs"), 1000);
+    report("peak memory of opening them", figure("openMegabytes"), 200, "MB");
+    report("the recount before their next request", figure("recountMs"));
+    report("peak memory with it", figure("recountMegabytes"), undefined, "MB");
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
