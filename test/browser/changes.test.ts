@@ -56,6 +56,24 @@ describe("the Changes view and rewinding", function () {
     assert.equal(read("a.txt"), EDITED.replace("four", "mine"));
   });
 
+  it("leaves a file alone on Enter or Leave Alone when reverting would lose a change", async () => {
+    writeFiles(folder, { "b.txt": "mine\n" });
+    const question = "Revert Tally's edits to 1 file?";
+    for (const decline of [() => ui.page.keyboard.press("Enter"), () => answer(question, "Leave Alone")]) {
+      await act(item(/^b.txt.*Reverting asks first/), "Revert");
+      await dialog(question).waitFor();
+      await ui.screenshot("leave-alone", ["light"]);
+      await decline();
+      await dialog(question).waitFor({ state: "detached" });
+    }
+    await act(item("b.txt"), "Revert");
+    await dialog('"b.txt": other changes to it would be lost').waitFor();
+    assert.deepEqual([read("b.txt"), await ui.chat.locator(".undo-note").count()], ["mine\n", 2]);
+    await answer(question, "Cancel");
+    writeFiles(folder, { "b.txt": EDITED });
+    await item(/^b.txt, 2 lines added, 1 removed$/).waitFor();
+  });
+
   it("previews a rewind, asks again if a file changes meanwhile, and gives the message back", async () => {
     await act(ui.chat.locator(".user"), "Rewind to here");
     await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*not undone:\s*• "echo done"/).waitFor();

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import iconv from "iconv-lite";
 import * as vscode from "vscode";
 import { describePlan } from "../../src/agent/undo/preview";
 import { watchEditor } from "../../src/editor/workspace";
@@ -93,5 +94,27 @@ describe("review and undo in the editor", function () {
     );
     await agent.rewind(0, { force: true });
     assert.deepEqual([document.isDirty, tally.read("mixed.txt")], [true, "ONE\r\ntwo\nthree\r\nfour\r\n"]);
+  });
+
+  it("says beforehand that the editor cannot hold the old line ends under unsaved typing", async () => {
+    const tally = await driveExtension({ "evened.txt": "one\r\ntwo\nthree\nfour\nfive\n" });
+    const agent = await agentInEditor(tally);
+    await agent.task([edit("evened.txt", "one\ntwo", "ONE"), "Done."]);
+    tally.write({ "evened.txt": linesOf("ONE three four five") });
+    await typeOver(tally, "evened.txt", 3, "typed");
+    const { files, blocked } = await agent.plan(agent.toMessage(0));
+    assert.deepEqual(files, []);
+    assert.match(blocked[0].why, /cannot hold the old bytes/);
+  });
+
+  it("reads both sides of a diff in the encoding that the file is open in", async () => {
+    const tally = await driveExtension({ "sjis.txt": iconv.encode("one\n日本語\n", "shiftjis") });
+    await tally.task([edit("sjis.txt", "one", "ONE"), "Done."]);
+    const uri = tally.uri("sjis.txt");
+    await vscode.workspace.openTextDocument(uri, { encoding: "shiftjis" });
+    const before = await vscode.workspace.openTextDocument(
+      uri.with({ scheme: "tally-before", query: uri.fsPath }),
+    );
+    assert.equal(before.getText(), "one\n日本語\n");
   });
 });
