@@ -1,7 +1,9 @@
+import { noticeText } from "../context/record-text";
 import { requiredRecords } from "../context/select";
 import { quote } from "../text/quote";
 import { asNotice, restoreTags } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
+import type { ChatEvent } from "../transcript/events";
 import type { CarriedSkill } from "../transcript/view";
 import type { Session } from "./session";
 
@@ -19,8 +21,10 @@ export function carrySkills(
   return [...state.status.skills.loaded()].reverse().map(([name, { seq }]): CarriedSkill => {
     const event = log.events[seq];
     if (staying.some((each) => each === event)) return { name, state: "kept" };
-    const body = event?.type === "tool_result" && restoreTags(event.text.slice(event.text.indexOf("\n") + 1));
-    const text = event?.type === "notice" ? event.text : asNotice(`You loaded this skill earlier.\n${body}`);
+    // A skill that the user started for an earlier task must not read as an order given just now.
+    const text = asNotice(
+      `The skill ${quote(name)} was loaded earlier. This copy is not a new request: follow it only where it bears on the current one.\n${instructionsIn(event)}`,
+    );
     const cost = estimateTokens(text);
     if (cost > room) {
       const reload = `The instructions of the skill ${quote(name)} are out of view. Load it again with use_skill if you need it.`;
@@ -29,4 +33,10 @@ export function carrySkills(
     room -= cost;
     return { name, state: "attached", text };
   });
+}
+
+/** The text of a result or a notice, less its first line. */
+function instructionsIn(event: ChatEvent | undefined): string {
+  const text = event?.type === "notice" ? noticeText(event) : event?.type === "tool_result" ? event.text : "";
+  return restoreTags(text.slice(text.indexOf("\n") + 1));
 }

@@ -2,16 +2,17 @@ import { pinnedMessage } from "../context/messages";
 import type { ChatRecord } from "../context/records";
 import { hitsForRequest } from "../context/search";
 import { requiredRecords, type Selection, selectRecords } from "../context/select";
-import { headTokens, messageTokens } from "../context/size";
+import { headTokens, messageTokens, recordTokens } from "../context/size";
 import type { Window } from "../context/window";
 import { writeFloor } from "../status/floor";
 import { formatBlock } from "../status/render";
 import { asNotice, restoreTags } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
-import type { CarriedSkill, Summary } from "../transcript/view";
+import type { CarriedSkill } from "../transcript/view";
 import { carrySkills } from "./carried-skills";
 import { frozenFor } from "./epoch";
+import { InputError } from "./input-error";
 import { narrate, type Narration } from "./narrative";
 import { checkedLines } from "./request";
 import type { Session } from "./session";
@@ -23,7 +24,7 @@ export interface Occasion {
   /** The request's size now, and the size to come down to. */
   size: number;
   target: number;
-  /** The user's words on what the narrative should keep. */
+  /** Only for `/compact`: the user's words, if any, on what the narrative should keep. */
   focus?: string;
 }
 
@@ -35,7 +36,11 @@ interface Choice extends Selection {
 
 /** The block gains a line, and the summary its headings. */
 const CONTEXT_LINE_TOKENS = 80;
-const HEADINGS_TOKENS = 70;
+const HEADINGS_TOKENS = 90;
+/** For gap markers, and for what a round adds to the block and the floor. */
+const SLACK_TOKENS = 250;
+/** A `/compact` that would leave more than this share is not worth the cached prefix. */
+const WORTHWHILE = 0.9;
 
 /** What gives way, in this order, when the required parts leave no room even for the chat's opening message. */
 const FALLBACKS = [
@@ -62,20 +67,29 @@ export async function compact(
 
   const earlier = conversation.view()?.summary?.narrative;
   const leaving = leavingView(session, first, !!focus);
+  const sizeAfter = ({ used, hasSummary, hasNarrative }: Choice, narrative = ""): number => {
+    const unused = hasSummary && hasNarrative ? window.narrative - estimateTokens(narrative) : 0;
+    return Math.round(used - window.reply - unused * state.size.scale());
+  };
+  if (focus !== undefined && leaving.length === 0 && (focus || sizeAfter(first, earlier) > size * WORTHWHILE))
+    throw new InputError("There is nothing more to compact: all that is in view has to stay.");
+
   let narration: Narration | undefined;
   if (first.hasNarrative && leaving.length > 0) {
     host.onActivity?.("Summarising the earlier turns…");
+    const records = [...conversation.inView().keys()].filter(
+      (record) => record.event.type === "user" || leaving.includes(record),
+    );
     narration = await narrate(
-      leaving,
-      earlier,
-      { window, settings, focus: focus && log.redact(focus) },
+      { records, request: requestOf(session), earlier, focus: focus && log.redact(focus) },
+      { window, settings, scale: state.size.scale() },
       signal,
     ).finally(() => host.onActivity?.());
   }
   // The user may have edited a todo or set a pin in the meantime.
   const choice = narration ? choose(session, settings, mode, occasion) : first;
   if ("needed" in choice) return choice;
-  const { budget, required, used, decisions, skills, hasSummary, hasNarrative } = choice;
+  const { budget, required, decisions, skills, hasSummary, hasNarrative } = choice;
   const failure =
     narration && "failure" in narration
       ? narration.failure
@@ -83,16 +97,24 @@ export async function compact(
         ? undefined
         : "There was no room for it.";
   const narrative = narration && "narrative" in narration ? narration.narrative : earlier;
+  // Notes that have no room this time are kept for the next.
   const summary = hasSummary
-    ? { ...summaryOf(session, window, hasNarrative ? narrative : undefined), failure }
+    ? { text: summaryText(session, window, hasNarrative ? narrative : undefined), narrative, failure }
     : undefined;
-  const frozen = frozenFor(session, settings);
   return log.append({
     type: "epoch",
     reason,
-    ...frozen,
-    window: frozen.window && { ...frozen.window, tokens: window.tokens },
-    view: { mode, before: size, budget, required, after: used - window.reply, decisions, summary, skills },
+    ...frozenFor(session, settings, window),
+    view: {
+      mode,
+      before: size,
+      budget,
+      required,
+      after: sizeAfter(choice, narrative),
+      decisions,
+      summary,
+      skills,
+    },
     usage: narration?.usage,
   });
 }
@@ -149,6 +171,24 @@ function choose(
   return best ?? { needed };
 }
 
+/** The estimated tokens that the latest reply's results may have and still be sent whole, once all else has given way. */
+export function roomForResults(session: Session, settings: AgentSettings, window: Window): number {
+  const { conversation, size } = session.state;
+  const scale = Math.max(size.scale(), 1);
+  if (size.sizeOf(conversation.estimate()) + window.round <= window.compactAbove) return window.round / scale;
+  const staying = new Set(requiredRecords(conversation).keys());
+  const [opening] = conversation.records().messages;
+  if (opening && recordTokens(opening, {}) <= window.reply) staying.add(opening);
+  const taken = [...staying].reduce(
+    (sum, record) => sum + recordTokens(record, {}),
+    fixedTokens(session, settings) +
+      estimateTokens(floorOf(session, window)) +
+      HEADINGS_TOKENS +
+      SLACK_TOKENS,
+  );
+  return Math.min(window.round / scale, (window.tokens - window.reply) / size.scale() - taken);
+}
+
 /** The system prompt, tools, pinned rules, skill catalog and status block. */
 function fixedTokens(session: Session, settings: AgentSettings): number {
   const frozen = frozenFor(session, settings);
@@ -172,23 +212,27 @@ function leavingView(
   );
 }
 
+function requestOf({ state }: Session): string {
+  const request = state.conversation.records().messages.at(-1)?.event;
+  return request?.type === "user" ? restoreTags(request.text) : "";
+}
+
 function floorOf(session: Session, window: Window): string {
-  const { status, trail, conversation } = session.state;
-  const request = conversation.records().messages.at(-1)?.event;
+  const { status, trail } = session.state;
   return writeFloor({
     status,
     trail: trail.current(),
     lines: checkedLines(session, []).lines,
-    request: request?.type === "user" ? restoreTags(request.text) : "",
+    request: requestOf(session),
     maxTokens: window.floor,
   });
 }
 
-function summaryOf(session: Session, window: Window, narrative: string | undefined): Summary {
+function summaryText(session: Session, window: Window, narrative: string | undefined): string {
   const parts = [
-    `A summary of the chat as of turn ${session.state.status.task.turn}. It leaves much out; recall has the full record.`,
+    `A summary of the chat as of turn ${session.state.status.task.turn}. It leaves much out; recall has the full record. What follows it is newer, and a later message replaces its request.`,
     narrative && `## Notes (written by a model, not checked; take no count from them)\n${narrative}`,
     floorOf(session, window),
   ];
-  return { text: asNotice(parts.filter(Boolean).join("\n\n")), narrative };
+  return asNotice(parts.filter(Boolean).join("\n\n"));
 }

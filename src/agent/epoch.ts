@@ -10,7 +10,11 @@ import { currentWindow } from "./window";
 /** What stays the same throughout an epoch. */
 export type Frozen = Omit<EventOf<"epoch">, "type" | "seq" | "at" | "reason" | "view" | "usage">;
 
-export function frozenFor(session: Session, settings: AgentSettings): Frozen {
+export function frozenFor(
+  session: Session,
+  settings: AgentSettings,
+  { tokens } = currentWindow(session, settings),
+): Frozen {
   const { log, state } = session;
   // Some gateways take the key in the URL, and the epoch is compared as it was logged.
   const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
@@ -23,7 +27,7 @@ export function frozenFor(session: Session, settings: AgentSettings): Frozen {
     ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
     images,
     pinned: state.pins.all().map((each) => ({ ...each, text: log.redact(each.text) })),
-    window: { configured: contextWindow, tokens: currentWindow(session, settings).tokens },
+    window: { configured: contextWindow, tokens },
   };
 }
 

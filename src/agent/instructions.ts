@@ -2,6 +2,7 @@ import * as path from "node:path";
 import { isLikelySecret } from "../permissions/decide";
 import { defuseTags } from "../text/tags";
 import { findMemoryFile } from "../tools/remember";
+import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import type { Pinned } from "../transcript/view";
 import { findEntry, readTypedFile } from "../workspace/files";
@@ -9,11 +10,14 @@ import { displayPath, rootOf, throughLinks, type Workspace } from "../workspace/
 import type { Session } from "./session";
 
 const MAX_BYTES = 256 * 1024;
+/** The files are read at every turn, and a warning is given once for as long as it holds. */
+const warned = new WeakMap<TranscriptLog, string[]>();
 
 /** Each root's `AGENTS.md` (else its `CLAUDE.md`) and the memory. A chat that has never had any logs nothing. */
 export async function readInstructions({ host, log, state }: Session): Promise<Reading[]> {
   const { workspace } = host;
   const earlier = state.readings.instructions?.files;
+  const warnings: string[] = [];
 
   async function read(source: "file" | "memory", file: string | undefined): Promise<Pinned[]> {
     if (!file) return [];
@@ -25,7 +29,7 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
     } catch (error) {
       const kept = earlier?.filter((each) => each.path === name) ?? [];
       const outcome = kept.length > 0 ? "The model keeps its earlier text" : "The model does not see it";
-      host.onWarning?.(`${name} cannot be read. ${(error as Error).message} ${outcome}.`);
+      warnings.push(`${name} cannot be read. ${(error as Error).message} ${outcome}.`);
       return kept;
     }
   }
@@ -36,6 +40,8 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
   const files = workspace.trusted
     ? (await Promise.all([...workspace.roots.map(rulesIn), memory()])).flat()
     : [];
+  for (const warning of warnings) if (!warned.get(log)?.includes(warning)) host.onWarning?.(warning);
+  warned.set(log, warnings);
   return files.length > 0 || earlier ? [{ kind: "instructions", files }] : [];
 }
 

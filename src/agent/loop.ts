@@ -29,7 +29,7 @@ const MAX_SETBACKS = 3;
 /** The task is about to end, so a slow scan delays no turn. */
 const FINAL_WAIT_MS = 3000;
 
-const STILL_FULL = `${CONTEXT_FULL} Compacting it did not help. Start a new chat, or pick a model with a larger one.`;
+const STILL_FULL = `${CONTEXT_FULL} Compacting it did not help. Start a new chat, or give Tally the window's real size (contextWindow in tally.modelProfile, or --context-window).`;
 
 /** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
 export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {

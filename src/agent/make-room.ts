@@ -7,7 +7,7 @@ import { profileOf } from "../models/profile";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
 import { compact, type Occasion } from "./compact";
-import { ensureEpoch } from "./epoch";
+import { ensureEpoch, frozenFor } from "./epoch";
 import { InputError } from "./input-error";
 import type { Ending } from "./loop";
 import { notify, type Session } from "./session";
@@ -53,6 +53,12 @@ export async function makeRoom(
   );
   if (!overflow && fits && (isAllRequired || settings.contextMode === "full")) return undefined;
   if (settings.contextMode === "full") {
+    if (fits && window.tokens < currentWindow(session, settings).tokens) {
+      // It was only the room asked for the reply that did not fit.
+      const reason = "the server has a smaller context window";
+      session.log.append({ type: "epoch", reason, ...frozenFor(session, settings, window) });
+      return undefined;
+    }
     if (isAllRequired && !fits) return tooSmall(size + window.reply, window);
     const fix =
       "Set the context mode (tally.context.mode, or --context-mode) to retrieve, or start a new chat.";

@@ -1,8 +1,10 @@
+import { CALL_TOKENS, IMAGE_TOKENS } from "../context/size";
 import { estimateTokens } from "../text/tokens";
 import { TOOLS } from "../tools/registry";
-import type { Report } from "../tools/tool";
+import { type Report, ToolError } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
 import { runCall, type Turnstile } from "./call";
+import { roomForResults } from "./compact";
 import { logResult } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -11,6 +13,12 @@ import { currentWindow } from "./window";
 const MOST_AT_ONCE = 8;
 /** For a result's first line, and for what a tool says of how to go on. */
 const HEADER_TOKENS = 60;
+const LEAST_SHARE = 2 * HEADER_TOKENS;
+const NO_ROOM_FOR_IMAGE = new ToolError(
+  "not_run",
+  "The context window has no room for this image among the results of this reply.",
+  "Read it in a reply of its own.",
+);
 
 /** Runs the calls of one reply, and logs their results in the order of the calls. */
 export async function runRound(
@@ -19,13 +27,12 @@ export async function runRound(
   settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  const { round } = currentWindow(session, settings);
-  let room = round / Math.max(session.state.size.scale(), 1);
+  let room = roomForResults(session, settings, currentWindow(session, settings)) - calls.length * CALL_TOKENS;
   let left = calls.length;
   for (const batch of batchesOf(calls, session)) {
     signal.throwIfAborted();
     // What a call leaves unused goes to the later ones.
-    const share = Math.max(Math.floor(room / left), 2 * HEADER_TOKENS);
+    const share = Math.max(Math.floor(room / left), LEAST_SHARE);
     const turnstiles = turnstilesFor(batch.length);
     const slot = { maxTokens: share - HEADER_TOKENS, unlogged: new Set<Report>(), signal };
     const running = batch.map((call, index) => ({
@@ -37,7 +44,12 @@ export async function runRound(
     try {
       for (const { call, ending } of running) {
         const outcome = await ending;
-        room -= estimateTokens(logResult(session, call, { ...outcome, maxTokens: share }).text);
+        const isCrowdedOut = outcome.report?.image && calls.length > 1 && room < IMAGE_TOKENS;
+        const { text, image } = logResult(session, call, {
+          ...(isCrowdedOut ? { result: NO_ROOM_FOR_IMAGE } : outcome),
+          maxTokens: Math.min(share, Math.max(room, LEAST_SHARE)),
+        });
+        room -= estimateTokens(text) + (image ? IMAGE_TOKENS : 0);
         if (outcome.report) slot.unlogged.delete(outcome.report);
       }
     } finally {

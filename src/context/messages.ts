@@ -73,13 +73,15 @@ export function openingMessage({ event }: ChatRecord): Message {
 export function gapMessage(all: readonly ChatRecord[], from: number, to: number): Message | undefined {
   if (from > to) return undefined;
   const [first, last] = turnsAmong(all, from, to) ?? [];
-  const onlyNotices =
-    first === undefined && all.slice(from, to + 1).every(({ event }) => event.type === "notice");
+  const messages =
+    first === undefined ? all.slice(from, to + 1).filter(({ event }) => event.type === "user").length : 0;
+  const onlyNotices = first === undefined && messages === 0;
   // Two replies with nothing between them would be read as one, and a request must not end in one.
   const before = all[from - 1];
   if (onlyNotices && (before?.event.type !== "reply" || before.results.length > 0)) return undefined;
-  const what =
-    first === undefined ? "A message is" : first === last ? `Turn ${first} is` : `Turns ${first}-${last} are`;
+  const turns = first === last ? `Turn ${first} is` : `Turns ${first}-${last} are`;
+  const others = messages === 1 ? "A message of the user's is" : `${messages} messages of the user's are`;
+  const what = onlyNotices ? "A notice is" : first === undefined ? others : turns;
   return userMessage(`<tally_notice>${what} out of view.</tally_notice>`);
 }
 

@@ -1,4 +1,5 @@
 import { restoreTags } from "../text/tags";
+import type { EventOf } from "../transcript/events";
 import type { ChatRecord } from "./records";
 
 /**
@@ -13,8 +14,7 @@ export function recordText(
     `${label}\n${shorten(restoreTags(text)).replace(/^/gm, "> ")}`;
   const when = turn === undefined ? "Not sent yet" : `Turn ${turn}`;
   if (event.type === "user") return said(`${when}, the user wrote:`, event.text);
-  if (event.type === "notice")
-    return said(`${when}, Tally noted:`, event.text.replace(/^<tally_notice>\n|\n<\/tally_notice>$/g, ""));
+  if (event.type === "notice") return said(`${when}, Tally noted:`, noticeText(event));
   return event.content
     .flatMap((block) => {
       if (block.type === "text") return said(`${when}, the assistant wrote:`, block.text);
@@ -24,4 +24,8 @@ export function recordText(
       return result ? [call, said("The result:", result.text)] : call;
     })
     .join("\n");
+}
+
+export function noticeText({ text }: EventOf<"notice">): string {
+  return text.replace(/^<tally_notice>\n|\n<\/tally_notice>$/g, "");
 }

@@ -6,6 +6,7 @@ export interface Hit {
 }
 
 const MOST_TERMS = 32;
+const END_LENGTH = 1000;
 const MOST_CACHED = 500;
 const STOP_WORDS = new Set(
   (
@@ -15,7 +16,8 @@ const STOP_WORDS = new Set(
   ).split(" "),
 );
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}";
-const RUNS = new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{N}_])+`, "gu");
+const RUNS = new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_])+`, "gu");
+const ENDING = /(?<=^[a-z]{4,})(((?<=([bdgmnpt]))\3)?(ing|ed)|ie[sd]|es|s|e|y)$/;
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 
 /**
@@ -23,7 +25,11 @@ const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
  * have no spaces.
  */
 export function termsOf(query: string): string[] {
-  const terms = (query.slice(0, 2000).normalize("NFKC").match(RUNS) ?? []).flatMap((run) => {
+  // The question may come before a pasted log or after it.
+  const ends =
+    query.length > 2 * END_LENGTH ? `${query.slice(0, END_LENGTH)} ${query.slice(-END_LENGTH)}` : query;
+  // The records are searched as they are, so full-width letters are looked for in both forms.
+  const terms = (`${ends.normalize("NFKC")} ${ends}`.match(RUNS) ?? []).flatMap((run) => {
     if (IS_UNSPACED.test(run)) {
       const characters = Array.from(run);
       return characters.length === 1 ? [run] : characters.slice(1).map((next, at) => characters[at] + next);
@@ -32,15 +38,21 @@ export function termsOf(query: string): string[] {
     return (parts.length > 1 ? [run, ...parts] : [run])
       .map((word) => word.toLowerCase())
       .filter((word) => !STOP_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
-      .map((word) => word.replace(/(?<=^[a-z]{4,})(ing|ed|es|s|e)$/, ""));
+      .map((word) => word.replace(ENDING, ""));
   });
-  return [...new Set(terms)].slice(0, MOST_TERMS);
+  const distinct = [...new Set(terms)];
+  return distinct.toSpliced(MOST_TERMS / 2, distinct.length - MOST_TERMS);
+}
+
+/** As part of a regular expression. */
+export function literally(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 /** A short word or a number must stand by itself. A longer one may be part of an identifier. */
 export function patternOf(term: string): RegExp {
   if (/^\d+$/.test(term)) return new RegExp(`(?<!\\d)${term}(?!\\d)`);
-  if (!/^[a-z]{1,3}$/.test(term)) return new RegExp(term, "i");
+  if (!/^[a-z]{1,3}$/.test(term)) return new RegExp(literally(term), "i");
   const [lower, upper] = [term, term.toUpperCase()];
   return new RegExp(`(?:(?<![A-Za-z])(?:${lower}|${upper})|${upper.charAt(0)}${lower.slice(1)})s?(?![a-z])`);
 }
@@ -101,9 +113,9 @@ function postingsFor(records: Records, terms: string[]): number[][] {
 }
 
 /** The best first: rare terms count for more. Of each term, only the first and last `depth` matches are weighed. */
-export function searchRecords(records: Records, query: string, depth = Infinity): Hit[] {
+export function searchRecords(records: Records, terms: string[], depth = Infinity): Hit[] {
   const scores = new Map<number, number>();
-  for (const found of postingsFor(records, termsOf(query))) {
+  for (const found of postingsFor(records, terms)) {
     if (found.length === 0) continue;
     const weight = Math.log(1 + (records.all.length - found.length + 0.5) / (found.length + 0.5));
     const weighed = found.length > 2 * depth ? [...found.slice(0, depth), ...found.slice(-depth)] : found;
@@ -132,7 +144,7 @@ export function hitsForRequest(records: Records, isWanted: (record: ChatRecord) 
   const { text } = request.event;
   // The request matches itself in full, and so does the same message sent earlier, which tells nothing new.
   const isEcho = ({ event }: ChatRecord): boolean => event.type === "user" && event.text === text;
-  const hits = searchRecords(records, text, DEPTH).filter(({ record }) => !isEcho(record));
+  const hits = searchRecords(records, termsOf(text), DEPTH).filter(({ record }) => !isEcho(record));
   const best = hits[0]?.score ?? 0;
   return hits
     .filter(({ record, score }) => score >= Math.max(LEAST_SCORE, best * LEAST_SHARE) && isWanted(record))

@@ -35,6 +35,8 @@ const MESSAGES_RECONSIDERED = 50;
 /** The shares of the window for the user's messages when nothing else has room, and for results that stay whole. */
 const MESSAGES_SHARE = 1 / 8;
 const FRESH_RESULTS_SHARE = 1 / 10;
+/** The most that a compaction leaves for the sake of a long opening message. */
+const WITH_OPENING_SHARE = 0.7;
 
 /** The records that every request holds: the current request, the latest round, and notices since. */
 export function requiredRecords(conversation: Conversation): Map<ChatRecord, Decision["why"]> {
@@ -81,6 +83,7 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
     input.fixed + window.reply,
   );
 
+  const [opening] = records.messages;
   const isOptional = (record: ChatRecord): boolean => !musts.has(record) && !isSpent(record);
   const pool = new Set(
     [
@@ -93,15 +96,26 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
     (sum, record) => sum + (record.event.type === "user" ? costOf(record) : 0),
     0,
   );
-  const roomy = required + Math.min(messagesCost, window.tokens * MESSAGES_SHARE);
+  // The opening message tends to hold the task and its rules, so even a long one is worth a smaller drop.
+  const openingCost = opening && pool.has(opening) ? costOf(opening) : 0;
+  const isAffordable =
+    openingCost <= window.round &&
+    required + openingCost <= window.tokens * WITH_OPENING_SHARE + window.reply;
+  const roomy =
+    required +
+    Math.max(Math.min(messagesCost, window.tokens * MESSAGES_SHARE), isAffordable ? openingCost : 0);
   const budget = Math.floor(Math.min(Math.max(input.target + window.reply, roomy), window.tokens));
 
-  // Hits lead the queue, so they are only offered room that the user's messages do not need.
+  // Hits lead the queue, so they are only offered room that the user's messages do not need. A hit that is such a
+  // message may displace the others, but not the opening one.
   let hitRoom = Math.min(window.hits, (budget - required - messagesCost) / 2);
+  let spare = budget - required - (openingCost <= budget - required ? openingCost : 0);
   const hits = input.hits.filter((record) => {
-    const cost = record.event.type === "user" ? 0 : costOf(record);
-    if (!isOptional(record) || cost > Math.max(hitRoom, 0)) return false;
-    hitRoom -= cost;
+    const cost = record === opening ? 0 : costOf(record);
+    const isMessage = record.event.type === "user";
+    if (!isOptional(record) || cost > (isMessage ? spare : Math.min(spare, hitRoom))) return false;
+    spare -= cost;
+    if (!isMessage) hitRoom -= cost;
     return pool.add(record);
   });
 
@@ -120,8 +134,7 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
     records: newestFirst.toReversed().map((record): Candidate => ({
       id: record.event.seq,
       cost: costOf(record),
-      fromUser:
-        record.event.type !== "user" ? undefined : record === records.messages[0] ? "opening" : "later",
+      fromUser: record.event.type !== "user" ? undefined : record === opening ? "opening" : "later",
     })),
   });
   if ("error" in assembly) return { needed: assembly.needed };

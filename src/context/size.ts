@@ -7,7 +7,7 @@ import type { ChatRecord } from "./records";
 
 /** What a chat template puts around a message, and around a call or a result. */
 const MESSAGE_TOKENS = 5;
-const CALL_TOKENS = 20;
+export const CALL_TOKENS = 20;
 /** The server scales a larger image down to about this. */
 export const IMAGE_TOKENS = 1600;
 /** JSON's punctuation comes in runs that are one token each. */
@@ -58,25 +58,35 @@ export interface SizeMeter {
 const LEAST_SCALE = 0.75;
 const MOST_SCALE = 2.5;
 const LEAST_CREDIBLE = 0.4;
+/** A larger figure is a running total, or a mistake. */
+const MOST_CREDIBLE = 4;
 
 export function createSizeMeter(): SizeMeter {
   let target = "";
   let asked: number | undefined;
   let answered: { estimate: number; tokens: number } | undefined;
   let scale = 1;
+  // An image may cost far less than its estimate, and must not make text look cheap. These replies have one in view.
+  let withImages: number[] = [];
+  let reply = 0;
   return {
     scale: () => scale,
 
     fold(event) {
       if (event.type === "request") asked = event.estimate;
+      if (event.type === "reply") reply = event.seq;
+      if (event.type === "tool_result" && event.image) withImages.push(reply);
       if (event.type === "epoch") {
+        withImages = withImages.filter(
+          (each) => event.view?.decisions.some(({ seq, shown }) => seq === each && shown === "whole") ?? true,
+        );
         if (target !== `${event.endpoint} ${event.model}`) scale = 1;
         [target, answered] = [`${event.endpoint} ${event.model}`, undefined];
       }
       const tokens = event.type === "reply" && event.usage ? promptTokens(event.usage) : 0;
-      if (!asked || tokens < asked * LEAST_CREDIBLE) return;
+      if (!asked || tokens < asked * LEAST_CREDIBLE || tokens > asked * MOST_CREDIBLE) return;
       answered = { estimate: asked, tokens };
-      scale = Math.min(Math.max(tokens / asked, LEAST_SCALE), MOST_SCALE);
+      scale = Math.min(Math.max(tokens / asked, withImages.length > 0 ? scale : LEAST_SCALE), MOST_SCALE);
     },
 
     sizeOf: (estimate) =>

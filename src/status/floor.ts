@@ -72,7 +72,7 @@ function sections({ status, trail, lines }: FloorInput, room: (typeof ROOMS)[num
     section(
       "Tried and failed",
       bullets([...trail.setbacks.values()].reverse(), room.items, describeSetback),
-      "Nothing.",
+      "No tool call.",
     ),
   ].join("\n\n");
 }

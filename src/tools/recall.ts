@@ -60,7 +60,10 @@ function oneTurn(records: Records, turn: number, offset: number, room: number): 
 
 /** `offset` counts matches. A record comes whole, or is named with an excerpt. */
 function search(records: Records, query: string, offset: number, room: number): string | undefined {
-  const hits = searchRecords(records, query);
+  // "C++" or "to do" has no keyword, and "nothing matches" would be untrue.
+  const keywords = termsOf(query);
+  const terms = keywords.length > 0 ? keywords : [query.toLowerCase()];
+  const hits = searchRecords(records, terms);
   if (hits.length === 0) return undefined;
   if (offset >= hits.length)
     throw new ToolError(
@@ -70,7 +73,7 @@ function search(records: Records, query: string, offset: number, room: number): 
     );
   const shown: string[] = [];
   for (const { record } of hits.slice(offset, offset + MOST_HITS)) {
-    const text = [recordText(record), pointerTo(record, query)].find((each) => estimateTokens(each) <= room);
+    const text = [recordText(record), pointerTo(record, terms)].find((each) => estimateTokens(each) <= room);
     if (text === undefined && shown.length > 0) break;
     shown.push(text ?? `Turn ${record.turn} matches.`);
     room -= estimateTokens(text ?? "");
@@ -80,12 +83,10 @@ function search(records: Records, query: string, offset: number, room: number): 
   return `${shown.join("\n\n")}\n\n[Matches ${offset + 1}-${end} of ${hits.length}, the best first.${more}]`;
 }
 
-function pointerTo(record: ChatRecord, query: string): string {
+function pointerTo(record: ChatRecord, terms: string[]): string {
   const text = restoreTags(searchableTexts(record).join("\n"));
   // The longest term is most likely the telling one.
-  const places = termsOf(query)
-    .sort((a, b) => b.length - a.length)
-    .map((term) => text.search(patternOf(term)));
+  const places = terms.toSorted((a, b) => b.length - a.length).map((term) => text.search(patternOf(term)));
   const start = Math.max((places.find((place) => place >= 0) ?? 0) - EXCERPT_LENGTH / 4, 0);
   const excerpt = text.slice(start, start + EXCERPT_LENGTH).replace(/\s+/g, " ");
   return `Turn ${record.turn} matches, and is too long to show here; recall with turn ${record.turn} returns it.\n> …${excerpt}…`;

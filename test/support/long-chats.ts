@@ -12,6 +12,11 @@ export const PAGES = Object.fromEntries(
   ]),
 );
 
+export const PICTURE = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAMAAAACCAIAAAASFvFNAAAAC0lEQVR4nGNgwAQAABQAAX3+Hu4AAAAASUVORK5CYII=",
+  "base64",
+);
+
 export const readPage = (page) => call("read_file", { path: `page${page % 40}.txt` });
 export const readPages = (count, first = 0) =>
   Array.from({ length: count }, (_, index) => readPage(first + index));

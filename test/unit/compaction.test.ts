@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { PAGES, readPage, readPages, RULE, startSmall, WINDOW } from "../support/long-chats";
+import { PAGES, PICTURE, readPage, readPages, RULE, startSmall, WINDOW } from "../support/long-chats";
 import { call, calls, run, todos } from "../support/model-server";
 import { cleanUp, until } from "../support/scratch";
 
@@ -117,6 +117,115 @@ describe("compaction", function () {
     const [first, second] = agent.summaryRequests().map(({ raw }) => raw);
     assert.match(first, /Thought 0\./);
     assert.match(second, /Earlier notes:\\nI tried it/);
+  });
+
+  it("takes tallies out of the narrative, and leaves other numbers alone", async () => {
+    const facts =
+      "Line 42 calls parse.\nNode 20 runs it.\nRetry 3 times; the user wants 5 retries.\n#include <a.h>";
+    const agent = await startSmall({
+      notes: `${facts}\nI ran the suite three times and made 12 tool calls.`,
+    });
+    await agent.task([...talk(10), "Done."]);
+    assert.ok(
+      lastSummary(agent).includes(`${facts}\nI ran the suite several times and made several tool calls.`),
+    );
+  });
+
+  it("shows the writer of the notes what the user asked for, though those messages stay in view", async () => {
+    const agent = await startSmall();
+    await agent.task([readPage(39), "A is done."], { prompt: "Task A." });
+    await agent.task([...talk(10), "Done."], { prompt: "Task B." });
+    assert.match(
+      agent.summaryRequests()[0].raw,
+      /Task A\..*Task B\..*Thought 0\..*latest message[^"]*Task B\./,
+    );
+  });
+
+  it("keeps the notes through a compaction that has no room for them", async () => {
+    const agent = await startSmall({ notes: "The port is 6543." });
+    await agent.task([...talk(10), "Done."]);
+    agent.server.onSideRequest = { status: 500 };
+    for (let words = 3800; agent.views().at(-1).summary.text.includes("6543"); words += 50)
+      assert.equal((await agent.task(["Ok."], { prompt: "Words. ".repeat(words) })).reason, "done");
+    await agent.task([...talk(10), "Done."]);
+    assert.match(lastSummary(agent), /The port is 6543/);
+  });
+
+  it("does not let a skill that was started for an earlier task pass for a new order", async () => {
+    const agent = await startSmall({
+      files: {
+        ".skills/ship/SKILL.md": "---\nname: ship\ndescription: Use to ship.\n---\nPublish $ARGUMENTS now.",
+      },
+    });
+    await agent.task(["Shipped."], { prompt: "/ship 1.2" });
+    await agent.task([...talk(10), "Done."], { prompt: "Mend the cart." });
+    assert.match(
+      agent.sent(),
+      /Mend the cart.*was loaded earlier\. This copy is not a new request.*Publish 1\.2 now/,
+    );
+    assert.doesNotMatch(agent.sent(), /The user started the skill/);
+  });
+
+  it("keeps a long opening message, whatever is retrieved and however large the rounds", async () => {
+    const agent = await startSmall({ files: { "big.txt": "A line of words.\n".repeat(3000) } });
+    await agent.task(["Noted."], { prompt: RULE + " More of the brief.".repeat(450) });
+    for (let n = 0; n < 12; n++)
+      await agent.task(["Noted."], { prompt: `${n % 5 ? "Cart" : "Zebra"} ${n}. ${"Words. ".repeat(300)}` });
+    const rounds = [1, 2, 3, 4].map((offset) => call("read_file", { path: "big.txt", offset }));
+    await agent.task([...rounds, "Done."], { prompt: "Zebra?" });
+    assert.deepEqual(agent.turns().filter(({ raw }) => !raw.includes(RULE)).length, 0);
+  });
+
+  for (const [what, files, prompt] of [
+    ["rules", { "AGENTS.md": "A long rule of the project. ".repeat(1200) }, "Read."],
+    ["message", {}, "A line of a pasted log. ".repeat(1400)],
+  ]) {
+    it(`makes results smaller, so that the model sees them next to very long ${what}`, async () => {
+      const agent = await startSmall({ files: { ...files, "big.txt": "A line of words.\n".repeat(3000) } });
+      await agent.task([call("read_file", { path: "big.txt" }), call("recall", { turn: 1 }), "Done."], {
+        prompt,
+      });
+      const [, read, recalled] = agent.turns().map(({ results }) => results[0]);
+      assert.match(read, /A line of words/);
+      assert.match(recalled, /Turn 1, the user wrote/);
+      assert.equal(agent.server.overflows, 0);
+    });
+  }
+
+  it("counts images against a round's share, and shows those that fit", async () => {
+    const names = Array.from({ length: 8 }, (_, n) => n + ".png");
+    const agent = await startSmall({ files: Object.fromEntries(names.map((name) => [name, PICTURE])) });
+    await agent.task([calls(...names.map((path) => call("read_file", { path }))), "Done."]);
+    const { results } = agent.turns().at(-1);
+    assert.deepEqual(
+      results.map(Array.isArray),
+      names.map((_, n) => n === 0),
+    );
+    assert.match(results[2], /no room for this image[^]*a reply of its own/);
+  });
+
+  it("does not take text for cheap because small images were", async () => {
+    const agent = await startSmall({ window: 40_000, files: { "a.png": PICTURE } });
+    await agent.task([...Array(2).fill(call("read_file", { path: "a.png" })), "Seen."]);
+    assert.ok(agent.chat.state.size.scale() > 1);
+  });
+
+  it("does not believe a usage figure that is far too large", async () => {
+    const agent = await startSmall();
+    await agent.task(
+      [...talk(3), { text: "Done." }].map((step) => ({ ...step, usage: { input_tokens: 90_000 } })),
+    );
+    assert.deepEqual(agent.views(), []);
+  });
+
+  it("reports the size that it really comes to, and declines to repeat itself", async () => {
+    const agent = await startSmall({ window: 200_000 });
+    await agent.task([...readPages(2), "Done."]);
+    const { view } = await agent.chat.compact("");
+    for (const focus of ["", "the markers"])
+      await assert.rejects(agent.chat.compact(focus), /nothing more to compact/);
+    await agent.task(["Done."]);
+    assert.ok(Math.abs(view.after / size(agent.turns().at(-1)) - 1) < 0.1, String(view.after));
   });
 
   it("goes on with the new task, not the finished one, when it comes at once", async () => {
@@ -314,6 +423,15 @@ describe("an overflow", () => {
       assert.match(end.message, /Start a new chat/);
     });
   }
+
+  it("teaches the window in full too, where only the room for the reply was too large", async () => {
+    const agent = await startSmall({
+      window: 8192,
+      settings: { model: "local", profile: {}, contextMode: "full" },
+    });
+    assert.equal((await agent.task([readPage(0), "Done."])).reason, "done");
+    assert.deepEqual([agent.server.overflows, agent.views()], [1, []]);
+  });
 
   it("teaches the window once, even when one result is larger than it", async () => {
     const agent = await startSmall({

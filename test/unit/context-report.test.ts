@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createTurnStats } from "../../src/context/turn-stats";
 import { contextReporter } from "../../src/webview/inspector/context-report";
 import { readPage, RULE, startSmall } from "../support/long-chats";
+import { call } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
 const talk = (count, first = 0) =>
@@ -70,6 +71,17 @@ describe("stored against visible", () => {
     assert.deepEqual(answer(30, "marker0x"), [false, 1]);
     assert.deepEqual(answer(30, "without my approval"), [true, 1]);
     assert.deepEqual(answer(30, "(.*"), [false, 0]);
+  });
+
+  it("finds a text of several lines in a record that was recalled", async () => {
+    const recalling = await startSmall();
+    await recalling.task([...talk(14), call("recall", { turn: 1 }), "Done."]);
+    const report = contextReporter(
+      recalling.chat.events,
+      recalling.events("request").at(-1),
+      recalling.turns().at(-1).body,
+    );
+    assert.ok(report({ turn: 16, search: "marker0x Line 0", limit: 9 }).couldSee);
   });
 
   it("has the size of each request's parts follow a compaction", () => {

@@ -107,6 +107,16 @@ describe("pinned rules", () => {
     );
   });
 
+  it("cause one warning for as long as they cannot be read, not one a turn", async () => {
+    const warnings = [];
+    const agent = await startSmall({
+      files: { "AGENTS.md": "x".repeat(300_000) },
+      host: { onWarning: (warning) => warnings.push(warning) },
+    });
+    await agent.task([...readPages(2), "Done."]);
+    assert.equal(warnings.length, 1);
+  });
+
   it("are looked for by the audit, which notices a request without one", async () => {
     const agent = await startSmall({ files: { "AGENTS.md": RULE } });
     await agent.task([remember("A note.", "chat"), "Done."]);

@@ -5,8 +5,8 @@ import { cleanUp } from "../support/scratch";
 
 const NOTES = {
   "deploy.txt": "The staging database listens on port 6543.",
-  "code.txt": "export function computeInvoiceTotal(line_items) {}",
-  "中文.txt": "发布之前必须得到我的批准。",
+  "code.txt": "export function computeInvoiceTotal(line_items) {} // The C++ policy: stop here.",
+  "中文.txt": "发布之前必须得到我的批准。ＡＢＣ１２３ किताब",
 };
 const filler = " Other words.".repeat(60);
 const files = Object.fromEntries(Object.entries(NOTES).map(([name, text]) => [name, text + filler]));
@@ -39,6 +39,11 @@ describe("recall", () => {
     ["compute_invoice_total", 2],
     ["invoice", 2],
     ["lineItems", 2],
+    ["C++", 2],
+    ["policies", 2],
+    ["stopped", 2],
+    ["ＡＢＣ１２３", 3],
+    ["किताब", 3],
     ["批准", 3],
     ["发布需要谁批准？", 3],
   ]) {
@@ -50,7 +55,7 @@ describe("recall", () => {
   }
 
   it("says so when nothing matches, whatever was searched for before", async () => {
-    for (const query of ["zebra", "zebra", "654", "(.*", "the"])
+    for (const query of ["zebra", "zebra", "654", "(.*", "which"])
       assert.match(await recall({ query }), /empty\]\nNothing in this chat matches/);
   });
 
@@ -112,6 +117,14 @@ describe("retrieval", () => {
     );
     assert.equal(agent.sent().split("port 6543").length, 2);
     assert.equal(agent.events("epoch").length, epochs);
+  });
+
+  it("finds what a question after a long paste asks about", async () => {
+    const agent = await chatWithNotes();
+    await agent.chat.compact("");
+    const pasted = Array.from({ length: 300 }, (_, n) => "frame" + n).join(" ");
+    await agent.task(["Done."], { prompt: `${pasted}\n${prompt}` });
+    assert.match(agent.sent(), /port 6543/);
   });
 
   for (const [contextMode, isKept] of [

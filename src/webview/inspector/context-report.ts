@@ -1,4 +1,5 @@
 import { type Placement, placementsAt, SIGHTS, SOURCES, textsOf } from "../../context/placements";
+import { literally } from "../../context/search";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
@@ -56,12 +57,10 @@ export function contextReporter(
   };
 }
 
-/** The words as typed, in any letter case and across line ends. */
+/** The words as typed, in any letter case and across line ends, also in a record that is quoted. */
 function patternFor(search: string): RegExp | undefined {
   const words = search.trim().slice(0, 1000).split(/\s+/);
-  return words[0]
-    ? new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("\\s+"), "i")
-    : undefined;
+  return words[0] ? new RegExp(words.map(literally).join("(?:\\s|(?<=\\n)>)+"), "i") : undefined;
 }
 
 function titleOf({ record, title = "" }: Placement): string {
