@@ -35,6 +35,8 @@ export interface TranscriptLog {
   /** Keeps this text out of everything that is logged, and so out of every request. */
   hide(secret: string): void;
   redact(text: string): string;
+  /** The keys that `redact` hides. */
+  secrets(): Iterable<string>;
 }
 
 /** Sorts by time. */
@@ -174,6 +176,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     events,
     hold,
     redact,
+    secrets: () => secrets,
     refresh() {
       if (!fs.existsSync(file)) return;
       requireRegularFile(file);
