@@ -68,6 +68,7 @@ export function createGate(
       mode: approval,
       shellName: () => currentShell(shell).name,
       rules,
+      calledPath: typeof call.input.path === "string" ? call.input.path : undefined,
       workspace: host.workspace,
       readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
       steering: [

@@ -3,7 +3,7 @@ import * as path from "node:path";
 import { quote } from "../text/quote";
 import { rootOf } from "../workspace/workspace";
 import { certain } from "./flags";
-import { requireHarmlessArguments, startsWith, suggestPrefix } from "./prefixes";
+import { covers, requireHarmlessArguments, suggestPrefix } from "./prefixes";
 import { judgeProgram, judgeXargs, requireGenuine } from "./programs";
 import {
   type Argument,
@@ -112,7 +112,8 @@ export async function judgeCommand(
   }
   const values = args.map(({ value }) => value);
   if (FILTER.test(`${[name, ...values].join("\t")}\t`)) return input;
-  const isRepeatable = assigned.length === 0 && PREVIEWED.test(`${name} ${values.join(" ")} `);
+  const isRepeatable =
+    assigned.length === 0 && !args.some(({ kind }) => kind) && PREVIEWED.test(`${name} ${values.join(" ")} `);
   return isRepeatable && !values.includes("-exec") ? () => preview(scene, name, values) : undefined;
 }
 
@@ -123,7 +124,7 @@ function requireRemembered(
   scene: Scene,
   prefixes: string[][],
 ): void {
-  const isCovered = prefixes.some((prefix) => startsWith(command, prefix));
+  const isCovered = prefixes.some((prefix) => covers(prefix, command));
   try {
     if (!rootOf(scene.bounds.workspace, scene.cwd)) throw new NeedsApproval("It runs outside the workspace.");
     requireHarmlessArguments(command, name, scene);

@@ -3,7 +3,7 @@ import type { Access, Concern } from "../transcript/access";
 import { displayPath, isWithin, resolvePath } from "../workspace/workspace";
 import { judgeLine } from "./line";
 import { type Bounds, objectionTo } from "./paths";
-import { startsWith, wordsOfPrefix } from "./prefixes";
+import { covers, wordsOfPrefix } from "./prefixes";
 import type { Rule } from "./remembered";
 
 export { isLikelySecret } from "./paths";
@@ -15,6 +15,8 @@ export interface Policy extends Bounds {
   mode: ApprovalMode;
   shellName(): string;
   rules: Rule[];
+  /** The path as a file tool's call gave it, before any link was followed. */
+  calledPath?: string;
 }
 
 /** What "always" would remember, so that this access no longer asks. */
@@ -61,7 +63,12 @@ export function mayRead(given: string, policy: Policy): boolean {
 function decideFile(effect: "read" | "write", given: string, policy: Policy): Decision {
   const { workspace, mode, rules } = policy;
   const file = resolvePath(workspace, given);
-  const objection = objectionTo(file, effect, policy);
+  const objection = objectionTo(
+    file,
+    effect,
+    policy,
+    path.resolve(workspace.roots[0], policy.calledPath ?? file),
+  );
   if (objection) return { verdict: "ask", why: `It ${objection}.` };
   const fits = (prefix: string): boolean => isWithin(resolvePath(workspace, prefix), file);
   if (
@@ -104,7 +111,7 @@ async function decideCommand(
   if (!remembers || open.length < findings.length) return { verdict: "ask", concerns };
   function fits(prefix: string): boolean {
     const words = wordsOfPrefix(prefix);
-    return words !== undefined && open.some(({ command }) => startsWith(command, words));
+    return words !== undefined && open.some(({ command }) => covers(words, command));
   }
   const suggestions = [...new Set(open.map(({ suggestion }) => suggestion))];
   return { verdict: "ask", concerns, offer: { effect: "run", prefixes: suggestions, fits } };

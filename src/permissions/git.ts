@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import { quote } from "../text/quote";
-import { type Arguments, certain, flagsAmong, hasFlag, parseFlags, unknownFlag } from "./flags";
+import { type Arguments, certain, flagsAmong, hasFlag, parseFlags } from "./flags";
 import { requirePlainRepository } from "./git-setup";
 import {
   type Argument,
@@ -16,14 +16,14 @@ import {
 import { MATCHING_FLAGS } from "./searchers";
 
 /** These decide which commits and files are shown. */
-const CHOOSING = `-0i -GSn= --after= --all --author= --before= --branches? --cached --committer= --date-order
-  --diff-filter= --first-parent --follow --grep= --max-count= --merge-base --merges --no-merges --not --remotes?
-  --reverse --since= --skip= --staged --tags? --topo-order --until=`;
+const CHOOSING = `-0i -CM? -GSn= --after= --all --author= --before= --branches? --cached --committer= --date-order
+  --diff-filter= --find-renames? --first-parent --follow --grep= --max-count= --merge-base --merges --no-merges
+  --no-renames --not --parents --remotes? --reverse --since= --skip= --staged --tags? --topo-order --until=`;
 const PATCH = "-Wpu -U? --check --color-words --function-context --patch --unified? --word-diff?";
 const SUMMARY = "-s --name-only --name-status --no-patch --numstat --quiet --shortstat --stat? --summary";
-const LAYOUT = `-bwz -CM? --abbrev? --abbrev-commit --color? --date= --decorate? --exit-code --find-renames?
-  --format? --graph --ignore-all-space --ignore-blank-lines --ignore-space-change --left-right --no-color
-  --no-decorate --no-ext-diff --no-renames --oneline --parents --pretty? --relative-date`;
+const LAYOUT = `-bwz --abbrev? --abbrev-commit --color? --date= --decorate? --exit-code --format? --graph
+  --histogram --ignore-all-space --ignore-blank-lines --ignore-space-change --left-right --no-color --no-decorate
+  --no-ext-diff --oneline --patience --pretty? --relative-date`;
 const HISTORY = `${CHOOSING} ${SUMMARY} ${LAYOUT}`;
 const REFS = "--contains= --format= --list --merged? --no-merged? --points-at= --sort=";
 
@@ -34,10 +34,11 @@ const SUBCOMMANDS = new Map(
     "check-ignore": "-nqv --no-index --verbose",
     describe: "--abbrev? --all --always --dirty? --exact-match --long --match= --tags",
     diff: `${HISTORY} ${PATCH}`,
+    "for-each-ref": `${REFS} --count=`,
     grep: `${MATCHING_FLAGS} -EILWhp --break --cached --extended-regexp --heading --name-only --untracked`,
     log: `${HISTORY} ${PATCH}`,
-    "ls-files":
-      "-cdimostuz --cached --deleted --exclude-standard --full-name --ignored --modified --others --stage",
+    "ls-files": `-cdimostuz --cached --deleted --error-unmatch --exclude-standard --full-name --ignored --modified
+      --others --stage`,
     "ls-tree": "-dlrtz --full-name --long --name-only",
     "merge-base": "--all --fork-point --is-ancestor",
     reflog: "-0 -n= --all --date= --oneline",
@@ -50,7 +51,8 @@ const SUBCOMMANDS = new Map(
     show: `${HISTORY} ${PATCH}`,
     "show-ref": "--heads --tags",
     "stash list": "-0 --date= --oneline",
-    "stash show": `${SUMMARY} ${PATCH}`,
+    // Here `-u` would add the untracked files.
+    "stash show": `${SUMMARY} -p -U? --patch`,
     status: "-bsz -u? --branch --ignored? --long --no-renames --porcelain? --short --untracked-files?",
     tag: `${REFS} -l -n?`,
     "worktree list": "--porcelain",
@@ -59,6 +61,7 @@ const SUBCOMMANDS = new Map(
 const ENTERS_SUBMODULES = ["describe", "diff", "ls-files", "status"];
 const SHOWS_TEXT = ["diff", "grep", "log", "show", "stash show"];
 const EXCLUDES = /^:([!^]|\(exclude\))/;
+const RAW_HEADER = /^:+\d{6} [\da-f ]+ [A-Z]+\d*$/;
 const HARMLESS_OPTIONS = ["--no-optional-locks", "--no-pager", "-P"];
 
 export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
@@ -71,7 +74,8 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
       const folder = certain(rest.shift());
       requirePath(scene, folder, "list");
       scene.cwd = locate(scene.cwd, folder);
-    } else if (!HARMLESS_OPTIONS.includes(name)) throw unknownFlag(name);
+    } else if (!HARMLESS_OPTIONS.includes(name))
+      throw new NeedsApproval(`With ${quote(name)} first, git may read or run anything.`);
   }
   const words = SUBCOMMANDS.has(`${name} ${rest[0]?.value}`) ? [name, certain(rest.shift())] : [name];
   const subcommand = words.join(" ");
@@ -100,24 +104,29 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
   if (!showsText && subcommand !== "show") return void (await findTop());
   const top = await beyondPrefixes(findTop);
   const revisions = operands.slice(0, parsed.separator);
-  const blobs = await requireNamedFiles(scene, top, revisions);
+  const blobs = await requireNamedFiles(scene, top, revisions, subcommand === "show");
   const others = revisions.filter((each) => !blobs.includes(each));
   if (!showsText || (blobs.length > 0 && others.length === 0)) return;
 
+  // The listing keeps neither the place of `--not` among the revisions, nor just the names that a glob gives.
+  if (hasFlag(parsed, "--not") || parsed.operands.some(({ value, kind }) => kind && /[?[]/.test(value)))
+    throw new NeedsApproval("Which files it shows is only known when it runs.");
   const choosing = flagsAmong(parsed, subcommand === "grep" ? "--cached --untracked" : CHOOSING);
   const listing = [
-    ...["-c", "diff.relative=false", ...words, ...choosing.flatMap((flag) => flag.words)],
+    // Refreshing the index would be a write.
+    ...["-c", "diff.relative=false", "-c", "diff.autoRefreshIndex=false", ...words],
+    ...choosing.flatMap((flag) => flag.words),
     ...(hasFlag(parsed, "--graph") ? ["--topo-order"] : []),
-    ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--name-only", "-z"]),
-    // So that the old name of a renamed file is listed too.
-    ...(subcommand === "grep" || hasFlag(parsed, "--diff-filter") ? [] : ["--no-renames"]),
+    // The raw form also names the file that another was renamed or copied from.
+    ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--raw", "-z"]),
     ...(subcommand === "log" || subcommand === "show" ? ["--format="] : []),
     ...others,
     ...(parsed.separator === undefined ? [] : ["--", ...operands.slice(parsed.separator)]),
   ];
   for (const entry of new Set((await preview(scene, "git", listing)).split(/[\0\n]/))) {
+    if (!entry || RAW_HEADER.test(entry)) continue;
     const revision = others.find((each) => entry.startsWith(`${each}:`));
-    if (entry) requireReached(scene, path.resolve(top, revision ? entry.slice(revision.length + 1) : entry));
+    requireReached(scene, path.resolve(top, revision ? entry.slice(revision.length + 1) : entry));
   }
 }
 
@@ -130,7 +139,12 @@ function takesOperands(subcommand: string, parsed: Arguments): boolean {
 }
 
 /** Judges each `REVISION:PATH` by its path, and returns those that are files. */
-async function requireNamedFiles(scene: Scene, top: string, revisions: string[]): Promise<string[]> {
+async function requireNamedFiles(
+  scene: Scene,
+  top: string,
+  revisions: string[],
+  takesFolders: boolean,
+): Promise<string[]> {
   if (revisions.length === 0) return [];
   if (revisions.some((each) => each.includes("\n"))) throw new NeedsApproval("A name holds a line break.");
   const ends = [...new Set(revisions.flatMap((each) => [each, ...each.split(/\.{2,3}(?!\/)/)]))];
@@ -141,6 +155,9 @@ async function requireNamedFiles(scene: Scene, top: string, revisions: string[])
     `${ends.join("\n")}\n`,
   );
   const typeOf = types.split("\n");
+  const folder = ends[typeOf.indexOf("tree")];
+  if (folder && !takesFolders)
+    throw new NeedsApproval(`Git does not give the whole names of the files in ${quote(folder)}.`);
   const blobs = ends.filter((_, index) => typeOf[index] === "blob");
   for (const blob of blobs) {
     const name = /^(?::\d)?[^:]*:([^:]+)$/.exec(blob)?.[1];

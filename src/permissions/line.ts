@@ -249,7 +249,8 @@ async function judgeRedirect(redirect: Redirection, expansion: Expansion): Promi
   for (const target of targets) {
     const file = certain(target);
     if (operator === "<") requirePath(scene, file, "read");
-    else if (!(operator.endsWith("&") ? /^[012-]$/ : /^\/dev\/(null|stdout|stderr)$/).test(file))
+    // Not `/dev/stdout`: after `1<file`, that opens the file for writing.
+    else if (operator.endsWith("&") ? !/^[012-]$/.test(file) : file !== "/dev/null")
       throw new NeedsApproval(`It writes to ${quote(file)}.`);
   }
 }

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { isWithin, rootOf, slashed, throughLinks, type Workspace } from "../workspace/workspace";
@@ -15,13 +16,15 @@ export interface Bounds {
 export type PathUse = "list" | "read" | "write";
 
 const SECRET_NAME =
-  /^(\.env(\.(?!example$|sample$|template$).+)?|\.(netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(env|pem|key|p12|pfx|ppk))$/i;
+  /^(\.env([._~-].*)?|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([._~-].*)?|.+\.(env|pem|key|p8|p12|pfx|ppk|jks))$/i;
+const SAMPLE_NAME = /^\.env.*\.(example|sample|template)$/i;
 const SECRET_PLACE =
   /(^|[\\/])(\.(ssh|gnupg)[\\/]|\.(aws[\\/]credentials|kube[\\/]config|docker[\\/]config\.json)$)/i;
 
 const STEERING_NAMES = (
   ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
-  "AGENTS.md CLAUDE.md .envrc .profile .bashrc .bash_profile .zshenv .zshrc"
+  "AGENTS.md CLAUDE.md .pre-commit-config.yaml lefthook.yml " +
+  ".envrc .profile .bashrc .bash_profile .zprofile .zshenv .zshrc"
 ).split(" ");
 const STEERING = new RegExp(
   `(^|/)(${STEERING_NAMES.join("|").replaceAll(".", "\\.")}|[^/]+\\.code-workspace)(/|$)`,
@@ -29,7 +32,8 @@ const STEERING = new RegExp(
 );
 
 export function isLikelySecret(file: string): boolean {
-  return SECRET_NAME.test(path.basename(file)) || SECRET_PLACE.test(file);
+  const name = path.basename(file);
+  return (SECRET_NAME.test(name) && !SAMPLE_NAME.test(name)) || SECRET_PLACE.test(file);
 }
 
 export function rulesFile(): string {
@@ -38,9 +42,22 @@ export function rulesFile(): string {
 
 const resolved = new WeakMap<Bounds, Omit<Bounds, "workspace">>();
 
+/** A hook or a settings file is often a link to a file among the sources. */
+function linksIn(folder: string): string[] {
+  try {
+    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+    return links.map(({ name }) => path.join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
 /** Any of these may be a link to a place with an ordinary name. One command may name thousands of files. */
 function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
-  const named = (root: string): string[] => STEERING_NAMES.map((name) => path.join(root, name));
+  const named = (root: string): string[] =>
+    [...STEERING_NAMES, ".git/hooks"]
+      .map((name) => path.join(root, name))
+      .flatMap((place) => [place, ...linksIn(place)]);
   const places = resolved.get(bounds) ?? {
     readable: bounds.readable.map(throughLinks),
     steering: [
@@ -54,14 +71,18 @@ function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
   return places;
 }
 
-/** Why this use of `file` (absolute, through links) asks in every mode but `all`, as the end of a sentence. */
-export function objectionTo(file: string, use: PathUse, bounds: Bounds): string | undefined {
+/**
+ * Why this use of `file` (absolute, through links) asks in every mode but `all`, as the end of a sentence.
+ * `named` is the absolute path by which it was asked for, since a link's name may be the telling one.
+ */
+export function objectionTo(file: string, use: PathUse, bounds: Bounds, named = file): string | undefined {
   const root = rootOf(bounds.workspace, file);
   const isAmong = (kind: "readable" | "steering"): boolean =>
     placesOf(bounds)[kind].some((place) => isWithin(place, file));
   if (!root && (use === "write" || !isAmong("readable"))) return "is outside the workspace";
-  if (use !== "list" && isLikelySecret(file)) return "may hold secrets";
+  if (use !== "list" && [file, named].some(isLikelySecret)) return "may hold secrets";
   if (!root || use !== "write") return undefined;
-  const steers = STEERING.test(slashed(path.relative(root, file))) || isAmong("steering");
+  const steers =
+    [file, named].some((each) => STEERING.test(slashed(path.relative(root, each)))) || isAmong("steering");
   return steers ? "steers the agent or can run code by itself" : undefined;
 }

@@ -2,8 +2,17 @@ import { parseCommandLine } from "../workspace/command-line";
 import { type Argument, MAX_PATH, NeedsApproval, requirePath, type Scene } from "./scene";
 
 /** A prefix that ends at one of these would allow any program. */
-const RUNS_ANYTHING =
-  /^(.*\/)?((ba|da|z)?sh|pwsh|powershell|cmd|node|deno|bun|python[\d.]*|perl|ruby|php|env|eval|exec|nice|nohup|sudo|time|timeout|xargs)(\.exe)?$/i;
+const INTERPRETER =
+  /^(.*\/)?((ba|da|k|z)?sh|fish|pwsh|powershell|cmd|node|tsx|ts-node|deno|bun|python[\d.]*|py|perl|ruby|php)(\.exe)?$/i;
+/** These run a command that is given further on. They are matched against a command's words, a space after each. */
+const WRAPPER =
+  /^(\S*\/)?(command|doas|env|eval|exec|nice|nohup|setsid|ssh|stdbuf|sudo|time|timeout|watch|xargs|(docker|podman|kubectl) (compose|exec|run)) /;
+/** With these, each further word is one more thing that is destroyed or set. */
+const NAMES_TARGETS =
+  /^(\S*\/)?(rm|rmdir|mv|kill|killall|pkill|export|unset|git (checkout|clean|config|reset|restore|rm|submodule)) /;
+/** What makes a git command discard work, skip the hooks or run a program. */
+const GIT_FORCES =
+  /^(--(force|hard|delete|discard|mirror|no-verify|exec|upload-pack|receive-pack)|-(?=[a-zA-Z]+$).*[Ddfx]|[+:]\w|(drop|clear)$)/;
 const TAKES_NAME = /^(run|run-script|exec|compose|-m)$/;
 const MAX_PREFIX = 200;
 
@@ -16,33 +25,55 @@ export function wordsOfPrefix(prefix: string): string[] | undefined {
   return isBare && only.words.length > 0 ? [...only.assignments, ...only.words] : undefined;
 }
 
+const spaced = (words: string[]): string => words.map((word) => `${word} `).join("");
+
 /** Whole words are compared, so `npm test` does not cover `npm testify`. */
-export function startsWith(command: Argument[], prefix: string[]): boolean {
-  return prefix.every((word, index) => command[index]?.value === word && !command[index].kind);
+export function covers(prefix: string[], command: Argument[]): boolean {
+  if (!prefix.every((word, index) => command[index]?.value === word && !command[index].kind)) return false;
+  const added = command.slice(prefix.length);
+  const words = prefix.slice(prefix.findIndex((word) => !/^\w+=/.test(word)));
+  if (words[0] === "git" && added.some(({ value }) => GIT_FORCES.test(value))) return false;
+  const [program] = NAMES_TARGETS.exec(spaced(words)) ?? [];
+  const hasTarget = program !== undefined && / [^-]/.test(spaced(words).slice(program.length - 1));
+  return !hasTarget || added.length === 0;
 }
 
-/** The program and its subcommand or script. Where flags come first, all of it. `name` is the program's index. */
+/** How many words make up the program and its subcommand or script. Where that says too little, all of them. */
+function usualLength(words: string[]): number {
+  const [program = "", first = "-", second = "-"] = words;
+  if (WRAPPER.test(spaced(words)) || NAMES_TARGETS.test(spaced(words))) return Infinity;
+  if (TAKES_NAME.test(first)) return second.startsWith("-") || INTERPRETER.test(second) ? Infinity : 3;
+  if (INTERPRETER.test(program)) return /^[^-].*\.\w+$/.test(first) ? 2 : Infinity;
+  return first.startsWith("-") || INTERPRETER.test(first) ? Infinity : 2;
+}
+
+/** Whether the code that it runs comes from its input, or is yet to be named. */
+function isOpenEnded(words: string[]): boolean {
+  const index = words.findLastIndex((word) => INTERPRETER.test(word) || WRAPPER.test(`${word} `));
+  const rest = words.slice(index + 1);
+  return index !== -1 && (rest.includes("-") || rest.every((word) => /^-\w+$/.test(word)));
+}
+
+/** `name` is the program's index. */
 export function suggestPrefix(command: Argument[], name: number): string | undefined {
-  const [program = "", first, second = "-"] = command.slice(name).map(({ value }) => value);
-  if (first === undefined && RUNS_ANYTHING.test(program)) return undefined;
-  const isWrapper = RUNS_ANYTHING.test(program) && !/\.\w+$/.test(first ?? "");
-  const length =
-    TAKES_NAME.test(first ?? "") && !second.startsWith("-")
-      ? 3
-      : first?.startsWith("-") || TAKES_NAME.test(first ?? "") || isWrapper
-        ? Infinity
-        : 2;
-  const kept = command.slice(0, name + length);
-  const prefix = kept
+  const words = command.slice(name).map(({ value }) => value);
+  const length = usualLength(words);
+  if (isOpenEnded(words.slice(0, length))) return undefined;
+  return [command.slice(0, name + length), command].map(asPrefix).find((prefix) => {
+    const parsed = prefix.length <= MAX_PREFIX && !prefix.includes("\n") && wordsOfPrefix(prefix);
+    return parsed && covers(parsed, command);
+  });
+}
+
+function asPrefix(words: Argument[]): string {
+  return words
     .map(({ value }) => (/^[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`))
     .join(" ");
-  const words = prefix.length <= MAX_PREFIX && !prefix.includes("\n") ? wordsOfPrefix(prefix) : undefined;
-  return words && startsWith(command, words) ? prefix : undefined;
 }
 
 /** Nothing is known of the program, so any argument but an interpreter's script may be a path that it writes. */
 export function requireHarmlessArguments(command: Argument[], name: number, scene: Scene): void {
-  const script = RUNS_ANYTHING.test(command[name]?.value ?? "") ? name + 1 : undefined;
+  const script = INTERPRETER.test(command[name]?.value ?? "") ? name + 1 : undefined;
   for (const [index, { value, kind }] of command.entries()) {
     if (kind === "opaque") throw new NeedsApproval("An argument is only known when it runs.");
     if (index === name) continue;

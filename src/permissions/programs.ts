@@ -93,16 +93,16 @@ async function judgeFind(args: Argument[], scene: Scene): Promise<void> {
     if (word === "-newer") requirePath(scene, rest[0] ?? "", "list");
     if (FIND_TESTS.test(word) || word === "-newer") listing.push(word, ...rest.splice(0, 1));
     else if (FIND_SWITCHES.test(word) || FIND_PRINTS.test(word)) listing.push(word);
-    else if (word === "-exec" && !command) {
+    else if (word === "-exec") {
       const end = rest.findIndex((each) => each.includes("{}") || each === ";");
       if (rest[end] !== "{}" || !/^[;+]$/.test(rest[end + 1] ?? "")) throw unknownFlag(word);
       command = rest.splice(0, end + 2).slice(0, end);
+      // The listing takes the command to succeed, and may start from more names than the shell would give.
+      if (prints || rest.length > 0 || listing.includes("-quit")) throw unknownFlag(word);
       listing.push("-print0");
     } else throw unknownFlag(word);
   }
   if (!command) return;
-  // The listing takes the command to succeed, so nothing after it may depend on that.
-  if (prints || listing.at(-1) !== "-print0") throw unknownFlag("-exec");
   await judgeOnNames(command, async () => (await preview(scene, "find", listing)).split("\0"), scene);
 }
 
@@ -171,6 +171,7 @@ const PROGRAMS = new Map<string, Judge>(
     date(args) {
       if (!args.every((each) => /^(-u$|-I\w*$|\+)/.test(certain(each)))) throw new NotReadOnly(NOT_THIS_WAY);
     },
+    df: onPaths("list", "-PThik"),
     diff: (args, scene) => beyondPrefixes(() => judgeDiff(args, scene)),
     dirname: harmless,
     du: onPaths("list", "-achkmsx -d= --apparent-size --exclude= --max-depth= --summarize"),
@@ -185,6 +186,7 @@ const PROGRAMS = new Map<string, Judge>(
     grep: judgeGrep,
     head: onPaths("read", ENDS),
     hexdump: onPaths("read", "-Ccv -ns="),
+    id: shaped(/^(-[gnu]+ )*$/),
     jq: onScript(
       "-CMRScejnrs --compact-output --raw-output --slurp --tab",
       "",
@@ -192,10 +194,11 @@ const PROGRAMS = new Map<string, Judge>(
     ),
     ls: onPaths(
       "list",
-      "-1ACFGRSUXacdghilnoprstuv --all --color? --full-time --group-directories-first --sort=",
+      "-1ACFGRSUXacdghilnoprstuv --all --color? --full-time --group-directories-first --sort= --time-style=",
     ),
     md5sum: onPaths("read", ""),
     nl: onPaths("read", "-bnsvw="),
+    nproc: shaped(/^$/),
     od: onPaths("read", "-abcvx -ANjt="),
     paste: onPaths("read", "-s -d="),
     // With `-v` or `%n` it sets a variable, and zsh evaluates the argument of `%d`.
@@ -205,6 +208,7 @@ const PROGRAMS = new Map<string, Judge>(
     realpath: onPaths("list", ""),
     rg: judgeRipgrep,
     sed: onScript("-Enr -e= --quiet", "-e", (script) => script.replace(SED_COMMAND, "").trim() === ""),
+    seq: harmless,
     set: shaped(/^(-[eux]+ |-[eux]*o pipefail )+$/),
     sha1sum: onPaths("read", ""),
     sha256sum: onPaths("read", ""),

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { realpathSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import * as path from "node:path";
 import { quote } from "../text/quote";
@@ -44,35 +44,51 @@ export const TOO_MUCH = "It covers too much to be checked beforehand.";
 export const MAX_ARGUMENTS = 5000;
 export const MAX_PATH = 4096;
 const MAX_ENTRIES = 200_000;
-const STREAMS = new Set(["-", "/dev/null", "/dev/stdin"]);
+/** The system gives up on a longer chain. */
+const MAX_LINKS = 40;
 
 export function requireTime({ signal, deadline }: Scene): void {
   if (signal.aborted || performance.now() > deadline) throw new NeedsApproval(TOO_MUCH);
 }
 
-/** The file that the system would open. Unlike `path.resolve`, it follows a link before the `..` after it. */
+/**
+ * The file that a command would open. Unlike `path.resolve`, it follows a link before the `..` after it, and
+ * unlike `realpath`, a link to a file that does not exist yet. It stops at `/proc`, whose links lead elsewhere
+ * for each process.
+ */
 export function locate(cwd: string, given: string): string {
   if (process.platform === "win32") return throughLinks(path.resolve(cwd, given));
-  const whole = path.isAbsolute(given) ? given : `${cwd}/${given}`;
+  let at = path.isAbsolute(given) ? "/" : cwd;
+  const rest = given.split("/").reverse();
+  for (let links = 0; rest.length > 0 && at !== "/proc" && links <= MAX_LINKS;) {
+    const name = rest.pop() ?? "";
+    if (name.includes("\ufffd")) throw new NeedsApproval(`${quote(name)} may not be the file's real name.`);
+    at = path.join(at, name);
+    const target = linkAt(at);
+    if (target === undefined) continue;
+    links++;
+    at = path.isAbsolute(target) ? "/" : path.dirname(at);
+    rest.push(...target.split("/").reverse());
+  }
+  return throughLinks(at);
+}
+
+function linkAt(file: string): string | undefined {
   try {
-    return realpathSync.native(whole);
+    return lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(file) : undefined;
   } catch {
-    const pieces = whole.split(/(?<=\/)\.\.(?=\/|$)/);
-    return pieces.reduce((at, piece, index) => throughLinks(path.join(at, index ? ".." : "", piece)), "/");
+    return undefined;
   }
 }
 
 export function requirePath(scene: Scene, given: string, use: PathUse): void {
-  if (STREAMS.has(given)) return;
+  if (given === "/dev/null") return;
   requireTime(scene);
   if (given.length > MAX_PATH) throw new NeedsApproval(TOO_MUCH);
-  if (given.includes("\ufffd")) throw new NeedsApproval(`${quote(given)} may not be the file's real name.`);
   // Merely resolving a network path on Windows would connect to its host.
   const isRemote = process.platform === "win32" && /^[\\/]{2}/.test(given);
-  const objection =
-    use !== "list" && isLikelySecret(given)
-      ? "may hold secrets"
-      : objectionTo(isRemote ? given : locate(scene.cwd, given), use, scene.bounds);
+  const file = isRemote ? given : locate(scene.cwd, given);
+  const objection = objectionTo(file, use, scene.bounds, path.resolve(scene.cwd, given));
   if (objection) throw new NeedsApproval(`${quote(given)} ${objection}.`);
 }
 
@@ -102,8 +118,8 @@ export async function requireTree(
       if (++count > MAX_ENTRIES) throw new NeedsApproval(TOO_MUCH);
       const isLink = entry.isSymbolicLink();
       if (isLink && !followsLinks) continue;
-      const named = path.join(folder, entry.name);
-      const file = isLink ? throughLinks(named) : named;
+      const isDoubtful = isLink || (entry.isDirectory() && entry.name.includes("\ufffd"));
+      const file = isDoubtful ? locate(folder, entry.name) : path.join(folder, entry.name);
       const isFolder = (isLink ? await stat(file).catch(() => entry) : entry).isDirectory();
       if (skips?.(entry.name, isFolder)) continue;
       if (isFolder) folders.add(file);
@@ -125,7 +141,6 @@ export function preview(scene: Scene, name: string, args: string[], input = ""):
     env: childEnvironment(),
     signal: scene.signal,
     timeout: Math.ceil(Math.max(1, scene.deadline - performance.now())),
-    killSignal: "SIGKILL" as const,
     maxBuffer: 64 * 1024 * 1024,
     windowsHide: true,
   };

@@ -83,7 +83,8 @@ export async function expandWord(word: Word, expansion: Expansion, splits = true
       case "ProcessSubstitution":
         if (!part.script || parts.length > 1) throw unclear();
         await expansion.substitute(part.script);
-        return ["/dev/stdin"];
+        // The name of a pipe leads to no file.
+        return ["/dev/null"];
       default:
         throw unclear();
     }
@@ -107,10 +108,10 @@ export async function expandWord(word: Word, expansion: Expansion, splits = true
   const args: Argument[] = [];
   for (const text of texts) {
     const names = text.includes(WILD) ? await namesMatching(text, scene) : [];
-    // With no match, the shell passes on the pattern as it stands.
+    // With no match, the shell passes on the pattern as it stands. Only `*` is matched exactly here.
     const literal = text.replaceAll(WILD, "");
     if (names.length === 0) args.push({ value: literal });
-    else if (await exists(scene, literal)) names.push(literal);
+    else if (/[?[]/.test(literal)) names.push(literal);
     args.push(...names.map((value): Argument => ({ value, kind: "listed" })));
     if (args.length > MAX_ARGUMENTS) throw new NeedsApproval(TOO_MUCH);
   }

@@ -87,6 +87,8 @@ export const ALLOWED = lines`
   for f in src/*.ts; do n=$(wc -l < "$f"); echo "$n $f"; head -1 "$\{f}"; done
   f=a.txt; cat $f
   set -euo pipefail; ls
+  id -u; df -h .; seq 3
+  git for-each-ref refs/heads; git diff --patience
 `;
 
 /** «These» are the parts that the prompt points at, where that is not the whole line. */
@@ -125,6 +127,7 @@ export const ASKED = lines`
   find . -exec rm {} +
   find . -type f -exec cat {} \;
   find . -name x -exec cat {} \; -o -print
+  find . -name x -quit -o -exec cat {} +
   find -L . -name x
   find .. -name x
   find . -type f | «xargs cat»

@@ -54,15 +54,23 @@ export function guardedProject() {
 export function judge(
   root,
   command,
-  { shell = "bash", mode = "ask", prefixes = [], cwd = ".", roots = [root] } = {},
+  {
+    shell = "bash",
+    mode = "ask",
+    prefixes = [],
+    cwd = ".",
+    roots = [root],
+    trusted = true,
+    signal = new AbortController().signal,
+  } = {},
 ) {
   const policy = {
     mode,
     shellName: () => shell,
     rules: prefixes.map((prefix) => ({ effect: "run", prefix })),
-    workspace: { roots, trusted: true },
+    workspace: { roots, trusted },
     readable: [],
     steering: [],
   };
-  return decide({ effect: "run", command, cwd }, policy, new AbortController().signal);
+  return decide({ effect: "run", command, cwd }, policy, signal);
 }

@@ -81,6 +81,20 @@ describe("approval", () => {
     assert.match(agent.results()[0], /\n *1\n1\s*$/);
   });
 
+  it("goes by a link's own name too, and guards what a hook links to", async () => {
+    const agent = await startProject({
+      settings: { approval: "edits" },
+      host: { approve: async () => ({ allowed: false }) },
+    });
+    agent.write({ "sub/dev": "a", "sub/notes.md": "", "scripts/check": "", ".git/hooks/README": "" });
+    symlinkSync("dev", join(agent.root, "sub/.env"));
+    symlinkSync("notes.md", join(agent.root, "sub/AGENTS.md"));
+    symlinkSync("../../scripts/check", join(agent.root, ".git/hooks/pre-commit"));
+    const guarded = ["sub/AGENTS.md", ".git/hooks/pre-commit", "scripts/check", ".pre-commit-config.yaml"];
+    await agent.task([calls(read("sub/.env"), ...guarded.map(write), write("scripts/other")), "Done."]);
+    assert.deepEqual(verdicts(agent), ["ask", "ask", "ask", "ask", "ask", "allow"]);
+  });
+
   it("reads the chat's saved outputs freely, and guards its transcript and snapshots", async () => {
     const roots = [scratchFolder()];
     const agent = await startAgent({

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { findProgram } from "../../src/workspace/environment";
 import { ALLOWED, ASKED } from "../support/command-table";
 import { CANARY, git, guardedProject, judge, setVariable } from "../support/guarded-project";
 import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
@@ -116,10 +115,23 @@ describe("the table of command lines", () => {
     });
   }
 
-  it("lets ripgrep say which files it would open", async function () {
-    if (!findProgram("rg")) this.skip();
-    assert.equal(await verdictOf(root, "rg KEY"), "allow");
-    assert.match(await whyOf(root, "rg -g '.e*' KEY"), /It would read ".env"/);
+  it("takes rg to read ignored files too where it cannot be asked", async () => {
+    const plain = scratchFolder({ ".gitignore": ".env", ".env": "", "src/a": "" });
+    const { PATH } = process.env;
+    process.env.PATH = "";
+    try {
+      assert.equal(await verdictOf(plain, "rg KEY src"), "allow");
+      assert.match(await whyOf(plain, "rg KEY"), /It would read ".env"/);
+    } finally {
+      process.env.PATH = PATH;
+    }
+  });
+
+  it("knows a secret's copies from its samples", async () => {
+    for (const name of [".env~", ".env-prod", ".envrc", "id_rsa.bak", "id_ed25519_work", "key.p8"])
+      assert.equal(await verdictOf(root, `cat ${name}`), "ask", name);
+    for (const name of [".env.local.example", "id_rsa.pub", ".environment"])
+      assert.equal(await verdictOf(root, `cat ${name}`), "allow", name);
   });
 
   it("does not show a file of git's that is named only by its hash", async () => {
@@ -208,6 +220,26 @@ describe("the table of command lines", () => {
         assert.match(await whyOf(root, line, { prefixes }), why));
     }
 
+    it("stretches no prefix to another target, or to forcing git", async () => {
+      for (const [prefix, covered, beyond] of [
+        ["rm -rf build", "", "src"],
+        ["/bin/rm a.txt", "", "-r src"],
+        ["export A=1", "", "PATH=bin"],
+        ["git checkout main", "", "."],
+        ["git push", "-u origin main", "--force-with-lease"],
+        ["git push origin", "main", "+main"],
+        ["git push --force", "origin main", "--no-verify"],
+        ["git reset", "a.txt", "--hard"],
+        ["git branch", "topic", "-D main"],
+        ["git stash", "pop", "drop"],
+        ["git rebase", "main", "-x make main"],
+        ["rm -f", "a.txt src/cart.ts", "AGENTS.md"],
+      ]) {
+        const verdictWith = (words) => verdictOf(root, `${prefix} ${words}`, { prefixes: [prefix] });
+        assert.deepEqual([await verdictWith(covered), await verdictWith(beyond)], ["allow", "ask"], prefix);
+      }
+    });
+
     it("offers the narrow prefix that settles the line, and none where none would", async () => {
       for (const [line, expected] of [
         ["npm test -- --grep x | tail", ["npm test"]],
@@ -219,7 +251,21 @@ describe("the table of command lines", () => {
         ["DEBUG=1 make", ["DEBUG=1 make"]],
         ["rm -rf build", ["rm -rf build"]],
         ["timeout 60 npm test", ["timeout 60 npm test"]],
+        ...[
+          "timeout 1.5 npm test",
+          "env A=b.c npm test",
+          "uv run python x.py",
+          "npx tsx x.ts",
+          "ssh box ls",
+          "docker exec box ls",
+          "git config user.name x",
+          "git push --force origin main",
+          "node --test",
+        ].map((line) => [line, [line]]),
         ["cat a.txt | bash", undefined],
+        ["python3 - <<'END'\nprint(1)\nEND", undefined],
+        ["sudo bash -e < a.txt", undefined],
+        ["uv run python < a.txt", undefined],
         ["npm test > out.txt", undefined],
         ["cat .env", undefined],
         ["rm AGENTS.md", undefined],
