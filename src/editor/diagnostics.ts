@@ -64,6 +64,8 @@ export function watchDiagnostics(
         await change();
         if (!isWatched && added().length === 0) return [];
         const stamp = stampOf(file);
+        // Some servers begin only at the save.
+        heardAt &&= Date.now();
         await waitUntil(() => Date.now() - (heardAt ?? Infinity) > QUIET_MS, REPORT_WAIT_MS, signal);
         if (heardAt === undefined) return [];
         if (checkedAt.has(file)) diagnosed.set(file, stamp);

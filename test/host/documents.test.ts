@@ -203,22 +203,18 @@ describe("a file that is open in the editor", function () {
     assert.match(tally.lines("problems")[1], /^2 errors \(1 new in this task\) in "checked.txt" ->/);
   });
 
-  it("has the real TypeScript server's first complaint in the edit's result", async () => {
-    const tally = await driveExtension();
-    let serial = 0;
-    // The wait is too short for a server that is still starting.
-    await until(async () => {
-      const name = `fresh${serial++}.ts`;
-      tally.write({ [name]: "export const sum: number = 1;\n" });
-      const { document } = await tally.show(name);
-      // Closing its tab would leave its error for later tests to count.
-      onCleanup(async () => {
-        await vscode.languages.setTextDocumentLanguage(document, "plaintext");
-        await until(() => vscode.languages.getDiagnostics(document.uri).length === 0);
-      });
-      await tally.task([edit(name, "1", '"one"'), "Done."]);
-      return /\nline 1, error: "Type 'string' is not assignable/.test(results(tally).at(-1));
-    });
+  it("waits for the first report on a file whose language has a running extension", async () => {
+    const tally = await driveExtension({ "fresh.ts": "export const sum = 1;\n" });
+    await tally.show("fresh.ts");
+    await vscode.extensions.getExtension("vscode.typescript-language-features").activate();
+    // The real server has nothing to say of this file, and how soon it would speak depends on the machine.
+    const collection = keep(vscode.languages.createDiagnosticCollection("test"));
+    const late = new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), "late");
+    keep(
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => setTimeout(() => collection.set(uri, [late]), 200)),
+    );
+    await tally.task([edit("fresh.ts", "1", "2"), "Done."]);
+    assert.match(results(tally)[0], /\nline 1, error: "late"$/);
   });
 
   it("waits for a pause in the typing before it brings another tab to the front", async () => {
