@@ -1,10 +1,11 @@
+import { isBulky } from "../context/messages";
 import { noticeText } from "../context/record-text";
 import { requiredRecords } from "../context/select";
 import { quote } from "../text/quote";
 import { asNotice, restoreTags } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { ChatEvent } from "../transcript/events";
-import type { CarriedSkill } from "../transcript/view";
+import type { CarriedSkill, Decision } from "../transcript/view";
 import type { Session } from "./session";
 
 /** The loaded skills go through a compaction word for word, the most recent first, as far as `maxTokens` allows. */
@@ -33,6 +34,20 @@ export function carrySkills(
     room -= cost;
     return { name, state: "attached", text };
   });
+}
+
+/** A short result is not stubbed and a hit comes whole, so the records that were chosen may hold a skill already. */
+export function withoutCopies(
+  { state }: Session,
+  skills: CarriedSkill[],
+  decisions: Decision[],
+): CarriedSkill[] {
+  const whole = decisions.flatMap(({ seq, shown }) => {
+    const results = shown === "no" ? [] : (state.conversation.records().at(seq)?.results ?? []);
+    return results.flatMap((result) => (shown === "whole" || !isBulky(result) ? result.seq : []));
+  });
+  const isHeld = (name: string): boolean => whole.includes(state.status.skills.loaded().get(name)?.seq ?? -1);
+  return skills.map((skill) => (isHeld(skill.name) ? { name: skill.name, state: "kept" } : skill));
 }
 
 /** The text of a result or a notice, less its first line. */

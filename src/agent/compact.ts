@@ -10,7 +10,7 @@ import { asNotice, restoreTags } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
 import type { CarriedSkill } from "../transcript/view";
-import { carrySkills } from "./carried-skills";
+import { carrySkills, withoutCopies } from "./carried-skills";
 import { frozenFor } from "./epoch";
 import { InputError } from "./input-error";
 import { narrate, type Narration } from "./narrative";
@@ -113,7 +113,7 @@ export async function compact(
       after: sizeAfter(choice, narrative),
       decisions,
       summary,
-      skills,
+      skills: withoutCopies(session, skills, decisions),
     },
     usage: narration?.usage,
   });

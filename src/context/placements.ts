@@ -4,10 +4,10 @@ import { activeBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import type { Decision, Pinned, View } from "../transcript/view";
 import { type Conversation, createConversation } from "./conversation";
-import { resultsMessage } from "./messages";
+import { isBulky, resultsMessage } from "./messages";
 import type { ChatRecord } from "./records";
 import { stringsIn } from "./search";
-import { recordTokens } from "./size";
+import { LEAST_SCALE, recordTokens } from "./size";
 
 export const SIGHTS = ["visible", "stubbed", "summarised", "skipped"] as const;
 export const SOURCES = ["transcript", "summary", "memory", "files"] as const;
@@ -45,7 +45,7 @@ const WHY: Record<Decision["why"], string> = {
   recent: "in order of recency",
 };
 
-/** Everything that was stored on the active branch when `request` was sent, the oldest first. */
+/** Everything that was stored on the active branch when `request` was sent: the records, the oldest first, and then the rest. */
 export function placementsAt(events: readonly ChatEvent[], request: EventOf<"request">): Placement[] {
   const conversation = createConversation();
   const verdicts = new Map<ChatRecord, Verdict>();
@@ -68,7 +68,6 @@ export function placementsAt(events: readonly ChatEvent[], request: EventOf<"req
   const { skills = [], summary } = compaction?.view ?? {};
   const seq = compaction?.seq ?? 0;
   return [
-    ...(epoch?.pinned ?? []).map((pinned) => placePinned(pinned, epoch?.seq ?? 0)),
     ...conversation
       .records()
       .all.map((record) =>
@@ -88,6 +87,7 @@ export function placementsAt(events: readonly ChatEvent[], request: EventOf<"req
     ...(summary
       ? [placeText(seq, "summary", "The summary", summary.text, "It stands for the turns out of view.")]
       : []),
+    ...(epoch?.pinned ?? []).map((pinned) => placePinned(pinned, epoch?.seq ?? 0)),
   ];
 }
 
@@ -149,20 +149,23 @@ function placeRecord(
     record,
     source: event.type === "notice" && event.kind.startsWith("skill") ? "files" : "transcript",
     sight: stubbedAt ? "stubbed" : isSent ? "visible" : verdict?.isRetold ? "summarised" : "skipped",
-    reason: isRecalled ? "Brought back by retrieval, in a notice." : reasonFor(verdict),
+    reason: isRecalled ? "Brought back by retrieval, in a notice." : reasonFor(record, verdict),
     cost: () => recordTokens(record, { images, stubbedAt }),
     stored: () => [...own(), ...results.map(({ text }) => text)],
     sent: () => (isSent ? [...own(), ...textsOf(resultsMessage(results, { stubbedAt }).content)] : []),
   };
 }
 
-function reasonFor(verdict: Verdict | undefined): string {
+function reasonFor(record: ChatRecord, verdict: Verdict | undefined): string {
   if (!verdict) return "No compaction has come after it.";
   const { turn, decision } = verdict;
   const when = `after turn ${turn}`;
   if (!decision) return `Left out ${when}: such a notice is spent by then, or is sent afresh.`;
   const { why, shown, cost, left } = decision;
-  if (shown === "no") return `Left out ${when}: it needed ${cost} tokens, and ${left} were left.`;
+  if (shown === "no") {
+    const asStubs = record.results.some(isBulky) && cost < recordTokens(record, {}) * LEAST_SCALE;
+    return `Left out ${when}: ${asStubs ? "even with stubs " : ""}it needed ${cost} tokens, and ${left} were left.`;
+  }
   return `Kept ${when}${shown === "stub" ? " with stubs" : ""}, ${WHY[why]}; ${left} tokens were left.`;
 }
 

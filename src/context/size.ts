@@ -55,7 +55,7 @@ export interface SizeMeter {
 }
 
 /** The next text may be unlike the last, and some servers report only the tokens that they had not cached. */
-const LEAST_SCALE = 0.75;
+export const LEAST_SCALE = 0.75;
 const MOST_SCALE = 2.5;
 const LEAST_CREDIBLE = 0.4;
 /** A larger figure is a running total, or a mistake. */

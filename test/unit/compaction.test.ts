@@ -267,6 +267,22 @@ describe("compaction", function () {
     assert.match(agent.results().at(-1), /Huge text/);
   });
 
+  it("sends a short skill once, whether or not the turn that loaded it stays", async () => {
+    const agent = await startSmall({
+      files: {
+        ".skills/money/SKILL.md": "---\nname: money\ndescription: Use for prices.\n---\nRound half up.",
+      },
+    });
+    await agent.task([call("use_skill", { name: "money" }), ...readPages(9), ...talk(12), "Done."]);
+    assert.deepEqual([...new Set(agent.views().map(({ skills }) => skills[0].state))], ["kept", "attached"]);
+    assert.ok(
+      agent
+        .turns()
+        .slice(1)
+        .every(({ raw }) => raw.split("Round half up.").length === 2),
+    );
+  });
+
   it("does not let a file be written whole from a copy that is out of view", async () => {
     const agent = await startSmall();
     const write = call("write_file", { path: "page0.txt", content: "new" });

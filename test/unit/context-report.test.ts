@@ -43,7 +43,10 @@ describe("stored against visible", () => {
         assert.equal(raw.includes(`Thought ${page}.`), sight === "visible" || sight === "stubbed");
         assert.ok(cost > 0);
         if (sight === "skipped" || sight === "summarised")
-          assert.match(reason, /^Left out after turn \d+: it needed \d+ tokens, and \d+ were left/);
+          assert.match(
+            reason,
+            /^Left out after turn \d+: even with stubs it needed \d+ tokens, and \d+ were left/,
+          );
       }
     }
     assert.equal(sights.size, 4);
@@ -62,6 +65,18 @@ describe("stored against visible", () => {
       [".tally/memory.md"],
       ["The summary"],
     ]);
+  });
+
+  it("lists the pinned rules first, and says when a cost is that of stubs", () => {
+    const { rows } = ask(30);
+    assert.deepEqual(
+      rows.slice(0, 3).map(({ title }) => title),
+      [".tally/memory.md", "AGENTS.md", "The summary"],
+    );
+    assert.match(
+      rows.find(({ title }) => title === "read_file page0.txt").reason,
+      /even with stubs it needed/,
+    );
   });
 
   it("says whether the model could see a text", () => {
