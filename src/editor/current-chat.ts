@@ -1,13 +1,12 @@
 import * as vscode from "vscode";
 import { type Chat, openChat } from "../agent/chat";
 import type { Host } from "../agent/session";
-import { isSetUp, SetupError } from "../models/endpoint";
 import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
 import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
-import { readSettings } from "./settings";
+import { readModelSettings } from "./settings";
 import { editorWorkspace, openFolders, watchEditor } from "./workspace";
 
 export type ChatChange =
@@ -62,14 +61,7 @@ export function createCurrentChat({
     return {
       workspace: editorWorkspace(root, senses),
       installFolder: extensionPath,
-      async settings() {
-        const settings = await readSettings(secrets);
-        if (!isSetUp(settings.endpoint))
-          throw new SetupError(
-            'No model is set up. Run "Tally: Set API Key" or "Tally: Connect to a Server".',
-          );
-        return settings;
-      },
+      settings: () => readModelSettings(secrets),
       approve: ({ seq }, signal) =>
         new Promise((settle) => {
           const decline = (): void => resolve({ allowed: false });

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
-import { type Endpoint, resolveEndpoint, SetupError } from "../models/endpoint";
+import { type Endpoint, isSetUp, resolveEndpoint, SetupError } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import type { SkillSettings } from "../skills/settings";
@@ -70,4 +70,11 @@ export async function readSettings(secrets: vscode.SecretStorage): Promise<Agent
     shell: read("shell", z.enum(SHELL_CHOICES)) ?? DEFAULT_SETTINGS.shell,
     skills: readSkillSettings(),
   };
+}
+
+/** The settings for a request to the model. Throws if there is no model. */
+export async function readModelSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {
+  const settings = await readSettings(secrets);
+  if (isSetUp(settings.endpoint)) return settings;
+  throw new SetupError('No model is set up. Run "Tally: Set API Key" or "Tally: Connect to a Server".');
 }

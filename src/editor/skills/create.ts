@@ -8,8 +8,8 @@ import { PLACEHOLDERS, skeletonOf } from "../../skills/skeleton";
 import { isReserved } from "../../skills/skill";
 import { findEntry } from "../../workspace/files";
 import type { CurrentChat } from "../current-chat";
+import { readModelSettings } from "../settings";
 import type { Library } from "./library";
-import { readModelSettings } from "./model";
 
 export async function newSkill(library: Library, givenName?: string): Promise<void> {
   const folder = await chooseFolder(library, "New Skill", givenName);

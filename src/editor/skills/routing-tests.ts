@@ -5,8 +5,8 @@ import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
+import { readModelSettings } from "../settings";
 import type { Library } from "./library";
-import { readModelSettings } from "./model";
 import { editorRange } from "./ranges";
 
 /** A run of more requests than this asks first. */
