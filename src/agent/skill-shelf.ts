@@ -36,7 +36,11 @@ export function createSkillShelf({ host, log, state }: Pick<Session, "host" | "l
     const [first, ...more] = last.skills.flatMap(({ file, source, state }) => {
       if (source !== "workspace" || state.kind !== "failed" || warnedOf.has(file + state.reason)) return [];
       warnedOf.add(file + state.reason);
-      return [`The skill ${displayPath(host.workspace, file)} was not loaded. ${state.reason}`];
+      const place = displayPath(host.workspace, file);
+      const what = path.extname(file)
+        ? `The skill ${place} was not loaded.`
+        : `Not all of ${place} was loaded.`;
+      return [`${what} ${state.reason}`];
     });
     const rest =
       more.length > 0 ? ` ${plural(more.length, "other")} failed too: "tally skills" lists them.` : "";

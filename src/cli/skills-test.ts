@@ -86,7 +86,9 @@ async function suitesFor(names: string[], all: Skill[], root: string): Promise<S
       throw new InputError(
         `The skill ${quote(skill.name)} has no routing.yaml. List requests there, under should and should_not.`,
       );
-    const [problem] = routing.problems;
+    const problem =
+      routing.problems.find(({ severity }) => severity === "error") ??
+      (routing.cases.length === 0 && routing.problems[0]);
     if (problem)
       throw new InputError(visible(`${locationOf(root, routing.file, problem.range)}: ${problem.message}`));
     if (names.length > 0 || isForModel(skill)) suites.push({ skill, cases: routing.cases });

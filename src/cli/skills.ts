@@ -1,8 +1,7 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
-import { lintSkill } from "../skills/lint";
+import { type FileProblem, lintSkill } from "../skills/lint";
 import type { Problem } from "../skills/problem";
-import { loadRouting } from "../skills/routing-file";
 import { type Skill, whyNotOffered } from "../skills/skill";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
@@ -13,7 +12,7 @@ const MAX_DESCRIPTION_SHOWN = 100;
 
 interface Checked {
   skill: Skill;
-  problems: (Problem & { file: string })[];
+  problems: FileProblem[];
 }
 
 /** Lists and lints. */
@@ -31,18 +30,10 @@ export async function skills(args: string[]): Promise<number> {
 
   const { root, all } = await findSkills(values);
   const checked: Checked[] = [];
-  for (const skill of all) checked.push({ skill, problems: await problemsOf(skill, all) });
+  for (const skill of all) checked.push({ skill, problems: await lintSkill(skill, all) });
   const lines = [...checked.flatMap((each) => describe(each, root)), summarize(checked)];
   console.log(values.json ? JSON.stringify(checked.map(toJson)) : visible(lines.join("\n")));
   return countOf(checked, "error") > 0 ? EXIT.failed : EXIT.ok;
-}
-
-async function problemsOf(skill: Skill, all: Skill[]): Promise<Checked["problems"]> {
-  const [own, routing] = await Promise.all([lintSkill(skill, all), loadRouting(skill)]);
-  return [
-    ...own.map((problem) => ({ ...problem, file: skill.file })),
-    ...(routing?.problems.map((problem) => ({ ...problem, file: routing.file })) ?? []),
-  ];
 }
 
 function describe({ skill, problems }: Checked, root: string): string[] {

@@ -1,13 +1,12 @@
 import { plural } from "../text/plural";
 import { quoteWhole } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
-import type { Skill } from "./skill";
+import { MAX_DESCRIPTION_LENGTH, type Skill } from "./skill";
 
 /** Descriptions by name, as the model gets them: one may be shortened, or empty. */
 export type Catalog = Record<string, string>;
 type Listing = [name: string, description: string];
 
-const MAX_DESCRIPTION = 1024;
 /** Fewer tokens of a description say no more than the name does. */
 const MIN_SHOWN = 10;
 /** How much of the room the workspace's skills leave for the names of the others. */
@@ -16,9 +15,9 @@ const CUT = "…";
 
 const HOW_TO_LOAD = "When a description fits the task, first load that skill with use_skill:";
 const howToSearch = (leftOut: number): string =>
-  `${plural(leftOut, "more skill")} did not fit. To search them, give use_skill a few keywords as the name.`;
+  `${leftOut > 0 ? plural(leftOut, "more skill") : "Some descriptions"} did not fit. To search them, give use_skill a few keywords as the name.`;
 const FRAME_TOKENS = estimateTokens(
-  `<tally_notice>\nNew or changed skills. ${HOW_TO_LOAD}\n${howToSearch(1000)}\n</tally_notice>`,
+  `<tally_notice>\nNew or changed skills. ${HOW_TO_LOAD}\n${howToSearch(10_000)}\n</tally_notice>`,
 );
 
 /** In tokens. */
@@ -31,7 +30,7 @@ export function isForModel({ state, modelInvocable }: Skill): boolean {
 }
 
 export function listingOf({ name, description }: Pick<Skill, "name" | "description">): Listing {
-  return [name, description.replace(/\s+/g, " ").slice(0, MAX_DESCRIPTION).toWellFormed()];
+  return [name, description.replace(/\s+/g, " ").slice(0, MAX_DESCRIPTION_LENGTH).toWellFormed()];
 }
 
 export function lineOf([name, description]: Listing): string {
@@ -111,7 +110,7 @@ export function catalogNews(told: Catalog, all: readonly Skill[], budget: number
     added.length > 0 && `${before.length === 0 ? "Skills" : "New or changed skills"}. ${HOW_TO_LOAD}`,
     ...added.map(lineOf),
     removed.length > 0 && `Skills no longer on offer: ${removed.join(", ")}`,
-    leftOut > 0 && howToSearch(leftOut),
+    (leftOut > 0 || added.some(([, description]) => !description)) && howToSearch(leftOut),
   ];
   return { text: lines.filter(Boolean).join("\n"), catalog: Object.fromEntries([...known, ...added]) };
 }

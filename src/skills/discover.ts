@@ -4,16 +4,16 @@ import { promisify } from "node:util";
 import { errorCode, findEntry, isMissing } from "../workspace/files";
 import { throughLinks } from "../workspace/workspace";
 import { type Home, skillHomes, type SkillScope } from "./homes";
-import { FILE_START, type Problem } from "./problem";
+import type { Problem } from "./problem";
 import { explain, readSkill } from "./read";
-import { type Skill, type SkillState, type SkillText, unreadSkill } from "./skill";
+import { type Skill, type SkillState, unreadFile } from "./skill";
 
 const readdir = promisify(readdirThen);
 
 const MAX_FOLDERS = 2000;
 /** A longer name cannot be typed or listed. */
 const MAX_NAME_LENGTH = 128;
-/** How many folders are read at once. Far more would run out of file handles. */
+/** How many folders are read before other work gets a turn. */
 const BATCH = 50;
 
 type Found = Omit<Skill, "source" | "foundIn">;
@@ -132,7 +132,7 @@ async function nearMiss(folder: string, realFolder: string, entries: Dirent[]): 
 }
 
 async function looseSkill(file: string): Promise<Found | undefined> {
-  const { declaredName, description }: SkillText = await readSkill(file);
+  const { declaredName, description } = await readSkill(file);
   if (!description) return undefined;
   return unloadable(
     file,
@@ -143,7 +143,7 @@ async function looseSkill(file: string): Promise<Found | undefined> {
 function unloadable(file: string, reason: string, severity: Problem["severity"] = "warning"): Found {
   const realFile = throughLinks(file);
   return {
-    ...unreadSkill("", { rule: "file", severity, message: reason, range: FILE_START }),
+    ...unreadFile(reason, severity),
     name: path.basename(file),
     file,
     realFile,

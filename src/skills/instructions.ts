@@ -4,13 +4,14 @@ import { quoteWhole } from "../text/quote";
 import { restoreTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import type { LoadedSkill } from "../transcript/facts";
-import { displayPath, type Workspace } from "../workspace/workspace";
+import { displayPath, slashed, type Workspace } from "../workspace/workspace";
 import { rangesIn } from "./problem";
 import type { InView } from "./shelf";
 import { hasOwnFolder, listSideFiles } from "./side-files";
 import type { Skill } from "./skill";
 
-const PLACEHOLDER = /(\$ARGUMENTS\b)/;
+const PLACEHOLDER = /(\$ARGUMENTS(?:\[\d+\]|\b)|\$\{CLAUDE_SKILL_DIR\})/;
+const ALL_ARGUMENTS = /\$ARGUMENTS\b(?!\[\d+\])/;
 const MAX_SIDE_FILES = 40;
 /** Left for the first line of the result or notice, and the tags around it. */
 const FRAME_TOKENS = 100;
@@ -24,9 +25,9 @@ export interface Use {
   maxTokens: number;
 }
 
-/** The folder counts, as the instructions' paths start from it. The description does not: the catalog has it. */
-export function versionOf({ name, body, realFolder }: Skill): LoadedSkill {
-  return { name, hash: shortHash(`${realFolder}\n${body}`) };
+/** The folder counts, as the instructions' paths start from it. The description counts only in place of a body. */
+export function versionOf({ name, body, description, realFolder }: Skill): LoadedSkill {
+  return { name, hash: shortHash(`${realFolder}\n${body || description}`) };
 }
 
 /** What the model gets when a skill is used. Nothing is run, and no side file is read. */
@@ -40,12 +41,17 @@ export async function instructionsFor(use: Use): Promise<string> {
 
   const folder = quoteWhole(displayPath(workspace, path.dirname(skill.file)));
   const replaces = earlier ? " They supersede the version that you got earlier." : "";
-  const opening = `Follow these instructions.${replaces} Paths in them start from ${folder}.`;
-  const closing = [!PLACEHOLDER.test(skill.body) && argumentsLine, await sideFilesLine(use)];
+  const opening = `Follow these instructions.${replaces} Paths to the skill's own files start from ${folder}.`;
+  const closing = [
+    given
+      ? !ALL_ARGUMENTS.test(skill.body) && argumentsLine
+      : skill.body.includes("$ARGUMENTS") && "No arguments were given. Fill that gap from the chat.",
+    await sideFilesLine(use),
+  ];
   const file = quoteWhole(displayPath(workspace, skill.file));
   const cutNote = (line: number): string => `[Cut to fit. Read the rest in ${file}, from line ${line}.]`;
   const room = maxTokens - FRAME_TOKENS - estimateTokens(paragraphs(opening, cutNote(1e6), ...closing));
-  const { text, cutAt } = fill(skill.body, given, room);
+  const { text, cutAt } = fill(skill.body || skill.description, { skill, given }, room);
   const rest = cutAt === undefined ? undefined : rangesIn(skill.text)(0, skill.bodyOffset + cutAt).end;
   return paragraphs(opening, text, rest && cutNote(rest.line + 1), ...closing);
 }
@@ -54,7 +60,7 @@ export async function instructionsFor(use: Use): Promise<string> {
 function reminder({ skill, given, maxTokens }: Use, earlier: InView, argumentsLine: string): string {
   const sent = new Set(earlier.texts.flatMap((text) => restoreTags(text).split("\n")));
   const template = skill.body.split("\n").filter((line) => PLACEHOLDER.test(line));
-  const filled = fill(template.join("\n"), given, maxTokens / 2).text.split("\n");
+  const filled = fill(template.join("\n"), { skill, given }, maxTokens / 2).text.split("\n");
   const changed = filled.filter((line) => line && !sent.has(line)).join("\n");
   return paragraphs(
     "You have its instructions above, and they have not changed. Follow them.",
@@ -63,12 +69,16 @@ function reminder({ skill, given, maxTokens }: Use, earlier: InView, argumentsLi
   );
 }
 
-/** Puts in the arguments, as far as there is room. `cutAt` is where in `template` the room ran out. */
-function fill(template: string, given: string, room: number): { text: string; cutAt?: number } {
+/** Replaces the placeholders, as far as there is room. `cutAt` is where in `template` the room ran out. */
+function fill(
+  template: string,
+  use: Pick<Use, "skill" | "given">,
+  room: number,
+): { text: string; cutAt?: number } {
   let [text, offset] = ["", 0];
   for (const [index, piece] of template.split(PLACEHOLDER).entries()) {
     const isPlaceholder = index % 2 === 1;
-    const whole = isPlaceholder ? given : piece;
+    const whole = isPlaceholder ? valueOf(piece, use) : piece;
     const kept = fitTokens(whole, room);
     text += kept;
     if (kept !== whole) return { text, cutAt: offset + (isPlaceholder ? 0 : kept.length) };
@@ -76,6 +86,14 @@ function fill(template: string, given: string, room: number): { text: string; cu
     offset += piece.length;
   }
   return { text };
+}
+
+function valueOf(placeholder: string, { skill, given }: Pick<Use, "skill" | "given">): string {
+  if (placeholder === "$ARGUMENTS") return given;
+  const index = /\d+/.exec(placeholder)?.[0];
+  if (index === undefined) return slashed(skill.realFolder);
+  const [, , quoted, bare] = [...given.matchAll(/(["'])(.*?)\1(?!\S)|(\S+)/g)][Number(index)] ?? [];
+  return quoted ?? bare ?? "";
 }
 
 async function sideFilesLine({ skill, workspace, maxTokens }: Use): Promise<string> {

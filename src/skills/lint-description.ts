@@ -21,6 +21,13 @@ const EXCLUSION = anyOf(
   "不[适適][用合]|不用[于於]|(不要|勿|不应|无需).{0,12}(用|触发)|除非",
 );
 
+/** Any word that may set a bound, as in "Does not cover …" or "For … use … instead". */
+const BOUND = anyOf(
+  EXCLUSION.source,
+  String.raw`\b(not?|never|only|instead|rather|without|exclud\w+)\b|n['’]t\b`,
+  "[不勿非仅僅只除]|改用",
+);
+
 const SWEEPING = anyOf(
   String.raw`\b(any|all|every) (\w+ )?(tasks?|requests?|conversations?|questions?|messages?)([.,;]|$)`,
   String.raw`\balways use( this skill| this| it)?([.!]|$)`,
@@ -57,6 +64,15 @@ export function descriptionFault(description: string): DescriptionFault | undefi
   if (specific.length <= (VAGUE.test(wanted) ? 1 : 0)) return "too-broad";
   if (!TRIGGER.test(wanted)) return isEnglishOrChinese(text) ? "no-trigger" : undefined;
   return SWEEPING.test(wanted) && !EXCLUSION.test(text) ? "no-exclusion" : undefined;
+}
+
+/** Whether the description sets no bounds, and has a word that may draw this request to it. */
+export function letsIn(description: string, request: string): boolean {
+  if (BOUND.test(description) || !isEnglishOrChinese(description)) return false;
+  const asked = termsOf(request);
+  return [...termsOf(description)].some(
+    (term) => asked.has(term) && !FIELDS.test(term) && !term.match(CHINESE_FIELDS),
+  );
 }
 
 /** Drops each "Not for …" up to the end of its sentence. */

@@ -1,4 +1,5 @@
 import { termsOf, withoutExclusions } from "./lint-description";
+import { MAX_DESCRIPTION_LENGTH } from "./skill";
 
 export interface Described {
   name: string;
@@ -44,7 +45,7 @@ export function overlapFinder(skills: readonly Described[]): (skill: Described) 
 }
 
 function profileOf({ name, description }: Described): Profile {
-  const text = withoutExclusions(description.slice(0, 1024));
+  const text = withoutExclusions(description.slice(0, MAX_DESCRIPTION_LENGTH));
   const nouns = text.match(/(?<=[^\s.!?:] )[A-Z][\w#+]*|(?<=\p{sc=Han} ?)[A-Za-z][\w#+]*/gu) ?? [];
   const terms = new Set([...termsOf(text)].slice(0, MAX_TERMS));
   return {

@@ -4,13 +4,14 @@ import { quote } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import { isForModel } from "./catalog";
 import { KEY_HELP } from "./keys";
-import { type DescriptionFault, descriptionFault } from "./lint-description";
+import { type DescriptionFault, descriptionFault, letsIn } from "./lint-description";
 import { lintLinks } from "./lint-links";
 import { lintName } from "./lint-name";
 import { overlapFinder } from "./lint-overlap";
 import { FILE_START, type Problem, rangesIn } from "./problem";
-import { PLACEHOLDERS } from "./skeleton";
-import type { Field, Skill, SkillText } from "./skill";
+import { loadRouting, type RoutingCase } from "./routing-file";
+import { hasPlaceholder, lintPlaceholders } from "./skeleton";
+import { type Field, MAX_DESCRIPTION_LENGTH, type Skill, type SkillText } from "./skill";
 
 /** A discovered skill, or the text in an editor. */
 export type LintTarget = SkillText &
@@ -22,7 +23,8 @@ export interface LintProblem extends Problem {
   rename?: { title: string; from: string; to: string };
 }
 
-const MAX_DESCRIPTION_LENGTH = 1024;
+export type FileProblem = LintProblem & { file: string };
+
 const MAX_BODY_LINES = 500;
 const MAX_BODY_TOKENS = 5000;
 /** Other agents have keys of their own, so only one that is nearly a known key is taken for a slip. */
@@ -36,21 +38,26 @@ const HINTS: Record<DescriptionFault, string> = {
   "no-exclusion": 'This description fits every request. Narrow it, or add "Not for …".',
 };
 
-/** The parser's problems and the rules', in the order of the file. `all` is what the description competes with. */
-export async function lintSkill(skill: LintTarget, all: readonly Skill[]): Promise<LintProblem[]> {
+/** Those of `SKILL.md` in the order of the file, then those of `routing.yaml`. `all` is what the description competes with. */
+export async function lintSkill(skill: LintTarget, all: readonly Skill[]): Promise<FileProblem[]> {
+  const routing = await loadRouting(skill);
   const problems = skill.problems.map((problem) => withFix(problem, skill));
   if (skill.header) {
     problems.push(
       ...lintName(skill),
       ...lintFileName(skill),
       ...skill.fields.flatMap((field) => lintField(field, skill)),
-      ...lintDescription(skill, all),
+      ...lintDescription(skill, all, routing?.cases ?? []),
       ...lintBody(skill),
       ...lintPlaceholders(skill.text),
       ...(await lintLinks(skill)),
     );
   }
-  return problems.sort(({ range: a }, { range: b }) => a.start.line - b.start.line);
+  problems.sort(({ range: a }, { range: b }) => a.start.line - b.start.line);
+  return [
+    ...problems.map((problem) => ({ ...problem, file: skill.file })),
+    ...(routing?.problems.map((problem) => ({ ...problem, file: routing.file })) ?? []),
+  ];
 }
 
 /** Adds the fixes that need to know where the file lies, or what else is in it. */
@@ -80,11 +87,6 @@ function lintFileName({ file, text }: LintTarget): LintProblem[] {
 }
 
 function lintField({ key, keyRange: range }: Field, skill: LintTarget): LintProblem[] {
-  if (key === "allowed-tools") {
-    const message =
-      "Tally shows allowed-tools but does not obey it. The skill's commands ask as any others do.";
-    return [{ rule: "allowed-tools", severity: "hint", message, range }];
-  }
   if (key === "user-invocable" && !skill.userInvocable && !skill.modelInvocable) {
     const message = "With disable-model-invocation as well, neither you nor the model can use this skill.";
     return [{ rule: "unreachable", severity: "warning", message, range }];
@@ -97,7 +99,7 @@ function lintField({ key, keyRange: range }: Field, skill: LintTarget): LintProb
   return [{ rule: "misspelt-key", severity: "warning", message, range, fix }];
 }
 
-function lintDescription(skill: LintTarget, all: readonly Skill[]): LintProblem[] {
+function lintDescription(skill: LintTarget, all: readonly Skill[], cases: RoutingCase[]): LintProblem[] {
   const { description, fields, modelInvocable, source } = skill;
   const range = fields.findLast(({ key }) => key === "description")?.valueRange;
   if (!range || !description) return [];
@@ -106,11 +108,17 @@ function lintDescription(skill: LintTarget, all: readonly Skill[]): LintProblem[
     const message = `The description has ${length} characters, and the limit is ${MAX_DESCRIPTION_LENGTH}. Move the details to the body.`;
     return [{ rule: "description-length", severity: "error", message, range }];
   }
-  if (!modelInvocable || PLACEHOLDERS.some((placeholder) => description.includes(placeholder))) return [];
+  if (!modelInvocable || hasPlaceholder(description)) return [];
 
   const hints: LintProblem[] = [];
   const fault = descriptionFault(description);
   if (fault) hints.push({ rule: `description-${fault}`, severity: "hint", message: HINTS[fault], range });
+  const nearMiss =
+    !fault && cases.find(({ expect, request }) => expect === "should_not" && letsIn(description, request));
+  if (nearMiss) {
+    const message = `This description does not say when not to use the skill, and shares words with ${quote(nearMiss.request)}. The model never sees routing.yaml, so add "Not for …".`;
+    hints.push({ rule: "description-no-exclusion", severity: "hint", message, range });
+  }
   // The hint belongs on the one of the two that can be edited.
   const rival = source === "bundled" ? undefined : rivalFinder(all)(skill);
   if (rival) {
@@ -148,15 +156,4 @@ function lintBody({ text, body, bodyOffset }: LintTarget): LintProblem[] {
       range: rangesIn(text)(start, start + (lines[over]?.length ?? 0)),
     },
   ];
-}
-
-/** For `SKILL.md` and `routing.yaml` alike. `text` has `\n` line ends. */
-export function lintPlaceholders(text: string): LintProblem[] {
-  return PLACEHOLDERS.flatMap((placeholder) => {
-    const start = text.indexOf(placeholder);
-    if (start === -1) return [];
-    const message = `Replace this with ${placeholder.slice("TODO(".length, -1)}.`;
-    const range = rangesIn(text)(start, start + placeholder.length);
-    return [{ rule: "placeholder", severity: "hint", message, range }];
-  });
 }

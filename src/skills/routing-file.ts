@@ -5,7 +5,7 @@ import { quote } from "../text/quote";
 import { findEntry, readTypedFile } from "../workspace/files";
 import { FILE_START, type Problem, type Range, rangesIn } from "./problem";
 import { explain } from "./read";
-import type { Skill } from "./skill";
+import { hasPlaceholder, lintPlaceholders } from "./skeleton";
 
 export interface RoutingCase {
   expect: "should" | "should_not";
@@ -24,7 +24,9 @@ const MAX_CASES = 100;
 const KEYS = ["version", "should", "should_not"];
 
 /** Nothing when the skill has no routing tests. */
-export async function loadRouting(skill: Skill): Promise<(Routing & { file: string }) | undefined> {
+export async function loadRouting(skill: {
+  file: string;
+}): Promise<(Routing & { file: string }) | undefined> {
   if (!/^skill\.md$/i.test(path.basename(skill.file))) return undefined;
   const folder = path.dirname(skill.file);
   const file = (await findEntry(folder, "routing.yaml")) ?? (await findEntry(folder, "routing.yml"));
@@ -32,11 +34,13 @@ export async function loadRouting(skill: Skill): Promise<(Routing & { file: stri
   try {
     return { file, ...parseRouting(await readTypedFile(file, MAX_BYTES)) };
   } catch (error) {
-    return { file, cases: [], problems: [mistake(explain(error), FILE_START)] };
+    return { file, ...refused(explain(error)) };
   }
 }
 
 export function parseRouting(source: string): Routing {
+  if (Buffer.byteLength(source) > MAX_BYTES)
+    return refused(`It is larger than the limit of ${MAX_BYTES / 1024} KB.`);
   const text = source
     .replace(/^\ufeff+/, "")
     .replace(/\r\n?/g, "\n")
@@ -48,8 +52,7 @@ export function parseRouting(source: string): Routing {
     isNode(node) && node.range ? rangeOf(node.range[0], node.range[1]) : FILE_START;
   const { contents, errors } = parseDocument(masked(text), { schema: "failsafe", prettyErrors: false });
   const [error] = errors;
-  if (error)
-    return { cases: [], problems: [mistake(`Not valid YAML: ${error.message}.`, rangeOf(...error.pos))] };
+  if (error) return refused(`Not valid YAML: ${error.message}.`, rangeOf(...error.pos));
 
   const routing: Routing = { cases: [], problems: [] };
   const refuse = (message: string, node: unknown): void =>
@@ -58,10 +61,7 @@ export function parseRouting(source: string): Routing {
     const name = String(key).toLowerCase().replace(/[- ]/, "_");
     if (name === "version") {
       if (Number(String(value)) === 1) continue;
-      return {
-        cases: [],
-        problems: [mistake("This Tally reads version 1. Update Tally, or write 1.", at(value))],
-      };
+      return refused("This Tally reads version 1. Update Tally, or write 1.", at(value));
     }
     if (name !== "should" && name !== "should_not") {
       const near = closest(name, KEYS);
@@ -81,15 +81,15 @@ export function parseRouting(source: string): Routing {
         refuse("This request is under both should and should_not. Remove one.", item);
     }
   }
-  if (routing.cases.length > MAX_CASES) {
-    return {
-      cases: [],
-      problems: [mistake(`There are over ${MAX_CASES} cases. Keep the most telling.`, FILE_START)],
-    };
-  }
+  if (routing.cases.length > MAX_CASES)
+    return refused(`There are over ${MAX_CASES} cases. Keep the most telling.`);
   if (routing.cases.length + routing.problems.length === 0)
     refuse('List some requests under "should:" and "should_not:".', contents);
-  return routing;
+  // The skeleton's description holds the same words, so such a case would be paid for, and pass.
+  return {
+    cases: routing.cases.filter(({ request }) => !hasPlaceholder(request)),
+    problems: [...routing.problems, ...lintPlaceholders(text)],
+  };
 }
 
 /**
@@ -121,6 +121,10 @@ function requestOf(item: Node & { type?: string; value: unknown }, text: string)
   if (/\n *- /.test(lines)) return "";
   const typed = lines.replace(/\s+/g, " ").trim();
   return /^[“‘]([^“‘]*)[”’]$/.exec(typed)?.[1] ?? typed;
+}
+
+function refused(message: string, range = FILE_START): Routing {
+  return { cases: [], problems: [mistake(message, range)] };
 }
 
 function mistake(message: string, range: Range): Problem {

@@ -1,3 +1,5 @@
+import { type Problem, rangesIn } from "./problem";
+
 const PROMPTS = {
   purpose: "TODO(what this skill does)",
   when: "TODO(the situation that calls for it)",
@@ -10,6 +12,21 @@ const PROMPTS = {
 
 /** What the author has yet to replace. */
 export const PLACEHOLDERS = Object.values(PROMPTS);
+
+export function hasPlaceholder(text: string): boolean {
+  return PLACEHOLDERS.some((placeholder) => text.includes(placeholder));
+}
+
+/** For `SKILL.md` and `routing.yaml` alike. `text` has `\n` line ends. */
+export function lintPlaceholders(text: string): Problem[] {
+  return PLACEHOLDERS.flatMap((placeholder) => {
+    const start = text.indexOf(placeholder);
+    if (start === -1) return [];
+    const message = `Replace this with ${placeholder.slice("TODO(".length, -1)}.`;
+    const range = rangesIn(text)(start, start + placeholder.length);
+    return [{ rule: "placeholder", severity: "hint", message, range }];
+  });
+}
 
 export const SKELETON_DESCRIPTION = [
   `${PROMPTS.purpose}.`,

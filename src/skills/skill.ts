@@ -1,4 +1,7 @@
-import type { Problem, Range } from "./problem";
+import { FILE_START, type Problem, type Range } from "./problem";
+
+const MAX_FILE_BYTES = 1024 * 1024;
+export const MAX_DESCRIPTION_LENGTH = 1024;
 
 /** A top-level entry of the front matter. */
 export interface Field {
@@ -73,6 +76,17 @@ export function unreadSkill(text: string, problem: Problem): SkillText {
   };
 }
 
+export function unreadFile(reason: string, severity: Problem["severity"] = "error"): SkillText {
+  return unreadSkill("", { rule: "file", severity, message: reason, range: FILE_START });
+}
+
+/** Why a `SKILL.md` of this size does not load, if it does not. */
+export function sizeFault(bytes: number): string | undefined {
+  return bytes > MAX_FILE_BYTES
+    ? "It is larger than the limit of 1 MB. Move most of it to side files."
+    : undefined;
+}
+
 /** Why the skill is not on offer, if it is not. */
 export function whyNotOffered({ state }: Skill): string | undefined {
   switch (state.kind) {
@@ -89,8 +103,14 @@ export function whyNotOffered({ state }: Skill): string | undefined {
   }
 }
 
-/** Commands of the chat itself. */
-const RESERVED_NAMES = ["compact"];
+/** Commands of the chat itself, whose names no skill can take. */
+export const CHAT_COMMANDS = [
+  {
+    name: "compact",
+    argumentHint: "[what to keep]",
+    description: "Summarises the chat so far, to make room.",
+  },
+];
 
 /** The skills that `/name` starts. */
 export function slashSkills(skills: readonly Skill[]): Skill[] {
@@ -100,5 +120,5 @@ export function slashSkills(skills: readonly Skill[]): Skill[] {
 }
 
 export function isReserved(name: string): boolean {
-  return RESERVED_NAMES.includes(name.toLowerCase());
+  return CHAT_COMMANDS.some((command) => command.name === name.toLowerCase());
 }

@@ -22,7 +22,7 @@ export const useSkillTool = defineTool({
       state.kind === "failed" ? workspace.trusted || source !== "workspace" : state.kind === "offered",
     );
     const skill = skillNamed(skills, name);
-    if (!skill) throw notFound(name, skills.filter(isForModel), maxTokens);
+    if (!skill) return search(name, skills.filter(isForModel), maxTokens);
     if (skill.state.kind === "failed") {
       const message = `The skill ${quote(skill.name)} does not load. ${skill.state.reason}`;
       throw new ToolError("unsupported", message, `Tell the user, and ${GO_ON}`);
@@ -40,7 +40,8 @@ export const useSkillTool = defineTool({
   },
 });
 
-function notFound(query: string, skills: Skill[], maxTokens: number): ToolError {
+/** An unknown name is an error. Keywords that find something are not: the catalog tells the model to use them. */
+function search(query: string, skills: Skill[], maxTokens: number): string {
   let room = maxTokens / 2;
   const lines = closestSkills(skills, query)
     .slice(0, MAX_LISTED)
@@ -48,12 +49,10 @@ function notFound(query: string, skills: Skill[], maxTokens: number): ToolError 
       const line = lineOf(listingOf(skill));
       return (room -= estimateTokens(line)) >= 0 ? line : lineOf([skill.name, ""]);
     });
-  const message = `There is no skill ${quote(query)}.`;
-  return lines.length > 0
-    ? new ToolError(
-        "not_found",
-        [`${message} The closest:`, ...lines].join("\n"),
-        `Load one that fits, or ${GO_ON}`,
-      )
-    : new ToolError("not_found", message, `Use a listed skill, try other keywords, or ${GO_ON}`);
+  const missing = `There is no skill ${quote(query)}.`;
+  if (lines.length === 0)
+    throw new ToolError("not_found", missing, `Use a listed skill, try other keywords, or ${GO_ON}`);
+  const [list, advice] = [["The closest:", ...lines].join("\n"), `Load one that fits, or ${GO_ON}`];
+  if (/^[!-~]+$/.test(query.trim())) throw new ToolError("not_found", `${missing} ${list}`, advice);
+  return `No skill was loaded. ${list}\n${advice}`;
 }

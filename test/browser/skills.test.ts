@@ -54,7 +54,7 @@ describe("skills in the editor, with no reload", function () {
     const editor = ui.page.locator(".editor-instance .monaco-editor");
     await editor.getByText("name: add-migration").waitFor();
     await editor.locator(".squiggly-info").first().waitFor();
-    await item(/^add-migration, 7 hints/).waitFor();
+    await item(/^add-migration, 9 hints/).waitFor();
     await ui.screenshot("skill-skeleton");
 
     await ui.page.evaluate((text) => navigator.clipboard.writeText(text), SKILL);
@@ -68,7 +68,8 @@ describe("skills in the editor, with no reload", function () {
     await ui.page.keyboard.press("Enter");
     await editor.locator(".squiggly-error").waitFor({ state: "detached" });
     await ui.page.keyboard.press("ControlOrMeta+S");
-    await item(/^add-migration, ~\d+ tokens$/).waitFor();
+    // These are the two prompts in routing.yaml.
+    await item(/^add-migration, 2 hints · ~\d+ tokens$/).waitFor();
     assert.equal(
       readFileSync(join(folder, ".skills/add-migration/SKILL.md"), "utf8"),
       SKILL.replace("Add_Migration", "add-migration"),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { skeletonOf } from "../../src/skills/skeleton";
 import { run } from "../support/model-server";
 import { cleanUp, writeFiles } from "../support/scratch";
 import { skill, skillFiles, use } from "../support/skills";
@@ -70,6 +71,8 @@ describe("tally skills", () => {
         ...files,
         ...skillFiles(".skills", { tax: "Rates" }),
         ".skills/tax/routing.yaml": "version: 9",
+        ".skills/unwritten/SKILL.md": skeletonOf("unwritten")["SKILL.md"],
+        ".skills/unwritten/routing.yaml": skeletonOf("unwritten")["routing.yaml"],
       },
     });
     const test = ["skills", "test", "--base-url", tally.server.url];
@@ -78,6 +81,7 @@ describe("tally skills", () => {
       [["skills", "lint"], /tally skills test/],
       [[...test, "mony"], /Did you mean "money"/],
       [[...test, "--repeat", "0"], /--repeat/],
+      [[...test, "unwritten"], /routing.yaml:4:5: Replace this with a request/],
       [test, /tax\/routing.yaml:1:10: This Tally reads version 1/],
     ].map(async ([args, cause]) => {
       const { code, stderr } = await tally.command(args);

@@ -58,6 +58,8 @@ describe("authoring a skill", function () {
 
     await editor.edit((edit) => edit.insert(after(document, "name: crlf"), "_2"));
     await untilMarks(document, ["name-invalid crlf_2"]);
+    await editor.edit((edit) => edit.insert(after(document, "See"), " word".repeat(210_000)));
+    await untilMarks(document, ["file "]);
   });
 
   it("renames the folder to match the name", async () => {

@@ -102,10 +102,7 @@ describe("skill lint", () => {
     const [slip] = await lint(skillText({ more: "disable-model-invokation: true\n" }));
     assert.equal(slip.fixed, skillText({ more: "disable-model-invocation: true\n" }));
     const more = "allowed-tools: Bash\ndisable-model-invocation: true\nuser-invocable: false\n";
-    assert.deepEqual(await marks(skillText({ more })), [
-      ["allowed-tools", "allowed-tools"],
-      ["unreachable", "user-invocable"],
-    ]);
+    assert.deepEqual(await marks(skillText({ more })), [["unreachable", "user-invocable"]]);
     assert.deepEqual(await marks({ "compact/skill.md": skillText({ name: "compact" }) }), [
       ["file-name", "---"],
       ["name-reserved", "compact"],
@@ -168,9 +165,12 @@ describe("skill lint", () => {
         PLACEHOLDERS.map((placeholder) => ["hint", placeholder]),
       );
       assert.equal(parseYaml(files["SKILL.md"].split("---")[1], { version: "1.1" }).name, name);
-      const routing = parseRouting(files["routing.yaml"]);
+      const { cases, problems: prompts } = parseRouting(files["routing.yaml"]);
+      assert.deepEqual([cases, prompts.map(({ rule }) => rule)], [[], ["placeholder", "placeholder"]]);
+      let count = 0;
+      const filled = parseRouting(files["routing.yaml"].replace(/TODO.*/g, () => `Request ${count++}`));
       assert.deepEqual(
-        [routing.problems, routing.cases.map(({ expect }) => expect)],
+        [filled.problems, filled.cases.map(({ expect }) => expect)],
         [[], ["should", "should_not"]],
       );
     });
@@ -228,6 +228,30 @@ describe("skill lint", () => {
       const description = "help with\n  backend";
       assert.deepEqual(await marks(skillText({ description })), [["description-too-broad", description]]);
       assert.deepEqual(await lint(skillText({ description, more: "disable-model-invocation: true\n" })), []);
+    });
+
+    it("asks when not to use the skill only for a near miss that the description lets in", async () => {
+      const chinese = "生成数据库迁移脚本。当需要修改表结构时使用。";
+      for (const [description, routing, isHinted] of [
+        [GOOD, "should_not: [Say hello, Why is this table slow]", true],
+        [chinese, "should_not: [数据库为什么这么慢]", true],
+        [GOOD, "should: [Add a table]\nshould_not: [Say hello]", false],
+        [chinese, "should_not: [写一份发布说明]", false],
+        [`${GOOD} Not for slow queries.`, "should_not: [Why is this table slow]", false],
+        [`${GOOD} For slow queries, use tune instead.`, "should_not: [Why is this table slow]", false],
+        [`${chinese}不适用于慢查询。`, "should_not: [数据库为什么这么慢]", false],
+        ["Erstellt die Tabellen. Nicht für Abfragen.", "should_not: [Zeige Tabellen]", false],
+      ]) {
+        const problems = await lint({
+          "demo/SKILL.md": skillText({ description }),
+          "demo/routing.yaml": routing,
+        });
+        assert.deepEqual(
+          problems.map(({ rule, marked, message }) => [rule, marked, /"(Why is|数据库)/.test(message)]),
+          isHinted ? [["description-no-exclusion", description, true]] : [],
+          description,
+        );
+      }
     });
 
     it("names a rival that is on offer, and no other", async () => {

@@ -5,6 +5,7 @@ import { auditTurns } from "../../src/audit/audit";
 import { reportOf } from "../../src/audit/report";
 import { InputError } from "../../src/agent/input-error";
 import { estimateTokens } from "../../src/text/tokens";
+import { slashed } from "../../src/workspace/workspace";
 import { startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
@@ -94,8 +95,11 @@ describe("skills in a chat", () => {
       assert.match(catalog, /\d+ more skills did not fit.*keywords/);
       assert.deepEqual([later.length, warnings.length], [0, 1]);
       const [keywords, chinese, nothing, loaded] = agent.results();
-      assert.match(keywords, /The closest:\n- "zebra": Use when striping invoices.\n/);
-      assert.match(chinese, /The closest:\n- "zh"/);
+      assert.match(
+        keywords,
+        /^\[ok.*\nNo skill was loaded. The closest:\n- "zebra": Use when striping invoices.\n/,
+      );
+      assert.match(chinese, /^\[ok.*\n.*The closest:\n- "zh"/);
       assert.doesNotMatch(nothing, /closest/);
       assert.match(loaded, /BODY of .skills\/zebra/);
     });
@@ -122,6 +126,9 @@ describe("skills in a chat", () => {
         /^The skill .skills\/bad\/SKILL.md was not loaded. .*front matter.* 1 other failed/,
       );
       assert.match(agent.results()[0], /"bad" does not load. .*front matter/);
+      agent.write({ ".skills/pack/inner/SKILL.md": "" });
+      await agent.task(["Done."]);
+      assert.match(warnings[1], /^Not all of .skills\/pack was loaded. Its skills lie/);
     });
   });
 
@@ -140,7 +147,7 @@ describe("skills in a chat", () => {
         ),
         ["0,0", "0,0", "0,0", "1,0", "1,1"],
       );
-      assert.match(agent.results()[0], /The closest:\n- "money": Rounding/);
+      assert.match(agent.results()[0], /^\[error.*\n.*The closest:\n- "money": Rounding/);
       assert.match(
         agent.results()[1],
         /".skills\/money".\n\nBODY of money\nFor \$& cart.\n\nFiles .*: "notes\/rates.md"$/,
@@ -160,6 +167,31 @@ describe("skills in a chat", () => {
       const gauge = agent.chat.state.status.skills;
       assert.equal(gauge.timesUsed("money"), 5);
       assert.match(agent.chat.events[gauge.loaded().get("money").seq].text, /BODY of money/);
+    });
+
+    it("has its placeholders filled, and never lacks the arguments or leaves a gap unexplained", async () => {
+      const cases = [
+        [
+          "Move $ARGUMENTS[1] to $ARGUMENTS[0]$ARGUMENTS[7].",
+          `it's "b c"`,
+          `Move b c to it's.\n\nArguments: it's "b c"`,
+        ],
+        ["Fix $ARGUMENTS[x], $1, $ARGUMENTS_2.", "12", "Fix 12[x], $1, $ARGUMENTS_2."],
+        ["Fix $ARGUMENTS.", undefined, "Fix .\n\nNo arguments were given. Fill that gap from the chat."],
+        ["Run ${CLAUDE_SKILL_DIR}/a.sh", "x", "Run ROOT/.skills/s3/a.sh\n\nArguments: x"],
+        ["", undefined, "Use tabs when writing Go."],
+      ];
+      const header = "description: Use tabs when writing Go.";
+      const agent = await startAgent({
+        files: Object.fromEntries(cases.map(([body], n) => [`.skills/s${n}/SKILL.md`, skill(header, body)])),
+      });
+      await agent.task([calls(...cases.map(([, given], n) => use(`s${n}`, given))), "Done."]);
+      assert.deepEqual(
+        agent
+          .results()
+          .map((text) => text.slice(text.indexOf("\n\n") + 2).replace(slashed(agent.root), "ROOT")),
+        cases.map(([, , expected]) => expected),
+      );
     });
 
     it("is flagged when it changes on disk, and then sent as superseding the old", async () => {

@@ -252,6 +252,8 @@ describe("the skill catalog", () => {
         Object.keys(catalog).length + Number(/(\d+) more skill/.exec(text)?.[1] ?? 0),
         skills.length,
       );
+      const isPartial = skills.some(({ name }) => !catalog[name]);
+      assert.equal(text.includes("To search them"), isPartial);
       assert.equal(catalogNews(catalog, skills, budget), undefined);
     });
     fc.assert(property, propertyRuns(60));

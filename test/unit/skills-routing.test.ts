@@ -72,6 +72,7 @@ describe("routing.yaml", () => {
     ["should:\n  - a\n    - b: c", 1, /in line with the others/],
     ["a: &a [x]\nshould: [*a", 1, /Not valid YAML/],
     [`should: [${Array.from({ length: 101 }, (_, n) => n)}]`, 0, /over 100 cases/],
+    [`should: [${"a".repeat(65 * 1024)}]`, 0, /limit of 64 KB/],
   ]) {
     it(`names the line and the cause: ${cause.source}`, () => {
       const [problem] = parseRouting(text).problems;

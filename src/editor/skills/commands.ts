@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type Skill, slashSkills } from "../../skills/skill";
+import { CHAT_COMMANDS, type Skill, slashSkills } from "../../skills/skill";
 import { visible } from "../../text/visible";
 import type { SlashCommand, SlashOffer, SlashRequest } from "../../webview/chat/slash-protocol";
 import type { ChatPage } from "../chat-view";
@@ -20,7 +20,7 @@ export function offerSlashCommands(library: Library, page: ChatPage): vscode.Dis
   function post(skills: readonly Skill[]): void {
     const offer: SlashOffer = {
       type: "slashOffer",
-      commands: slashSkills(skills).map(toCommand),
+      commands: [...slashSkills(skills).map(toCommand), ...CHAT_COMMANDS],
     };
     page.post(offer);
   }

@@ -1,7 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { LintProblem } from "../../skills/lint";
-import { FILE_START } from "../../skills/problem";
 import { findEntry } from "../../workspace/files";
 import { soon } from "../soon";
 import { isSkillDocument, SKILL_FILES, skillIn } from "./documents";
@@ -16,12 +15,6 @@ const SEVERITIES = {
   // The editor's own Hint is left out of the Problems panel, and marks only two characters.
   hint: vscode.DiagnosticSeverity.Information,
 };
-const TOO_LARGE: LintProblem = {
-  rule: "file",
-  severity: "error",
-  message: "This file is over 1 MB, so the skill does not load. Move most of it to side files.",
-  range: FILE_START,
-};
 
 /** Marks open documents as they are typed. The Skills view lists the problems of the others. */
 export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionContext, library: Library): void {
@@ -32,20 +25,22 @@ export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionCont
   let latest = 0;
 
   async function problemsIn(document: vscode.TextDocument): Promise<LintProblem[]> {
-    const { lintPlaceholders, lintSkill } = await import("../../skills/lint");
     if (vscode.languages.match(ROUTING_FILES, document)) {
       if (!(await findEntry(path.dirname(document.uri.fsPath), "SKILL.md"))) return [];
       const { parseRouting } = await import("../../skills/routing-file");
-      const text = document.getText().replaceAll("\r\n", "\n");
-      return [...parseRouting(text).problems, ...lintPlaceholders(text)];
+      return parseRouting(document.getText()).problems;
     }
     if (!isSkillDocument(document, library)) return [];
+    const { lintSkill } = await import("../../skills/lint");
     const all = await library.skills();
     const skill = await skillIn(document);
-    if (!skill) return [TOO_LARGE];
     // While its name is being changed, the saved copy would pass for a rival.
     const saved = all.find(({ file, realFile }) => file === skill.file || realFile === skill.file);
-    return lintSkill({ ...skill, name: saved?.name ?? skill.name, source: saved?.source }, all);
+    const problems = await lintSkill(
+      { ...skill, name: saved?.name ?? skill.name, source: saved?.source },
+      all,
+    );
+    return problems.filter(({ file }) => file === skill.file);
   }
 
   async function checkAll(): Promise<void> {

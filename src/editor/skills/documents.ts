@@ -1,10 +1,9 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { LintTarget } from "../../skills/lint";
+import { sizeFault, unreadFile } from "../../skills/skill";
 import { throughLinks } from "../../workspace/workspace";
 import type { Library } from "./library";
-
-const MAX_SKILL_BYTES = 1024 * 1024;
 
 /** By path, as the language of a `SKILL.md` depends on the editor's version and the user's associations. */
 export const SKILL_FILES: vscode.DocumentFilter[] = ["file", "untitled"].map((scheme) => ({
@@ -21,12 +20,12 @@ export function isSkillDocument(document: vscode.TextDocument, library: Library)
   );
 }
 
-/** The skill as it stands in the editor, saved or not. Nothing if it is too large to load. */
-export async function skillIn(document: vscode.TextDocument): Promise<LintTarget | undefined> {
+/** The skill as it stands in the editor, saved or not. */
+export async function skillIn(document: vscode.TextDocument): Promise<LintTarget> {
   const { parseSkill } = await import("../../skills/parse");
   const text = document.getText();
-  if (Buffer.byteLength(text) > MAX_SKILL_BYTES) return undefined;
-  const parsed = parseSkill(text);
+  const fault = sizeFault(Buffer.byteLength(text));
+  const parsed = fault ? unreadFile(fault) : parseSkill(text);
   const file = document.uri.fsPath;
   const folder = path.dirname(file);
   return {

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { catalogTokens } from "../../skills/catalog";
+import type { FileProblem } from "../../skills/lint";
 import type { Problem } from "../../skills/problem";
-import { type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
+import { MAX_DESCRIPTION_LENGTH, type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
 import { plural } from "../../text/plural";
 import { estimateTokens } from "../../text/tokens";
 import { visible } from "../../text/visible";
@@ -20,7 +21,6 @@ export interface SkillNode extends vscode.TreeItem {
   children?: SkillNode[];
 }
 
-type FileProblem = Problem & { file: string };
 interface Entry {
   skill: Skill;
   problems: FileProblem[];
@@ -92,16 +92,8 @@ export function registerSkillsTree(
 
 async function lintAll(skills: readonly Skill[]): Promise<Entry[]> {
   const { lintSkill } = await import("../../skills/lint");
-  const { loadRouting } = await import("../../skills/routing-file");
   const entries: Entry[] = [];
-  for (const skill of skills) {
-    const own = { file: skill.file, problems: await lintSkill(skill, skills) };
-    const routing = skill.state.kind === "failed" ? undefined : await loadRouting(skill);
-    const problems = (routing ? [own, routing] : [own]).flatMap(({ file, problems }) =>
-      problems.map((problem) => ({ ...problem, file })),
-    );
-    entries.push({ skill, problems });
-  }
+  for (const skill of skills) entries.push({ skill, problems: await lintSkill(skill, skills) });
   return entries;
 }
 
@@ -170,7 +162,7 @@ function tooltipOf(skill: Skill, uses: number): string {
   const inCatalog = modelInvocable ? `${catalogTokens(skill)} tokens in every chat's catalog, and ` : "";
   const lines = [
     whyNotOffered(skill),
-    description.slice(0, 1024),
+    description.slice(0, MAX_DESCRIPTION_LENGTH),
     state.kind !== "failed" && `About ${inCatalog}${plural(estimateTokens(body), "token")} when loaded.`,
     uses > 0 && `Used ${plural(uses, "time")} in this chat.`,
     !modelInvocable && "The model cannot load it by itself.",

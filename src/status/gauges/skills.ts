@@ -91,7 +91,9 @@ export function skillsGauge(): SkillsGauge {
         .flatMap(([label, names]) => (names.length > 0 ? `${label} ${namesOf(names, view)}` : []))
         .join("; ");
       const policy =
-        stale.length + dropped.length > 0 ? " -> load such a skill again before relying on it" : "";
+        stale.length + dropped.length > 0
+          ? " -> load such a skill again, if it is on offer, before relying on it"
+          : "";
       return text ? [{ key: "skills", text: text + policy }] : [];
     },
   };

@@ -8,14 +8,6 @@ import { matchCommands } from "./slash-matches";
 import "./slash-menu.css";
 import type { SlashCommand, SlashOffer, SlashRequest } from "./slash-protocol";
 
-/** The chat's own commands. Each name must also be reserved in skills/skill.ts. */
-const BUILT_IN: SlashCommand[] = [
-  {
-    name: "compact",
-    argumentHint: "[what to keep]",
-    description: "Summarises the chat so far, to make room.",
-  },
-];
 const MAX_SHOWN = 50;
 const LIST_ID = "slash-list";
 const HINT_ID = "slash-hint";
@@ -125,5 +117,5 @@ function useCommands(isWanted: boolean): SlashCommand[] {
   const request = (): void => editor.postMessage({ type: "slashRequest" } satisfies SlashRequest);
   useEffect(request, []);
   useEffect(() => (isWanted ? request() : undefined), [isWanted]);
-  return isWanted ? [...offered, ...BUILT_IN] : [];
+  return isWanted ? offered : [];
 }

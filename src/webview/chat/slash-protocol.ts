@@ -5,7 +5,7 @@ export interface SlashCommand {
   argumentHint?: string;
 }
 
-/** All the skills that can be started. */
+/** The skills that can be started, and the chat's own commands. */
 export interface SlashOffer {
   type: "slashOffer";
   commands: SlashCommand[];
