@@ -80,7 +80,8 @@ export function createSizeMeter(): SizeMeter {
         withImages = withImages.filter(
           (each) => event.view?.decisions.some(({ seq, shown }) => seq === each && shown === "whole") ?? true,
         );
-        if (target !== `${event.endpoint} ${event.model}`) scale = 1;
+        // Until another model has answered, the more cautious guess holds.
+        if (target !== `${event.endpoint} ${event.model}`) scale = Math.max(scale, 1);
         [target, answered] = [`${event.endpoint} ${event.model}`, undefined];
       }
       const tokens = event.type === "reply" && event.usage ? promptTokens(event.usage) : 0;

@@ -210,6 +210,14 @@ describe("compaction", function () {
     assert.ok(agent.chat.state.size.scale() > 1);
   });
 
+  it("stays as cautious about sizes after a switch of model, until that one has answered", async () => {
+    const agent = await startSmall();
+    await agent.task([{ text: "Done.", usage: { input_tokens: 4000 } }]);
+    agent.settings.model = "local";
+    await agent.task([{ text: "Done.", usage: { input_tokens: 0 } }]);
+    assert.ok(agent.chat.state.size.scale() > 1.5);
+  });
+
   it("does not believe a usage figure that is far too large", async () => {
     const agent = await startSmall();
     await agent.task(
