@@ -1,4 +1,5 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -10,10 +11,13 @@ import { openChat } from "../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { createTerminalText } from "../src/editor/terminal-text";
 import { readTranscript } from "../src/transcript/read";
+import { currentShell } from "../src/workspace/shell";
+import { startShell } from "../src/workspace/shell-process";
 import { median, report } from "./figures";
 
 const GIGABYTE = 1_000_000_000;
 const STOPS = 20;
+const TRIVIAL_RUNS = 48;
 const KEY = "made-up-key-for-the-benchmark";
 
 interface ModelServer {
@@ -37,6 +41,7 @@ const TREES: [name: string, command: string][] = [
   ["a shell and its child", `${sleeper("pid")}; true`],
   ["a tree that ignores SIGTERM", `trap '' TERM; (setsid ${sleeper("pid")} &); sleep 600 | sleep 600`],
   ["the same, printing at full speed", `trap '' TERM; (setsid ${sleeper("pid")} &); yes`],
+  ["a shell printing random bytes", `${sleeper("pid")} & cat /dev/urandom`],
 ];
 
 /**
@@ -108,12 +113,31 @@ async function measureStop(scratch: string, server: ModelServer): Promise<void> 
   await chat.close();
 }
 
+/** The mean, as some of the work is done once for several commands. */
+async function measureTrivial(cwd: string): Promise<void> {
+  const keys = { secrets: () => [], redact: (text: string) => text };
+  const { signal } = new AbortController();
+  const request = { shell: currentShell(), line: "true", cwd, env: process.env, signal, keys, onOutput() {} };
+  let addedMs = 0;
+  for (let count = 0; count < TRIVIAL_RUNS; count++) {
+    const begin = performance.now();
+    await (
+      await startShell(request)
+    ).gone;
+    const between = performance.now();
+    await once(spawn(request.shell.program, ["-c", "true"]), "close");
+    addedMs += between - begin - (performance.now() - between);
+  }
+  report("Running `true`, time added to a bare spawn", addedMs / TRIVIAL_RUNS);
+}
+
 async function main(): Promise<void> {
   const scratch = makeScratchFolder("commands");
   mkdirSync(join(scratch, "workspace"));
   const server = await startModelServer();
   await measureFlood(scratch, server);
   await measureStop(scratch, server);
+  await measureTrivial(scratch);
   await server.close();
 }
 

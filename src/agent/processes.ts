@@ -16,10 +16,8 @@ export function createProcesses(
     jobs: new Map(),
     spans: [],
     live: createLiveCommands(),
-    outputs: {
-      newFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),
-      redact: (text) => log.redact(text),
-    },
+    keys: log,
+    newOutputFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),
     nextJobId: () => Math.max(state.status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
     environment: () => childEnvironment((value) => log.redact(value) !== value),
     onJobEnd(end) {

@@ -61,22 +61,26 @@ async function start(
   context: ToolContext,
 ): Promise<{ started: StartedCommand; span: CommandSpan }> {
   const { processes, shell } = context;
-  const redact = (text: string): string => processes.outputs.redact(text);
   const folder = displayPath(context.workspace, cwd);
   const startedAt = await context.permit({ effect: "run", command: line, cwd: folder });
   const span: CommandSpan = { startedAt, checks: found.checks.map(checkKey), others: found.others };
   if (found.checks.length > 0) await sleep(CHECK_MARGIN_MS);
-  const output = createOutputBuffer(processes.outputs);
+  const output = createOutputBuffer(processes.newOutputFile);
   const live: LiveCommand = { line, cwd: folder, recent: "" };
   const process = await startShell({
     shell,
     line,
     cwd,
     env: processes.environment(),
+    signal: context.signal,
+    keys: processes.keys,
     onOutput(text) {
       output.add(text);
-      processes.live.tell({ kind: "output", command: live, text: redact(text) });
+      processes.live.tell({ kind: "output", command: live, text });
     },
+  }).catch((error: unknown) => {
+    if (error !== context.signal.reason) throw error;
+    throw new ToolError("not_run", "The user stopped the task before this ran.");
   });
   processes.spans.push(span);
   processes.live.running.add(live);
@@ -144,10 +148,7 @@ export async function runToEnd(
     report.notes.push("installed packages");
   }
   if (runs.length > 0) await sleep(CHECK_MARGIN_MS);
-  if (end?.leftRunning) {
-    const ending = process.gone.then(() => ({ checks: [] }));
-    report.notes.push(`left job ${addJob(started, context, ending)} running`);
-  }
+  if (end?.leftRunning) report.notes.push(`left job ${addJob(started, context)} running`);
   return { exit, output, allowedMs: Math.round(waiter.endsAt - begin) };
 }
 
@@ -155,37 +156,40 @@ export async function runInBackground(command: Command, context: ToolContext): P
   const { started, span } = await start(command, context);
   const { exited, gone } = started.process;
   // A shell that is killed may be gone before it is seen to exit.
-  const ending = Promise.race([exited, gone]).then(async (end) => {
+  const shellEnd = Promise.race([exited, gone]).then((end) => {
     span.endedAt = Date.now();
-    await gone;
-    return { exit: end?.exit, checks: checkRuns(command.found.checks, span, end?.exit) };
+    return { ...end, checks: checkRuns(command.found.checks, span, end?.exit) };
   });
-  return addJob(started, context, ending);
+  return addJob(started, context, shellEnd);
 }
 
+/** Without `shellEnd`, the job is what a shell left running. */
 function addJob(
   started: StartedCommand,
   context: ToolContext,
-  ending: Promise<{ exit?: number; checks: CheckRun[] }>,
+  shellEnd?: Promise<{ exit?: number; leftRunning?: boolean; checks: CheckRun[] }>,
 ): number {
   const { processes, report } = context;
   const { live } = started;
   const id = processes.nextJobId();
-  const job: Job = {
-    ...started,
-    stopped: false,
-    ended: ending.then((end) => {
-      job.end = job.stopped ? {} : end;
-      processes.onJobEnd({ id, checks: [], ...job.end });
-      const { exit } = job.end;
-      tellOutcome(
-        live,
-        job.stopped ? "stopped" : exit === undefined ? "ended" : `exit ${exit}`,
-        !!exit,
-        context,
-      );
-    }),
-  };
+  const ended = Promise.all([shellEnd, started.process.gone]).then(([end]) => {
+    const exit = job.stopped ? undefined : end?.exit;
+    const checks = job.stopped ? [] : (end?.checks ?? []);
+    job.end = { exit };
+    processes.onJobEnd({ id, exit, checks });
+    tellOutcome(
+      live,
+      job.stopped ? "stopped" : exit === undefined ? "ended" : `exit ${exit}`,
+      !!exit,
+      context,
+    );
+  });
+  const awaited = shellEnd?.then((end) => {
+    if (!end.leftRunning || job.stopped) return ended;
+    job.shellExit = end.exit;
+    return undefined;
+  });
+  const job: Job = { ...started, stopped: false, ended, awaited: awaited ?? ended };
   processes.jobs.set(id, job);
   report.facts.jobs = [...(report.facts.jobs ?? []), { id, command: live.line }];
   tellOutcome(live, `running as job ${id}`, false, context);

@@ -28,13 +28,17 @@ export const jobTool = defineTool({
       throw new ToolError("not_found", `There is no job ${id}. Jobs end when Tally does.`, known);
     }
     if (action === "read")
-      await watching(job.live, { callId }, context, () => within(job.ended, wait_s * 1000, signal));
+      await watching(job.live, { callId }, context, () => within(job.awaited, wait_s * 1000, signal));
     const warning = action === "read" || (await stopJob(job)) ? "" : `\n${SURVIVORS}`;
     const output = (job.output.take(roomForOutput(context)) || "[No new output.]") + warning;
-    report.notes.push(`job ${id} ${job.stopped ? "stopped" : job.end ? "ended" : "running"}`);
-    report.facts.exit = job.end?.exit;
-    if (!job.end) report.facts.expectedRepeat = true;
-    if (job.end?.exit) throw new ToolError("command_failed", output);
+    const { end, shellExit } = job;
+    const going = shellExit === undefined ? "running" : "exited, leaving processes running";
+    report.notes.push(`job ${id} ${job.stopped ? "stopped" : end ? "ended" : going}`);
+    report.facts.exit = end ? end.exit : shellExit;
+    // A build's result does not wait for the daemon that it started. From here on, the job is that daemon.
+    if (shellExit !== undefined) Object.assign(job, { shellExit: undefined, awaited: job.ended });
+    if (!end) report.facts.expectedRepeat = true;
+    if (report.facts.exit) throw new ToolError("command_failed", output);
     return output;
   },
 });

@@ -1,14 +1,16 @@
 import type { Facts } from "../transcript/facts";
 import type { CommandSpan, Job } from "../workspace/jobs";
 import type { LiveCommands } from "../workspace/live-commands";
-import type { OutputStore } from "../workspace/output";
+import type { OutputFile } from "../workspace/output-files";
+import type { Keys } from "../workspace/output-keys";
 
 /** What outlives a call. */
 export interface Processes {
   jobs: Map<number, Job>;
   spans: CommandSpan[];
   live: LiveCommands;
-  outputs: OutputStore;
+  keys: Keys;
+  newOutputFile: () => OutputFile;
   nextJobId(): number;
   environment(): NodeJS.ProcessEnv;
   onJobEnd(end: { id: number; exit?: number; checks: NonNullable<Facts["checks"]> }): void;

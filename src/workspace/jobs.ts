@@ -13,6 +13,10 @@ export interface Job extends StartedCommand {
   ended: Promise<void>;
   /** Set once it has ended. A job that was stopped, or that only a shell left behind, has no exit code. */
   end?: { exit?: number };
+  /** Settles when a wait for it is over: at its end, or when its shell exits and leaves something running. */
+  awaited: Promise<void>;
+  /** Such a shell's exit code, until the model has been told. */
+  shellExit?: number;
   stopped: boolean;
 }
 

@@ -10,7 +10,8 @@ const CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]+/g;
 
 /**
  * Leaves no control character but tab, line feed and a lone carriage return, wherever the pieces are cut.
- * So a sequence that is not recognised loses its power all the same.
+ * So a sequence that is not recognised loses its power all the same. NULs leave a sign, as they divide
+ * the names that `find -print0` gives.
  */
 export function createControlStripper(): (piece: string, isLast?: boolean) => string {
   let held = "";
@@ -18,7 +19,10 @@ export function createControlStripper(): (piece: string, isLast?: boolean) => st
     const text = held + piece;
     held = isLast ? "" : (UNFINISHED.exec(text.slice(-LONGEST_UNFINISHED))?.[0] ?? "");
     const ready = text.slice(0, text.length - held.length);
-    const plain = ready.search(CONTROL) === -1 ? ready : ready.replace(SEQUENCE, "").replace(CONTROL, "");
+    const plain =
+      ready.search(CONTROL) === -1
+        ? ready
+        : ready.replace(SEQUENCE, "").replace(/\0+/g, "␀").replace(CONTROL, "");
     return plain.includes("\r") ? plain.replace(/\r+/g, "\r").replaceAll("\r\n", "\n") : plain;
   };
 }

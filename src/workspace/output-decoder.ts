@@ -13,6 +13,8 @@ type Wide = "utf-16le" | "utf-16be";
 
 const LF = 0x0a;
 const WIDE_LF = { "utf-16le": Buffer.from([LF, 0]), "utf-16be": Buffer.from([0, LF]) };
+/** No text holds this, in any encoding. */
+const BINARY = Buffer.alloc(3);
 const MOST_HELD = 64 * 1024;
 
 let codePage: Promise<string | undefined> | undefined;
@@ -54,12 +56,14 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
     const narrowEnd = bytes.indexOf(LF) + 1;
     const narrow = bytes.subarray(0, narrowEnd || undefined);
     wide = markOf(bytes) ?? wide;
-    if (!wide && narrowEnd % 2 === 1 && (narrow.includes(0) || !isUtf8(narrow))) {
+    // A NUL on both sides of the line feed: `git log -z` has one after it, too.
+    if (!wide && narrowEnd % 2 === 1 && narrow.at(-2) === 0) {
       if (bytes[narrowEnd] === 0) wide = "utf-16le";
-      else if (narrowEnd === bytes.length && narrow.at(-2) === 0 && !mustEnd) return ["", 0];
+      else if (narrowEnd === bytes.length && !mustEnd) return ["", 0];
     }
+    const end = wide ? wideLineEnd(bytes, wide) : 0;
+    if (wide && bytes.subarray(0, end || undefined).includes(BINARY)) wide = undefined;
     if (wide) {
-      const end = wideLineEnd(bytes, wide);
       if (end > 0) return [iconv.decode(bytes.subarray(0, end), wide), end];
       const isNarrowAgain =
         !bytes.includes(0) && !markOf(bytes) && (mustEnd ? isUtf8(bytes) : endsLine(bytes));

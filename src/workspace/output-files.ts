@@ -1,6 +1,15 @@
-import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "./files";
+import { errorCode, isMissing } from "./files";
 
 export interface OutputFile {
   path: string;
@@ -54,7 +63,13 @@ export function outputFilesIn(folder: string, { fileBytes, chatBytes } = OUTPUT_
       file.shortBecause = "the limit for one file";
     }
     makeRoom(file, bytes.length);
-    appendFileSync(file.path, bytes, { mode: 0o600 });
+    // Not made again if it was deleted: it would pass for the whole.
+    const fd = openSync(file.path, constants.O_WRONLY | constants.O_APPEND);
+    try {
+      writeFileSync(fd, bytes);
+    } finally {
+      closeSync(fd);
+    }
     file.bytes += bytes.length;
   }
 
@@ -67,6 +82,7 @@ export function outputFilesIn(folder: string, { fileBytes, chatBytes } = OUTPUT_
           if (!file.shortBecause) write(file, text);
         } catch (error) {
           // A full disk costs the file, not the command.
+          if (isMissing(error)) file.bytes = 0;
           file.shortBecause = errorCode(error) ?? "it could not be written";
         }
       },

@@ -7,24 +7,36 @@ import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "./environment";
 
+/** Making pipes takes a process, which costs as much as a small command does. */
+const MADE_AT_ONCE = 8;
+
+const spare: { readEnd: number; writeEnd: number }[] = [];
+
 /**
  * A real pipe for both of a command's outputs, which keeps them in order. Node's own "pipes" are sockets, and
  * on Linux `> /dev/stderr` cannot open a socket. Returns nothing where Node's own will have to do.
  */
 export async function openOutputPipe(): Promise<{ reader: Socket; writeEnd: number } | undefined> {
-  const mkfifo = process.platform === "linux" ? findProgram("mkfifo") : undefined;
-  if (!mkfifo) return undefined;
-  const file = resolve(tmpdir(), `tally-${randomUUID()}`);
+  if (spare.length === 0 && process.platform === "linux") await makePipes().catch(() => undefined);
+  const ends = spare.pop();
+  if (!ends) return undefined;
+  return {
+    reader: new Socket({ fd: ends.readEnd, readable: true, writable: false }),
+    writeEnd: ends.writeEnd,
+  };
+}
+
+async function makePipes(): Promise<void> {
+  const mkfifo = findProgram("mkfifo");
+  if (!mkfifo) return;
+  const files = Array.from({ length: MADE_AT_ONCE }, () => resolve(tmpdir(), `tally-${randomUUID()}`));
   try {
-    await promisify(execFile)(mkfifo, ["-m", "600", file], { env: {} });
-  } catch {
-    return undefined;
-  }
-  try {
-    const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-    const writeEnd = openSync(file, constants.O_WRONLY);
-    return { reader: new Socket({ fd, readable: true, writable: false }), writeEnd };
+    await promisify(execFile)(mkfifo, ["-m", "600", ...files], { env: {} });
+    for (const file of files) {
+      const readEnd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+      spare.push({ readEnd, writeEnd: openSync(file, constants.O_WRONLY) });
+    }
   } finally {
-    rmSync(file, { force: true });
+    for (const file of files) rmSync(file, { force: true });
   }
 }

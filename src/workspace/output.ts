@@ -7,18 +7,12 @@ const HEAD_BYTES = 6000;
 const TAIL_BYTES = 10_000;
 const MAX_BYTES = HEAD_BYTES + TAIL_BYTES;
 const HEAD_SHARE = HEAD_BYTES / MAX_BYTES;
-/** Longer than any key. */
-const HELD_FOR_KEYS = 4096;
+/** Longer than two drawings of any progress bar. */
+const MOST_HELD = 4096;
 /** How much may be given up so that a cut falls between lines. */
 const LINE_SLACK = 200;
 /** The note's cost is rounded up to this, so that a longer file name does not move the cuts. */
 const NOTE_STEP = 32;
-
-export interface OutputStore {
-  newFile(): OutputFile;
-  /** Hides the model keys. */
-  redact(text: string): string;
-}
 
 export interface OutputBuffer {
   add(text: string): void;
@@ -27,8 +21,8 @@ export interface OutputBuffer {
 }
 
 /** Keeps a process's output for the model, in constant memory. */
-export function createOutputBuffer(store: OutputStore): OutputBuffer {
-  /** The unfinished line, in which a key may be unfinished too. */
+export function createOutputBuffer(newFile: () => OutputFile): OutputBuffer {
+  /** The unfinished line, which may yet be drawn again. */
   let held = "";
   let head = "";
   /** The whole output, for as long as there is no file. */
@@ -36,7 +30,8 @@ export function createOutputBuffer(store: OutputStore): OutputBuffer {
   let total = 0;
   let file: OutputFile | undefined;
 
-  function keep(text: string): void {
+  function keep(drawn: string): void {
+    const text = drawn.replaceAll("\r", "\n");
     total += text.length;
     if (head.length < HEAD_BYTES) head += text.slice(0, HEAD_BYTES - head.length);
     file?.append(text);
@@ -48,7 +43,7 @@ export function createOutputBuffer(store: OutputStore): OutputBuffer {
   }
 
   function save(): OutputFile {
-    if (!file) (file = store.newFile()).append(tail);
+    if (!file) (file = newFile()).append(tail);
     return file;
   }
 
@@ -67,14 +62,18 @@ export function createOutputBuffer(store: OutputStore): OutputBuffer {
 
   return {
     add(piece) {
-      const text = store.redact(held + piece.replaceAll("\r", "\n"));
-      let end = Math.max(text.lastIndexOf("\n") + 1, text.length - HELD_FOR_KEYS);
+      let text = held + piece;
+      // The last drawing may be unfinished, and is judged with the next piece.
+      const judged = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r"));
+      if (text.includes("\r"))
+        text = text.slice(0, judged).split("\n").map(withoutRedraws).join("\n") + text.slice(judged);
+      let end = Math.max(text.lastIndexOf("\n") + 1, text.length - MOST_HELD);
       if (/[\udc00-\udfff]/.test(text.charAt(end))) end--;
       held = text.slice(end);
       if (end > 0) keep(text.slice(0, end));
     },
     take(maxTokens) {
-      keep(held);
+      keep(withoutRedraws(held));
       const whole = tail.trimEnd();
       const fits = !file && Buffer.byteLength(whole) <= MAX_BYTES && estimateTokens(whole) <= maxTokens;
       const text = fits || (!file && whole.length <= LINE_SLACK) ? whole : cutToFit(maxTokens);
@@ -82,6 +81,17 @@ export function createOutputBuffer(store: OutputStore): OutputBuffer {
       return text;
     },
   };
+}
+
+/**
+ * Of a progress bar's drawings, which differ in no letter but their units, only the last is kept. Other text that
+ * is written over stays: it may be a warning, or a file with old line ends.
+ */
+function withoutRedraws(line: string): string {
+  if (!line.includes("\r")) return line;
+  const drawings = line.split("\r").filter((drawing) => drawing.trim());
+  const words = drawings.map((drawing) => drawing.replace(/\d ?[a-z]{1,3}\b|\P{L}/giu, ""));
+  return drawings.filter((_, index) => words[index] !== words[index + 1]).join("\r");
 }
 
 function fitStart(text: string, maxBytes: number, maxTokens: number): string {

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { findProgram } from "./environment";
@@ -17,11 +17,13 @@ export interface ProcessEntry {
 
 const MAX_ROUNDS = 10;
 const EXEC_WAIT_MS = 3;
+const EXITING_FLAG = 4;
+const FEW_IDS = 64;
 
 /** From Linux's /proc. Returns nothing for a process that has ended, even if nobody has collected its exit code. */
 export function readProcess(
   pid: number,
-): (ProcessEntry & { hasEnded: boolean; isLoading: boolean }) | undefined {
+): (ProcessEntry & { hasEnded: boolean; isExiting: boolean; isLoading: boolean }) | undefined {
   const stat = readProc(pid, "stat");
   if (!stat) return undefined;
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -32,7 +34,9 @@ export function readProcess(
     group,
     session,
     startedAt: Number(fields[19]),
-    hasEnded: fields[0] === "Z" || fields[0] === "X",
+    // The state is the first thread's, which the others may outlive.
+    hasEnded: (fields[0] === "Z" || fields[0] === "X") && Number(fields[17]) <= 1,
+    isExiting: (Number(fields[6]) & EXITING_FLAG) !== 0,
     // A program that is being loaded has no environment yet. Nor has a kernel thread, whose session is 0.
     isLoading: session !== 0 && fields[48] === "0",
   };
@@ -42,6 +46,7 @@ export function readProcess(
 export async function listFromProc(mark: string, since: number): Promise<ProcessEntry[]> {
   const entries = new Map<number, ProcessEntry>();
   const settled = new Set<number>();
+  const doubted = new Set<number>();
   // A process that forks and exits during one listing hides its child from that listing.
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const pids = readdirSync("/proc")
@@ -57,11 +62,44 @@ export async function listFromProc(mark: string, since: number): Promise<Process
       if (entry.startedAt < since) continue;
       const environment = readProc(pid, "environ");
       entry.isMarked = environment?.includes(mark);
-      if (environment === "" && (entry.isLoading || round === 0)) settled.delete(pid);
+      if (environment) continue;
+      if (!doubted.has(pid) || entry.isExiting || (environment === "" && entry.isLoading))
+        settled.delete(pid);
+      doubted.add(pid);
     }
     if (round > 0 && pids.some((pid) => !settled.has(pid))) await sleep(EXEC_WAIT_MS);
   }
   return [...entries.values()];
+}
+
+/**
+ * Whether all processes that were started since `pid` have ended, as it has; false if that is not quick to tell.
+ * Linux hands out ids in order, so this holds only while they cannot have gone all the way round.
+ */
+export function haveAllEndedSince(pid: number): boolean {
+  const lastId = (): number => Number(readProc("sys", "kernel/ns_last_pid"));
+  const last = lastId();
+  if (!(last >= pid && last - pid < FEW_IDS)) return false;
+  for (let id = pid; id <= last; id++) if (existsSync(`/proc/${id}`)) return false;
+  return lastId() === last;
+}
+
+let adopter: Promise<number> | undefined;
+
+/** The process that becomes the parent of our orphans: init, or one that stands in for it, as `systemd --user` does. */
+export function findAdopter(): Promise<number> {
+  return (adopter ??= promisify(execFile)("/bin/sh", ["-c", "sleep 2 > /dev/null 2>&1 & echo $!"], {
+    env: { PATH: "/usr/bin:/bin" },
+    cwd: "/",
+  })
+    .then(
+      ({ stdout }) => readProcess(Number(stdout))?.parent,
+      () => undefined,
+    )
+    .then((pid) => {
+      if (pid === undefined) adopter = undefined;
+      return pid ?? 1;
+    }));
 }
 
 /** For systems without /proc. `ps` has no portable word for a session, so the group stands in for it. */
@@ -77,9 +115,9 @@ export async function listFromPs(): Promise<ProcessEntry[]> {
   });
 }
 
-function readProc(pid: number, name: string): string | undefined {
+function readProc(folder: number | string, name: string): string | undefined {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+    return readFileSync(`/proc/${folder}/${name}`, "latin1");
   } catch {
     return undefined;
   }

@@ -1,9 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { listFromProc, listFromPs, type ProcessEntry, readProcess } from "./process-table";
-import { createWatchdog } from "./watchdog";
+import {
+  findAdopter,
+  haveAllEndedSince,
+  listFromProc,
+  listFromPs,
+  type ProcessEntry,
+  readProcess,
+} from "./process-table";
+import { createWatchdog, type Watched } from "./watchdog";
 
 /** A shell and all that it started. It is ended if Tally dies, until `release`. */
 export interface ProcessTree {
+  /** To be asked often once the shell has exited: it also forgets the ids that others may now be given. */
   isAlive(): Promise<boolean>;
   end(): Promise<void>;
   release(): void;
@@ -14,27 +22,45 @@ export const MARK_VARIABLE = "TALLY_COMMAND";
 const GRACE_MS = 100;
 const KILL_WAIT_MS = 1000;
 const POLL_MS = 10;
+/** Too short for process ids to go all the way round. */
+const BRIEF_MS = 1000;
 
-/** The same search as below, less the parents. Each entry is `leader:since:mark`. */
+/**
+ * The same search as below. Each entry is `since:mark:session:session...`, and each step gets a process's id,
+ * parent, group, session and start. Without /proc, only the last line does anything.
+ */
 const WATCHDOG = `
 while read -r line; do entries=$line; done
-each() { for file in /proc/[0-9]*/stat; do read -r stat < "$file" && $1 \${stat##*) }; done; }
-sort_out() {
-  [ "\${20}" -lt "$since" ] && older="$older$4 "
-  case $marked in *"\${file%stat}"*) ours="$ours$4 " ;; esac
+[ "$entries" ] || exit
+for file in /proc/[0-9]*/stat; do
+  read -r stat < "$file" && set -- \${stat##*) } && [ "$1\${18}" != Z1 ] &&
+    table="$table \${stat%% *}:$2:$3:$4:\${20}" running="$running \${stat%% *} "
+done
+orphan=$(sleep 1 > /dev/null & echo $!)
+read -r stat < "/proc/$orphan/stat" && set -- \${stat##*) } && adopter=$2
+split() { IFS=:; set -- $1 $2; unset IFS; "$@"; }
+each() { for row in $table; do split $1 $row; done; }
+has() { case $1 in *" $2 "*) ;; *) false ;; esac; }
+is_marked() { case $marked in *"/$1/"*) ;; *) false ;; esac; }
+note_older() { [ $5 -lt $since ] && older="$older $1 " older_sessions="$older_sessions $4 "; }
+note_leak() {
+  is_marked $1 && ! has "$ours" $4 || return
+  if has "$older_sessions" $4 || { [ $2 != "$adopter" ] && has "$older" $2; }; then marked=; fi
 }
-end() {
-  case $older in *" $4 "*) return ;; esac
-  case $ours in *" $4 "*) [ "$3" -gt 1 ] && kill -s KILL -- "-$3" ;; esac
+add_daemon() { [ $2 = "$adopter" ] && is_marked $1 && { [ $1 = $4 ] || ! has "$running" $4; } && ours="$ours $4 "; }
+add_child() {
+  has "$members" $1 && return
+  if has "$ours" $4 || has "$members" $2; then ours="$ours $4 " members="$members $1 " groups="$groups $3" grew=1; fi
 }
-for entry in $entries; do
-  leader=\${entry%%:*} rest=\${entry#*:}
-  since=\${rest%:*} older=" " ours=" $leader "
-  kill -s KILL -- "-$leader"
-  marked=$(grep -lF "${MARK_VARIABLE}=\${rest#*:}" /proc/[0-9]*/environ)
-  each sort_out
-  each end
-done`;
+end_entry() {
+  since=$1 marked=$(grep -lF "${MARK_VARIABLE}=$2" /proc/[0-9]*/environ)
+  shift 2
+  ours=" $* " groups=$* older= older_sessions= members= grew=1
+  each note_older; each note_leak; each add_daemon
+  while [ "$grew" ]; do grew=; each add_child; done
+  for group in $groups; do [ $group -gt 1 ] && kill -s KILL -- -$group; done
+}
+for entry in $entries; do split end_entry $entry; done`;
 
 const endWithTally = createWatchdog("/bin/sh", ["-c", WATCHDOG], { PATH: "/usr/bin:/bin" });
 
@@ -46,6 +72,11 @@ export function newMark(): string {
   return `${process.pid}-${lastMarkedAt}`;
 }
 
+/** For the moment in which a shell is running and its id is not known yet. */
+export function watchMark(mark: string): Watched {
+  return endWithTally(`0:${mark}`);
+}
+
 /**
  * `leader` leads a session. Its process group is not enough: `timeout` and many test runners put their children
  * in groups of their own, and a daemon leaves its session and its parent too. That one still carries `mark`.
@@ -55,51 +86,91 @@ export function processTree(
   mark: string,
   hasProc = process.platform === "linux",
 ): ProcessTree {
+  const begunAt = performance.now();
   const first = hasProc ? readProcess(leader) : undefined;
   const since = first?.startedAt ?? 0;
-  const release = endWithTally(`${leader}:${since}:${mark}`);
-  // A session is remembered, as the parent that led to it may be the first to die.
-  let sessions = new Set([leader]);
-  let members: ProcessEntry[] = [];
+  // Remembered, as the parent that led to a session may be the first to die.
+  let members: ProcessEntry[] = [
+    { pid: leader, parent: 0, group: leader, session: leader, startedAt: since },
+  ];
+  /** Once the mark has reached a program of the user's, whatever they start there has it too. */
+  let hasLeaked = false;
+  let searching: Promise<Set<number>> | undefined;
+  const entry = (): string => [since, hasLeaked ? "leaked" : mark, ...sessionsOf(members)].join(":");
+  const watched = endWithTally(entry());
 
-  async function findMembers(): Promise<ProcessEntry[]> {
-    const all = await (first
-      ? listFromProc(`${MARK_VARIABLE}=${mark}`, since)
-      : listFromPs().catch(() => []));
-    // A program such as `code` hands its environment to one that the user had started. That is not ours.
-    const older = new Set(all.flatMap(({ session, startedAt }) => (startedAt < since ? [session] : [])));
-    const candidates = all.filter(({ session }) => !older.has(session));
-    for (const { session, isMarked } of candidates) if (isMarked) sessions.add(session);
-    for (let known = 0; known < sessions.size;) {
-      known = sessions.size;
-      members = candidates.filter(({ session }) => sessions.has(session));
-      const pids = new Set(members.map(({ pid }) => pid));
-      for (const { parent, session } of candidates) if (pids.has(parent)) sessions.add(session);
-    }
-    // The number of an empty session may be given to a process that is not ours.
-    sessions = new Set([leader, ...members.map(({ session }) => session)]);
-    return members;
+  /** The sessions of the orphans that carry the mark. */
+  async function findDaemons(all: ProcessEntry[], known: Set<number>): Promise<number[]> {
+    const marked = all.filter(({ isMarked, session }) => isMarked && !known.has(session));
+    if (marked.length === 0) return [];
+    const adopter = await findAdopter();
+    const older = all.filter(({ startedAt }) => startedAt < since);
+    const pids = new Set(all.map(({ pid }) => pid));
+    hasLeaked ||= marked.some(({ parent, session }) =>
+      older.some((other) => other.session === session || (other.pid === parent && parent !== adopter)),
+    );
+    if (hasLeaked) return [];
+    return marked
+      .filter(({ parent }) => parent === adopter || !pids.has(parent))
+      .filter(({ pid, session }) => pid === session || !pids.has(session))
+      .map(({ session }) => session);
   }
 
-  function isStillThere({ pid, group, startedAt }: ProcessEntry): boolean {
+  /** Renews `members`. Returns their sessions, and those that they were in a moment ago. */
+  function findMembers(): Promise<Set<number>> {
+    // One at a time, or an older listing might replace a newer one.
+    return (searching ??= search().finally(() => (searching = undefined)));
+  }
+
+  async function search(): Promise<Set<number>> {
+    const all = await (first
+      ? listFromProc(`${MARK_VARIABLE}=${mark}`, since)
+      : listFromPs().catch(() => members.filter(isStillThere)));
+    const sessions = sessionsOf(members);
+    // The number of a session that has emptied may be given to any process, such as the user's next shell.
+    for (const { pid, startedAt } of all.filter(({ pid }) => sessions.has(pid)))
+      if (!members.some((known) => known.pid === pid && known.startedAt === startedAt)) sessions.delete(pid);
+    for (const session of await findDaemons(all, sessions)) sessions.add(session);
+    let count;
+    do {
+      count = sessions.size;
+      members = all.filter(({ session }) => sessions.has(session));
+      const pids = new Set(members.map(({ pid }) => pid));
+      for (const { parent, session } of all) if (pids.has(parent)) sessions.add(session);
+    } while (count < sessions.size);
+    watched.change(entry());
+    return sessions;
+  }
+
+  function isStillThere({ pid, group, session, startedAt }: ProcessEntry): boolean {
     if (!first) return signalGroup(group, 0);
     const now = readProcess(pid);
-    return now?.startedAt === startedAt && !now.hasEnded;
+    return now?.startedAt === startedAt && now.session === session && !now.hasEnded;
   }
 
   /** Signals all that can be found, and waits for those to end. Returns whether there were any. */
   async function signalAll(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
     const deadline = performance.now() + waitMs;
-    const found = await findMembers();
-    for (const group of new Set([leader, ...found.map(({ group }) => group)])) signalGroup(group, signal);
+    // A session's own group too, for a process that forks and exits too fast to be listed.
+    const sessions = await findMembers();
+    const found = members;
+    for (const group of new Set([...sessions, ...found.map(({ group }) => group)]))
+      signalGroup(group, signal);
     while (found.some(isStillThere) && performance.now() < deadline) await sleep(POLL_MS);
     return found.length > 0;
   }
 
   return {
-    release,
-    isAlive: async () =>
-      members.some(isStillThere) || (first ? (await findMembers()).length > 0 : signalGroup(leader, 0)),
+    release: () => watched.release(),
+    async isAlive() {
+      const staying = sessionsOf(members.filter(isStillThere)).size;
+      if (staying > 0 && staying === sessionsOf(members).size) return true;
+      // Most commands leave nothing, and listing a desktop's processes takes longer than they do.
+      const isBrief = performance.now() - begunAt < BRIEF_MS;
+      if (first ? isBrief && haveAllEndedSince(leader) : staying === 0) members = [];
+      else await findMembers();
+      return members.length > 0;
+    },
     async end() {
       await signalAll("SIGTERM", GRACE_MS);
       // Again and again, for those that fork meanwhile. One that runs as another user outlasts this.
@@ -107,6 +178,10 @@ export function processTree(
       while (performance.now() < deadline && (await signalAll("SIGKILL", GRACE_MS)));
     },
   };
+}
+
+function sessionsOf(entries: ProcessEntry[]): Set<number> {
+  return new Set(entries.map(({ session }) => session));
 }
 
 function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {

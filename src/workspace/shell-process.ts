@@ -6,8 +6,9 @@ import type { Readable } from "node:stream";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { createControlStripper } from "./output-controls";
 import { consoleCodePage, createOutputDecoder, type OutputDecoder } from "./output-decoder";
+import { createKeyHider, type Keys } from "./output-keys";
 import { openOutputPipe } from "./output-pipe";
-import { MARK_VARIABLE, newMark, processTree } from "./process-tree";
+import { MARK_VARIABLE, newMark, type ProcessTree, processTree, watchMark } from "./process-tree";
 import { argumentsFor, type Shell } from "./shell";
 import { windowsTree } from "./windows-tree";
 
@@ -16,7 +17,10 @@ export interface ShellRequest {
   line: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** Gets the output as it comes, decoded and without control sequences. */
+  /** Once this is aborted, nothing is started. */
+  signal: AbortSignal;
+  keys: Keys;
+  /** Gets the output as it comes, decoded, and without control sequences or keys. */
   onOutput(text: string): void;
 }
 
@@ -40,15 +44,25 @@ export async function startShell(request: ShellRequest): Promise<ShellProcess> {
   const legacy = await consoleCodePage();
   const decoders = [await createOutputDecoder(legacy), await createOutputDecoder(legacy)] as const;
   const mark = newMark();
-  const startedAt = Date.now();
-  const { child, pid, streams } = await launch(request, mark);
-  const tree = process.platform === "win32" ? windowsTree(child, startedAt) : processTree(pid, mark);
+  const early = process.platform === "win32" ? undefined : watchMark(mark);
+  const { child, streams, tree } = await launch(request, mark).finally(() => early?.release());
+  let drains = 0;
   const flushes = streams.map((stream, index) => read(stream, decoders[index ? 1 : 0], request));
+  for (const stream of streams) {
+    // Node would read 2 MB before it looks at anything else, and Stop would wait for that to be decoded.
+    stream.on("data", () => {
+      if (drains > 0) return;
+      stream.pause();
+      setImmediate(() => stream.resume());
+    });
+  }
   const closed = Promise.all(streams.map((stream) => new Promise((done) => stream.once("close", done))));
 
   /** Something left in the background may hold the output open for ever. */
   async function drain(patience: Promise<void>): Promise<void> {
+    drains++;
     await Promise.race([closed, patience.then(() => nextTurn())]);
+    drains--;
     for (const flush of flushes) flush();
   }
 
@@ -89,12 +103,14 @@ export async function startShell(request: ShellRequest): Promise<ShellProcess> {
 }
 
 async function launch(
-  { shell, line, cwd, env }: ShellRequest,
+  { shell, line, cwd, env, signal }: ShellRequest,
   mark: string,
-): Promise<{ child: ChildProcess; pid: number; streams: Readable[] }> {
+): Promise<{ child: ChildProcess; tree: ProcessTree; streams: Readable[] }> {
   const { args, verbatim } = argumentsFor(shell, line);
   const pipe = await openOutputPipe();
   try {
+    signal.throwIfAborted();
+    const startedAt = Date.now();
     const child = spawn(shell.program, args, {
       cwd,
       env: { ...env, [MARK_VARIABLE]: mark },
@@ -105,7 +121,8 @@ async function launch(
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     const streams = [pipe?.reader, child.stdout, child.stderr].filter((stream) => !!stream);
-    return { child, pid: child.pid, streams };
+    const tree = process.platform === "win32" ? windowsTree(child, startedAt) : processTree(child.pid, mark);
+    return { child, tree, streams };
   } catch (error) {
     pipe?.reader.destroy();
     throw error;
@@ -125,8 +142,9 @@ function exitCodeOf(child: ChildProcess): Promise<number> {
 /** Returns the function that hands over what is still held back. */
 function read(stream: Readable, decoder: OutputDecoder, request: ShellRequest): () => void {
   const strip = createControlStripper();
+  const hideKeys = createKeyHider(request.keys);
   function pass(bytes: Buffer, isLast?: boolean): void {
-    const text = strip(decoder.write(bytes, isLast), isLast);
+    const text = hideKeys(strip(decoder.write(bytes, isLast), isLast), isLast);
     if (text) request.onOutput(text);
   }
   stream.on("error", () => stream.destroy());

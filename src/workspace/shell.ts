@@ -60,6 +60,8 @@ export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-C
 export function argumentsFor({ name }: Shell, line: string): { args: string[]; verbatim?: boolean } {
   switch (name) {
     case "bash":
+      // Over SSH, bash reads ~/.bashrc even for -c.
+      return { args: ["--norc", "-c", "--", line] };
     case "sh":
       return { args: ["-c", "--", line] };
     case "zsh":

@@ -2,16 +2,21 @@ import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { parse } from "node:path";
 
+export interface Watched {
+  change(entry: string): void;
+  release(): void;
+}
+
 /**
  * Keeps a process informed of what to end if Tally dies. Each line of its input is the whole list, and that
- * input closes however Tally ends, `kill -9` included. Adding an entry returns the function that removes it.
+ * input closes however Tally ends, `kill -9` included. Returns the function that adds an entry.
  */
 export function createWatchdog(
   program: string,
   args: string[],
   env: NodeJS.ProcessEnv,
-): (entry: string) => () => void {
-  const entries = new Set<string>();
+): (entry: string) => Watched {
+  const entries = new Map<Watched, string>();
   let pipe: Socket | undefined;
 
   function report(): void {
@@ -23,18 +28,29 @@ export function createWatchdog(
         windowsHide: true,
         stdio: ["pipe", "ignore", "ignore"],
       });
-      const forget = (): void => (pipe = undefined);
+      // Not its successor's pipe: that one would be left with a list that grows stale.
+      const forget = (): void => {
+        if (pipe === watchdog.stdin) pipe = undefined;
+      };
       watchdog.on("error", forget).on("exit", forget).unref();
       pipe = (watchdog.stdin as Socket).on("error", forget).unref();
     }
-    pipe.write(`${[...entries].join(" ")}\n`);
+    pipe.write(`${[...entries.values()].join(" ")}\n`);
   }
 
   return (entry) => {
-    entries.add(entry);
-    report();
-    return () => {
-      if (entries.delete(entry)) report();
+    const watched: Watched = {
+      change(next) {
+        if ((entries.get(watched) ?? next) === next) return;
+        entries.set(watched, next);
+        report();
+      },
+      release() {
+        if (entries.delete(watched)) report();
+      },
     };
+    entries.set(watched, entry);
+    report();
+    return watched;
   };
 }

@@ -47,7 +47,7 @@ export function windowsTree(shell: ChildProcess, startedAt: number): ProcessTree
     ELECTRON_RUN_AS_NODE: "1",
   }));
   const entryUntil = (until: number | "now"): string => `${shell.pid}:${startedAt - CLOCK_STEP_MS}:${until}`;
-  let release = watch(entryUntil("now"));
+  const watched = watch(entryUntil("now"));
   let exitedAt: number | undefined;
   let isClosed = false;
   const closed = new Promise((resolve) => shell.once("close", resolve)).then(() => (isClosed = true));
@@ -55,8 +55,7 @@ export function windowsTree(shell: ChildProcess, startedAt: number): ProcessTree
     Promise.race([closed, sleep(CLOSE_WAIT_MS, false, { ref: false })]);
   shell.once("exit", () => {
     exitedAt = Date.now();
-    release();
-    release = watch(entryUntil(exitedAt));
+    watched.change(entryUntil(exitedAt));
   });
 
   async function run(program: string, args: string[], variables = {}): Promise<void> {
@@ -66,7 +65,7 @@ export function windowsTree(shell: ChildProcess, startedAt: number): ProcessTree
   }
 
   return {
-    release: () => release(),
+    release: () => watched.release(),
     // What the shell left behind is known only by the output that it holds open.
     isAlive: () => Promise.resolve(!isClosed),
     async end() {

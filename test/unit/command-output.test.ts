@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import iconv from "iconv-lite";
@@ -10,6 +10,7 @@ import { createOutputBuffer } from "../../src/workspace/output";
 import { createControlStripper } from "../../src/workspace/output-controls";
 import { createOutputDecoder } from "../../src/workspace/output-decoder";
 import { outputFilesIn } from "../../src/workspace/output-files";
+import { createKeyHider } from "../../src/workspace/output-keys";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { call, calls, run, todos } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
@@ -26,7 +27,7 @@ function inPieces(whole, lengths) {
 
 function bufferIn(folder, limits = undefined) {
   const newFile = outputFilesIn(folder, limits);
-  return () => createOutputBuffer({ newFile, redact: (text) => text.replaceAll(TEST_KEY, REDACTED) });
+  return () => createOutputBuffer(newFile);
 }
 
 describe("a command's output", () => {
@@ -99,8 +100,28 @@ describe("a command's output", () => {
 
   it("holds the key nowhere, even when that comes in two writes", async () => {
     const agent = await startAgent({ files: { a: TEST_KEY.slice(0, 9), b: TEST_KEY.slice(9) } });
+    let live = "";
+    agent.chat.processes.live.subscribe(({ text = "" }) => (live += text));
     await agent.task([run("seq 9000; cat a; sleep 0.05; cat b; seq 9000"), "Done."]);
     assert.ok(readFileSync(fileNamedIn(agent.results()[0]), "utf8").includes(`9000\n${REDACTED}1\n`));
+    assert.ok(live.includes(`9000\n${REDACTED}1\n`));
+  });
+
+  it("shows at most three letters of a key, wherever it is cut, and loses no other text", () => {
+    const keys = { secrets: () => [TEST_KEY], redact: (text) => text.replaceAll(TEST_KEY, REDACTED) };
+    const parts = fc.array(fc.constantFrom(TEST_KEY, "made-up ", "m ", "ma\n", "made-."));
+    const property = fc.property(parts, fc.array(fc.nat(12), { size: "medium" }), (list, cuts) => {
+      const hide = createKeyHider(keys);
+      const whole = `${list.join("")}made-up`;
+      const shown =
+        inPieces(whole, cuts)
+          .map((piece) => hide(piece))
+          .join("") +
+        hide("", true) +
+        hide("", true);
+      assert.equal(shown.replace(/(mad|ma|m)\[/g, "["), keys.redact(whole));
+    });
+    fc.assert(property, propertyRuns(300));
   });
 
   it("is still shown when its file cannot be written, with the cause", async () => {
@@ -122,7 +143,7 @@ describe("a command's output", () => {
 
   it("is cut truthfully, whatever its pieces and the room", () => {
     const newBuffer = bufferIn(scratchFolder());
-    const part = fc.tuple(fc.constantFrom("line\n", "x", "汉", "😀", " ", "\n", TEST_KEY), fc.nat(3000));
+    const part = fc.tuple(fc.constantFrom("line\n", "x", "汉", "😀", " ", "\n"), fc.nat(3000));
     const parts = fc.array(part, { maxLength: 8 });
     const lengths = fc.array(fc.nat(9000));
     const property = fc.property(
@@ -130,10 +151,9 @@ describe("a command's output", () => {
       lengths,
       fc.integer({ min: 150, max: 30_000 }),
       (list, cuts, room) => {
-        const printed = list.map(([text, count]) => text.repeat(count)).join("");
-        const whole = printed.replaceAll(TEST_KEY, REDACTED);
+        const whole = list.map(([text, count]) => text.repeat(count)).join("");
         const buffer = newBuffer();
-        for (const piece of inPieces(Array.from(printed), cuts)) buffer.add(piece.join(""));
+        for (const piece of inPieces(Array.from(whole), cuts)) buffer.add(piece.join(""));
         const shown = buffer.take(room);
         assert.ok(shown.isWellFormed() && Buffer.byteLength(shown) < 16_300);
         const note = NOTE.exec(shown);
@@ -148,6 +168,49 @@ describe("a command's output", () => {
       },
     );
     fc.assert(property, propertyRuns(100));
+  });
+
+  it("has a progress bar as it was drawn last, and all other text that was written over", () => {
+    const bar = (n) => `\r${n}%|${"█".repeat(n / 10).padEnd(10)}| ${n < 50 ? `${n}kB` : `${n} MB`}/s`;
+    const bars = (from, to) => Array.from({ length: to - from + 1 }, (_, n) => bar(from + n)).join("");
+    const printed = `start\n${bars(0, 60)}\rslow disk${bars(61, 100)}\nold\rline\rends\n\n${bars(0, 7)}`;
+    const [most, all, few] = [60, 100, 7].map((n) => bar(n).slice(1));
+    const newBuffer = bufferIn(scratchFolder());
+    const property = fc.property(fc.array(fc.nat(200), { size: "medium" }), (cuts) => {
+      const buffer = newBuffer();
+      for (const piece of inPieces(printed, cuts)) buffer.add(piece);
+      assert.equal(buffer.take(1e6), `start\n${most}\nslow disk\n${all}\nold\nline\nends\n\n${few}`);
+    });
+    fc.assert(property, propertyRuns(100));
+  });
+
+  it("keeps apart the names that NULs divide, and is readable after binary data", async () => {
+    const agent = await startAgent();
+    const binary = `head -c 30000 ${JSON.stringify(process.execPath)}; printf '\\n\\0\\0\\0\\0\\n\\0'`;
+    const list = "printf 'a.txt\\0b.txt\\0first\\n\\0third\\n\\0last\\n\\0'";
+    await agent.task([run(list), run(`${binary}; echo; echo FAILED here`), "Done."]);
+    assert.match(agent.results()[0], /\]\na.txt␀b.txt␀first\n␀third\n␀last\n␀$/);
+    assert.match(agent.results()[1], /\nFAILED here$/);
+  });
+
+  it("lets other work go on between the pieces of a flood", async () => {
+    const agent = await startAgent();
+    let [inOneTurn, most] = [0, 0];
+    agent.chat.processes.live.subscribe(({ text = "" }) => {
+      if (inOneTurn === 0) setImmediate(() => (inOneTurn = 0));
+      most = Math.max(most, (inOneTurn += text.length));
+    });
+    await agent.task([run("yes $'\\xff' | head -c 1000000; sleep 0.1"), "Done."]);
+    assert.ok(most > 0 && most < 300_000, String(most));
+  });
+
+  it("does not pass off the rest of a deleted file as the whole", () => {
+    const folder = scratchFolder();
+    const buffer = bufferIn(folder)();
+    buffer.add("line\n".repeat(10_000));
+    rmSync(join(folder, "1.txt"));
+    buffer.add("more\n");
+    assert.match(buffer.take(1e6), /They were not saved \(ENOENT\)/);
   });
 
   it("stops at the limit for one file, between characters, and says so", () => {
@@ -218,7 +281,7 @@ describe("stripping controls", () => {
       "\x1b[1;31mred\x1b(B\x1b[m \x1b]8;;file:///a\x1b\\link\x1b]8;;\x1b\\\r\n\x1b]52;c;aGk=\x07\x1bP+q544e\x1b\\" +
       "\x1b[?1049h\x1bc10%\r20%\r\r\n\tend\x00\x08";
     for (let cut = 0; cut <= text.length; cut++)
-      assert.equal(strip(inPieces(text, [cut])), "red link\n10%\r20%\n\tend", `cut at ${cut}`);
+      assert.equal(strip(inPieces(text, [cut])), "red link\n10%\r20%\n\tend␀", `cut at ${cut}`);
   });
 
   it("loses no later line to a sequence that never ends", () =>

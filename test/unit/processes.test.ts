@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { newMark, processTree } from "../../src/workspace/process-tree";
 import { startAgent, TEST_KEY } from "../support/agent";
-import { DAEMON, setVariables, startUsersProgram } from "../support/commands";
+import { DAEMON, IN_USERS_WINDOW, setVariables, startUsersProgram } from "../support/commands";
 import { call, run } from "../support/model-server";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
 import { cleanUp, onCleanup, scratchFolder, until } from "../support/scratch";
@@ -104,8 +104,11 @@ describe("a command's processes", () => {
   it("is heard on both outputs where no pipe can be made", async () => {
     const agent = await startAgent();
     setVariables({ TMPDIR: join(agent.root, "missing") });
-    await agent.task([run("echo a; echo b >&2"), "Done."]);
-    assert.deepEqual(agent.results()[0].split("\n").slice(1).sort(), ["a", "b"]);
+    // Some were made ahead.
+    do
+      await agent.task([run(`echo a; echo b >&2; test -S /dev/stdout # ${agent.results().length}`), "Done."]);
+    while (process.platform === "linux" && /exit 1/.test(agent.results().at(-1)));
+    assert.deepEqual(agent.results().at(-1).split("\n").slice(1).sort(), ["a", "b"]);
   });
 
   it("waits for no pager or editor that git or the user has set", async () => {
@@ -171,16 +174,68 @@ describe("a command's processes", () => {
       assert.equal(isRunning(pid), false);
     });
 
-    it("does not include a program of the user's that it hands its environment to", async () => {
+    for (const [name, start] of IN_USERS_WINDOW) {
+      it(`does not include a program of the user's that it hands its environment to: ${name}`, async () => {
+        const agent = await startAgent();
+        const usersPid = await startUsersProgram(agent.root, start);
+        const task = agent.task([run(`echo $TALLY_COMMAND > mark; setsid -w ${sleeper("pid")}; true`)]);
+        const pids = [usersPid, await sleeperId(agent.root, "theirs"), await sleeperId(agent.root, "pid")];
+        agent.chat.stop();
+        await task;
+        assert.deepEqual(pids.map(isRunning), [true, true, false]);
+      });
+    }
+
+    for (const ending of ["stopped", "killed"]) {
+      it(`does not include a shell that was given the id of its own, when ${ending}`, function () {
+        // Only in a namespace of its own can a test choose the next process id.
+        const unshare = ["--user", "--map-root-user", "--pid", "--fork", "--mount-proc"];
+        if (
+          spawnSync("unshare", [...unshare, "sh", "-c", "echo 9 > /proc/sys/kernel/ns_last_pid"]).status !== 0
+        )
+          this.skip();
+        const script = join(__dirname, "../support/reused-id.ts");
+        const args = [...unshare, process.execPath, "--import", "tsx", script, scratchFolder(), ending];
+        const { stdout, stderr } = spawnSync("unshare", args, { encoding: "utf8" });
+        assert.equal(stdout, "ended the daemon, left the user's shell\n", stderr);
+      });
+    }
+  }
+
+  it("gives its result as a job without waiting for the daemon that it leaves, and only once", async () => {
+    const agent = await startAgent();
+    const read = (wait_s) => call("job", { id: 1, action: "read", wait_s });
+    await agent.task([
+      run(`${sleeper("pid")} & echo failed; exit 3`, { background: true }),
+      read(600),
+      read(0),
+      "Done.",
+    ]);
+    const [, first, second] = agent.results();
+    assert.match(first, /^\[error: command_failed; exit 3.*leaving processes running\]\nfailed/);
+    assert.match(second, /^\[ok.*job 1 running\]/);
+    process.kill(await sleeperId(agent.root, "pid"));
+    await agent.task([read(600), "Done."]);
+    assert.match(agent.results()[3], /exit 3.*job 1 ended/);
+  });
+
+  for (const background of [false, true]) {
+    it(`is not started${background ? " as a job" : ""} when Stop comes just after the approval`, async () => {
       const agent = await startAgent();
-      const usersPid = await startUsersProgram(agent.root);
-      const task = agent.task([run(`echo $TALLY_COMMAND > mark; ${sleeper("pid")}`)]);
-      const pids = [usersPid, await sleeperId(agent.root, "window"), await sleeperId(agent.root, "pid")];
-      agent.chat.stop();
-      await task;
-      assert.deepEqual(pids.map(isRunning), [true, true, false]);
+      const environment = agent.chat.processes.environment;
+      agent.chat.processes.environment = () => (agent.chat.stop(), environment());
+      await agent.task([run("echo ran", { background })]);
+      assert.match(agent.results()[0], /^\[error: not_run/);
+      assert.equal(agent.chat.processes.jobs.size, 0);
     });
   }
+
+  it("reads no ~/.bashrc over SSH", async () => {
+    const agent = await startAgent({ files: { ".bashrc": "echo from bashrc" } });
+    setVariables({ HOME: agent.root, SSH_CLIENT: "127.0.0.1 1 22", SHLVL: "0" });
+    await agent.task([run("echo mine"), "Done."]);
+    assert.match(agent.results()[0], /\]\nmine$/);
+  });
 
   it("is found through ps where there is no /proc", async () => {
     const root = scratchFolder();
