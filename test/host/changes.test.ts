@@ -10,6 +10,7 @@ import { create, edit, linesOf, startUndoAgent } from "../support/undo";
 
 const ORIGINAL = linesOf("one two three four");
 const command = (name, ...args) => vscode.commands.executeCommand(name, ...args);
+const beforeOf = (uri) => uri.with({ scheme: "tally-before", query: uri.fsPath });
 
 async function typeOver(tally, name, line, text) {
   const editor = await tally.show(name);
@@ -42,6 +43,19 @@ describe("review and undo in the editor", function () {
     await until(() => document.getText() === linesOf("ONE two three typed"));
     await tally.task(["Noted."]);
     assert.match(tally.server.requests.at(-1).raw, /chose to revert edits of yours.*revert\.txt/);
+  });
+
+  it("reverts around what was typed in the diff itself, and closes that", async () => {
+    const tally = await driveExtension({ "diffed.txt": ORIGINAL });
+    await tally.task([edit("diffed.txt", "one", "ONE"), "Done."]);
+    const uri = tally.uri("diffed.txt");
+    await command("vscode.diff", beforeOf(uri), uri);
+    const typing = new vscode.WorkspaceEdit();
+    typing.insert(uri, new vscode.Position(4, 0), "typed\n");
+    await vscode.workspace.applyEdit(typing);
+    await command("tally.revertChange", uri);
+    assert.equal(tally.read("diffed.txt"), `${ORIGINAL}typed\n`);
+    await until(() => vscode.window.tabGroups.activeTabGroup.tabs.length === 0);
   });
 
   it("leaves unsaved typing that a rewind would lose, and gives it back after an overwrite", async () => {
@@ -112,9 +126,7 @@ describe("review and undo in the editor", function () {
     await tally.task([edit("sjis.txt", "one", "ONE"), "Done."]);
     const uri = tally.uri("sjis.txt");
     await vscode.workspace.openTextDocument(uri, { encoding: "shiftjis" });
-    const before = await vscode.workspace.openTextDocument(
-      uri.with({ scheme: "tally-before", query: uri.fsPath }),
-    );
+    const before = await vscode.workspace.openTextDocument(beforeOf(uri));
     assert.equal(before.getText(), "one\n日本語\n");
   });
 });

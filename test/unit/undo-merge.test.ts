@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { diffArrays } from "diff";
+import fc from "fast-check";
 import iconv from "iconv-lite";
 import { countLines, merge } from "../../src/agent/undo/merge";
+import { propertyRuns } from "../support/property-runs";
 import { linesOf } from "../support/undo";
 
 const bytes = (words) => Buffer.from(linesOf(words));
@@ -73,5 +76,18 @@ describe("merging to take back an edit", () => {
       await merge(bytes(`a ${many} b c`), bytes(`a ${many} b C`), bytes("a b c")),
       bytes("a b C"),
     );
+  });
+
+  it("counts as a full comparison does", async () => {
+    const lines = fc.array(fc.nat(9).map((digit) => `${digit}\n`));
+    const property = fc.asyncProperty(lines, lines, async (before, after) => {
+      const sum = (kind) =>
+        diffArrays(before, after).reduce((total, part) => total + (part[kind] ? part.count : 0), 0);
+      assert.deepEqual(await countLines(Buffer.from(before.join("")), Buffer.from(after.join(""))), {
+        added: sum("added"),
+        removed: sum("removed"),
+      });
+    });
+    await fc.assert(property, propertyRuns(200));
   });
 });

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { describePlan } from "../../src/agent/undo/preview";
 import { restore } from "../../src/agent/undo/restore";
 import { folderBeside } from "../../src/transcript/companions";
+import { TEST_KEY } from "../support/agent";
 import { call, run, todos } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
 import { create, edit, linesOf, startUndoAgent } from "../support/undo";
@@ -198,6 +199,17 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     assert.deepEqual(JSON.parse(execFileSync(process.execPath, ["--import", "tsx", "-e", script, input])), [
       { path: "a.txt", why: "it is read-only" },
     ]);
+  });
+
+  it("restores a file of a second root unasked, with a key in it that the transcript hides", async () => {
+    const text = `key=${TEST_KEY}\n${ORIGINAL}`;
+    const roots = [scratchFolder(), scratchFolder({ "a.txt": text })];
+    const agent = await startUndoAgent({ root: roots[0], workspace: { roots } });
+    const file = join(roots[1], "a.txt");
+    await agent.task([edit(file, "one\ntwo", "ONE"), "Done."]);
+    assert.deepEqual((await agent.rewind(0)).paths, [file]);
+    assert.equal(fs.readFileSync(file, "utf8"), text);
+    assert.ok(!fs.readFileSync(agent.file, "utf8").includes(TEST_KEY));
   });
 
   it("leaves a script's output, and writes to no .git, a submodule's included", async () => {

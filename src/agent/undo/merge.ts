@@ -40,7 +40,9 @@ export interface LineCounts {
 export async function countLines(before?: Buffer, after?: Buffer): Promise<LineCounts> {
   const read = async (bytes?: Buffer): Promise<string[]> =>
     bytes ? linesOf((await decodeText(bytes))?.text ?? bytes.toString()) : [];
-  const [old, fresh] = [await read(before), await read(after)];
+  const whole = await read(before);
+  const { start: head, end: tail, lines: fresh } = singleHunk(whole, await read(after));
+  const old = whole.slice(head, tail);
   // A line on one side only is a change for certain. Without those, few comparisons reach the limit.
   const among = (lines: string[], others: Set<string>): string[] => lines.filter((line) => others.has(line));
   const shared = among(old, new Set(fresh));
