@@ -86,6 +86,7 @@ function contextFor(
   return {
     ...own,
     workspace: host.workspace,
+    keys: session.log,
     processes,
     skills,
     shell: currentShell(settings.shell),

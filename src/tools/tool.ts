@@ -4,6 +4,7 @@ import type { SkillShelf } from "../skills/shelf";
 import type { Access } from "../transcript/access";
 import type { Image } from "../transcript/events";
 import type { Facts, Failure, Plan } from "../transcript/facts";
+import type { TranscriptLog } from "../transcript/log";
 import type { Rules } from "../transcript/readings";
 import type { Shell } from "../workspace/shell";
 import type { Workspace } from "../workspace/workspace";
@@ -56,6 +57,8 @@ export interface ToolContext {
   /** Those that the next request will carry. */
   images(): Image[];
   records: Records;
+  /** The model's keys. A result is redacted only where it holds a whole one, so no cut may split them. */
+  keys: Pick<TranscriptLog, "redact" | "secrets">;
 }
 
 export interface Tool<Input = unknown> {
