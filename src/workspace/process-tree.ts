@@ -103,8 +103,9 @@ export function processTree(
   async function findDaemons(all: ProcessEntry[], known: Set<number>): Promise<number[]> {
     const marked = all.filter(({ isMarked, session }) => isMarked && !known.has(session));
     if (marked.length === 0) return [];
-    const adopter = await findAdopter();
     const older = all.filter(({ startedAt }) => startedAt < since);
+    const isUnderInit = !marked.some(({ parent }) => parent !== 1 && older.some(({ pid }) => pid === parent));
+    const adopter = isUnderInit ? 1 : await findAdopter();
     const pids = new Set(all.map(({ pid }) => pid));
     hasLeaked ||= marked.some(({ parent, session }) =>
       older.some((other) => other.session === session || (other.pid === parent && parent !== adopter)),
