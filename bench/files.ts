@@ -30,6 +30,7 @@ async function call(
     report: { facts: {}, notes: [] },
     permit: () => Promise.resolve(0),
     seen: () => undefined,
+    keys: { redact: (text) => text, secrets: () => [] },
     maxTokens: 50_000,
   };
   const result = await tool.run(input, context as ToolContext);

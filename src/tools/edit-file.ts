@@ -6,7 +6,7 @@ import { rootOf } from "../workspace/workspace";
 import { isLikelySecret } from "../permissions/decide";
 import { requireNoElision } from "./elision";
 import { loadText, notFound, targetOf } from "./file-access";
-import { fitLines } from "./fit";
+import { fitLines, wholeCharacters } from "./fit";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
@@ -43,7 +43,13 @@ export const editFileTool = defineTool({
     // Quoting the file would be a way to read it without the approval that reading needs.
     const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
     const withQuotes = (advice: string, lines: string[]): string =>
-      [advice, ...fitLines(lines.map(shortened), context.maxTokens - FAILURE_TOKENS)].join("\n");
+      [
+        advice,
+        ...fitLines(
+          lines.map((line) => shortened(context.keys.redact(line))),
+          context.maxTokens - FAILURE_TOKENS,
+        ),
+      ].join("\n");
     if (starts.length === 0) {
       const near = mayQuote ? closestPassage(old.text, old_text) : undefined;
       throw new ToolError(
@@ -81,7 +87,7 @@ interface Passage {
 }
 
 function shortened(line: string): string {
-  return line.length > MAX_QUOTED_LINE ? `${line.slice(0, MAX_QUOTED_LINE)}…` : line;
+  return line.length > MAX_QUOTED_LINE ? `${wholeCharacters(line.slice(0, MAX_QUOTED_LINE))}…` : line;
 }
 
 /** Each match by what tells it from the others: its first line, and the lines before and after it. */

@@ -20,6 +20,9 @@ export const findFilesTool = defineTool({
     for await (const file of matchingFiles(workspace, workspace.roots, { glob: pattern }, signal))
       if (paths.push(displayPath(workspace, file)) > MAX_FILES) break;
     report.facts.empty = paths.length === 0;
-    return cappedList(paths, MAX_FILES, context.maxTokens, "Narrow the pattern") || "No files match.";
+    return (
+      cappedList(paths, MAX_FILES, context.maxTokens, "Narrow the pattern") ||
+      "No files match. Ignored files and those outside the workspace are not listed."
+    );
   },
 });

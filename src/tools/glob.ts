@@ -5,11 +5,13 @@ import { displayPath, isWithin, slashed, type Workspace } from "../workspace/wor
 
 /** A glob whose last part, such as `*.ts` or `*.{ts,js}`, means the same to ripgrep. */
 const PLAIN_ENDING = /^(?:[\w.*/-]*\/)?(\*(?:[\w.-]+|[\w.-]*\{\w+(?:,\w+)+\}))$/;
+/** As in `app/(auth)/*`. To picomatch they are a group, unless they are escaped. */
+const PLAIN_PARENTHESES = /(?<![\\@!?*+])\(([^()|\\]*)\)/g;
 
 /**
- * The regular files under `folders` that match, in name order. As in an ignore file, a glob with no slash matches at
+ * The files and links under `folders` that match, in name order. As in an ignore file, a glob with no slash matches at
  * any depth, and a folder's name stands for all in it. A glob may start from the folder or from the working
- * directory. With a pattern over bytes as `content`, files that have no match for it on disk may be left out.
+ * directory. With a pattern over bytes as `content`, links are left out, and files that have no match for it on disk may be.
  */
 export async function* matchingFiles(
   workspace: Workspace,
@@ -18,7 +20,10 @@ export async function* matchingFiles(
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   const { default: picomatch } = await import("picomatch");
-  const matchesFile = picomatch(pattern, { dot: true, basename: !pattern.includes("/") });
+  const matchesFile = picomatch(pattern.replace(PLAIN_PARENTHESES, String.raw`\($1\)`), {
+    dot: true,
+    basename: !pattern.includes("/"),
+  });
   const asFolder = pattern.replace(/\/?$/, "/").replace(/^\.\//, "");
   const matches = (name: string): boolean => matchesFile(name) || name.startsWith(asFolder);
   /** One root may lie in another. */
@@ -32,10 +37,14 @@ export async function* matchingFiles(
     };
     const narrowing = { content, name: PLAIN_ENDING.exec(pattern)?.[1] };
     const found = await ripgrepFiles(workspace, folder, narrowing, signal);
+    if (found && content === undefined) {
+      // ripgrep lists a link only if it follows them all, also out of the workspace.
+      for await (const link of walkFiles(folder, ["link"], signal)) found.push(link);
+    }
     const unsaved = content === undefined ? [] : (workspace.editor?.unsaved() ?? []);
     const files = found
       ? inWalkOrder([...found, ...unsaved.filter((file) => isWithin(folder, file))].filter(isWanted), folder)
-      : walkFiles(folder, false);
+      : walkFiles(folder, content === undefined ? ["file", "link"] : ["file"], signal);
     for await (const file of files) {
       signal.throwIfAborted();
       if (!isWanted(file)) continue;

@@ -4,7 +4,7 @@ import { decodePart, encodeText } from "../workspace/encoding";
 import { findLine } from "../workspace/large-file";
 import { binaryFile, type Target, type TextFile } from "./file-access";
 import { roomIn } from "./fit";
-import { ToolError } from "./tool";
+import { type ToolContext, ToolError } from "./tool";
 
 const MAX_LINES = 2000;
 const MAX_CHARACTERS = 40_000;
@@ -26,6 +26,8 @@ export interface Source {
   whole?: TextFile;
 }
 
+type PageContext = Pick<ToolContext, "maxTokens" | "signal" | "keys">;
+
 /** The text from the start of a line on. */
 interface Stretch {
   text: string;
@@ -38,10 +40,11 @@ export async function pageOfLines(
   source: Source,
   first: number,
   limit: number | undefined,
-  { maxTokens, signal }: { maxTokens: number; signal: AbortSignal },
+  context: PageContext,
 ): Promise<Page> {
+  const { signal } = context;
   const stretch = source.whole ? loadedFrom(source.whole, first) : await scannedFrom(source, first, signal);
-  const fitting = fit(stretch.text, maxTokens);
+  const fitting = fit(stretch.text, context);
   const whole = fitting === stretch.text ? fitting : fitting.slice(0, fitting.lastIndexOf("\n") + 1);
   if (whole === "" && fitting !== "") {
     const next = await stretch.byteAfter(fitting);
@@ -59,13 +62,13 @@ export async function pageOfLines(
   };
 }
 
-export async function pageOfBytes(source: Source, offset: number, maxTokens: number): Promise<Page> {
+export async function pageOfBytes(source: Source, offset: number, context: PageContext): Promise<Page> {
   const { size } = source;
   if (offset >= size)
     throw new ToolError("invalid_input", `The file has only ${size} bytes.`, "Use a smaller byte_offset.");
-  const start = await characterFrom(source, offset);
+  const start = await backToKeyStart(source, await characterFrom(source, offset), context);
   const stretch = await stretchAt(source, start);
-  const text = fit(stretch.text, maxTokens);
+  const text = fit(stretch.text, context);
   const end = await stretch.byteAfter(text);
   return {
     text,
@@ -73,9 +76,13 @@ export async function pageOfBytes(source: Source, offset: number, maxTokens: num
   };
 }
 
-/** The start of `text` that fits a page. It parts neither a surrogate pair nor CRLF. */
-function fit(text: string, maxTokens: number): string {
+/** The start of `text` that fits a page. It parts no surrogate pair, CRLF or key. */
+function fit(text: string, { maxTokens, keys }: PageContext): string {
   const fitting = fitTokens(text.slice(0, MAX_CHARACTERS), roomIn(maxTokens));
+  for (const key of keys.secrets()) {
+    const at = text.indexOf(key, fitting.length - key.length + 1);
+    if (at !== -1 && at < fitting.length) return text.slice(0, at + key.length);
+  }
   return fitting.length === text.length ? text : fitting.replace(/[\ud800-\udbff\r]$/, "");
 }
 
@@ -120,6 +127,18 @@ async function characterFrom(source: Source, offset: number): Promise<number> {
     "utf-16be": /^d[c-f]../,
   };
   return start + (rests[encoding]?.exec(next)?.[0].length ?? 0) / 2;
+}
+
+/** It may fall inside a key too. */
+async function backToKeyStart(source: Source, offset: number, { keys }: PageContext): Promise<number> {
+  for (const key of keys.secrets()) {
+    const bytes = await encodeText(key, { encoding: source.encoding, bom: false });
+    if (!bytes) continue;
+    const from = Math.max(offset - bytes.length + 1, 0);
+    const at = (await source.read(from, offset - from + bytes.length - 1)).indexOf(bytes);
+    if (at !== -1) return from + at;
+  }
+  return offset;
 }
 
 function pastTheEnd(lines: number): ToolError {

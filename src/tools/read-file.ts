@@ -41,7 +41,7 @@ export const readFileTool = defineTool({
 
     const source = await (content ? loaded(target, content) : large(target, size));
     const page = await (byte_offset
-      ? pageOfBytes(source, byte_offset, context.maxTokens)
+      ? pageOfBytes(source, byte_offset, context)
       : pageOfLines(source, offset || 1, limit, context));
     if (source.whole) {
       const { hash } = source.whole;

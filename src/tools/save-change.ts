@@ -7,9 +7,9 @@ import { isIgnored } from "../workspace/walk";
 import { type Diagnostic, resolvePath, rootOf } from "../workspace/workspace";
 import { loadText, type Target, type TextFile } from "./file-access";
 import { fitLines } from "./fit";
+import { DIFF_TIMEOUT_MS } from "./replace-text";
 import { type ToolContext, ToolError } from "./tool";
 
-const DIFF_TIMEOUT_MS = 1000;
 const MAX_DIAGNOSTICS = 10;
 
 interface Saved {
@@ -66,15 +66,15 @@ export async function saveChange(
   report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };
   report.notes.push(`wrote ${quoteWhole(target.path)}${report.facts.wrote.ignored ? " (ignored)" : ""}`);
   report.diff = diff;
-  return { hash: shortHash(bytes), diagnostics: listDiagnostics(diagnostics ?? [], context.maxTokens) };
+  return { hash: shortHash(bytes), diagnostics: listDiagnostics(diagnostics ?? [], context) };
 }
 
-function listDiagnostics(diagnostics: Diagnostic[], maxTokens: number): string {
+function listDiagnostics(diagnostics: Diagnostic[], { maxTokens, keys }: ToolContext): string {
   if (diagnostics.length === 0) return "";
   const lines = diagnostics
     .toSorted((a, b) => a.severity.localeCompare(b.severity) || a.line - b.line)
     .slice(0, MAX_DIAGNOSTICS)
-    .map(({ line, severity, message }) => `line ${line}, ${severity}: ${quote(message, 240)}`);
+    .map(({ line, severity, message }) => `line ${line}, ${severity}: ${quote(keys.redact(message), 240)}`);
   const shown = fitLines(lines, maxTokens);
   const rest = diagnostics.length > shown.length ? [`[And ${diagnostics.length - shown.length} more.]`] : [];
   return ["", "The editor reports these new problems in it:", ...shown, ...rest].join("\n");

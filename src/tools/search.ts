@@ -10,7 +10,7 @@ import { encodingOf, textPieces } from "../workspace/large-file";
 import { displayPath, type Workspace } from "../workspace/workspace";
 import { bytePattern } from "./byte-pattern";
 import { binaryFile, loadText, notFound, statFile, type Target, targetOf } from "./file-access";
-import { cappedList } from "./fit";
+import { cappedList, wholeCharacters } from "./fit";
 import { matchingFiles } from "./glob";
 import { defineTool, ToolError } from "./tool";
 
@@ -38,7 +38,7 @@ export const searchTool = defineTool({
   }),
 
   async run({ pattern, path, glob }, context) {
-    const { workspace, signal, report } = context;
+    const { workspace, signal, report, keys } = context;
     const regex = compile(pattern);
     const target = targetOf(workspace, path || ".");
     await context.permit({ effect: "read", path: target.path });
@@ -56,15 +56,19 @@ export const searchTool = defineTool({
     const matches: string[] = [];
     search: for await (const { file, pieces } of files) {
       for await (const [number, line] of matchingLines(pieces, regex, signal)) {
-        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(line, regex)}`;
+        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(keys.redact(line), regex)}`;
         if (matches.push(match) > MAX_MATCHES) break search;
       }
     }
     report.facts.empty = matches.length === 0;
+    // To name or count the secrets that ripgrep found would tell what they hold.
+    if (stats.isDirectory() && matches.length > 0)
+      report.notes.push("ignored files and likely secrets skipped");
+    const spans = /(?<![\\^])\\n|\n/.test(pattern) ? " A match cannot span lines." : "";
     const skipped = " Ignored, binary and unreadable files, links and likely secrets were not searched.";
     return (
       cappedList(matches, MAX_MATCHES, context.maxTokens, "Narrow the search") ||
-      `No matches.${stats.isDirectory() ? skipped : ""}`
+      `No matches.${spans}${stats.isDirectory() ? skipped : ""}`
     );
   },
 });
@@ -95,7 +99,7 @@ async function* withTexts(workspace: Workspace, files: AsyncIterable<string>): A
   async function piecesOf(file: string): Promise<Searched["pieces"]> {
     const stats = await lstat(file);
     if (!stats.isFile()) return [];
-    if (stats.size > MAX_FILE_BYTES) return (await encodingOf(file)) ? textPieces(file) : [];
+    if (stats.size > MAX_FILE_BYTES) return (await encodingOf(file)) ? untilBinary(textPieces(file)) : [];
     const content = unsaved.includes(file) ? await loadContent(workspace, file) : undefined;
     const bytes = content?.bytes ?? (await readFile(file));
     const text = (await decodeText(bytes, content?.document?.format.encoding))?.text ?? "";
@@ -109,6 +113,14 @@ async function* withTexts(workspace: Workspace, files: AsyncIterable<string>): A
     if (ahead.push(pieces.then((pieces) => ({ file, pieces }))) > READ_AHEAD) yield* ahead.splice(0, 1);
   }
   yield* ahead;
+}
+
+/** ripgrep gives up on a file at its first NUL, so nothing is promised after that. */
+async function* untilBinary(pieces: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const piece of pieces) {
+    if (piece.includes("\0")) return;
+    yield piece;
+  }
 }
 
 async function* matchingLines(
@@ -139,5 +151,6 @@ function excerpt(line: string, regex: Pattern): string {
   if (line.length <= MAX_LINE) return line;
   const matcher = regex.matcher(line);
   const start = matcher.find() ? Math.max(0, matcher.start() - MAX_LINE / 5) : 0;
-  return `${start > 0 ? "…" : ""}${line.slice(start, start + MAX_LINE)}…`;
+  const end = start + MAX_LINE;
+  return `${start > 0 ? "…" : ""}${wholeCharacters(line.slice(start, end))}${end < line.length ? "…" : ""}`;
 }

@@ -3,7 +3,7 @@ import { quote } from "../text/quote";
 import type { Facts } from "../transcript/facts";
 import { requireNoElision } from "./elision";
 import { loadText, targetOf, type TextFile } from "./file-access";
-import { lineEndNear, withLf } from "./replace-text";
+import { withLf, withLineEndsOf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
 
@@ -20,9 +20,12 @@ export const writeFileTool = defineTool({
     if (old) requireSafeOverwrite(name, old, content, context.seen(target.path));
     // A file keeps the byte order mark that it has, and gets no second one.
     const body = old ? content.replace(/^\uFEFF/, "") : content;
-    const text = old?.text.includes("\n") ? withLf(body).replaceAll("\n", lineEndNear(old.text, 0)) : body;
+    const text = await withLineEndsOf(old?.text ?? "", body);
     const isOnDisk = old && !old.content.document?.isDirty;
-    if (isOnDisk && withLf(old.text) === withLf(text)) return `${name} already has this content.`;
+    if (isOnDisk && withLf(old.text) === withLf(text)) {
+      const caveat = old.text === body ? "" : ", but for its line ends, which only a command can change";
+      return `${name} already has this content${caveat}.`;
+    }
     const { hash, diagnostics } = await saveChange(target, old, text, context);
     context.report.facts.seen = { path: target.path, hash, partial: false };
     return (old ? "Replaced the file." : "Created the file.") + diagnostics;

@@ -28,7 +28,7 @@ export async function decodeText(bytes: Buffer, preferred?: string): Promise<Dec
 
 /**
  * Decodes a stretch of a file in `preferred`, or else by a guess. Unless the file ends there, a last character that
- * is cut in two is left out of `text` and `length`. Returns nothing for binary data.
+ * is cut in two is left out of `text` and `length`. Returns nothing if no encoding fits.
  */
 export async function decodePart(
   bytes: Buffer,
@@ -42,7 +42,7 @@ export async function decodePart(
       if (encoding === "utf-8" && !isUtf8(part)) continue;
       const text = await decodeAs(part, encoding);
       if (encoding === "utf-8" || (text.isWellFormed() && (await encodeAs(text, encoding)).equals(part)))
-        return text.includes("\0") ? undefined : { text, encoding, length: part.length };
+        return { text, encoding, length: part.length };
     }
   }
   return undefined;

@@ -14,7 +14,8 @@ export async function readRange(file: string, start: number, length: number): Pr
 /** Goes by the start of a file that is too large to load. Returns nothing for a binary file. */
 export async function encodingOf(file: string): Promise<string | undefined> {
   const head = await readRange(file, 0, 64 * 1024);
-  return (await decodePart(head, utf16Of(head) ?? "utf-8", false))?.encoding;
+  const part = await decodePart(head, utf16Of(head) ?? "utf-8", false);
+  return part?.text.includes("\0") ? undefined : part?.encoding;
 }
 
 /** The byte at which the line starts, or how many lines the file has if they are fewer. */
@@ -46,7 +47,7 @@ export async function findLine(
   }
 }
 
-/** The text of a file of any size, a piece at a time, up to the first piece that is binary. */
+/** The text of a file of any size, a piece at a time. */
 export async function* textPieces(file: string): AsyncGenerator<string> {
   const encoding = await encodingOf(file);
   for (let position = 0; encoding;) {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { type Dirent, existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import * as path from "node:path";
 import ignore, { type Ignore } from "ignore";
@@ -22,38 +22,47 @@ type IgnoreStack = IgnoreLevel[];
 
 interface Entry {
   file: string;
-  isLink?: boolean;
   /** Only a folder has these. */
   outer?: IgnoreStack;
   inside?: Promise<Entry[]>;
 }
 
+type Kind = "file" | "link";
+
 /** Every file under `folder` that no ignore file excludes, in name order. Links are never followed. */
-export async function* walkFiles(folder: string, listsLinks = true): AsyncGenerator<string> {
+export async function* walkFiles(
+  folder: string,
+  kinds: Kind[] = ["file", "link"],
+  signal?: AbortSignal,
+): AsyncGenerator<string> {
   // The next entry is last. Nested generators would hand each file up through every level.
   const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder) }];
   for (let entry = ahead.pop(); entry; entry = ahead.pop()) {
     if (!entry.outer) {
-      if (listsLinks || !entry.isLink) yield entry.file;
+      yield entry.file;
       continue;
     }
-    const inside = entry.inside ?? list(entry.file, entry.outer);
-    for (const next of ahead.slice(-READ_AHEAD)) if (next.outer) next.inside ??= list(next.file, next.outer);
+    signal?.throwIfAborted();
+    const inside = entry.inside ?? list(entry.file, entry.outer, kinds);
+    for (const next of ahead.slice(-READ_AHEAD))
+      if (next.outer) next.inside ??= list(next.file, next.outer, kinds);
     for (const each of (await inside).reverse()) ahead.push(each);
   }
 }
 
-async function list(folder: string, outer: IgnoreStack): Promise<Entry[]> {
+async function list(folder: string, outer: IgnoreStack, kinds: Kind[]): Promise<Entry[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const hasRules = entries.some(({ name }) => name === ".git" || IGNORE_FILES.includes(name));
   const stack = hasRules ? [...outer, ...(await rulesIn(folder))] : outer;
+  const isWanted = (entry: Dirent): boolean =>
+    entry.isDirectory() || kinds.some((kind) => (kind === "file" ? entry.isFile() : entry.isSymbolicLink()));
   return entries
+    .filter(isWanted)
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((entry): Entry[] => {
       const file = path.join(folder, entry.name);
       if (excludes(stack, file, entry.isDirectory())) return [];
-      if (entry.isDirectory()) return [{ file, outer: stack }];
-      return entry.isFile() || entry.isSymbolicLink() ? [{ file, isLink: !entry.isFile() }] : [];
+      return [entry.isDirectory() ? { file, outer: stack } : { file }];
     });
 }
 

@@ -89,7 +89,7 @@ describe("the editor's ripgrep", function () {
     const [root, second] = [join(outer, "repo"), scratchFolder({ "z.ts": "needle" })];
     symlinkSync("a.ts", join(root, "link.ts"));
     symlinkSync(".", join(root, "cycle"));
-    const [all] = await sameBothWays(
+    const [all, ...others] = await sameBothWays(
       [root, second],
       [
         search("needle"),
@@ -104,6 +104,7 @@ describe("the editor's ripgrep", function () {
       ...["-x", ".hidden/é 中.ts", "A.js", "a/b.ts", "a-b/c.ts", "a.ts", "src/deep/gen/a.ts", "src/kept.log"],
       ...["sub/b.ts", join(second, "z.ts")],
     ]);
+    assert.match(others.at(-4), /\nlink\.ts\n/);
   });
 
   it("gives what the walker gives for any pattern, in any encoding", async () => {

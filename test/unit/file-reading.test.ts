@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import iconv from "iconv-lite";
 import { estimateTokens } from "../../src/text/tokens";
 import { TOOLS } from "../../src/tools/registry";
-import { startAgent } from "../support/agent";
+import { REDACTED } from "../../src/transcript/log";
+import { startAgent, TEST_KEY } from "../support/agent";
+import { call, calls } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
 import { answer } from "../support/tool-answer";
 
@@ -80,10 +82,66 @@ describe("read_file", () => {
     assert.match(await answer(agent, "read_file", { path: "b" }), /is a binary file of 17825792 bytes/);
   });
 
+  it("reads and searches past a NUL in a huge log", async () => {
+    const log = Buffer.concat([
+      Buffer.alloc(17 * MB, `${"x".repeat(1023)}\n`),
+      Buffer.from("\0\0\nneedle\n"),
+    ]);
+    const agent = await startAgent({ files: { log } });
+    assert.equal(await answer(agent, "search", { pattern: "needle", path: "log" }), "log:17410: needle");
+    assert.match(await answer(agent, "read_file", { path: "log", offset: 17_409 }), /\nneedle\n/);
+  });
+
   it("starts at the next character when a byte offset falls inside one", async () => {
     const agent = await startAgent({ files: { a: "😀é", b: Buffer.from("\ufeff😀é", "utf16le") } });
     assert.equal(await answer(agent, "read_file", { path: "a", byte_offset: 1 }), "é\n[Bytes 4-6 of 6.]");
     assert.equal(await answer(agent, "read_file", { path: "b", byte_offset: 5 }), "é\n[Bytes 6-8 of 8.]");
+  });
+});
+
+describe("a line that is cut for length", () => {
+  afterEach(cleanUp);
+  const settings = { profile: { contextWindow: 1e8 } };
+
+  for (const encoding of ["utf-8", "utf-16le"]) {
+    it(`shows no part of a key, in ${encoding}`, async () => {
+      const x = (count) => "x".repeat(count);
+      const texts = {
+        page: x(39_990) + TEST_KEY + x(9),
+        found: x(300) + TEST_KEY + x(40) + "needle" + x(184) + TEST_KEY + x(9),
+        quoted: "twice twice" + x(179) + TEST_KEY,
+      };
+      const encoded = (text) => iconv.encode(text, encoding, { addBOM: true });
+      const files = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, encoded(text)]));
+      const agent = await startAgent({ files, settings });
+      await agent.task([
+        calls(
+          call("read_file", { path: "page" }),
+          call("read_file", { path: "page", byte_offset: encoded(x(40_000)).length }),
+          call("search", { pattern: "needle" }),
+          call("edit_file", { path: "quoted", old_text: "twice", new_text: "" }),
+        ),
+        "Done.",
+      ]);
+      const [first, second, found, quoted] = agent.results();
+      assert.ok(
+        first.endsWith(
+          `x${REDACTED}\n[Line 1 is cut. Go on with byte_offset ${encoded(x(39_990) + TEST_KEY).length}.]`,
+        ),
+      );
+      assert.ok(second.includes(`]\n${REDACTED}${x(9)}\n`), second);
+      assert.match(found, /by Tally\]x+needlex+\[key/);
+      assert.match(quoted, /x\[key/);
+    });
+  }
+
+  it("shows no half of a character, and a mark only where text is left out", async () => {
+    const agent = await startAgent({
+      files: { a: `${"😀".repeat(200)}-needle ${"😀".repeat(200)}\n${"x".repeat(300)}end` },
+    });
+    assert.match(await answer(agent, "search", { pattern: "needle" }), /^a:1: …😀+-needle 😀+…$/u);
+    assert.match(await answer(agent, "search", { pattern: "end" }), /^a:2: …x+end$/);
+    assert.match(await answer(agent, "edit_file", { path: "a", old_text: "e", new_text: "" }), /\n1: 😀+…/u);
   });
 });
 
@@ -98,6 +156,7 @@ describe("the file tools in a small window", () => {
       permit: async () => 0,
       mayRead: () => true,
       seen: () => undefined,
+      keys: { redact: (text) => text, secrets: () => [] },
       maxTokens,
     };
     return async (name, input) => {

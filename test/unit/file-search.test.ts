@@ -16,6 +16,7 @@ describe("find_files and search", () => {
     ".gitignore": "dist/\r\n*.log\r\n",
     ".env": "needle",
     "a.ts": "one\r\nneedle\r\n",
+    "app/(auth)/in.js": "",
     "app/[id]/page.ts": "",
     "dist/a.ts": "needle",
     "node_modules/a.ts": "needle",
@@ -29,7 +30,16 @@ describe("find_files and search", () => {
     ["find_files", { pattern: "*.ts" }, "a.ts\napp/[id]/page.ts\nsrc/b.ts"],
     ["find_files", { pattern: "./src/*.{ts,log}" }, "src/b.ts\nsrc/kept.log"],
     ["find_files", { pattern: "app/[id]/*" }, "app/[id]/page.ts"],
-    ["find_files", { pattern: "*.py" }, "No files match."],
+    [
+      "find_files",
+      { pattern: "*.py" },
+      "No files match. Ignored files and those outside the workspace are not listed.",
+    ],
+    ["find_files", { pattern: "app/(auth)/*" }, "app/(auth)/in.js"],
+    ["find_files", { pattern: "**/(auth)/**/*.@(js)" }, "app/(auth)/in.js"],
+    ["find_files", { pattern: "app/\\(auth\\)/*.(js|py)" }, "app/(auth)/in.js"],
+    ["find_files", { pattern: "{link,cycle}" }, "cycle\nlink"],
+    ["search", { pattern: "one\\nneedle", path: "a.ts" }, "No matches. A match cannot span lines."],
     ["search", { pattern: "needle$" }, "a.ts:2: needle"],
     ["search", { pattern: "one", path: "x.log" }, "No matches."],
     [
@@ -59,6 +69,13 @@ describe("find_files and search", () => {
       await answer(agent, "search", { pattern: "needle" }),
       /^(f\d+:1: …x{50}needlex{194}…\n){100}\[/,
     );
+  });
+
+  it("says what it skips beside its matches, and nothing of what a secret holds", async () => {
+    const agent = await startAgent({ files: { a: "one two", ".env": "one" } });
+    await agent.task([call("search", { pattern: "one" }), call("search", { pattern: "two" }), "Done."]);
+    for (const result of agent.results())
+      assert.match(result, /^\[ok; [^;]*; ignored files and likely secrets skipped\]\na:1: one two$/);
   });
 
   it("gives a file once when one root lies in another", async () => {

@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import iconv from "iconv-lite";
+import { findAll, replaceAt } from "../../src/tools/replace-text";
 import { startAgent } from "../support/agent";
 import { call, calls } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
@@ -61,6 +62,18 @@ describe("write_file and edit_file", () => {
       edit("f", "a\nb\nc", "a\nb\nd"),
       "a\r\nb\nd\r\n",
     ],
+    [
+      "keep the mixed line ends of lines that a whole write leaves alone",
+      "a\r\nb\nc\nd\r\ne\nf",
+      write("f", "a\nb\nC\nd\ne\nF\n"),
+      "a\r\nb\nC\r\nd\r\ne\nF\r\n",
+    ],
+    [
+      "give each replacement the line end of its own line",
+      "a,b,c\r\nd,e\nf,g\r\nh,i",
+      edit("f", ",", "\n", true),
+      "a\r\nb\r\nc\r\nd\ne\nf\r\ng\r\nh\r\ni",
+    ],
     ["take CRLF from the model for an LF file", "a\nb\n", edit("f", "a\r\nb", "c\r\nd"), "c\nd\n"],
     ["keep a BOM and CRLF in a whole write", "\ufeffa\r\n", write("f", "b\nc\n"), "\ufeffb\r\nc\r\n"],
     [
@@ -110,6 +123,12 @@ describe("write_file and edit_file", () => {
     ["old_text that lacks a trailing space", "a \nb\n", [edit("f", "a\nb", "c")], /only in white space/],
     ["two lines of a file with CR line ends", "a\rb\r", [edit("f", "a\nb", "c")], /CR alone/],
     ["an edit of an empty file", "", [edit("f", "a", "c")], /empty, so use write_file/],
+    [
+      "to change line ends alone, and say so",
+      "a\r\n",
+      [read("f"), write("f", "a\n")],
+      /but for its line ends/,
+    ],
     ["a binary file", "a\0b", [edit("f", "a", "c")], /binary/],
   ]) {
     it(`refuse ${name}`, async () => {
@@ -130,6 +149,11 @@ describe("write_file and edit_file", () => {
     );
     assert.match(agent.results()[1], /at lines 2, 5[^]*replace_all.$/);
     assert.equal(agent.read("f"), text);
+  });
+
+  it("break one long line at 200,000 places", () => {
+    const text = "some words,".repeat(200_000);
+    assert.ok(replaceAt(text, findAll(text, ","), ",", "\n").text === text.replaceAll(",", "\n"));
   });
 
   it("edit a file in the second of three roots", async () => {
