@@ -88,9 +88,14 @@ async function findRoutings(skills: readonly Skill[]): Promise<Tested[]> {
   for (const skill of skills.filter((each) => isForModel(each) && each.source !== "bundled")) {
     const { loadRouting } = await import("../../skills/routing-file");
     const routing = await loadRouting(skill);
-    if (routing) tested.push({ skill, routing });
+    // A skeleton has nothing to run yet, and nothing to report.
+    if (routing && (routing.cases.length > 0 || errorIn(routing))) tested.push({ skill, routing });
   }
   return tested;
+}
+
+function errorIn({ problems }: Routing): string | undefined {
+  return problems.find(({ severity }) => severity === "error")?.message;
 }
 
 /** Items are kept where they can be, as their results go with them. */
@@ -101,7 +106,7 @@ function listSuites(controller: vscode.TestController, tested: Tested[]): Suite[
     const item = controller.items.get(routing.file) ?? controller.createTestItem(routing.file, "", uri);
     // No description: the editor would give a screen reader that in place of the label.
     item.label = plainText(visible(skill.name));
-    item.error = routing.problems.find(({ severity }) => severity === "error")?.message;
+    item.error = errorIn(routing);
     const cases = new Map<RoutingCase, vscode.TestItem>();
     for (const each of routing.cases) {
       const label = `${each.expect.replace("_", " ")}: ${visible(each.request.replace(/\s+/g, " "))}`;
