@@ -1,7 +1,7 @@
 import { type Catalog, catalogBudget, catalogNews, isForModel } from "../skills/catalog";
 import { instructionsFor, versionOf } from "../skills/instructions";
 import { skillNamed } from "../skills/search";
-import { isReserved, type Skill, slashSkills, whyNotOffered } from "../skills/skill";
+import { isReserved, type Skill, slashName, slashSkills, whyNotOffered } from "../skills/skill";
 import { similarity } from "../text/closest";
 import { plural } from "../text/plural";
 import { quote, quoteWhole } from "../text/quote";
@@ -50,12 +50,12 @@ function refuseSlip(typed: string, given: string, skills: Skill[], opensChat: bo
   );
   if (near.length === 0 && !(isBare && opensChat)) return;
   const names = (near.length > 0 ? near : skills).map(({ name, argumentHint }) =>
-    [`/${name}`, argumentHint?.slice(0, 80)].filter(Boolean).join(" "),
+    [`/${slashName(name)}`, argumentHint?.slice(0, 80)].filter(Boolean).join(" "),
   );
   const more = names.length > MAX_SUGGESTIONS ? ` and ${names.length - MAX_SUGGESTIONS} more` : "";
   const offer = names.length > 0 ? ` Try ${names.slice(0, MAX_SUGGESTIONS).join(", ")}${more}.` : "";
   throw new InputError(
-    `There is no skill ${quote(typed)}.${offer} To send the message as it is, put its first word in quotes.`,
+    `${typed ? `There is no skill ${quote(typed)}.` : "Name a skill."}${offer} To send the message as it is, put its first word in quotes.`,
   );
 }
 

@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { type FileProblem, lintSkill } from "../skills/lint";
 import type { Problem } from "../skills/problem";
-import { type Skill, whyNotOffered } from "../skills/skill";
+import { type Skill, slashName, whyNotOffered } from "../skills/skill";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
 import { findSkills, locationOf, SCOPE_OPTIONS } from "./skills-scope";
@@ -41,7 +41,7 @@ function describe({ skill, problems }: Checked, root: string): string[] {
   const marks = [
     source,
     state.kind === "failed" && "not loaded",
-    !skill.modelInvocable && `only by /${name}`,
+    !skill.modelInvocable && `only by /${slashName(name)}`,
   ];
   const description = Array.from(
     skill.description.replace(/\s+/g, " ").slice(0, 2 * MAX_DESCRIPTION_SHOWN + 1),

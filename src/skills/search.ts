@@ -1,21 +1,22 @@
 import { similarity } from "../text/closest";
-import type { Skill } from "./skill";
+import { slashName, type Skill } from "./skill";
 
 const MAX_TERMS = 30;
 /** Scripts that are written without spaces. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
-/** By its name, also in another letter case, with a slash before it, or as its folder is named. */
+/** By its name, also in another letter case, as it is typed after a slash, or as its folder is named. */
 export function skillNamed(skills: readonly Skill[], typed: string): Skill | undefined {
   const loose = typed
     .trim()
     .replace(/^\/|^"(.*)"$/, "$1")
     .toLowerCase();
+  const isNamed = (name: string): boolean => slashName(name.toLowerCase()) === slashName(loose);
   const matches = skills.filter(
-    ({ name, file }) => name.toLowerCase() === loose || file.split(/[\\/]/).at(-2)?.toLowerCase() === loose,
+    ({ name, file }) => isNamed(name) || file.split(/[\\/]/).at(-2)?.toLowerCase() === loose,
   );
   const rank = ({ name, state }: Skill): number =>
-    (name.toLowerCase() === loose ? 4 : 0) + (state.kind === "offered" ? 2 : 0) + (name === typed ? 1 : 0);
+    (isNamed(name) ? 4 : 0) + (state.kind === "offered" ? 2 : 0) + (name === typed ? 1 : 0);
   return matches.sort((a, b) => rank(b) - rank(a))[0];
 }
 

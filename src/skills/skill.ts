@@ -119,6 +119,11 @@ export function slashSkills(skills: readonly Skill[]): Skill[] {
   );
 }
 
+/** A name such as "PDF Tools" breaks the format but loads, and must be one word to follow a slash. */
+export function slashName(name: string): string {
+  return name.replace(/[\s/]+/g, "-");
+}
+
 export function isReserved(name: string): boolean {
   return CHAT_COMMANDS.some((command) => command.name === name.toLowerCase());
 }

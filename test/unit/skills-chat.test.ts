@@ -362,6 +362,19 @@ describe("skills in a chat", () => {
       assert.match(notices(agent, "skill")[0], /… \[the rest is above\]\nLAST LINE\n/);
     });
 
+    it("starts every skill by the name that it suggests, also one with a space or a slash", async () => {
+      const names = ["PDF Tools", "team/deploy", "审查 代码"];
+      const agent = await startAgent({
+        files: Object.fromEntries(
+          names.map((name, n) => [`.skills/s${n}/SKILL.md`, skill(`name: ${name}\ndescription: a`)]),
+        ),
+      });
+      const { message } = await agent.chat.send("/").catch((error) => error);
+      for (const command of message.match(/\/[^,.]+/g))
+        await agent.task(["Done."], { prompt: `${command} now` });
+      assert.deepEqual([...agent.chat.state.status.skills.loaded().keys()], names);
+    });
+
     it("is the only way to a skill with disable-model-invocation", async () => {
       const agent = await startAgent({ files: special });
       await agent.task([calls(use("deploy"), use("ships"), use("lore")), "Done."]);

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { CHAT_COMMANDS, type Skill, slashSkills } from "../../skills/skill";
+import { CHAT_COMMANDS, type Skill, slashName, slashSkills } from "../../skills/skill";
 import { visible } from "../../text/visible";
 import type { SlashCommand, SlashOffer, SlashRequest } from "../../webview/chat/slash-protocol";
 import type { ChatPage } from "../chat-view";
@@ -11,7 +11,11 @@ const MAX_SHOWN = 300;
 
 function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
   const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, MAX_SHOWN).toWellFormed();
-  return { name, description: oneLine(description), argumentHint: argumentHint && oneLine(argumentHint) };
+  return {
+    name: slashName(name),
+    description: oneLine(description),
+    argumentHint: argumentHint && oneLine(argumentHint),
+  };
 }
 
 /** Keeps the chat's `/` list filled, from the first time that the page asks for it. */
