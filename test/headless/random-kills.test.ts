@@ -42,10 +42,11 @@ async function killAndResume(seed) {
   server.onSideRequest = () => (onRequest(), "Notes.");
   let logged = "";
 
-  for (let [requests, delayMs] of points) {
+  for (const [atRequest, delayMs] of points) {
+    let requests = 0;
     server.script.splice(0, Infinity, ...Array(100).fill(() => (onRequest(), stepFor(++turn))));
     const { child, ended } = tally.startRun(FLAGS);
-    onRequest = () => --requests === 0 && sleep(delayMs).then(() => child.kill("SIGKILL"));
+    onRequest = () => ++requests === atRequest && sleep(delayMs).then(() => child.kill("SIGKILL"));
     const { code, stderr } = await ended;
     assert.equal(code, null, `it did not resume: ${stderr}`);
     assert.ok(wholeLines().startsWith(logged), "a logged event was lost or changed");
