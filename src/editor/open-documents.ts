@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import { WriteConflict } from "../workspace/content";
 import { PLAIN_UTF8, type TextFormat } from "../workspace/encoding";
-import { stampOf } from "../workspace/files";
 import type { EditorSenses } from "../workspace/workspace";
+import { watchBases } from "./document-bases";
 import { documentOf, fileOf, isInFront, isInTab, whileInFront } from "./tabs";
 import { waitUntil } from "./wait";
 
@@ -22,19 +22,15 @@ export function watchDocuments(
   subscriptions: vscode.Disposable[],
 ): Pick<EditorSenses, "unsaved" | "document" | "savedAt"> {
   const savedAt = new Map<string, number>();
-  /** The file under each dirty document as it was when the typing began. The editor only notices a new size. */
-  const bases = new WeakMap<vscode.TextDocument, string | undefined>();
+  const isBehind = watchBases(subscriptions);
   let ownSave: { document: vscode.TextDocument; isDone: boolean } | undefined;
   let typedAt = 0;
   subscriptions.push(
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (contentChanges.length > 0 && !ownSave && document === vscode.window.activeTextEditor?.document)
         typedAt = Date.now();
-      if (!document.isDirty) bases.delete(document);
-      else if (!bases.has(document)) bases.set(document, stampOf(document.uri.fsPath));
     }),
     vscode.workspace.onDidSaveTextDocument((document) => {
-      bases.delete(document);
       if (ownSave?.document === document) ownSave.isDone = true;
       else savedAt.set(fileOf(document.uri) ?? "", Date.now());
     }),
@@ -70,12 +66,11 @@ export function watchDocuments(
       const document = documentOf(file);
       if (!document) return undefined;
       const { uri, version, encoding, isDirty } = document;
-      const stamp = bases.has(document) && stampOf(file);
       return {
         text: document.getText(),
         format: FORMATS[encoding] ?? { encoding, bom: false },
         isDirty,
-        isBehindDisk: !!stamp && stamp !== bases.get(document),
+        isBehind: (saved) => isBehind(document, saved),
         isInFront: isInFront(uri),
         async replace(text, signal) {
           // A key that is pressed while another tab is in front would land in that one.

@@ -40,11 +40,12 @@ export async function loadContent({ editor }: Workspace, file: string): Promise<
     const cause = typed ? "which is not its encoding" : "which cannot hold all of its text";
     return { bytes: disk ?? Buffer.alloc(0), obstacle: `it is open as ${encoding}, ${cause}` };
   }
-  const obstacle = document.isBehindDisk
-    ? "it has changed on disk too"
-    : saved && hasMixedLineEnds(saved)
+  const obstacle =
+    saved && hasMixedLineEnds(saved)
       ? "saving would change its mixed line ends"
-      : undefined;
+      : saved !== undefined && document.isBehind(saved)
+        ? "it has changed on disk too"
+        : undefined;
   return { bytes: typed, document, obstacle };
 }
 

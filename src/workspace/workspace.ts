@@ -21,8 +21,8 @@ export interface OpenDocument {
   text: string;
   format: TextFormat;
   isDirty: boolean;
-  /** The file has changed on disk since the unsaved typing began. */
-  isBehindDisk: boolean;
+  /** Whether the file, whose text is `saved`, has a change that the unsaved buffer never got. */
+  isBehind(saved: string): boolean;
   /** It is the one that the user's keys go to. */
   isInFront: boolean;
   /** Changes it in one undo step and saves it with no formatter, or throws. */

@@ -235,6 +235,48 @@ describe("a file that is open in the editor", function () {
     assert.deepEqual([tally.read("back.txt"), tally.read("busy.txt")], ["mine\ntwo\n", ""]);
   });
 
+  it("keeps typing that was done in a diff editor, and saves only that side", async () => {
+    const tally = await driveExtension({ "left.txt": "left\n", "right.txt": "one\n" });
+    await vscode.commands.executeCommand("vscode.diff", tally.uri("left.txt"), tally.uri("right.txt"));
+    const typing = new vscode.WorkspaceEdit();
+    for (const name of ["left.txt", "right.txt"])
+      typing.insert(tally.uri(name), new vscode.Position(0, 0), "mine\n");
+    assert.ok(await vscode.workspace.applyEdit(typing));
+    await tally.task([edit("right.txt", "one", "two"), "Done."]);
+    assert.deepEqual(["left.txt", "right.txt"].map(tally.read), ["left\n", "mine\ntwo\n"], results(tally)[0]);
+    await until(
+      () => vscode.window.tabGroups.activeTabGroup.activeTab.input instanceof vscode.TabInputTextDiff,
+    );
+  });
+
+  it("is refused when the typing began before the buffer could follow the disk", async () => {
+    const tally = await driveExtension({ "raced.txt": "one\nold\n" });
+    const editor = await tally.show("raced.txt");
+    // The same size, which the editor's own check lets pass.
+    tally.write({ "raced.txt": "one\nNEW\n" });
+    await type(editor, "mine\n");
+    await tally.task([edit("raced.txt", "one", "two"), "I could not."]);
+    // If the editor did reload in time, the edit is rightly made.
+    assert.match(tally.read("raced.txt"), /NEW/);
+    assert.match(editor.document.getText(), /^mine\n/);
+  });
+
+  it("is edited after typing that follows an undo, a reload or a write of the same text", async () => {
+    const tally = await driveExtension({ "again.txt": "one\n" });
+    const editor = await tally.show("again.txt");
+    tally.write({ "again.txt": "one\nmore\n" });
+    await until(() => editor.document.getText() === "one\nmore\n");
+    await type(editor, "undone\n");
+    await undo(editor.document);
+    await until(() => !editor.document.isDirty);
+    tally.write({ "again.txt": "one\nmore\n" });
+    await type(editor, "mine\n");
+    await tally.task([edit("again.txt", "one", "two"), "Done."]);
+    await type(editor, "and ");
+    await tally.task([edit("again.txt", "two", "three"), "Done."]);
+    assert.equal(tally.read("again.txt"), "and mine\nthree\nmore\n");
+  });
+
   it("is searched with its unsaved typing", async () => {
     const tally = await driveExtension({ "found.txt": "other\n", "lost.txt": "needle\n" });
     await type(await tally.show("found.txt"), "needle\n");
