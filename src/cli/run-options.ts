@@ -99,7 +99,7 @@ export function oneOf<Choice extends string>(
   return choice;
 }
 
-function tokenCount(value: string | undefined): number | undefined {
+export function tokenCount(value: string | undefined): number | undefined {
   if (value === undefined) return undefined;
   const [, digits, unit = ""] =
     /^([1-9]\d{0,8})([km]?)$/.exec(value.toLowerCase().replace(/[,_](?=\d{3})/g, "")) ?? [];

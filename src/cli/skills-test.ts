@@ -18,7 +18,7 @@ import type { Skill } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { endpointFor, oneOf } from "./run-options";
+import { endpointFor, oneOf, tokenCount } from "./run-options";
 import { findSkills, locationOf, SCOPE_OPTIONS } from "./skills-scope";
 import { EXIT } from "./usage";
 
@@ -30,6 +30,7 @@ const OPTIONS = {
   model: text,
   "base-url": text,
   effort: text,
+  "context-window": text,
   repeat: text,
 };
 
@@ -46,9 +47,11 @@ export async function testSkills(args: string[]): Promise<number> {
   oneOf("provider", values.provider, ["anthropic"]);
   const { root, all } = await findSkills(values);
   const suites = await suitesFor(positionals, all, root);
+  const contextWindow = tokenCount(values["context-window"]);
   const settings: AgentSettings = {
     ...DEFAULT_SETTINGS,
     model: values.model?.trim() || DEFAULT_SETTINGS.model,
+    profile: contextWindow === undefined ? undefined : { contextWindow },
     effort: oneOf("effort", values.effort, EFFORTS),
     endpoint: endpointFor(values["base-url"]),
   };

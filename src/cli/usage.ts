@@ -30,7 +30,7 @@ Options for skills and permissions:
   --workspace DIR       as for run
   --folder DIR          look for skills only here; can be repeated
   --repeat N            how often each routing case is sent (default: 3)
-  --model, --base-url, --effort   for routing tests, as for run
+  --model, --base-url, --effort, --context-window   for routing tests, as for run
 
 ANTHROPIC_API_KEY goes only to the Anthropic API or to ANTHROPIC_BASE_URL. Other servers get TALLY_API_KEY.
 Exit codes: 0 done or clean, 1 failed or drift found, 2 input refused, 3 stopped at a limit.`;

@@ -65,6 +65,31 @@ describe("tally skills", () => {
     assert.ok(!existsSync(join(tally.root, "ran")) && !existsSync(join(tally.home, ".tally")));
   });
 
+  it("routes with the catalog that a chat in the given window would have", async () => {
+    const long = {
+      long: "Use when totals differ. ".repeat(40),
+      longer: "Use when rates differ. ".repeat(40),
+    };
+    const tally = await startTally(Array(4).fill("No."), {
+      files: { ...files, ...skillFiles(".skills", long) },
+    });
+    for (const size of ["200k", "16k"])
+      await tally.command([
+        "skills",
+        "test",
+        "--base-url",
+        tally.server.url,
+        "--repeat",
+        "1",
+        "--context-window",
+        size,
+      ]);
+    assert.deepEqual(
+      tally.server.requests.map(({ raw }) => raw.includes(long.long.trim())),
+      [true, true, false, false],
+    );
+  });
+
   it("refuses bad input before any request", async () => {
     const tally = await startTally([], {
       files: {
