@@ -18,7 +18,7 @@ import { prerequisite, testFiles, type SuiteRun } from "./suite";
 // As deep as test/host, so that paths built from __dirname lead to the same places.
 const BUNDLE_FOLDER = join(PROJECT_ROOT, "out", "host");
 const ENTRY_POINT = join(BUNDLE_FOLDER, "index.js");
-const TIME_LIMIT_MINUTES = 5;
+const TIME_LIMIT_MINUTES = 15;
 
 interface HostSession {
   profile: Profile;

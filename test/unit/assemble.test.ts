@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { assemble, CONTEXT_MODES } from "../../src/context/assemble";
+import { propertyRuns } from "../support/property-runs";
 
 const records = [36, 31, 35, 38, 52].map((cost, index) => ({ id: index + 1, cost }));
 const input = { required: 56, records, hits: [1] };
@@ -58,6 +59,6 @@ describe("the assembler", () => {
         assert.ok(used <= budget);
         assert.ok(all.every(({ id, cost }) => selected.includes(id) || cost > budget - used));
       }),
-      { seed: 7 },
+      propertyRuns(100),
     ));
 });
