@@ -72,7 +72,7 @@ function sections({ status, trail, lines }: FloorInput, room: (typeof ROOMS)[num
     section(
       "Tried and failed",
       bullets([...trail.setbacks.values()].reverse(), room.items, describeSetback),
-      "No tool call.",
+      "No call is still failing.",
     ),
   ].join("\n\n");
 }

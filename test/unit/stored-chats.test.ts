@@ -13,7 +13,7 @@ describe("stored chats", () => {
 
   for (const [file, turns] of [
     ["test/fixtures/chat-v1.jsonl", 6],
-    ["test/fixtures/chat-v2.jsonl", 13],
+    ["test/fixtures/chat-v2.jsonl", 15],
     ["media/recording.jsonl", 6],
   ]) {
     it(`${file} opens whole, audits clean and goes on`, async () => {
