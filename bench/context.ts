@@ -88,7 +88,7 @@ async function runChat(root: string, file: string, turns: number): Promise<numbe
   return ms;
 }
 
-type Opening = Record<"openMs" | "openMegabytes" | "recountMs" | "recountMegabytes", number>;
+type Opening = Record<"openMs" | "openMegabytes" | "restMs" | "restMegabytes", number>;
 
 /** In a process of its own, bundled as the product is, so that the peak memory is that of opening alone. */
 function openCold(folder: string, root: string, file: string): Opening[] {
@@ -100,8 +100,9 @@ function openCold(folder: string, root: string, file: string): Opening[] {
     const chat = openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
     const [openMs, openMegabytes] = [performance.now() - startedAt, peak()];
     chat.state.recount.check("", []);
-    const recountMs = performance.now() - startedAt - openMs;
-    console.log(JSON.stringify({ openMs, openMegabytes, recountMs, recountMegabytes: peak() }));`;
+    chat.state.status.lines([]);
+    const restMs = performance.now() - startedAt - openMs;
+    console.log(JSON.stringify({ openMs, openMegabytes, restMs, restMegabytes: peak() }));`;
   const options = { bundle: true, minify: true, platform: "node" as const, mainFields: ["module", "main"] };
   buildSync({ ...options, stdin: { contents, resolveDir: __dirname }, outfile });
   // A child starts out with the peak of the process that forked it, so a small shell comes in between.
@@ -136,8 +137,8 @@ async function main(): Promise<void> {
     const figure = (name: keyof Opening): number => median(runs.map((run) => run[name]));
     report("open 10,000 turns", figure("openMs"), 1000);
     report("peak memory of opening them", figure("openMegabytes"), 200, "MB");
-    report("the recount before their next request", figure("recountMs"));
-    report("peak memory with it", figure("recountMegabytes"), undefined, "MB");
+    report("the folds left for their next request", figure("restMs"));
+    report("peak memory with those", figure("restMegabytes"), undefined, "MB");
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

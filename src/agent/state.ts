@@ -7,18 +7,24 @@ import { createStatus, type Status } from "../status/status";
 import { createTrail, type Trail } from "../status/trail";
 import { type Branch, followBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { foldOnDemand } from "../transcript/on-demand";
 import type { Reading, ReadingOf } from "../transcript/readings";
 import { callsOf } from "../transcript/replies";
 
-/** All that the agent knows about a chat. It is a fold over the transcript and nothing else. */
-export interface ChatState {
+/** The folds that a request is made from. */
+interface RequestState {
   conversation: Conversation;
   delivery: DeliveryChooser;
   size: SizeMeter;
   pins: Pins;
   trail: Branch<Trail>;
+  recount: Recount;
+}
+
+/** All that the agent knows about a chat. It is a fold over the transcript and nothing else. */
+export interface ChatState extends Readonly<RequestState> {
+  foldForRequests(event: ChatEvent): void;
   status: Status;
-  recount: Pick<Recount, "check"> & { fold(event: ChatEvent): void };
   readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
   callIds: Set<string>;
   askedToReconcile: boolean;
@@ -30,41 +36,23 @@ export interface ChatState {
 }
 
 export function initialState(): ChatState {
-  return {
+  const folds: RequestState = {
     conversation: createConversation(),
     delivery: createDeliveryChooser(),
     size: createSizeMeter(),
     pins: createPins(),
     trail: followBranch(createTrail),
-    status: createStatus(),
-    recount: recountOnDemand(),
-    readings: {},
-    callIds: new Set(),
-    askedToReconcile: false,
+    recount: createRecount(),
   };
-}
-
-/** Only a request needs the recount, so a chat that is opened to be read does not wait for it. */
-function recountOnDemand(): ChatState["recount"] {
-  const recount = createRecount();
-  const waiting: ChatEvent[] = [];
-  return {
-    fold: (event) => void waiting.push(event),
-    check(block, off) {
-      for (const event of waiting.splice(0)) recount.fold(event);
-      return recount.check(block, off);
-    },
-  };
+  const all = Object.values(folds) as { fold(event: ChatEvent): unknown }[];
+  const later = foldOnDemand(folds, (event) => all.forEach((each) => each.fold(event)));
+  const rest = { status: createStatus(), readings: {}, callIds: new Set<string>(), askedToReconcile: false };
+  return Object.assign(later.parts, rest, { foldForRequests: later.fold });
 }
 
 export function foldState(state: ChatState, event: ChatEvent): void {
-  state.conversation.fold(event);
-  state.delivery.fold(event);
-  state.size.fold(event);
-  state.pins.fold(event);
-  state.trail.fold(event);
+  state.foldForRequests(event);
   state.status.fold(event);
-  state.recount.fold(event);
   if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;

@@ -1,4 +1,5 @@
 import type { ChatEvent } from "../transcript/events";
+import { foldOnDemand, type OnDemand } from "../transcript/on-demand";
 import type { ReadingOf } from "../transcript/readings";
 import { type CheckHistory, createCheckHistory } from "./check-history";
 import type { Gauge, Line, View } from "./gauge";
@@ -51,61 +52,73 @@ export interface Status {
 export function createStatus(): Status {
   const task = initialTask();
   const checks = createCheckHistory(task);
-  const parts = {
-    workspace: workspaceGauge(),
-    calls: callsGauge(),
-    repeats: repeatsGauge(task),
-    plan: planGauge(checks),
-    outside: outsideGauge(),
-    skills: skillsGauge(),
-    counters: countersGauge(task),
-  };
-  const inBlockOrder: [GaugeName, Gauge][] = [
-    ["time", timeGauge(task)],
-    ["workspace", parts.workspace],
-    ["calls", parts.calls],
-    ["plan", parts.plan],
-    ["checks", checksGauge(checks)],
-    ["editor", editorGauge()],
-    ["changed_outside", parts.outside],
-    ["skills", parts.skills],
-    ["counters", parts.counters],
-    [
-      "pace",
-      paceGauge(
-        task,
-        (call, signature) => parts.counters.isAtLimit(call) || parts.repeats.isLooping(signature),
-      ),
-    ],
-    ["calls", parts.repeats],
-  ];
-  const context = contextGauge();
+  const shown = { workspace: workspaceGauge(), plan: planGauge(checks), skills: skillsGauge() };
+  const later = gaugesForRequests();
   let clock: ReadingOf<"clock"> | undefined;
 
-  return {
+  function inBlockOrder(): [GaugeName | "context", Gauge][] {
+    const { context, calls, editor, outside, counters, pace, repeats } = later.parts;
+    return [
+      ["context", context],
+      ["time", timeGauge(task)],
+      ["workspace", shown.workspace],
+      ["calls", calls],
+      ["plan", shown.plan],
+      ["checks", checksGauge(checks)],
+      ["editor", editor],
+      ["changed_outside", outside],
+      ["skills", shown.skills],
+      ["counters", counters],
+      ["pace", pace],
+      ["calls", repeats],
+    ];
+  }
+
+  return Object.assign(later.parts, shown, {
     task,
     checks,
-    ...parts,
 
-    fold(event) {
+    fold(event: ChatEvent) {
       if (event.type === "observation" && event.reading.kind === "clock") clock = event.reading;
       foldTask(task, event);
       checks.fold(event);
-      context.fold(event);
-      for (const [, gauge] of inBlockOrder) gauge.fold(event);
+      shown.workspace.fold(event);
+      shown.plan.fold(event);
+      shown.skills.fold(event);
+      later.fold(event);
     },
 
-    lines(off) {
+    lines(off: readonly GaugeName[]) {
       if (!clock) throw new Error("The status needs a clock reading.");
+      const gauges = inBlockOrder().filter(([name]) => !off.some((each) => each === name));
       return fitLines(clock, (view) => [
         { key: "turn", text: String(task.turn + 1), vital: true },
-        ...linesOrUnknown("context", context, view),
-        ...inBlockOrder.flatMap(([name, gauge]) =>
-          off.includes(name) ? [] : linesOrUnknown(name, gauge, view),
-        ),
+        ...gauges.flatMap(([name, gauge]) => linesOrUnknown(name, gauge, view)),
       ]);
     },
+  });
+}
+
+/** The gauges that no view shows. They fold later, so they follow the task by themselves. */
+function gaugesForRequests(): OnDemand<
+  Pick<Status, "calls" | "repeats" | "outside" | "counters"> & Record<"context" | "editor" | "pace", Gauge>
+> {
+  const task = initialTask();
+  const [counters, repeats] = [countersGauge(task), repeatsGauge(task)];
+  const gauges = {
+    context: contextGauge(),
+    calls: callsGauge(),
+    editor: editorGauge(),
+    outside: outsideGauge(),
+    counters,
+    pace: paceGauge(task, (call, signature) => counters.isAtLimit(call) || repeats.isLooping(signature)),
+    repeats,
   };
+  const all: Gauge[] = Object.values(gauges);
+  return foldOnDemand(gauges, (event) => {
+    foldTask(task, event);
+    for (const gauge of all) gauge.fold(event);
+  });
 }
 
 function linesOrUnknown(name: string, gauge: Gauge, view: View): Line[] {

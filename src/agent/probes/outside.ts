@@ -12,7 +12,7 @@ const MAX_WATCHED = 1000;
 const SETTLED_MS = 50;
 
 /** Finds the files whose content is no longer what the model saw, on disk or through unsaved typing. */
-export function outsideProbe(workspace: Workspace, { outside }: Status): Probe {
+export function outsideProbe(workspace: Workspace, status: Status): Probe {
   const hashes = new Map<string, { stamp: string; hash: string }>();
 
   async function currentHash(file: string, unsaved: string[]): Promise<string | undefined> {
@@ -32,7 +32,7 @@ export function outsideProbe(workspace: Workspace, { outside }: Status): Probe {
     name: "outside",
     staysTrue: () => false,
     async read() {
-      const watched = [...outside.seen.values()].slice(-MAX_WATCHED);
+      const watched = [...status.outside.seen.values()].slice(-MAX_WATCHED);
       const unsaved = workspace.editor?.unsaved() ?? [];
       const now = await Promise.all(
         watched.map((seen) =>
