@@ -1,6 +1,6 @@
 /**
- * An estimate of the tokens in `text` that errs on the high side for prose, code and Chinese alike. Dividing the
- * length by four would count a quarter of a Chinese text.
+ * An estimate of the tokens in `text`, on the high side for most tokenizers. Dividing the length by four would count
+ * a third of a Chinese text, or less.
  */
 export function estimateTokens(text: string): number {
   let weight = 0;
