@@ -41,7 +41,8 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   let setbacks = 0;
 
   const firstTurn = task.turn;
-  while (task.turn < task.lastAllowedTurn) {
+  // A request that was turned away as too large gets its retry even at the turn cap.
+  while (task.turn < task.lastAllowedTurn || overflow instanceof ModelError) {
     const settings = await currentSettings(session);
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;

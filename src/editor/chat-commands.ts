@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isLive } from "../workspace/jobs";
 import { listChats } from "./chat-store";
 import type { CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
@@ -8,7 +9,9 @@ export function registerChatCommands({ subscriptions }: vscode.ExtensionContext,
 
   async function switchTo(file?: string): Promise<void> {
     const { chat } = current;
-    if (chat?.isBusy() || chat?.state.status.workspace.runningJobs().length) {
+    // The transcript learns of a job's end only at the next turn.
+    const hasJobs = [...(chat?.processes.jobs.values() ?? [])].some(isLive);
+    if (chat?.isBusy() || hasJobs) {
       const question = "Leave this chat? Its running task and jobs will be stopped.";
       if (!(await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave"))) return;
     }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Chat } from "../agent/chat";
-import { stopJob } from "../workspace/jobs";
+import { isLive, stopJob } from "../workspace/jobs";
 import type { ChatPage } from "./chat-view";
 import type { CurrentChat } from "./current-chat";
 import { createLiveFeed } from "./live-feed";
@@ -73,6 +73,6 @@ export function registerTerminal(
 
 function interrupt(chat: Chat): void {
   if (chat.isBusy()) return chat.stop();
-  const job = [...chat.processes.jobs.values()].findLast(({ end, stopped }) => !end && !stopped);
+  const job = [...chat.processes.jobs.values()].findLast(isLive);
   if (job) void stopJob(job);
 }

@@ -31,6 +31,10 @@ export interface CommandSpan {
 }
 
 /** Returns whether all of its processes did end. */
+export function isLive({ end, stopped }: Job): boolean {
+  return !end && !stopped;
+}
+
 export async function stopJob(job: Job): Promise<boolean> {
   job.stopped ||= !job.end;
   const hasEnded = await job.process.kill();

@@ -56,5 +56,7 @@ describe("the Tally terminal", function () {
     terminal.sendText("\x03", false);
     await until(() => !isRunning(job));
     assert.throws(() => tally.read("typed"), /ENOENT/);
+    // With nothing left to stop there is no question, which a test host would refuse to show.
+    await vscode.commands.executeCommand("tally.newChat");
   });
 });

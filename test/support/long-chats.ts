@@ -45,3 +45,6 @@ export async function startSmall({
     views: () => agent.events("epoch").flatMap(({ view }) => view ?? []),
   });
 }
+
+/** In tokens, as the strict server counts them. */
+export const size = ({ raw }) => Buffer.byteLength(raw) / 3;

@@ -43,7 +43,7 @@ export function paceField(ledger: Ledger): Field {
     const turns = firstTurn + maxTurns - (ledger.requests + 1);
     const time = budgetMs === undefined ? undefined : { left: budgetMs - spentMs(ledger), of: budgetMs };
     if (time && time.left <= 0) return `${formatDuration(-time.left)} over the time budget`;
-    if (turns === 1) return "this is the last turn";
+    if (turns <= 1) return "this is the last turn";
     if (time && 5 * time.left <= time.of) return `${formatDuration(time.left)} left`;
     if (turns <= 2 || (turns <= 5 && 5 * turns <= maxTurns)) return `${plural(turns, "turn")} left`;
     return time && 2 * time.left >= time.of ? `${formatDuration(time.left)} left` : "";

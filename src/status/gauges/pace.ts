@@ -57,7 +57,7 @@ export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: 
     const left = budgetMs === undefined ? Infinity : budgetMs - (clock.now - task.startedAt);
     if (left <= 0)
       return `${formatDuration(-left)} over the time budget -> stop and report where things stand`;
-    if (turnsLeft === 1) return "this is the last turn -> report where things stand";
+    if (turnsLeft <= 1) return "this is the last turn -> report where things stand";
     const deliver = "finish the essential part and deliver; start nothing new";
     if (budgetMs && left <= budgetMs * LITTLE_LEFT) return `${formatDuration(left)} left -> ${deliver}`;
     if (turnsLeft <= Math.max(2, Math.min(5, task.maxTurns * LITTLE_LEFT)))
