@@ -17,15 +17,34 @@ export interface TurnStats {
   bytes: Record<Part, number>;
 }
 
+type Carried = Record<"skills" | "history", number>;
+
+const size = (text = ""): number => Buffer.byteLength(text);
+
+/** `events` end in an epoch, whose pinned rules have `pinned` bytes. */
+function measureCarried(events: ChatEvent[], pinned: number): Carried {
+  const conversation = createConversation();
+  for (const event of events) conversation.fold(event);
+  const total = (texts: string[]): number => texts.reduce((sum, text) => sum + size(text), 0);
+  const skills = total(
+    [...conversation.inView().keys()].flatMap(({ event }) =>
+      event.type === "notice" && event.kind === "skills" ? event.text : [],
+    ),
+  );
+  const all = total(conversation.body({}).messages.flatMap(({ content }) => textsOf(content)));
+  return { skills, history: all - skills - pinned };
+}
+
 export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent): void } {
   const turns: TurnStats[] = [];
   const bytes = { system: 0, tools: 0, skills: 0, history: 0, thinking: 0, keptBlocks: 0 };
-  const conversation = createConversation();
+  const events: ChatEvent[] = [];
+  /** What the last compaction or rewind left. It takes an encoding, so it is measured only for a turn that is shown. */
+  let carried = (): Carried => ({ skills: 0, history: 0 });
   let isRewound = false;
   let epoch: EventOf<"epoch"> | undefined;
   let status: EventOf<"status"> | undefined;
   let prompt: string | undefined;
-  const size = (text = ""): number => Buffer.byteLength(text);
 
   function addReply(turn: TurnStats, reply: EventOf<"reply">): void {
     turn.reply = reply;
@@ -39,26 +58,18 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
     }
   }
 
-  /** After a compaction or a rewind, the history is no longer all that was said. */
-  function measureAfresh(pinned: number): void {
-    const { messages } = conversation.body({});
-    const all = messages
-      .flatMap(({ content }) => textsOf(content))
-      .reduce((sum, text) => sum + size(text), 0);
-    const catalogs = [...conversation.inView().keys()].map(({ event }) =>
-      event.type === "notice" && event.kind === "skills" ? size(event.text) : 0,
-    );
-    bytes.skills = catalogs.reduce((sum, each) => sum + each, 0);
-    bytes.history = all - bytes.skills - pinned;
-  }
-
   function fold(event: ChatEvent): void {
     const turn = turns.at(-1);
     isRewound ||= event.type === "rewind";
-    conversation.fold(event);
+    events.push(event);
     if (event.type === "epoch") {
       const pinned = size(event.pinned?.map(({ text }) => text).join(""));
-      if (event.view || isRewound) measureAfresh(pinned);
+      if (event.view || isRewound) {
+        const count = events.length;
+        let known: Carried | undefined;
+        carried = () => (known ??= measureCarried(events.slice(0, count), pinned));
+        Object.assign(bytes, { skills: 0, history: 0 });
+      }
       [epoch, isRewound] = [event, false];
       Object.assign(bytes, {
         system: size(event.system) + pinned,
@@ -74,14 +85,23 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
     if (event.type === "reply" && turn) addReply(turn, event);
     if (event.type === "request") {
       const { system, tools, skills, history, thinking, keptBlocks } = bytes;
-      const parts = {
-        system,
-        tools,
-        skills,
-        history: history + thinking,
-        status: keptBlocks + size(status?.text),
-      };
-      turns.push({ request: event, epoch, status, prompt, retries: 0, bytes: parts });
+      const [before, block] = [carried, status];
+      turns.push({
+        request: event,
+        epoch,
+        status,
+        prompt,
+        retries: 0,
+        get bytes() {
+          return {
+            system,
+            tools,
+            skills: before().skills + skills,
+            history: before().history + history + thinking,
+            status: keptBlocks + size(block?.text),
+          };
+        },
+      });
       prompt = undefined;
     }
     status = event.type === "status" ? event : undefined;
