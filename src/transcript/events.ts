@@ -5,7 +5,7 @@ import { readingSchema } from "./readings";
 import { reviewFields, rewindFields, snapshotFields } from "./undo";
 import { pinnedSchema, viewSchema } from "./view";
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 const jsonObject = z.record(z.string(), z.unknown());
 
@@ -69,7 +69,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("resume", { maxTurns: z.number() }),
   event("epoch", {
     reason: z.string(),
-    provider: z.literal("anthropic"),
+    provider: z.enum(["anthropic", "openai", "editor"]),
     endpoint: z.string(),
     model: z.string(),
     system: z.string(),
