@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { emulateTheme } from "./axe";
 import { startModelServer } from "./model-server";
 import { onCleanup, until } from "./scratch";
 import { openWorkbench } from "./workbench";
@@ -110,14 +111,11 @@ export async function openTally({ folder, settings = {}, restricted = false, con
     async screenshot(name, themes = ["light", "dark"]) {
       if (!process.env.TALLY_SCREENSHOTS) return;
       for (const theme of themes) {
-        await page.emulateMedia({
-          colorScheme: theme === "light" ? "light" : "dark",
-          forcedColors: theme === "contrast" ? "active" : "none",
-        });
+        await emulateTheme(page, theme);
         await page.waitForTimeout(1500);
         await page.screenshot({ path: join(process.env.TALLY_SCREENSHOTS, `${name}-${theme}.png`) });
       }
-      await page.emulateMedia({ colorScheme: "light", forcedColors: "none" });
+      await emulateTheme(page, "light");
     },
   };
   await ui.showChat();
