@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { registerChanges } from "./editor/changes/register";
 import { registerChatCommands } from "./editor/chat-commands";
 import { registerChatView } from "./editor/chat-view";
+import { registerComposer } from "./editor/compose/register";
 import { createCurrentChat, type CurrentChat } from "./editor/current-chat";
 import { registerPanels } from "./editor/panels";
 import { registerPermissions } from "./editor/permissions";
@@ -17,6 +18,7 @@ let current: CurrentChat | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   current = createCurrentChat(context);
   const page = registerChatView(context, current);
+  registerComposer(context, current, page);
   registerChatCommands(context, current);
   registerPlanView(context, current);
   registerStatusItems(context, current);

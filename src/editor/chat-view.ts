@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { compactFocusOf } from "../agent/chat";
 import { isSetUp } from "../models/endpoint";
 import type { ChatAction, ChatFrame, Draft, FromChat, ToChat } from "../webview/chat/protocol";
 import type { ChatChange, CurrentChat } from "./current-chat";
@@ -30,8 +29,6 @@ export function registerChatView(
   let view: vscode.WebviewView | undefined;
   // Kept here too, for a page that loads in the middle of a reply.
   let draft: Draft = { text: "", thinking: "" };
-  /** The text from the box that is not on record yet. */
-  let sending: string | undefined;
   let setup: Pick<ChatFrame, "blocker" | "model" | "approval"> | undefined;
   const post = (message: ToChat): void => void view?.webview.postMessage(message);
 
@@ -78,35 +75,19 @@ export function registerChatView(
       );
       if (rows.some(([, row]) => row.kind === "turn")) draft = { text: "", thinking: "" };
       if (rows.length > 0) post({ type: "rows", rows });
-      if (change.event.type === "user") post({ type: "accepted", text: sending ?? "" });
       return;
     }
     if (change.kind === "opened") post({ type: "reset", rows: current.rows.all, draft });
     postFrame();
   }
 
-  async function send(text: string, timeBudgetMs?: number): Promise<void> {
-    const focus = compactFocusOf(text);
-    if (focus !== undefined) {
-      post({ type: "accepted", text });
-      return void (await current.run((chat) => chat.compact(focus)));
-    }
-    await current.run((chat) => {
-      sending = text;
-      return chat.send(text, timeBudgetMs);
-    });
-    sending = undefined;
-  }
-
   function onMessage(message: FromChat): unknown {
     // A key pressed twice arrives before the page has heard that the task began.
-    if ((message.type === "send" || message.type === "resume") && current.chat?.isBusy()) return undefined;
+    if (message.type === "resume" && current.chat?.isBusy()) return undefined;
     switch (message.type) {
       case "ready":
         post({ type: "reset", rows: current.rows.all, draft });
         return refreshSetup();
-      case "send":
-        return send(message.text, message.timeBudgetMs);
       case "resume":
         return current.run((chat) => chat.resume());
       case "stop":

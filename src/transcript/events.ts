@@ -66,6 +66,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     maxTurns: z.number(),
     timeBudgetMs: z.number().optional(),
   }),
+  /** What the user said during a task, which goes on. */
+  event("steer", { text: z.string() }),
   event("resume", { maxTurns: z.number() }),
   event("epoch", {
     reason: z.string(),

@@ -1,15 +1,17 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { parseDuration } from "../../text/time";
-import { editor } from "../parts/host";
+import { editor, useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
+import "./composer.css";
+import type { FromComposer, ToComposer } from "./composer-protocol";
 import { act, isSubmit, post } from "./post";
 import type { ChatFrame } from "./protocol";
 import { useRewoundText } from "./rewind";
 import { useSlashMenu } from "./slash-menu";
 
 /** What was typed stays in the box until it comes back as `accepted`. */
-export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { text: string } }): VNode {
+export function Composer({ frame }: { frame: ChatFrame }): VNode {
   const [text, setText] = useState((editor.getState() as { text?: string } | undefined)?.text ?? "");
   const [budget, setBudget] = useState("");
   const [isBudgetBad, setBudgetBad] = useState(false);
@@ -17,9 +19,11 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { te
   const menu = useSlashMenu(text, setText);
   useRewoundText(setText);
   useEffect(() => editor.setState({ text }), [text]);
-  useEffect(
-    () => setText((typed) => (typed.startsWith(accepted.text) ? typed.slice(accepted.text.length) : typed)),
-    [accepted],
+  useMessages(
+    useCallback((message: ToComposer) => {
+      if (message.type === "accepted")
+        setText((typed) => (typed.startsWith(message.text) ? typed.slice(message.text.length) : typed));
+    }, []),
   );
   useEffect(() => {
     // The editor focuses the page as a whole, where typing would go nowhere.
@@ -38,7 +42,7 @@ export function Composer({ frame, accepted }: { frame: ChatFrame; accepted: { te
     if (!canSend || isBad) return;
     // Send turns into Stop, which must not be left with the focus.
     box.current?.focus();
-    post({ type: "send", text, timeBudgetMs });
+    editor.postMessage({ type: "send", text, timeBudgetMs } satisfies FromComposer);
   }
   function onKeyDown(event: KeyboardEvent): void {
     if (!isSubmit(event)) return;

@@ -1,6 +1,5 @@
 import { render, type VNode } from "preact";
 import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
-import { formatDuration } from "../../text/time";
 import { useHostMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { ignoreSecondClicks } from "../parts/second-clicks";
@@ -8,18 +7,19 @@ import "./chat.css";
 import { CallCard } from "./call-card";
 import { Composer } from "./composer";
 import { Notices } from "./notices";
-import { PinButton } from "./pin";
 import type { ChatFrame, Draft, ToChat } from "./protocol";
-import { RewindButton, UndoNote } from "./rewind";
+import { UndoNote } from "./rewind";
 import type { Row } from "./rows";
 import { TaskEnd } from "./task-end";
 import { Turn } from "./turn";
+import { UserMessage } from "./user-message";
 
 interface State {
   rows: Row[];
   draft: Draft;
   frame?: ChatFrame;
-  accepted: { text: string };
+  /** Goes up with each message of the user's. */
+  sent: number;
   /** Goes up when the rows are those of another chat. */
   chatId: number;
   /** The rows before this one are drawn only when asked for. */
@@ -50,10 +50,12 @@ function reduce(state: State, message: ToChat | { type: "drawEarlier" }): State 
     case "rows": {
       const rows = [...state.rows];
       for (const [index, row] of message.rows) rows[index] = row;
+      const isSent = rows.slice(state.rows.length).some(({ kind }) => kind === "user");
       // A turn that is new, retried or answered starts its streamed text afresh.
       return {
         ...state,
         rows,
+        ...(isSent && { sent: state.sent + 1, firstDrawn: oneBatchBefore(rows.length) }),
         draft: message.rows.some(([, row]) => row.kind === "turn") ? NO_DRAFT : state.draft,
       };
     }
@@ -64,8 +66,6 @@ function reduce(state: State, message: ToChat | { type: "drawEarlier" }): State 
       };
     case "frame":
       return { ...state, frame: message.frame };
-    case "accepted":
-      return { ...state, accepted: message, firstDrawn: oneBatchBefore(state.rows.length) };
     default:
       // It is for one part of the page.
       return state;
@@ -83,17 +83,7 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
   return useMemo(() => {
     switch (row.kind) {
       case "user":
-        return (
-          <div class="user">
-            {row.text}
-            <span class="user-actions">
-              <PinButton seq={row.seq} pinned={row.pinned} />
-              <RewindButton seq={row.seq} busy={busy} />
-            </span>
-            {row.pinned && <div class="pin-state muted">Pinned for this chat</div>}
-            {row.timeBudgetMs && <div class="muted">Time budget: {formatDuration(row.timeBudgetMs)}</div>}
-          </div>
-        );
+        return <UserMessage row={row} busy={busy} />;
       case "turn":
         return <Turn row={row} draft={draft} />;
       case "call":
@@ -121,10 +111,10 @@ function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
 }
 
 function Page(): VNode | null {
-  const [{ rows, draft, frame, accepted, chatId, firstDrawn }, dispatch] = useReducer(reduce, {
+  const [{ rows, draft, frame, sent, chatId, firstDrawn }, dispatch] = useReducer(reduce, {
     rows: [],
     draft: NO_DRAFT,
-    accepted: { text: "" },
+    sent: 0,
     chatId: 0,
     firstDrawn: 0,
   });
@@ -136,7 +126,7 @@ function Page(): VNode | null {
   useLayoutEffect(() => {
     log.current?.scrollTo(0, log.current.scrollHeight - fromEnd.current);
   }, [firstDrawn]);
-  useLayoutEffect(() => void (follows.current = true), [accepted, chatId]);
+  useLayoutEffect(() => void (follows.current = true), [sent, chatId]);
   useLayoutEffect(() => {
     if (follows.current) log.current?.scrollTo(0, log.current.scrollHeight);
   });
@@ -196,7 +186,7 @@ function Page(): VNode | null {
         )}
         <Notices frame={frame} />
       </div>
-      <Composer frame={frame} accepted={accepted} />
+      <Composer frame={frame} />
     </div>
   );
 }

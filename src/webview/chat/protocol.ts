@@ -24,16 +24,13 @@ export type ToChat =
   | { type: "reset"; rows: Row[]; draft: Draft }
   | { type: "rows"; rows: [index: number, row: Row][] }
   | { type: "delta"; kind: keyof Draft; text: string }
-  | { type: "frame"; frame: ChatFrame }
-  /** A message is on record. `text` is what may now leave the box: nothing, if it came from elsewhere. */
-  | { type: "accepted"; text: string };
+  | { type: "frame"; frame: ChatFrame };
 
 export type ChatAction =
   "setApiKey" | "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
 
 export type FromChat =
   | { type: "ready" }
-  | { type: "send"; text: string; timeBudgetMs?: number }
   | { type: "stop" }
   | { type: "resume" }
   | ({ type: "answer"; askSeq: number } & Approval)

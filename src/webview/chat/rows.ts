@@ -3,6 +3,7 @@ import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
+import { type UserRow, userRow } from "./user-row";
 
 export interface TurnRow {
   kind: "turn";
@@ -35,7 +36,7 @@ export interface CallRow {
 export type Row =
   | TurnRow
   | CallRow
-  | { kind: "user"; seq: number; text: string; timeBudgetMs?: number; pinned?: boolean }
+  | UserRow
   | { kind: "undo"; event: EventOf<"rewind" | "review"> }
   | { kind: "compaction"; text: string; summary?: string }
   | { kind: "note"; text: string }
@@ -135,15 +136,9 @@ function rowsOfBranch(): Rows {
           : [];
       }
       case "user":
+      case "steer":
         pinnable.set(event.seq, all.length);
-        return [
-          add({
-            kind: "user",
-            seq: event.seq,
-            text: restoreTags(event.text),
-            timeBudgetMs: event.timeBudgetMs,
-          }),
-        ];
+        return [add(userRow(event))];
       case "status":
         status = event;
         return [];
