@@ -3,6 +3,7 @@ import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
 import type { ModelReply, RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
+import { streamReply } from "../models/provider";
 import type { ChatEvent } from "../transcript/events";
 import type { AgentSettings } from "./settings";
 
@@ -20,18 +21,14 @@ export async function askAgain(
   settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<ModelReply> {
-  const {
-    model,
-    system,
-    tools,
-    messages: sent,
-  } = JSON.parse(rebuildRequest(events, request).json) as RequestBody;
-  const messages = status ? sent.slice(0, -1) : sent;
+  const { model, system, tools, messages: sent } = rebuildRequest(events, request).body;
+  const messages = status ? sent.slice(0, -1) : [...sent];
   if (block === status?.text) messages.push(...sent.slice(-1));
   else if (block.trim())
     messages.push({ role: "user", content: [{ type: "text", text: block.toWellFormed() }] });
 
-  const isSameModel = model === settings.model && epoch?.endpoint === settings.endpoint.url;
+  const { url, provider = "anthropic" } = settings.endpoint;
+  const isSameModel = model === settings.model && epoch?.endpoint === url && epoch.provider === provider;
   const body: RequestBody = {
     model: settings.model,
     system,
@@ -42,6 +39,5 @@ export async function askAgain(
       ? Object.fromEntries(Object.entries(request.params).filter(([name]) => OWN_PARAMS.includes(name)))
       : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
   };
-  const { streamReply } = await import("../models/anthropic");
   return streamReply(settings.endpoint, body, signal);
 }

@@ -1,4 +1,5 @@
 import { profileOf, requestParams } from "../models/profile";
+import { streamReply } from "../models/provider";
 import { parseSkill } from "../skills/parse";
 import { SKELETON_DESCRIPTION, skillFileText } from "../skills/skeleton";
 import { estimateTokens, fitTokens } from "../text/tokens";
@@ -40,7 +41,6 @@ export async function draftSkill(
   const record = recordOf(events, Math.min(MAX_CHAT_TOKENS, profile.contextWindow / 2));
   const maxOutputTokens = Math.min(MAX_REPLY_TOKENS, profile.maxOutputTokens, profile.contextWindow >> 2);
   const request = `The record:\n\n${record}\n\nThe record ends here. Write the skill named ${name}.`;
-  const { streamReply } = await import("../models/anthropic");
   const reply = await streamReply(
     endpoint,
     {

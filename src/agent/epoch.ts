@@ -20,7 +20,7 @@ export function frozenFor(
   const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
   const { prefixBound, images, contextWindow } = profileOf(settings.model, settings.profile);
   return {
-    provider: "anthropic",
+    provider: settings.endpoint.provider ?? "anthropic",
     ...target,
     system: SYSTEM_PROMPT,
     tools: TOOL_SPECS,
@@ -51,6 +51,7 @@ export function dropRejectedThinking(session: Session, settings: AgentSettings):
 }
 
 function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
+  if (current.provider !== next.provider) return "the provider changed";
   if (current.endpoint !== next.endpoint) return "the server changed";
   if (current.model !== next.model) return "the model changed";
   if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))

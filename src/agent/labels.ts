@@ -1,5 +1,6 @@
 import type { RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
+import { streamReply } from "../models/provider";
 import type { Unlabelled } from "../status/gauges/counters";
 import { defuseTags } from "../text/tags";
 import { textOf } from "../transcript/replies";
@@ -24,7 +25,6 @@ export async function labelResults(
     next;
     next = state.status.counters.nextUnlabelled()
   ) {
-    const { streamReply } = await import("../models/anthropic");
     const { content, usage } = await streamReply(settings.endpoint, labelRequest(next, settings), signal);
     signal.throwIfAborted();
     const { name, question = "", labels = [] } = next.rule;

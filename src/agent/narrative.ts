@@ -3,6 +3,7 @@ import { recordText } from "../context/record-text";
 import type { Window } from "../context/window";
 import type { RequestBody } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
+import { streamReply } from "../models/provider";
 import { defuseTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import type { Usage } from "../transcript/events";
@@ -68,7 +69,6 @@ export async function narrate(
   };
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const { streamReply } = await import("../models/anthropic");
     const { content, stopReason, usage } = await streamReply(
       settings.endpoint,
       body,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Endpoint } from "../models/endpoint";
 import { ModelError, type ModelReply, type RequestBody } from "../models/model";
+import { streamReply } from "../models/provider";
 import { formatDuration } from "../text/time";
 import type { EventOf, ReplyBlock } from "../transcript/events";
 import { notify, type Session } from "./session";
@@ -18,7 +19,6 @@ export async function obtainReply(
   signal: AbortSignal,
 ): Promise<EventOf<"reply">> {
   const { log, host } = session;
-  const { streamReply } = await import("../models/anthropic");
   for (let attempt = 1; ; attempt++) {
     const startedAt = Date.now();
     let shown = "";

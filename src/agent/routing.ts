@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError, type ModelReply, type RequestBody } from "../models/model";
 import { costOf, promptTokens } from "../models/price";
 import { profileOf, requestParams } from "../models/profile";
+import { streamReply } from "../models/provider";
 import { catalogBudget, catalogNews } from "../skills/catalog";
 import type { RoutingCase } from "../skills/routing-file";
 import { skillNamed } from "../skills/search";
@@ -106,7 +107,6 @@ function requestFor(request: string, skills: Skill[], settings: AgentSettings): 
 }
 
 async function ask(body: RequestBody, { endpoint }: AgentSettings, signal: AbortSignal): Promise<ModelReply> {
-  const { streamReply } = await import("../models/anthropic");
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     try {
@@ -158,8 +158,9 @@ function judge(testCase: RoutingCase, replies: ModelReply[], tested: Skill, skil
   };
 }
 
-export function totalUsage(parts: readonly { usage: Usage }[]): Usage {
-  const sum = (key: keyof Usage): number => parts.reduce((total, { usage }) => total + (usage[key] ?? 0), 0);
+export function totalUsage(parts: readonly { usage?: Usage }[]): Usage {
+  const sum = (key: keyof Usage): number =>
+    parts.reduce((total, { usage }) => total + (usage?.[key] ?? 0), 0);
   return {
     input: sum("input"),
     output: sum("output"),

@@ -1,10 +1,15 @@
 import { createHash } from "node:crypto";
+import type { RequestBody } from "../models/model";
+import { wireBody } from "../models/wire";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { createConversation } from "./conversation";
 import { ENCODER_VERSION } from "./encoder";
 
 export interface RebuiltRequest {
+  /** Tally's own encoding, which the hash is of. */
+  body: RequestBody;
+  /** What the provider was sent. */
   json: string;
   matchesHash: boolean;
 }
@@ -15,8 +20,12 @@ export function rebuildRequest(events: readonly ChatEvent[], request: EventOf<"r
   }
   const conversation = createConversation();
   for (const event of events.slice(0, request.last + 1)) conversation.fold(event);
-  const json = JSON.stringify(conversation.body(request.params));
-  return { json, matchesHash: createHash("sha256").update(json).digest("hex") === request.sha256 };
+  const [body, epoch] = [conversation.body(request.params), conversation.epoch()];
+  return {
+    body,
+    json: JSON.stringify(epoch ? wireBody(body, epoch) : body),
+    matchesHash: createHash("sha256").update(JSON.stringify(body)).digest("hex") === request.sha256,
+  };
 }
 
 /**

@@ -4,7 +4,7 @@ import { judgeCache } from "../context/cache-verdict";
 import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
 import { isSetUp } from "../models/endpoint";
-import type { ModelReply, RequestBody } from "../models/model";
+import type { ModelReply } from "../models/model";
 import { costOf } from "../models/price";
 import { textOf } from "../transcript/replies";
 import { contextReporter } from "../webview/inspector/context-report";
@@ -70,7 +70,7 @@ export function inspectorContent(
   function reportContext(stats: TurnStats, query: ContextQuery): ContextReport {
     const { events } = shell.analysis();
     if (reporter?.stats !== stats) {
-      const body = JSON.parse(rebuildRequest(events, stats.request).json) as RequestBody;
+      const { body } = rebuildRequest(events, stats.request);
       reporter = { stats, report: contextReporter(events, stats.request, body) };
     }
     return reporter.report(query);

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { DEFAULT_SETTINGS } from "../agent/settings";
 import { ANTHROPIC_URL, type Endpoint, normalizeBaseUrl } from "../models/endpoint";
+import { listModels, testConnection } from "../models/provider";
 import { plainText } from "./plain-text";
 import { configuredModel, endpointFor, secretName } from "./settings";
 
@@ -70,10 +71,9 @@ async function askForKey(prompt: string): Promise<string | undefined> {
 }
 
 async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
-  const { listModels } = await import("../models/anthropic");
   const models = await listModels(endpoint);
   if (models.length > 0) {
-    const items = models.map((id) => ({ id, label: plainText(id) }));
+    const items = models.map(({ id }) => ({ id, label: plainText(id) }));
     return (await vscode.window.showQuickPick(items, { title: "Model", ignoreFocusOut: true }))?.id;
   }
   const value = endpoint.url === ANTHROPIC_URL ? DEFAULT_SETTINGS.model : "";
@@ -83,7 +83,6 @@ async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
 
 /** Also true when the test fails and the user wants the setup kept, as the cause may be passing. */
 async function passesTest(endpoint: Endpoint, model: string): Promise<boolean> {
-  const { testConnection } = await import("../models/anthropic");
   try {
     // Not a notification: the editor holds back one that follows several others closely, as the result would.
     const progress = {

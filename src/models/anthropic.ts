@@ -1,13 +1,20 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { ReplyBlock } from "../transcript/events";
 import { CHECK_URL, explainError } from "./anthropic-errors";
-import { ANTHROPIC_URL, type Endpoint } from "./endpoint";
-import { type Delta, ModelError, type ModelReply, type RequestBody } from "./model";
+import { ANTHROPIC_URL, type HttpEndpoint } from "./endpoint";
+import { type Delta, ModelError, type ModelReply, type Provider, type RequestBody } from "./model";
 
-const PROBE_TIMEOUT_MS = 30_000;
 const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
 
-function connect({ url, key = "no-key" }: Endpoint): Anthropic {
+export function anthropicProvider(endpoint: HttpEndpoint): Provider {
+  return {
+    streamReply: (body, signal, onDelta) => streamReply(endpoint, body, signal, onDelta),
+    listModels: async (signal) =>
+      (await connect(endpoint).models.list({}, { signal })).data.map(({ id }) => ({ id })),
+  };
+}
+
+function connect({ url, key = "no-key" }: HttpEndpoint): Anthropic {
   // The SDK adds these to every request, though they are meant for the vendor and may hold credentials.
   const vendorHeaders = (process.env.ANTHROPIC_CUSTOM_HEADERS ?? "").match(/^[^:\n]+(?=:)/gm) ?? [];
   const otherServerHeaders = {
@@ -29,16 +36,12 @@ function connect({ url, key = "no-key" }: Endpoint): Anthropic {
   });
 }
 
-/** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
-export async function streamReply(
-  endpoint: Endpoint,
+async function streamReply(
+  endpoint: HttpEndpoint,
   body: RequestBody,
   signal: AbortSignal,
-  onDelta: (delta: Delta) => void = () => undefined,
+  onDelta: (delta: Delta) => void,
 ): Promise<ModelReply> {
-  if (/[^\x21-\x7e]/.test(endpoint.key ?? "")) {
-    throw new ModelError("fatal", "The key holds spaces or characters that no key has. Enter it again.");
-  }
   const stream = connect(endpoint).messages.stream(body as unknown as Anthropic.MessageStreamParams, {
     signal,
   });
@@ -99,29 +102,5 @@ function toReplyBlock(block: Anthropic.ContentBlock): ReplyBlock[] {
     default:
       // The rest come from server tools, and Tally offers none.
       return [];
-  }
-}
-
-/** Proves the URL, the key and the model id together, with the smallest real request. */
-export async function testConnection(endpoint: Endpoint, model: string): Promise<void> {
-  const body: RequestBody = {
-    model,
-    system: [{ type: "text", text: "This is a connection test." }],
-    messages: [{ role: "user", content: [{ type: "text", text: "Say OK." }] }],
-    max_tokens: 16,
-  };
-  const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
-  await streamReply(endpoint, body, signal).catch((error: unknown) => {
-    throw signal.aborted ? new ModelError("passing", `${endpoint.url} did not answer in time.`) : error;
-  });
-}
-
-/** Empty when the server has no list to give. */
-export async function listModels(endpoint: Endpoint): Promise<string[]> {
-  try {
-    const page = await connect(endpoint).models.list({}, { timeout: 5000 });
-    return page.data.map(({ id }) => id);
-  } catch {
-    return [];
   }
 }

@@ -1,16 +1,40 @@
+import type { Provider } from "./model";
+
 export const ANTHROPIC_URL = "https://api.anthropic.com";
+export const OPENAI_URL = "https://api.openai.com/v1";
 export const DEFAULT_MODEL = "claude-sonnet-5-6";
 
-export interface Endpoint {
+export const HTTP_PROVIDERS = ["anthropic", "openai"] as const;
+export type HttpProviderName = (typeof HTTP_PROVIDERS)[number];
+
+export interface HttpEndpoint {
+  /** Anthropic's, if missing. */
+  provider?: HttpProviderName;
   url: string;
   /** Missing for a server that needs none. */
   key?: string;
 }
 
+/** The editor's own models. Only the editor can reach them, so it brings the code. */
+export interface EditorEndpoint {
+  provider: "editor";
+  /** Names their source in the transcript. Nothing connects to it. */
+  url: string;
+  key?: undefined;
+  implementation: Provider;
+}
+
+export type Endpoint = HttpEndpoint | EditorEndpoint;
+
 export class SetupError extends Error {}
 
-/** Accepts the forms that people paste: with a trailing slash, `/v1` or `/v1/messages`. */
-export function normalizeBaseUrl(text: string): string {
+export const VENDORS = {
+  anthropic: { url: ANTHROPIC_URL, urlVariable: "ANTHROPIC_BASE_URL", keyVariable: "ANTHROPIC_API_KEY" },
+  openai: { url: OPENAI_URL, urlVariable: "OPENAI_BASE_URL", keyVariable: "OPENAI_API_KEY" },
+} as const;
+
+/** Accepts the forms that people paste: with or without a trailing slash, `/v1`, or the whole path of a request. */
+export function normalizeBaseUrl(text: string, provider: HttpProviderName = "anthropic"): string {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
   if (url?.username || url?.password || url?.search) {
     throw new SetupError("The base URL must not hold a password or a query. Give the key separately.");
@@ -18,26 +42,36 @@ export function normalizeBaseUrl(text: string): string {
   if (!url || !["http:", "https:"].includes(url.protocol)) {
     throw new SetupError("The base URL must start with http:// or https://, as in http://127.0.0.1:8080.");
   }
-  return url.origin + url.pathname.replace(/\/+$/, "").replace(/\/v1(\/messages)?$/, "");
+  const path = url.pathname.replace(/\/+$/, "");
+  if (provider === "anthropic") return url.origin + path.replace(/\/v1(\/messages)?$/, "");
+  // Gateways have paths of their own, so only a bare host gets /v1. A host that serves /chat/completions
+  // at its root keeps that, or it would get /v1 the next time that the URL is read.
+  return url.origin + (path.replace(/(?<=.)\/chat\/completions$/, "") || "/v1");
 }
 
-/** The vendor's key goes only to the vendor, or to the URL in the vendor's own variable. */
-export function resolveEndpoint(baseUrl: string | undefined, env: NodeJS.ProcessEnv): Endpoint {
-  const url = normalizeBaseUrl(baseUrl?.trim() || env.ANTHROPIC_BASE_URL || ANTHROPIC_URL);
-  const vendorKey = env.ANTHROPIC_API_KEY?.trim() || undefined;
+/** A vendor's key goes only to that vendor, or to the URL in that vendor's own variable. */
+export function resolveEndpoint(
+  baseUrl: string | undefined,
+  env: NodeJS.ProcessEnv,
+  provider: HttpProviderName = "anthropic",
+): HttpEndpoint {
+  const vendor = VENDORS[provider];
+  const url = normalizeBaseUrl(baseUrl?.trim() || env[vendor.urlVariable] || vendor.url, provider);
+  const vendorKey = env[vendor.keyVariable]?.trim() || undefined;
   const otherKey = env.TALLY_API_KEY?.trim() || undefined;
-  if (url === ANTHROPIC_URL) return { url, key: vendorKey };
-  return { url, key: isVendorVariable(url, env) ? (vendorKey ?? otherKey) : otherKey };
+  const isTrusted = isSameUrl(url, env[vendor.urlVariable], provider);
+  const key = url === vendor.url ? vendorKey : isTrusted ? (vendorKey ?? otherKey) : otherKey;
+  return provider === "anthropic" ? { url, key } : { provider, url, key };
 }
 
-function isVendorVariable(url: string, env: NodeJS.ProcessEnv): boolean {
+function isSameUrl(url: string, text: string | undefined, provider: HttpProviderName): boolean {
   try {
-    return url === normalizeBaseUrl(env.ANTHROPIC_BASE_URL ?? "");
+    return url === normalizeBaseUrl(text ?? "", provider);
   } catch {
     return false;
   }
 }
 
 export function isSetUp({ url, key }: Endpoint): boolean {
-  return url !== ANTHROPIC_URL || key !== undefined;
+  return (url !== ANTHROPIC_URL && url !== OPENAI_URL) || key !== undefined;
 }

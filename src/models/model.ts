@@ -1,11 +1,14 @@
 import type { ReplyBlock, ToolSpec, Usage } from "../transcript/events";
+import type { Effort } from "./profile";
 
 export type ResultPart =
   | { type: "text"; text: string }
   | { type: "image"; source: { type: "base64"; media_type: string; data: string } };
 
 export type MessageBlock = (
-  ReplyBlock | { type: "tool_result"; tool_use_id: string; content: string | ResultPart[]; is_error?: true }
+  | ReplyBlock
+  | ResultPart
+  | { type: "tool_result"; tool_use_id: string; content: string | ResultPart[]; is_error?: true }
 ) & { cache_control?: { type: "ephemeral" } };
 
 export interface Message {
@@ -13,7 +16,7 @@ export interface Message {
   content: MessageBlock[];
 }
 
-/** The body of a request. Its JSON is what goes on the wire, in this order, with the parameters last. */
+/** The body of a request. Its JSON, in this order, is what is hashed and what an Anthropic server is sent. */
 export interface RequestBody {
   model: string;
   system: MessageBlock[];
@@ -25,12 +28,32 @@ export interface RequestBody {
 export interface ModelReply {
   content: ReplyBlock[];
   stopReason: string;
-  usage: Usage;
+  /** Missing when the provider gives no figures. */
+  usage?: Usage;
 }
 
 export interface Delta {
   kind: "text" | "thinking";
   text: string;
+}
+
+/** What a server says about one of its models. What it does not say is missing. */
+export interface ModelInfo {
+  id: string;
+  name?: string;
+  /** In tokens. */
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  images?: boolean;
+  /** Empty if the model takes none. */
+  efforts?: Effort[];
+}
+
+/** One source of models. Whatever its protocol, it takes and gives Anthropic's blocks and stop reasons. */
+export interface Provider {
+  /** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
+  streamReply(body: RequestBody, signal: AbortSignal, onDelta: (delta: Delta) => void): Promise<ModelReply>;
+  listModels(signal: AbortSignal): Promise<ModelInfo[]>;
 }
 
 /** `passing` may clear by itself. `fatal` needs the user, and its message names the fix. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
-import { listModels, testConnection } from "../../src/models/anthropic";
+import { listModels, testConnection } from "../../src/models/provider";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { call, startModelServer } from "../support/model-server";
 import { cleanUp, onCleanup } from "../support/scratch";
@@ -108,6 +108,6 @@ describe("model errors", () => {
     await assert.rejects(testConnection({ url, key: "wrong" }, "m"), /rejected the key/);
     await assert.rejects(testConnection({ url, key: "pasted “key”" }, "m"), /Enter it again/);
     await testConnection({ url, key: TEST_KEY }, "m");
-    assert.deepEqual(await listModels({ url, key: TEST_KEY }), ["scripted"]);
+    assert.deepEqual(await listModels({ url, key: TEST_KEY }), [{ id: "scripted" }]);
   });
 });
