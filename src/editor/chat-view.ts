@@ -19,6 +19,10 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
 export interface ChatPage {
   post(message: { type: string }): void;
   listen<Message extends { type: string }>(listener: (message: Message | { type: "ready" }) => unknown): void;
+  isVisible(): boolean;
+  onDidChangeVisibility: vscode.Event<void>;
+  /** The editor offers no way to set one before the view is first shown, so it waits until then. */
+  setBadge(badge?: vscode.ViewBadge): void;
 }
 
 export function registerChatView(
@@ -26,7 +30,9 @@ export function registerChatView(
   current: CurrentChat,
 ): ChatPage {
   const received = new vscode.EventEmitter<never>();
+  const visibility = new vscode.EventEmitter<void>();
   let view: vscode.WebviewView | undefined;
+  let badge: vscode.ViewBadge | undefined;
   // Kept here too, for a page that loads in the middle of a reply.
   let draft: Draft = { text: "", thinking: "" };
   let setup: Pick<ChatFrame, "blocker" | "model" | "approval"> | undefined;
@@ -109,10 +115,16 @@ export function registerChatView(
 
   function resolveWebviewView(resolved: vscode.WebviewView): void {
     view = resolved;
-    resolved.onDidDispose(() => (view = view === resolved ? undefined : view));
+    view.badge = badge;
+    resolved.onDidChangeVisibility(() => visibility.fire());
+    resolved.onDidDispose(() => {
+      if (view === resolved) view = undefined;
+      visibility.fire();
+    });
     resolved.webview.onDidReceiveMessage(onMessage);
     resolved.webview.onDidReceiveMessage((message) => received.fire(message as never));
     showPage(resolved.webview, extensionUri, "chat");
+    visibility.fire();
   }
 
   subscriptions.push(
@@ -128,6 +140,16 @@ export function registerChatView(
     ),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
     received,
+    visibility,
   );
-  return { post, listen: (listener) => void received.event(listener) };
+  return {
+    post,
+    listen: (listener) => void received.event(listener),
+    isVisible: () => view?.visible ?? false,
+    onDidChangeVisibility: visibility.event,
+    setBadge(next) {
+      badge = next;
+      if (view) view.badge = next;
+    },
+  };
 }
