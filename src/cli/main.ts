@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { InputError } from "../agent/input-error";
 import { EXIT, USAGE } from "./usage";
 
