@@ -1,40 +1,28 @@
 import * as vscode from "vscode";
-import { registerChanges } from "./editor/changes/register";
-import { registerChatCommands } from "./editor/chat-commands";
-import { registerChatView } from "./editor/chat-view";
-import { registerComposer } from "./editor/compose/register";
-import { createCurrentChat, type CurrentChat } from "./editor/current-chat";
-import { registerPanels } from "./editor/panels";
-import { registerPermissions } from "./editor/permissions";
-import { registerPlanView } from "./editor/plan-view";
+import { registerUntilFirstUse } from "./editor/first-use";
+import { log } from "./editor/log";
 import { registerRulesDiagnostics } from "./editor/rules-diagnostics";
-import { connectServer, removeApiKey, setApiKey } from "./editor/setup";
-import { registerSkills } from "./editor/skills/register";
-import { registerStatusItems } from "./editor/status-item";
-import { registerTerminal } from "./editor/terminal";
+import { registerSkillAssistance } from "./editor/skills/assistance";
+import { registerSkillDiagnostics } from "./editor/skills/diagnostics";
+import { createLibrary } from "./editor/skills/library";
+import { registerRoutingTests } from "./editor/skills/routing-tests";
 
-let current: CurrentChat | undefined;
+let closeChat: (() => Promise<void>) | undefined;
 
+/** Only what must work in the user's documents before Tally is asked for. The rest is in `editor/features.ts`. */
 export function activate(context: vscode.ExtensionContext): void {
-  current = createCurrentChat(context);
-  const page = registerChatView(context, current);
-  registerComposer(context, current, page);
-  registerChatCommands(context, current);
-  registerPlanView(context, current);
-  registerStatusItems(context, current);
-  registerPanels(context, current);
+  const { version } = context.extension.packageJSON as { version: string };
+  context.subscriptions.push(log());
+  log().info(`Tally ${version} in ${vscode.env.appName} ${vscode.version} on ${process.platform}.`);
+
+  const library = createLibrary(context);
   registerRulesDiagnostics(context);
-  registerSkills(context, current, page);
-  registerTerminal(context, current, page);
-  registerChanges(context, current, page);
-  registerPermissions(context);
-  context.subscriptions.push(
-    vscode.commands.registerCommand("tally.setApiKey", () => setApiKey(context.secrets)),
-    vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),
-    vscode.commands.registerCommand("tally.connectServer", () => connectServer(context.secrets)),
-  );
+  registerSkillDiagnostics(context, library);
+  registerSkillAssistance(context, library);
+  registerRoutingTests(context, library);
+  closeChat = registerUntilFirstUse(context, library);
 }
 
 export async function deactivate(): Promise<void> {
-  await current?.chat?.close();
+  await closeChat?.();
 }

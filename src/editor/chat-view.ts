@@ -17,6 +17,8 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
 
 /** Lets a feature talk to its own part of the chat's page. The page says `ready` each time that it loads. */
 export interface ChatPage {
+  /** Loads the page into the view that the editor has made for it. */
+  showIn: (view: vscode.WebviewView) => void;
   post(message: { type: string }): void;
   listen<Message extends { type: string }>(listener: (message: Message | { type: "ready" }) => unknown): void;
   isVisible(): boolean;
@@ -128,11 +130,6 @@ export function registerChatView(
   }
 
   subscriptions.push(
-    vscode.window.registerWebviewViewProvider(
-      "tally.chat",
-      { resolveWebviewView },
-      { webviewOptions: { retainContextWhenHidden: true } },
-    ),
     current.onChange(onChange),
     secrets.onDidChange(refreshSetup),
     vscode.workspace.onDidChangeConfiguration(
@@ -143,6 +140,7 @@ export function registerChatView(
     visibility,
   );
   return {
+    showIn: resolveWebviewView,
     post,
     listen: (listener) => void received.event(listener),
     isVisible: () => view?.visible ?? false,

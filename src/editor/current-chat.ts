@@ -6,6 +6,8 @@ import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
 import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
+import { log } from "./log";
+import { ownWords } from "./log-entries";
 import { readModelSettings } from "./settings";
 import { editorWorkspace, openFolders, watchEditor } from "./workspace";
 
@@ -53,6 +55,7 @@ export function createCurrentChat({
   let switching: Promise<void> | undefined;
 
   function warn(message: string): void {
+    log().warn(ownWords(message));
     if (!current.warnings.includes(message)) current.warnings.push(message);
     changes.fire({ kind: "state" });
   }
@@ -96,6 +99,8 @@ export function createCurrentChat({
       if (current.chat) warn(`This chat will not reopen by itself: ${(error as Error).message}`);
       else current.failure = (error as Error).message;
     }
+    if (current.failure) log().error(ownWords(current.failure));
+    else if (current.chat) log().info(`Opened ${current.file}, ${current.chat.events.length} events.`);
     changes.fire({ kind: "opened" });
   }
 

@@ -3,6 +3,8 @@ import { openTodos } from "../planning/plan";
 import type { TodoEdit } from "../planning/todos";
 import { plural } from "../text/plural";
 import type { CurrentChat } from "./current-chat";
+import { onFileEvent } from "./file-events";
+import type { Tree } from "./first-use";
 import { plainText } from "./plain-text";
 import { type PlanNode, planNodes } from "./plan-nodes";
 import { soon } from "./soon";
@@ -10,24 +12,22 @@ import { soon } from "./soon";
 const REDRAW_MS = 50;
 const FILES_SETTLED_MS = 700;
 
-export function registerPlanView({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
-  const redrawn = new vscode.EventEmitter<undefined>();
-  const view = vscode.window.createTreeView<PlanNode>("tally.plan", {
-    treeDataProvider: {
-      onDidChangeTreeData: redrawn.event,
-      getTreeItem: (node) => node,
-      getChildren: (node) =>
-        node?.children() ??
-        (current.chat ? planNodes(current.chat.state.status, current.rows, current.chat.isBusy()) : []),
-    },
-  });
+export function registerPlanView(
+  { subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+  tree: Tree<PlanNode>,
+): void {
+  const { view } = tree;
+  tree.childrenOf = (node) =>
+    node?.children() ??
+    (current.chat ? planNodes(current.chat.state.status, current.rows, current.chat.isBusy()) : []);
 
   function redraw(): void {
     const plan = current.chat?.state.status.plan.plan();
     const open = plan ? openTodos(plan).length : 0;
     view.badge = { value: open, tooltip: plural(open, "open todo") };
     view.description = plan?.goal;
-    redrawn.fire(undefined);
+    tree.redraw();
   }
 
   function edit(change: TodoEdit): void {
@@ -57,12 +57,8 @@ export function registerPlanView({ subscriptions }: vscode.ExtensionContext, cur
   // Between tasks nothing else would notice that a verified item has gone stale.
   const lookSoon = soon(() => void current.chat?.lookForChanges().catch(() => undefined), FILES_SETTLED_MS);
   const redrawSoon = soon(redraw, REDRAW_MS);
-  const files = vscode.workspace.createFileSystemWatcher("**");
   subscriptions.push(
-    view,
-    redrawn,
-    files,
-    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(lookSoon)),
+    onFileEvent(lookSoon),
     current.onChange(({ kind }) => {
       if (kind === "opened") lookSoon();
       if (kind !== "delta") redrawSoon();

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { findRulesFile, loadRules } from "../rules/file";
-import { TOOL_FIELDS } from "../tools/registry";
+import { onFileEvent } from "./file-events";
 import { soon } from "./soon";
 
 /** Marks the line at which `.tally/status.yaml`, as saved, goes wrong. */
@@ -12,7 +12,8 @@ export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionCont
     const run = ++latest;
     const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
     const file = root && (await findRulesFile(root));
-    const loaded = root && file ? await loadRules(root, TOOL_FIELDS) : undefined;
+    const loaded =
+      root && file ? await loadRules(root, (await import("../tools/registry")).TOOL_FIELDS) : undefined;
     if (run !== latest) return;
     diagnostics.clear();
     if (!file || !loaded || !("problem" in loaded)) return;
@@ -27,12 +28,9 @@ export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionCont
 
   const checkSoon = soon(() => void check(), 100);
   const onChange = ({ path }: vscode.Uri): unknown => /\/\.tally(\/|$)/i.test(path) && checkSoon();
-  // A narrower pattern misses the folder being created, renamed or removed.
-  const files = vscode.workspace.createFileSystemWatcher("**");
   subscriptions.push(
     diagnostics,
-    files,
-    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(onChange)),
+    onFileEvent(onChange),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => onChange(uri)),
     vscode.workspace.onDidOpenTextDocument(({ uri }) => onChange(uri)),
   );

@@ -6,9 +6,9 @@ import { STRATEGIES } from "../context/delivery";
 import { type Endpoint, isSetUp, resolveEndpoint, SetupError } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
-import type { SkillSettings } from "../skills/settings";
 import { GAUGE_NAMES } from "../status/status";
 import { SHELL_CHOICES } from "../workspace/shell";
+import { readSkillSettings } from "./skills/settings";
 
 const profileSchema = z
   .strictObject({
@@ -43,13 +43,6 @@ export async function endpointFor(
 
 export function configuredModel(): string {
   return read("model", z.string())?.trim() || DEFAULT_SETTINGS.model;
-}
-
-export function readSkillSettings(): SkillSettings {
-  return {
-    folders: read("skills.folders", z.array(z.string())) ?? DEFAULT_SETTINGS.skills.folders,
-    disabled: read("skills.disabled", z.array(z.string())) ?? [],
-  };
 }
 
 export async function readSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {

@@ -10,6 +10,7 @@ import type { ChatEvent } from "../../transcript/events";
 import { stampOf } from "../../workspace/files";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
+import { onFileEvent } from "../file-events";
 import { plainText } from "../plain-text";
 import { soon } from "../soon";
 import type { ChangeDiffs } from "./diffs";
@@ -98,12 +99,10 @@ export function registerChangesView(
     redrawSoon();
   }
 
-  const files = vscode.workspace.createFileSystemWatcher("**");
   subscriptions.push(
     view,
     redrawn,
-    files,
-    ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(forget)),
+    onFileEvent(forget),
     vscode.workspace.onDidChangeTextDocument(({ document }) => forget(document.uri)),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => forget(uri)),
     vscode.workspace.onDidChangeWorkspaceFolders(forgetAll),

@@ -4,8 +4,8 @@ import { visible } from "../../text/visible";
 import type { SlashCommand, SlashOffer, SlashRequest } from "../../webview/chat/slash-protocol";
 import type { ChatPage } from "../chat-view";
 import { plainText } from "../plain-text";
-import { readSkillSettings } from "../settings";
 import type { Library } from "./library";
+import { readSkillSettings } from "./settings";
 
 const MAX_SHOWN = 300;
 

@@ -4,8 +4,8 @@ import { discoverSkills } from "../../skills/discover";
 import { skillHomes, type SkillScope } from "../../skills/homes";
 import { DEFAULT_SKILL_SETTINGS } from "../../skills/settings";
 import type { Skill } from "../../skills/skill";
-import { readSkillSettings } from "../settings";
 import { soon } from "../soon";
+import { readSkillSettings } from "./settings";
 import { contains, watchHomes } from "./watch";
 
 const SETTLE_MS = 150;

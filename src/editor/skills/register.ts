@@ -1,22 +1,22 @@
 import * as vscode from "vscode";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
+import type { Tree } from "../first-use";
 import { plainText } from "../plain-text";
-import { registerSkillAssistance } from "./assistance";
 import { offerSlashCommands, runSkill, setDisabled } from "./commands";
 import { newSkill, saveChatAsSkill } from "./create";
-import { registerSkillDiagnostics } from "./diagnostics";
-import { createLibrary } from "./library";
-import { registerRoutingTests } from "./routing-tests";
+import type { Library } from "./library";
 import { registerSkillsTree, type SkillNode } from "./tree";
 
 /** Reads no file: each part asks the library later, most of them when first shown. */
-export function registerSkills(context: vscode.ExtensionContext, current: CurrentChat, page: ChatPage): void {
-  const library = createLibrary(context);
-  registerSkillsTree(context, library, current);
-  registerSkillDiagnostics(context, library);
-  registerSkillAssistance(context, library);
-  registerRoutingTests(context, library);
+export function registerSkills(
+  context: vscode.ExtensionContext,
+  current: CurrentChat,
+  page: ChatPage,
+  library: Library,
+  tree: Tree<SkillNode>,
+): void {
+  registerSkillsTree(context, library, current, tree);
 
   /** A keybinding may pass a name. A menu of the tree passes a node. */
   function command(id: string, action: (name?: string, node?: SkillNode) => unknown): vscode.Disposable {

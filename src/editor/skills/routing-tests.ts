@@ -5,7 +5,6 @@ import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
-import { readModelSettings } from "../settings";
 import type { Library } from "./library";
 import { editorRange } from "./ranges";
 
@@ -160,6 +159,7 @@ async function runSuites(
   }
 
   try {
+    const { readModelSettings } = await import("../settings");
     const settings = await readModelSettings(secrets);
     for (const { skill, item, cases } of suites) {
       print(skill.name);

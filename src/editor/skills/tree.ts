@@ -8,6 +8,7 @@ import { estimateTokens } from "../../text/tokens";
 import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
+import type { Tree } from "../first-use";
 import { plainText } from "../plain-text";
 import type { Library } from "./library";
 import { editorRange } from "./ranges";
@@ -36,8 +37,9 @@ export function registerSkillsTree(
   { subscriptions }: vscode.ExtensionContext,
   library: Library,
   current: CurrentChat,
+  tree: Tree<SkillNode>,
 ): void {
-  const redrawn = new vscode.EventEmitter<undefined>();
+  const { view } = tree;
   /** Kept until the skills change, as each use of one redraws the tree. */
   let entries: Promise<Entry[]> | undefined;
 
@@ -61,31 +63,23 @@ export function registerSkillsTree(
     }));
   }
 
-  const view = vscode.window.createTreeView<SkillNode>("tally.skills", {
-    treeDataProvider: {
-      onDidChangeTreeData: redrawn.event,
-      getTreeItem: (node) => node,
-      getChildren: (node) => (node ? node.children : roots()),
-    },
-  });
+  tree.childrenOf = (node) => (node ? node.children : roots());
   const poll = setInterval(
     () => view.visible && vscode.window.state.focused && void library.refresh(),
     POLL_MS,
   );
   subscriptions.push(
-    view,
-    redrawn,
     { dispose: () => clearInterval(poll) },
     view.onDidChangeVisibility(({ visible }) => visible && library.refresh()),
     library.onChange(() => {
       entries = undefined;
-      redrawn.fire(undefined);
+      tree.redraw();
     }),
     current.onChange((change) => {
       const event = change.kind === "event" ? change.event : undefined;
       const isUse =
         event?.type === "tool_result" ? event.facts.skill : event?.type === "notice" && event.skill;
-      if (isUse || change.kind === "opened" || event?.type === "rewind") redrawn.fire(undefined);
+      if (isUse || change.kind === "opened" || event?.type === "rewind") tree.redraw();
     }),
   );
 }

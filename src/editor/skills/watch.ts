@@ -4,6 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Home } from "../../skills/homes";
 import { isWithin } from "../../workspace/workspace";
+import { listenTo, onFileEvent } from "../file-events";
 
 /** Watches are a scarce resource that every program of the user shares. */
 const MAX_DIRECT_WATCHES = 500;
@@ -52,15 +53,11 @@ function watchInEditor(homes: Home[], onChange: () => void): vscode.Disposable {
   const onEvent = ({ fsPath }: vscode.Uri): void => {
     if (homes.some((home) => contains(home.path, fsPath) || contains(fsPath, home.path))) onChange();
   };
-  // A narrower pattern misses a folder being created, renamed or removed.
-  const watchers = ["**", ...outside].flatMap((pattern) => {
-    const files = vscode.workspace.createFileSystemWatcher(pattern);
-    return [
-      files,
-      ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((event) => event(onEvent)),
-    ];
-  });
-  return vscode.Disposable.from(...watchers);
+  const watchers = outside.map((pattern) => vscode.workspace.createFileSystemWatcher(pattern));
+  return vscode.Disposable.from(
+    onFileEvent(onEvent),
+    ...watchers.flatMap((files) => [files, listenTo(files, onEvent)]),
+  );
 }
 
 async function foldersOf(homes: Home[]): Promise<string[]> {

@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { registerChanges } from "./changes/register";
+import { registerChatCommands } from "./chat-commands";
+import { registerChatLog } from "./chat-log";
+import { registerChatView } from "./chat-view";
+import { registerComposer } from "./compose/register";
+import { createCurrentChat } from "./current-chat";
+import type { Features, Trees } from "./first-use";
+import { registerPanels } from "./panels";
+import { registerPermissions } from "./permissions";
+import { registerPlanView } from "./plan-view";
+import { connectServer, removeApiKey, setApiKey } from "./setup";
+import type { Library } from "./skills/library";
+import { registerSkills } from "./skills/register";
+import { registerStatusItems } from "./status-item";
+import { registerTerminal } from "./terminal";
+
+/** All that needs the chat. It is loaded on first use, and registers every command of the manifest. */
+export function registerFeatures(context: vscode.ExtensionContext, trees: Trees, library: Library): Features {
+  const current = createCurrentChat(context);
+  const page = registerChatView(context, current);
+  registerComposer(context, current, page);
+  registerChatLog(context, current);
+  registerChatCommands(context, current);
+  registerPlanView(context, current, trees.plan);
+  registerStatusItems(context, current);
+  registerPanels(context, current);
+  registerSkills(context, current, page, library, trees.skills);
+  registerTerminal(context, current, page);
+  registerChanges(context, current, page);
+  registerPermissions(context);
+  context.subscriptions.push(
+    vscode.commands.registerCommand("tally.setApiKey", () => setApiKey(context.secrets)),
+    vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),
+    vscode.commands.registerCommand("tally.connectServer", () => connectServer(context.secrets)),
+  );
+  return { current, showChatIn: page.showIn };
+}
