@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
-import { registerChatLog } from "./chat-log";
+import { registerEventLogging } from "./event-logging";
 import { registerChatView } from "./chat-view";
 import { registerComposer } from "./compose/register";
 import { createCurrentChat } from "./current-chat";
@@ -20,7 +20,7 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   const current = createCurrentChat(context);
   const page = registerChatView(context, current);
   registerComposer(context, current, page);
-  registerChatLog(context, current);
+  registerEventLogging(context, current);
   registerChatCommands(context, current);
   registerPlanView(context, current, trees.plan);
   registerStatusItems(context, current);

@@ -3,7 +3,7 @@ import type { CurrentChat } from "./current-chat";
 import { log } from "./log";
 import { logEntryOf } from "./log-entries";
 
-export function registerChatLog({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
+export function registerEventLogging({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
   subscriptions.push(
     vscode.commands.registerCommand("tally.showLog", () => log().show()),
     current.onChange((change) => {
