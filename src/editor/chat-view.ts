@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { isSetUp } from "../models/endpoint";
-import type { ChatAction, ChatFrame, Draft, FromChat, ToChat } from "../webview/chat/protocol";
-import type { ChatChange, CurrentChat } from "./current-chat";
+import type { ChatAction, ChatFrame, FromChat, ToChat } from "../webview/chat/protocol";
+import { feedChatLog } from "./chat-log";
+import type { CurrentChat } from "./current-chat";
 import { showPage } from "./page";
 import { readSettings } from "./settings";
 
@@ -35,10 +36,9 @@ export function registerChatView(
   const visibility = new vscode.EventEmitter<void>();
   let view: vscode.WebviewView | undefined;
   let badge: vscode.ViewBadge | undefined;
-  // Kept here too, for a page that loads in the middle of a reply.
-  let draft: Draft = { text: "", thinking: "" };
   let setup: Pick<ChatFrame, "blocker" | "model" | "approval"> | undefined;
   const post = (message: ToChat): void => void view?.webview.postMessage(message);
+  const listen: ChatPage["listen"] = (listener) => void received.event(listener);
 
   function postFrame(): void {
     if (!setup) return;
@@ -71,30 +71,11 @@ export function registerChatView(
     postFrame();
   }
 
-  function onChange(change: ChatChange): void {
-    if (change.kind === "delta") {
-      draft[change.delta.kind] += change.delta.text;
-      return post({ type: "delta", ...change.delta });
-    }
-    if (change.kind === "event") {
-      if (change.event.type === "rewind") return post({ type: "reset", rows: current.rows.all, draft });
-      const rows = change.rows.flatMap((index) =>
-        current.rows.all.slice(index, index + 1).map((row) => [index, row] as [number, typeof row]),
-      );
-      if (rows.some(([, row]) => row.kind === "turn")) draft = { text: "", thinking: "" };
-      if (rows.length > 0) post({ type: "rows", rows });
-      return;
-    }
-    if (change.kind === "opened") post({ type: "reset", rows: current.rows.all, draft });
-    postFrame();
-  }
-
   function onMessage(message: FromChat): unknown {
     // A key pressed twice arrives before the page has heard that the task began.
     if (message.type === "resume" && current.chat?.isBusy()) return undefined;
     switch (message.type) {
       case "ready":
-        post({ type: "reset", rows: current.rows.all, draft });
         return refreshSetup();
       case "resume":
         return current.run((chat) => chat.resume());
@@ -130,7 +111,8 @@ export function registerChatView(
   }
 
   subscriptions.push(
-    current.onChange(onChange),
+    feedChatLog(current, { post, listen }),
+    current.onChange(({ kind }) => (kind === "opened" || kind === "state") && postFrame()),
     secrets.onDidChange(refreshSetup),
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration("tally") && refreshSetup(),
@@ -142,7 +124,7 @@ export function registerChatView(
   return {
     showIn: resolveWebviewView,
     post,
-    listen: (listener) => void received.event(listener),
+    listen,
     isVisible: () => view?.visible ?? false,
     onDidChangeVisibility: visibility.event,
     setBadge(next) {

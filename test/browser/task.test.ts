@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { writeLongChat } from "../../bench/long-chat";
 import { CART_TASK } from "../support/cart-task";
 import { call, run, startModelServer, todos } from "../support/model-server";
 import { cleanUp, copyExample, onCleanup, writeFiles } from "../support/scratch";
@@ -262,18 +261,5 @@ describe("a task in the installed extension", function () {
     assert.equal(files.filter(({ name }) => name.endsWith(".jsonl")).length, 2);
     for (const { parentPath, name } of files)
       assert.ok(!readFileSync(join(parentPath, name)).includes(UI_KEY), name);
-  });
-
-  it("draws only the end of a long chat, and the rest on request", async () => {
-    writeLongChat(join(dirname(currentTranscript()), "long.jsonl"), 300);
-    await ui.command("Tally: Open Earlier Chat");
-    await ui.pick("totals are off by a cent");
-    const turn = (number) => ui.chat.getByRole("button", { name: `Turn ${number} · status` });
-    await turn(300).waitFor();
-    const drawn = await log().locator(".turn").count();
-    assert.ok(drawn < 150);
-    await ui.click("Show earlier messages");
-    await turn(300 - drawn).waitFor();
-    assert.ok(await log().evaluate(({ scrollTop }) => scrollTop > 0), "the reader's place was lost");
   });
 });

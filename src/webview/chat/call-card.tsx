@@ -1,12 +1,16 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
 import { Approval } from "./approval";
+import { Arguments } from "./arguments";
+import "./call-card.css";
 import { Diff } from "./diff";
+import { useFileExists, withFileLinks } from "./file-link";
+import { Fold } from "./fold";
 import { LiveCommand } from "./live-command";
 import { PinButton } from "./pin";
-import type { CallRow } from "./rows";
+import { post } from "./post";
+import type { CallRow, RowDetails } from "./rows";
 
 const VERBS = new Map([
   ["read_file", "Read"],
@@ -38,33 +42,47 @@ const UNFINISHED = { name: "debug-pause", label: "Not finished", tone: "muted" }
 
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
-  const [isOpen, setOpen] = useState(false);
-  const { tool, subject, state, outcome, diff, result, ask } = row;
-  const count = (mark: string): number =>
-    diff?.split("\n").filter((line) => line.startsWith(mark)).length ?? 0;
+  const { tool, subject, state, outcome, changes, shortDiff, file, ask } = row;
+  const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
+  const canOpen = useFileExists(file?.path);
+  function openFile(event: MouseEvent): void {
+    event.preventDefault();
+    if (file) post({ type: "openFile", ...file });
+  }
+  const summary = (
+    <>
+      <Icon {...(isLive || row.isFinished ? STATES[state] : UNFINISHED)} />
+      <span class="clip verb">{name}</span>
+      {server && <span class="clip server">{server}</span>}
+      <span class={`clip muted ${file ? "path" : ""} ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>
+        <bdi {...(canOpen && { class: "file-link", onClick: openFile })}>{visible(subject)}</bdi>
+      </span>
+      {changes && (
+        <span class="outcome">
+          <span class="lines-added">+{changes.added}</span>{" "}
+          <span class="lines-removed">−{changes.removed}</span>
+        </span>
+      )}
+      {outcome && <span class="outcome muted">{outcome}</span>}
+    </>
+  );
   return (
-    <div class="call">
-      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-        <summary>
-          <Icon {...(isLive || result !== undefined ? STATES[state] : UNFINISHED)} />
-          <span class="clip verb">{VERBS.get(tool) ?? tool}</span>
-          <span class={`clip muted subject ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>{subject}</span>
-          {diff && (
-            <span class="outcome">
-              <span class="success">+{count("+")}</span> <span class="error">−{count("-")}</span>
-            </span>
-          )}
-          {outcome && <span class="outcome muted">{outcome}</span>}
-        </summary>
-        {isOpen && diff && <Diff diff={diff} />}
-        {isOpen && (
-          <pre class="output" tabIndex={0}>
-            {[tool === "run_command" && `$ ${visible(subject)}`, result ?? "No result yet."]
-              .filter(Boolean)
-              .join("\n")}
-          </pre>
-        )}
-      </details>
+    <div class={`call ${file ? "has-file" : ""}`}>
+      <Fold row={row} summary={summary}>
+        {(details) => details && <Details tool={tool} {...details} />}
+      </Fold>
+      {/* The path above is for the pointer only: a summary may hold no control of its own. */}
+      {canOpen && (
+        <button
+          class="quiet open-file on-hover"
+          aria-label="Open the file"
+          title="Open the file"
+          onClick={openFile}
+        >
+          <Icon name="go-to-file" />
+        </button>
+      )}
+      {shortDiff && <Diff diff={shortDiff} />}
       {row.note && (
         <div class="pin-state muted">
           {row.note.pinned ? "Pinned for this chat" : "No longer pinned"} <PinButton {...row.note} />
@@ -73,5 +91,19 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       {isLive && ask && <Approval key={ask.seq} ask={ask} />}
       {isLive && state === "running" && <LiveCommand callId={row.callId} />}
     </div>
+  );
+}
+
+function Details({ tool, input = {}, diff, text = "No result yet." }: RowDetails & { tool: string }): VNode {
+  const command = tool === "run_command" && typeof input.command === "string" && input.command;
+  return (
+    <>
+      {!command && <Arguments input={input} />}
+      {diff && <Diff diff={diff} />}
+      <pre class="output" tabIndex={0}>
+        {command && `$ ${visible(command)}\n`}
+        {tool === "read_file" ? text : withFileLinks(text)}
+      </pre>
+    </>
   );
 }

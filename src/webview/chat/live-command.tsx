@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useState } from "preact/hooks";
 import { formatDuration } from "../../text/time";
 import { editor, useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
@@ -25,13 +25,11 @@ export function LiveCommand({ callId }: { callId: string }): VNode | null {
     ),
   );
   useEffect(() => send({ type: "watchCommand" }), [callId]);
-  const box = useEndKeptInView();
   if (!live) return null;
 
   const text = lastLines(live.recent);
   return (
-    // The log is a live region, and a screen reader would otherwise read out every line and second.
-    <div class="live" role="group" aria-label="Running command" aria-live="off" ref={box}>
+    <div class="live" role="group" aria-label="Running command">
       {text && (
         <div class="output live-output">
           <pre>{text}</pre>
@@ -73,21 +71,6 @@ function TimeLeft({ endsAt }: { endsAt: number }): VNode {
       {seconds < 60 ? `${seconds}s` : formatDuration(seconds * 1000)} left
     </span>
   );
-}
-
-/** The page follows its end only when it draws rows, and this box grows between those times. */
-function useEndKeptInView(): { current: HTMLDivElement | null } {
-  const box = useRef<HTMLDivElement>(null);
-  const height = useRef(0);
-  useLayoutEffect(() => {
-    const log = box.current?.closest('[role="log"]');
-    if (!box.current || !log) return;
-    const growth = box.current.offsetHeight - height.current;
-    height.current += growth;
-    const fromEnd = log.scrollHeight - log.scrollTop - log.clientHeight;
-    if (growth > 0 && fromEnd < growth + 20) log.scrollTo(0, log.scrollHeight);
-  });
-  return box;
 }
 
 /** A progress bar draws its line again after each carriage return. */

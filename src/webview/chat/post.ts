@@ -1,7 +1,7 @@
 import { editor } from "../parts/host";
-import type { ChatAction, FromChat } from "./protocol";
+import type { ChatAction, FromChat, FromLog } from "./protocol";
 
-export function post(message: FromChat): void {
+export function post(message: FromChat | FromLog): void {
   editor.postMessage(message);
 }
 

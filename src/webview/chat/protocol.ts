@@ -1,5 +1,6 @@
+import type { FileRef } from "../../text/file-refs";
 import type { Approval } from "../../transcript/access";
-import type { Row } from "./rows";
+import type { Row, RowDetails } from "./rows";
 
 export interface ChatFrame {
   /** What must be done before a task can start. */
@@ -24,10 +25,19 @@ export type ToChat =
   | { type: "reset"; rows: Row[]; draft: Draft }
   | { type: "rows"; rows: [index: number, row: Row][] }
   | { type: "delta"; kind: keyof Draft; text: string }
+  | { type: "rowDetails"; index: number; details: RowDetails }
+  | { type: "checkedFiles"; files: [path: string, exists: boolean][] }
   | { type: "frame"; frame: ChatFrame };
 
 export type ChatAction =
   "setApiKey" | "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
+
+export type FromLog =
+  | { type: "openRow"; index: number }
+  | { type: "checkFiles"; paths: string[] }
+  | ({ type: "openFile" } & FileRef)
+  | { type: "copyText"; text: string }
+  | { type: "insertCode"; text: string };
 
 export type FromChat =
   | { type: "ready" }

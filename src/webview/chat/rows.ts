@@ -1,8 +1,10 @@
 import { describeCompaction } from "../../context/describe-compaction";
+import type { FileRef } from "../../text/file-refs";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
+import { diffLines } from "./diff-lines";
 import { type UserRow, userRow } from "./user-row";
 
 export interface TurnRow {
@@ -11,6 +13,7 @@ export interface TurnRow {
   hasBlock: boolean;
   /** The lines that failed their recount. */
   withheld: string[];
+  /** Only how it begins. */
   thinking: string;
   text: string;
   state: "waiting" | "answered" | "discarded" | "unanswered";
@@ -22,13 +25,16 @@ export interface CallRow {
   callId: string;
   tool: string;
   subject: string;
+  /** The file that it reads or writes. */
+  file?: FileRef;
   state: "queued" | "asking" | "running" | "ok" | "failed" | "not_run";
   ask?: EventOf<"ask">;
   /** A few words on how it went. */
   outcome?: string;
-  /** The result as the model got it. */
-  result?: string;
-  diff?: string;
+  isFinished?: boolean;
+  changes?: { added: number; removed: number };
+  /** A diff small enough to be shown unasked. */
+  shortDiff?: string;
   /** Set once the call has made a note for this chat. */
   note?: { seq: number; pinned: boolean };
 }
@@ -38,15 +44,24 @@ export type Row =
   | CallRow
   | UserRow
   | { kind: "undo"; event: EventOf<"rewind" | "review"> }
-  | { kind: "compaction"; text: string; summary?: string }
+  | { kind: "compaction"; text: string }
   | { kind: "note"; text: string }
   | { kind: "end"; reason: StopReason; message?: string; open: string[] };
+
+/** The bulk of a row, which the page gets only when the row is opened. */
+export interface RowDetails {
+  /** A turn's thinking, a compaction's summary, or a call's result as the model got it. */
+  text?: string;
+  input?: ToolCall["input"];
+  diff?: string;
+}
 
 export interface Rows {
   all: Row[];
   /** Returns the indices of the rows that the event adds or replaces. */
   fold(event: ChatEvent): number[];
   call(callId: string): CallRow | undefined;
+  details(index: number): RowDetails;
 }
 
 const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
@@ -56,6 +71,11 @@ const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
   cut_off: "The reply reached the output limit, so Tally asked for the rest.",
 };
 const EDITS = { add: "added", tick: "ticked", reopen: "reopened", remove: "removed" };
+const FILE_TOOLS = ["read_file", "write_file", "edit_file"];
+const PREVIEW_LENGTH = 300;
+const SHORT_DIFF = { lines: 14, characters: 1200 };
+
+const preview = (text: string): string => text.slice(0, PREVIEW_LENGTH).toWellFormed();
 
 /** The chat as the user sees it: a fold over the transcript, so a reopened chat looks as the live one did. */
 export function createRows(): Rows {
@@ -66,6 +86,7 @@ export function createRows(): Rows {
       return rows.all;
     },
     call: (callId) => rows.call(callId),
+    details: (index) => rows.details(index),
     fold(event) {
       events.push(event);
       if (event.type !== "rewind") return rows.fold(event);
@@ -80,12 +101,16 @@ export function createRows(): Rows {
 
 function rowsOfBranch(): Rows {
   const all: Row[] = [];
+  const details = new Map<number, RowDetails>();
   const callIndex = new Map<string, number>();
   const pinnable = new Map<number, number | undefined>();
   let turnIndex = -1;
   let status: EventOf<"status"> | undefined;
 
-  const add = (row: Row): number => all.push(row) - 1;
+  function add(row: Row, bulk?: RowDetails): number {
+    if (bulk) details.set(all.length, bulk);
+    return all.push(row) - 1;
+  }
 
   function change(index: number | undefined, changes: Partial<Row>): number[] {
     const row = all[index ?? -1];
@@ -105,20 +130,44 @@ function rowsOfBranch(): Rows {
     const thinking = reply.content
       .flatMap((block) => (block.type === "thinking" ? [block.thinking] : []))
       .join("\n\n");
+    if (thinking) details.set(turnIndex, { text: thinking });
     const state = reply.discarded ? "discarded" : "answered";
     const changed = change(turnIndex, {
       state,
-      thinking,
+      thinking: preview(thinking),
       text: reply.discarded ? "" : textOf(reply),
       retry: undefined,
     });
     for (const call of callsOf(reply)) {
+      const { id: callId, name: tool, input } = call;
+      const subject = preview(subjectOf(call));
       changed.push(
-        add({ kind: "call", callId: call.id, tool: call.name, subject: subjectOf(call), state: "queued" }),
+        add({ kind: "call", callId, tool, subject, file: fileOf(call), state: "queued" }, { input }),
       );
       callIndex.set(call.id, all.length - 1);
     }
     return changed;
+  }
+
+  function addResult(result: EventOf<"tool_result">): number[] {
+    const { callId, seq, text, diff, facts } = result;
+    const index = callIndex.get(callId) ?? -1;
+    const row = all[index];
+    if (row?.kind !== "call") return [];
+    if (facts.note) pinnable.set(seq, index);
+    const edit = diff ? describeDiff(diff, row.file) : undefined;
+    // A diff says all that the input of its call does.
+    details.set(
+      index,
+      edit ? { text, diff: edit.shortDiff ? undefined : diff } : { ...details.get(index), text },
+    );
+    return change(index, {
+      ...describeResult(result),
+      ...edit,
+      ask: undefined,
+      isFinished: true,
+      note: facts.note ? { seq, pinned: true } : undefined,
+    });
   }
 
   function fold(event: ChatEvent): number[] {
@@ -132,7 +181,10 @@ function rowsOfBranch(): Rows {
         const summary =
           event.view?.summary && restoreTags(event.view.summary.text.replace(/^.*\n|\n.*$/g, ""));
         return event.view
-          ? [...closeTurn(), add({ kind: "compaction", text: describeCompaction(event.view), summary })]
+          ? [
+              ...closeTurn(),
+              add({ kind: "compaction", text: describeCompaction(event.view) }, { text: summary }),
+            ]
           : [];
       }
       case "user":
@@ -170,14 +222,7 @@ function rowsOfBranch(): Rows {
       case "tool_start":
         return change(callIndex.get(event.callId), { state: "running", ask: undefined });
       case "tool_result":
-        if (event.facts.note) pinnable.set(event.seq, callIndex.get(event.callId));
-        return change(callIndex.get(event.callId), {
-          ...describeResult(event),
-          ask: undefined,
-          result: event.text,
-          diff: event.diff,
-          note: event.facts.note ? { seq: event.seq, pinned: true } : undefined,
-        });
+        return addResult(event);
       case "notice": {
         const text = event.skill ? `Loaded the skill “${event.skill.name}”.` : NOTES[event.kind];
         return text ? [add({ kind: "note", text })] : [];
@@ -197,10 +242,19 @@ function rowsOfBranch(): Rows {
     }
   }
 
-  return { all, fold, call: (callId) => all[callIndex.get(callId) ?? -1] as CallRow | undefined };
+  return {
+    all,
+    fold,
+    call: (callId) => all[callIndex.get(callId) ?? -1] as CallRow | undefined,
+    details: (index) => details.get(index) ?? {},
+  };
 }
 
-export function subjectOf({ input }: ToolCall): string {
+export function subjectOf({ name: tool, input }: ToolCall): string {
+  if (tool.startsWith("mcp__")) {
+    const pairs = Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+    return restoreTags(preview(pairs.join(", ")));
+  }
   const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
   if (typeof turn === "number") return `turn ${turn}`;
   if (Array.isArray(todos)) return `${todos.length} ${todos.length === 1 ? "item" : "items"}`;
@@ -209,6 +263,22 @@ export function subjectOf({ input }: ToolCall): string {
     [command, pattern, path, name, goal, summary, query, text].find((value) => typeof value === "string") ??
       "",
   );
+}
+
+function fileOf({ name, input: { path, offset } }: ToolCall): FileRef | undefined {
+  if (!FILE_TOOLS.includes(name) || typeof path !== "string") return undefined;
+  return { path, line: typeof offset === "number" ? offset : undefined };
+}
+
+function describeDiff(diff: string, file?: FileRef): Pick<CallRow, "changes" | "shortDiff" | "file"> {
+  const lines = diffLines(diff);
+  const changed = lines.filter(({ kind }) => kind === "added" || kind === "removed");
+  const added = changed.filter(({ kind }) => kind === "added").length;
+  return {
+    changes: { added, removed: changed.length - added },
+    shortDiff: lines.length <= SHORT_DIFF.lines && diff.length <= SHORT_DIFF.characters ? diff : undefined,
+    file: file && { ...file, line: changed[0]?.line },
+  };
 }
 
 function describeResult({ failure, facts }: EventOf<"tool_result">): Pick<CallRow, "state" | "outcome"> {

@@ -23,7 +23,7 @@ export function TaskEnd({ row, canGoOn }: { row: Extract<Row, { kind: "end" }>; 
   return (
     <div class="end">
       {reason !== "done" && (
-        <Banner tone={tone} icon={reason === "stopped" ? "debug-pause" : tone}>
+        <Banner tone={tone} isSilent icon={reason === "stopped" ? "debug-pause" : tone}>
           <span>{message}</span>
           {canGoOn && (
             <span class="buttons">
@@ -42,7 +42,7 @@ export function TaskEnd({ row, canGoOn }: { row: Extract<Row, { kind: "end" }>; 
         </Banner>
       )}
       {open.length > 0 && (
-        <Banner tone="warning" icon="checklist">
+        <Banner tone="warning" icon="checklist" isSilent>
           <strong>Still open</strong>
           <ul>
             {open.map((item) => (

@@ -1,11 +1,15 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Banner } from "../parts/banner";
 import { Icon } from "../parts/icon";
-import { Markdown } from "../parts/markdown";
+import { CopyButton } from "./copy-button";
+import { Fold } from "./fold";
 import { post } from "./post";
 import type { Draft } from "./protocol";
+import { ReplyText } from "./reply-text";
 import type { TurnRow } from "./rows";
+
+const PREVIEW_LENGTH = 300;
 
 /** `draft` is set for the turn that is streaming. */
 export function Turn({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
@@ -24,27 +28,42 @@ export function Turn({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
         </button>
         {draft && !text && !retry && <Icon name="loading" label="Waiting for the model" tone="muted" />}
         {state === "unanswered" && <span class="muted">no reply</span>}
+        <span class="rule" />
+        {text && !draft && <CopyButton label="Copy reply" text={text} />}
       </div>
       {withheld.length > 0 && (
-        <Banner tone="warning">
+        <Banner tone="warning" isSilent>
           <span>Failed its recount and was sent as “unknown”: {withheld.join(", ")}.</span>
           <button class="link" onClick={() => post({ type: "audit", turn })}>
             Open the audit
           </button>
         </Banner>
       )}
-      {thinking && (
-        <details class="thinking">
-          <summary class="muted">
-            <Icon name="lightbulb" />
-            <span class="clip">{thinking}</span>
-          </summary>
-          <Markdown text={thinking} />
-        </details>
-      )}
-      {text && <Markdown text={text} />}
+      {thinking && <Thinking row={row} draft={draft} />}
+      {text && <ReplyText text={text} isStreaming={!!draft} />}
       {retry && draft && !text && !thinking && <Retry {...retry} />}
     </div>
+  );
+}
+
+function Thinking({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
+  // What has streamed in stays until the extension has sent the same text for the finished turn.
+  const streamed = useRef<string | undefined>(undefined);
+  if (draft) streamed.current = draft.thinking;
+  const known = streamed.current ?? row.thinking;
+  const summary = (
+    <>
+      <Icon name="chevron-right" />
+      <span>Thinking</span>
+      <span class="clip preview" aria-hidden="true">
+        {known.slice(0, PREVIEW_LENGTH)}
+      </span>
+    </>
+  );
+  return (
+    <Fold row={row} class="thinking muted" summary={summary}>
+      {(details) => <ReplyText text={details?.text ?? known} isStreaming={!!draft} />}
+    </Fold>
   );
 }
 

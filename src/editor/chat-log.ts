@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+import type { FileRef } from "../text/file-refs";
+import type { Draft, FromLog, ToChat } from "../webview/chat/protocol";
+import type { Row } from "../webview/chat/rows";
+import { fileInRoots } from "../workspace/file-in-roots";
+import type { ChatPage } from "./chat-view";
+import type { ChatChange, CurrentChat } from "./current-chat";
+import { plainText } from "./plain-text";
+import { soon } from "./soon";
+
+/** Tokens that arrive together go to the page together. */
+const GATHER_MS = 4;
+
+/** Keeps the page's rows the same as the chat's, by posting only what changes, and does what its rows ask. */
+export function feedChatLog(
+  current: CurrentChat,
+  page: Pick<ChatPage, "post" | "listen">,
+): vscode.Disposable {
+  const post = (message: ToChat): void => page.post(message);
+  // Kept here too, for a page that loads in the middle of a reply.
+  let draft: Draft = { text: "", thinking: "" };
+  let unsent: Draft = { text: "", thinking: "" };
+
+  function flush(): void {
+    for (const kind of ["thinking", "text"] as const) {
+      if (unsent[kind]) post({ type: "delta", kind, text: unsent[kind] });
+      draft[kind] += unsent[kind];
+    }
+    unsent = { text: "", thinking: "" };
+  }
+  const flushSoon = soon(flush, GATHER_MS);
+  const reset = (): void => post({ type: "reset", rows: current.rows.all, draft });
+
+  function onChange(change: ChatChange): void {
+    if (change.kind === "delta") {
+      unsent[change.delta.kind] += change.delta.text;
+      return flushSoon();
+    }
+    flush();
+    if (change.kind === "opened") return reset();
+    if (change.kind !== "event") return;
+    if (change.event.type === "rewind") return reset();
+    const rows = change.rows.flatMap((index): [number, Row][] => {
+      const row = current.rows.all[index];
+      return row ? [[index, row]] : [];
+    });
+    if (rows.some(([, row]) => row.kind === "turn")) draft = { text: "", thinking: "" };
+    if (rows.length > 0) post({ type: "rows", rows });
+  }
+
+  const find = async (path: string): Promise<string | undefined> =>
+    current.chat && fileInRoots(current.chat.workspace, path);
+
+  async function checkFiles(paths: string[]): Promise<void> {
+    const files = paths.map(async (path): Promise<[string, boolean]> => [path, !!(await find(path))]);
+    post({ type: "checkedFiles", files: await Promise.all(files) });
+  }
+
+  async function openFile({ path, line, column = 1, lastLine }: FileRef): Promise<unknown> {
+    const file = await find(path);
+    if (!file) {
+      post({ type: "checkedFiles", files: [[path, false]] });
+      return vscode.window.showWarningMessage(plainText(`${path} is no longer in the workspace.`));
+    }
+    const at = (row: number, character: number): vscode.Position =>
+      new vscode.Position(Math.max(row - 1, 0), Math.max(character - 1, 0));
+    const selection =
+      line === undefined
+        ? undefined
+        : new vscode.Range(at(line, column), lastLine ? at(lastLine + 1, 1) : at(line, column));
+    return vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), { selection });
+  }
+
+  page.listen<FromLog>((message) => {
+    switch (message.type) {
+      case "ready":
+        return reset();
+      case "openRow":
+        return post({
+          type: "rowDetails",
+          index: message.index,
+          details: current.rows.details(message.index),
+        });
+      case "checkFiles":
+        return checkFiles(message.paths);
+      case "openFile":
+        return openFile(message);
+      case "copyText":
+        return vscode.env.clipboard.writeText(message.text);
+      case "insertCode":
+        return insertAtCursor(message.text);
+    }
+  });
+  return current.onChange(onChange);
+}
+
+async function insertAtCursor(text: string): Promise<unknown> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor || editor.document.uri.scheme === "output")
+    return vscode.window.showInformationMessage("Open a file and put the cursor where the code should go.");
+  const isInserted = await editor.edit((edit) =>
+    editor.selections.forEach((place) => edit.replace(place, text)),
+  );
+  return isInserted
+    ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
+    : vscode.window.showWarningMessage("The code was not inserted, as this file cannot be changed.");
+}
