@@ -7,6 +7,7 @@ import { activeBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/replies";
 import { InputError } from "./input-error";
+import { settingsAsServed } from "./served";
 import type { AgentSettings } from "./settings";
 
 const MAX_CHAT_TOKENS = 40_000;
@@ -34,9 +35,10 @@ export interface Draft {
 export async function draftSkill(
   name: string,
   events: readonly ChatEvent[],
-  { endpoint, model, profile: overrides }: AgentSettings,
+  settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<Draft> {
+  const { endpoint, model, profile: overrides } = await settingsAsServed(settings, signal);
   const profile = profileOf(model, overrides);
   const record = recordOf(events, Math.min(MAX_CHAT_TOKENS, profile.contextWindow / 2));
   const maxOutputTokens = Math.min(MAX_REPLY_TOKENS, profile.maxOutputTokens, profile.contextWindow >> 2);

@@ -1,4 +1,4 @@
-import { ModelError } from "../models/model";
+import { MALFORMED_CALL, ModelError } from "../models/model";
 import { unreconciled } from "../status/loose-ends";
 import { describeCall } from "../status/task";
 import { plural } from "../text/plural";
@@ -43,7 +43,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   const firstTurn = task.turn;
   // A request that was turned away as too large gets its retry even at the turn cap.
   while (task.turn < task.lastAllowedTurn || overflow instanceof ModelError) {
-    const settings = await currentSettings(session);
+    const settings = await currentSettings(session, signal);
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
     await observe(session, settings, waitMs, signal);
@@ -75,7 +75,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
     const { turn, body } = logRequest(session, settings);
     let reply: EventOf<"reply">;
     try {
-      reply = await obtainReply(session, settings.endpoint, turn, body, signal);
+      reply = await obtainReply(session, settings, turn, body, signal);
     } catch (error) {
       if (error instanceof ModelError && error.kind === "overflow") {
         if (overflow) return { reason: "context_full", message: `${STILL_FULL} (${error.message})` };
@@ -89,7 +89,8 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
       continue;
     }
     thinkingRejected = false;
-    setbacks = reply.discarded || reply.stopReason === "max_tokens" ? setbacks + 1 : 0;
+    setbacks =
+      reply.discarded || ["max_tokens", MALFORMED_CALL].includes(reply.stopReason) ? setbacks + 1 : 0;
     const ending = await actOn(session, reply, setbacks >= MAX_SETBACKS, settings, signal);
     if (ending) return ending;
     const ranOut = reply.stopReason === "model_context_window_exceeded";
@@ -126,6 +127,17 @@ async function actOn(
           "Your last reply was cut off by the context window. Go on from there, briefly.",
         );
       return undefined;
+    case MALFORMED_CALL:
+      skipCalls(
+        "The arguments of a call were cut off or not a valid JSON object, so none of the reply's calls ran.",
+        "Send them again.",
+      );
+      return giveUp
+        ? {
+            reason: "empty_reply",
+            message: "The model keeps sending malformed tool calls. Try another model.",
+          }
+        : undefined;
     case "max_tokens":
       // A call that was cut off still parses, with part of its input missing.
       skipCalls(

@@ -99,7 +99,7 @@ function tooSmall(needed: number, { tokens }: Window): Ending {
     message:
       `budget_too_small: the required parts of the request and room for a reply need about ${needed} tokens, and the ` +
       `context window has ${tokens}. Shorten the message, AGENTS.md or the memory, unpin something, or use a larger ` +
-      "window (contextWindow in tally.modelProfile, or --context-window).",
+      "window (contextWindow in tally.modelProfile, or --context-window). A local server sets its own when it starts.",
   };
 }
 

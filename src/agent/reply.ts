@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Endpoint } from "../models/endpoint";
-import { ModelError, type ModelReply, type RequestBody } from "../models/model";
+import { ModelError, type ModelReply, type RequestBody, TRUNCATED_REQUEST } from "../models/model";
 import { streamReply } from "../models/provider";
 import { formatDuration } from "../text/time";
 import type { EventOf, ReplyBlock } from "../transcript/events";
+import { findTruncation } from "./served";
 import { notify, type Session } from "./session";
+import type { AgentSettings } from "./settings";
 
 const MAX_ATTEMPTS = 6;
 const MAX_WAIT_MS = 5 * 60_000;
@@ -13,7 +14,7 @@ const UNUSABLE = ["refusal", "schema_enforcement_failed"];
 /** Streams one turn's reply, sending the same bytes again after a failure that may pass, and logs it. */
 export async function obtainReply(
   session: Session,
-  endpoint: Endpoint,
+  settings: AgentSettings,
   turn: number,
   body: RequestBody,
   signal: AbortSignal,
@@ -24,7 +25,7 @@ export async function obtainReply(
     let shown = "";
     let reply: ModelReply;
     try {
-      reply = await streamReply(endpoint, body, signal, (delta) => {
+      reply = await streamReply(settings.endpoint, body, signal, (delta) => {
         if (delta.kind === "text") shown += delta.text;
         host.onDelta?.(delta);
       });
@@ -42,17 +43,16 @@ export async function obtainReply(
       continue;
     }
     const content = withUsableCalls(reply.content, turn, session.state.callIds);
+    const logged = { type: "reply", turn, ...reply, content, latencyMs: Date.now() - startedAt } as const;
+    const cut = await findTruncation(session, settings, { body, reply }, signal);
+    if (cut) {
+      log.append({ ...logged, stopReason: TRUNCATED_REQUEST, discarded: true });
+      throw new ModelError("overflow", cut.message, undefined, cut.windowTokens);
+    }
     const discarded =
       UNUSABLE.includes(reply.stopReason) ||
       !content.some(({ type }) => type === "text" || type === "tool_use");
-    return log.append({
-      type: "reply",
-      turn,
-      ...reply,
-      content,
-      discarded,
-      latencyMs: Date.now() - startedAt,
-    });
+    return log.append({ ...logged, discarded });
   }
 }
 

@@ -13,6 +13,7 @@ import { asNotice, defuseTags } from "../text/tags";
 import { TOOL_SPECS } from "../tools/registry";
 import type { Usage } from "../transcript/events";
 import { InputError } from "./input-error";
+import { settingsAsServed } from "./served";
 import type { AgentSettings } from "./settings";
 import { SYSTEM_PROMPT } from "./system-prompt";
 
@@ -57,8 +58,9 @@ export interface CaseResult {
 
 /** Sends each request as the start of a new chat, and looks at the first reply. Nothing is run or logged. */
 export async function runRouting(run: RoutingRun): Promise<CaseResult[]> {
-  const { skill, settings, repeats = DEFAULT_REPEATS, signal } = run;
+  const { skill, repeats = DEFAULT_REPEATS, signal } = run;
   const rivals = rivalsOf(skill, run.skills);
+  const settings = await settingsAsServed(run.settings, signal);
   const results: CaseResult[] = [];
   for (const testCase of run.cases) {
     run.onStart?.(testCase);

@@ -8,6 +8,7 @@ import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import type { Workspace } from "../workspace/workspace";
 import type { Observer } from "./observer";
+import { askAboutModel, withServed } from "./served";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 
@@ -57,8 +58,10 @@ export function notify(
   });
 }
 
-export async function currentSettings({ host, log }: Session): Promise<AgentSettings> {
-  const settings = await host.settings();
-  log.hide(settings.endpoint.key ?? "");
-  return settings;
+/** A task gives its signal before each turn, so that the server is asked about the model when that is due. */
+export async function currentSettings(session: Session, task?: AbortSignal): Promise<AgentSettings> {
+  const settings = await session.host.settings();
+  session.log.hide(settings.endpoint.key ?? "");
+  if (task) await askAboutModel(session, settings, task);
+  return withServed(session, settings);
 }

@@ -6,7 +6,7 @@ import { InputError } from "../agent/input-error";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
-import { type Endpoint, isSetUp, resolveEndpoint } from "../models/endpoint";
+import { type Endpoint, HTTP_PROVIDERS, isSetUp, OPENAI_URL, resolveEndpoint } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import { GAUGE_NAMES } from "../status/status";
@@ -52,7 +52,6 @@ export function parseRunOptions(args: string[]): RunOptions {
   const root = throughLinks(path.resolve(values.workspace ?? "."));
   if (!existsSync(root) || !statSync(root).isDirectory())
     throw new InputError(`--workspace: ${root} is not a folder.`);
-  oneOf("provider", values.provider, ["anthropic"]);
   const maxTurns = values["max-turns"] ?? String(DEFAULT_SETTINGS.maxTurns);
   if (!/^[1-9]\d{0,8}$/.test(maxTurns)) throw new InputError("--max-turns takes a whole number from 1.");
   const contextWindow = tokenCount(values["context-window"]);
@@ -69,7 +68,6 @@ export function parseRunOptions(args: string[]): RunOptions {
     timeBudgetMs: duration("time-budget", values["time-budget"]),
     json: values.json ?? false,
     settings: {
-      model: values.model?.trim() || DEFAULT_SETTINGS.model,
       effort: oneOf("effort", values.effort, EFFORTS),
       approval: oneOf("approve", values.approve, APPROVAL_MODES) ?? DEFAULT_SETTINGS.approval,
       strategy: oneOf("strategy", values.strategy, STRATEGIES) ?? DEFAULT_SETTINGS.strategy,
@@ -83,7 +81,7 @@ export function parseRunOptions(args: string[]): RunOptions {
       verifyTimeoutS: verifyTimeoutMs ? verifyTimeoutMs / 1000 : DEFAULT_SETTINGS.verifyTimeoutS,
       shell: oneOf("shell", values.shell, SHELL_CHOICES) ?? DEFAULT_SETTINGS.shell,
       skills: DEFAULT_SETTINGS.skills,
-      endpoint: endpointFor(values["base-url"]),
+      ...modelFor(values),
     },
   };
 }
@@ -114,15 +112,27 @@ function duration(flag: string, value: string | undefined): number | undefined {
   return ms;
 }
 
-export function endpointFor(baseUrl: string | undefined): Endpoint {
+export function modelFor(
+  values: Partial<Record<"provider" | "base-url" | "model", string>>,
+): Pick<AgentSettings, "endpoint" | "model"> {
+  const endpoint = endpointFor(values["base-url"], values.provider);
+  const model = values.model?.trim();
+  if (!model && endpoint.url === OPENAI_URL) throw new InputError("Name the model with --model.");
+  return { endpoint, model: model || DEFAULT_SETTINGS.model };
+}
+
+export function endpointFor(baseUrl: string | undefined, providerName?: string): Endpoint {
+  const provider = oneOf("provider", providerName, HTTP_PROVIDERS);
   let endpoint: Endpoint;
   try {
-    endpoint = resolveEndpoint(baseUrl, process.env);
+    endpoint = resolveEndpoint(baseUrl, process.env, provider);
   } catch (error) {
     throw new InputError((error as Error).message);
   }
   if (isSetUp(endpoint)) return endpoint;
   throw new InputError(
-    "No model is set up. Set ANTHROPIC_API_KEY, or give --base-url and --model for a server with /v1/messages.",
+    provider === "openai"
+      ? "No model is set up. Set OPENAI_API_KEY, or give --base-url for a server with /chat/completions."
+      : "No model is set up. Set ANTHROPIC_API_KEY, or give --base-url and --model for a server with /v1/messages.",
   );
 }

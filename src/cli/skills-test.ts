@@ -18,7 +18,7 @@ import type { Skill } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { endpointFor, oneOf, tokenCount } from "./run-options";
+import { modelFor, oneOf, tokenCount } from "./run-options";
 import { findSkills, locationOf, SCOPE_OPTIONS } from "./skills-scope";
 import { EXIT } from "./usage";
 
@@ -44,16 +44,14 @@ export async function testSkills(args: string[]): Promise<number> {
   const repeats = Number(values.repeat ?? DEFAULT_REPEATS);
   if (!Number.isInteger(repeats) || repeats < 1 || repeats > MAX_REPEATS)
     throw new InputError(`--repeat takes a whole number from 1 to ${MAX_REPEATS}.`);
-  oneOf("provider", values.provider, ["anthropic"]);
   const { root, all } = await findSkills(values);
   const suites = await suitesFor(positionals, all, root);
   const contextWindow = tokenCount(values["context-window"]);
   const settings: AgentSettings = {
     ...DEFAULT_SETTINGS,
-    model: values.model?.trim() || DEFAULT_SETTINGS.model,
     profile: contextWindow === undefined ? undefined : { contextWindow },
     effort: oneOf("effort", values.effort, EFFORTS),
-    endpoint: endpointFor(values["base-url"]),
+    ...modelFor(values),
   };
 
   const print = (line: string): void => (values.json ? undefined : console.log(visible(line)));

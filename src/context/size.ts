@@ -1,4 +1,4 @@
-import type { Message, MessageBlock, ResultPart } from "../models/model";
+import { type Message, type MessageBlock, type ResultPart, TRUNCATED_REQUEST } from "../models/model";
 import { promptTokens } from "../models/price";
 import { estimateTokens } from "../text/tokens";
 import type { ChatEvent, EventOf } from "../transcript/events";
@@ -84,7 +84,8 @@ export function createSizeMeter(): SizeMeter {
         if (target !== `${event.endpoint} ${event.model}`) scale = Math.max(scale, 1);
         [target, answered] = [`${event.endpoint} ${event.model}`, undefined];
       }
-      const tokens = event.type === "reply" && event.usage ? promptTokens(event.usage) : 0;
+      const usage = event.type === "reply" && event.stopReason !== TRUNCATED_REQUEST && event.usage;
+      const tokens = usage ? promptTokens(usage) : 0;
       if (!asked || tokens < asked * LEAST_CREDIBLE || tokens > asked * MOST_CREDIBLE) return;
       answered = { estimate: asked, tokens };
       scale = Math.min(Math.max(tokens / asked, withImages.length > 0 ? scale : LEAST_SCALE), MOST_SCALE);

@@ -1,38 +1,37 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { ReplyBlock } from "../transcript/events";
-import { CHECK_URL, explainError } from "./anthropic-errors";
+import { CLIENT_OPTIONS, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
 import { ANTHROPIC_URL, type HttpEndpoint } from "./endpoint";
+import { explainError, notAModelServer } from "./errors";
 import { type Delta, ModelError, type ModelReply, type Provider, type RequestBody } from "./model";
+import { readModelList } from "./model-list";
 
 const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
 
 export function anthropicProvider(endpoint: HttpEndpoint): Provider {
   return {
     streamReply: (body, signal, onDelta) => streamReply(endpoint, body, signal, onDelta),
-    listModels: async (signal) =>
-      (await connect(endpoint).models.list({}, { signal })).data.map(({ id }) => ({ id })),
+    listModels(signal) {
+      const client = connect(endpoint);
+      // The vendor's list comes in pages.
+      const query = endpoint.url === ANTHROPIC_URL ? { limit: 1000 } : undefined;
+      return readModelList(`${endpoint.url}/v1/models`, (url) => client.get(url, { query, signal }));
+    },
   };
 }
 
-function connect({ url, key = "no-key" }: HttpEndpoint): Anthropic {
-  // The SDK adds these to every request, though they are meant for the vendor and may hold credentials.
-  const vendorHeaders = (process.env.ANTHROPIC_CUSTOM_HEADERS ?? "").match(/^[^:\n]+(?=:)/gm) ?? [];
+function connect({ url, key = PLACEHOLDER_KEY }: HttpEndpoint): Anthropic {
   const otherServerHeaders = {
-    ...Object.fromEntries(vendorHeaders.map((name) => [name.trim(), null])),
+    ...withoutHeadersIn("ANTHROPIC_CUSTOM_HEADERS"),
     authorization: `Bearer ${key}`,
     "x-api-key": key,
   };
   return new Anthropic({
+    ...CLIENT_OPTIONS,
     baseURL: url,
-    // Without a key of ours the SDK would look for one in the environment and in profile files.
     apiKey: key,
     defaultHeaders: url === ANTHROPIC_URL ? undefined : otherServerHeaders,
-    // The agent retries, so that the wait is visible and can be stopped.
-    maxRetries: 0,
-    // A redirect would carry the key to another server.
-    fetchOptions: { redirect: "manual" },
     openTelemetry: false,
-    logLevel: "off",
   });
 }
 
@@ -69,11 +68,9 @@ async function streamReply(
       },
     };
   } catch (error) {
-    const contentType = stream.response?.headers.get("content-type");
-    if (contentType && !contentType.includes("event-stream")) {
-      throw new ModelError("fatal", `${endpoint.url} did not answer as a model server does. ${CHECK_URL}.`);
-    }
-    throw explainError(error, endpoint, body.model);
+    throw (
+      notAModelServer(stream.response, endpoint.url) ?? explainError(error, Anthropic, endpoint, body.model)
+    );
   }
 }
 

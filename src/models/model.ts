@@ -32,6 +32,11 @@ export interface ModelReply {
   usage?: Usage;
 }
 
+/** A stop reason of our own: the arguments of a call were not a JSON object. */
+export const MALFORMED_CALL = "malformed_call";
+/** Another: the server had cut the request, so the reply answers only a part of it. */
+export const TRUNCATED_REQUEST = "truncated_request";
+
 export interface Delta {
   kind: "text" | "thinking";
   text: string;
@@ -47,6 +52,8 @@ export interface ModelInfo {
   images?: boolean;
   /** Empty if the model takes none. */
   efforts?: Effort[];
+  /** The server sets the window when it loads the model, so it names none before, and may cut a request to fit. */
+  loader?: "Ollama" | "LM Studio";
 }
 
 /** One source of models. Whatever its protocol, it takes and gives Anthropic's blocks and stop reasons. */

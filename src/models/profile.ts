@@ -37,6 +37,12 @@ const PROFILES: [RegExp, Partial<ModelProfile>][] = [
       contextWindow: 1_000_000,
     },
   ],
+  // OpenAI's list of models gives no sizes. These are the least of each family.
+  [/(^|\/)(gpt-4o|gpt-[5-9][\d.]*-chat)/, { maxOutputTokens: 16_384, images: true }],
+  [
+    /(^|\/)(gpt-(4\.1|[5-9])|o3(?!-mini)|o4)\b/,
+    { maxOutputTokens: 32_000, contextWindow: 200_000, images: true },
+  ],
 ];
 const OTHER: ModelProfile = {
   prefixBound: false,

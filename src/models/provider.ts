@@ -12,8 +12,9 @@ const TEST_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 5000;
 
 /** Each SDK takes a while to load, so only the one in use is. */
-async function providerOf(endpoint: Endpoint): Promise<Provider> {
+export async function providerOf(endpoint: Endpoint): Promise<Provider> {
   if (endpoint.provider === "editor") return endpoint.implementation;
+  if (endpoint.provider === "openai") return (await import("./openai")).openAiProvider(endpoint);
   return (await import("./anthropic")).anthropicProvider(endpoint);
 }
 
@@ -31,9 +32,36 @@ export async function streamReply(
 }
 
 /** Empty when the server has no list to give. */
-export async function listModels(endpoint: Endpoint, timeoutMs = LIST_TIMEOUT_MS): Promise<ModelInfo[]> {
+export async function listModels(
+  endpoint: Endpoint,
+  timeoutMs = LIST_TIMEOUT_MS,
+  signal?: AbortSignal,
+): Promise<ModelInfo[]> {
   const provider = await providerOf(endpoint);
-  return provider.listModels(AbortSignal.timeout(timeoutMs)).catch(() => []);
+  const limit = new AbortController();
+  const giveUp = (): void => limit.abort();
+  const timer = setTimeout(giveUp, timeoutMs);
+  signal?.addEventListener("abort", giveUp);
+  try {
+    return signal?.aborted ? [] : await provider.listModels(limit.signal);
+  } catch {
+    return [];
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", giveUp);
+  }
+}
+
+export async function describeModel(
+  endpoint: Endpoint,
+  model: string,
+  signal: AbortSignal,
+): Promise<ModelInfo | undefined> {
+  const models = await listModels(endpoint, LIST_TIMEOUT_MS, signal);
+  const [only, ...others] = models;
+  // Ollama adds a tag to the id. llama.cpp serves its one model under any id.
+  const named = models.find(({ id }) => id === model || id === `${model}:latest`);
+  return named ?? (others.length === 0 && !only?.loader ? only : undefined);
 }
 
 /** Proves the URL, the key and the model id together, with the smallest real request. */

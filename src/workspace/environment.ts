@@ -5,7 +5,12 @@ export const KEY_VARIABLES = ["TALLY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_A
 
 /** The environment of every process that Tally starts: no model key, and nothing that waits for a person. */
 export function childEnvironment(holdsSecret: (value: string) => boolean = () => false): NodeJS.ProcessEnv {
-  const dropped = new Set([...KEY_VARIABLES, "ANTHROPIC_CUSTOM_HEADERS", "ELECTRON_RUN_AS_NODE"]);
+  const dropped = new Set([
+    ...KEY_VARIABLES,
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "OPENAI_CUSTOM_HEADERS",
+    "ELECTRON_RUN_AS_NODE",
+  ]);
   const kept = Object.entries(process.env).filter(
     ([name, value = ""]) => !dropped.has(name.toUpperCase()) && !holdsSecret(value),
   );

@@ -14,7 +14,8 @@ export const TEST_KEY = "made-up-key-0123456789";
 
 /**
  * The real agent in this process, on real files, talking HTTP to the scripted model. Everything is
- * approved unless `settings.approval` says otherwise. Call `cleanUp` after each test.
+ * approved unless `settings.approval` says otherwise. `scripted` is a model that is already running.
+ * Call `cleanUp` after each test.
  */
 export async function startAgent({
   files = {},
@@ -23,10 +24,12 @@ export async function startAgent({
   host = {},
   workspace = {},
   server: serverOptions = {},
+  provider = undefined,
+  scripted = undefined,
 } = {}) {
   writeFiles(root, files);
-  const server = await startModelServer([], serverOptions);
-  onCleanup(server.close);
+  const server = scripted ?? (await startModelServer([], serverOptions));
+  if (!scripted) onCleanup(server.close);
   const file = join(scratchFolder(), "chat.jsonl");
   const open = () =>
     openChat(file, {
@@ -43,7 +46,7 @@ export async function startAgent({
     server,
     settings: {
       ...DEFAULT_SETTINGS,
-      endpoint: { url: server.url, key: TEST_KEY },
+      endpoint: { provider, url: provider === "openai" ? `${server.url}/v1` : server.url, key: TEST_KEY },
       approval: "all",
       ...settings,
     },

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { faultOf, signThinking } from "./api-rules";
+import { CHAT_COMPLETIONS } from "./chat-completions";
 
 export const call = (name, input = {}, id = undefined) => ({ name, input, id });
 export const calls = (...list) => ({ calls: list });
@@ -9,17 +10,18 @@ export const todos = (...list) =>
   call("write_todos", { todos: list.map(([content, status, verify]) => ({ content, status, verify })) });
 
 /**
- * A scripted model behind `/v1/messages` that rejects what the real API rejects.
+ * A scripted model behind `/v1/messages` and `/v1/chat/completions` that rejects what the real APIs reject.
  *
  * A step is text, a call, a function of the request that returns a step, or an object of:
  * `text`, `thinking`, `calls`, `stop` and `usage` for a reply; `status`, `message` and `headers` for an
  * HTTP error; `breaks` ("socket", "early" or "error") to cut the stream; `stalls` (true or a promise) to
  * hold it open after the content. With `window`, a token is three bytes, and a request must leave room for its
- * `max_tokens`. Claude models think before every reply, as the real ones may.
+ * `max_tokens`. Claude models think before every reply, as the real ones may. `pages` holds the JSON to give for a GET of
+ * each path, or a function that returns it.
  */
 export async function startModelServer(
   steps = [],
-  { key = undefined, isBound = undefined, window = undefined } = {},
+  { key = undefined, isBound = undefined, window = undefined, pages = {} } = {},
 ) {
   const script = [...steps];
   const requests = [];
@@ -35,21 +37,26 @@ export async function startModelServer(
       response.end(JSON.stringify({ type: "error", error: { type: "api_error", message } }));
     };
     if (key && request.headers.authorization !== `Bearer ${key}`) return fail(401, "invalid x-api-key");
-    if (request.url.startsWith("/v1/models")) {
-      response.writeHead(200, { "content-type": "application/json" });
-      return response.end(JSON.stringify({ data: [{ id: "scripted" }], has_more: false }));
+    if (request.method === "GET") {
+      server.lookups.push(request.url);
+      const page = server.pages[request.url];
+      if (!page) return fail(404, "Not found");
+      const json = JSON.stringify(typeof page === "function" ? await page() : page);
+      return response.writeHead(200, { "content-type": "application/json" }).end(json);
     }
-    if (request.url !== "/v1/messages") return fail(404, "Not found");
+    const protocol = { "/v1/messages": MESSAGES, "/v1/chat/completions": CHAT_COMPLETIONS }[request.url];
+    if (!protocol) return fail(404, "Not found");
 
     const raw = Buffer.concat(chunks).toString();
     const body = JSON.parse(raw);
-    const received = { raw, body, headers: request.headers, block: blockOf(body), results: resultsOf(body) };
+    const received = { raw, body, headers: request.headers, ...protocol.read(body) };
     requests.push(received);
-    const fault = faultOf(body, { afterPause, isBound });
+    const fault = protocol.faultOf(body, { afterPause, isBound });
     const tokens = Math.ceil(Buffer.byteLength(raw) / 3);
-    if (tokens + body.max_tokens > window) {
+    const needed = tokens + (body.max_tokens ?? body.max_completion_tokens);
+    if (needed > window) {
       server.overflows++;
-      return fail(400, `prompt is too long: ${tokens + body.max_tokens} tokens > ${window} maximum`);
+      return fail(400, protocol.overflow(needed, window));
     }
     if (fault) {
       rejections.push(fault);
@@ -65,7 +72,7 @@ export async function startModelServer(
     step = typeof step === "string" ? { text: step } : step.name ? { calls: [step] } : step;
     if (step.status) return fail(step.status, step.message ?? "Scripted failure", step.headers);
     afterPause = step.stop === "pause_turn";
-    await stream(
+    await protocol.stream(
       response,
       body,
       window ? { usage: { input_tokens: tokens }, ...step } : step,
@@ -86,6 +93,8 @@ export async function startModelServer(
     rejections,
     script,
     overflows: 0,
+    pages: { "/v1/models": { data: [{ id: "scripted" }], has_more: false }, ...pages },
+    lookups: [],
     onSideRequest: undefined,
     close() {
       http.closeAllConnections();
@@ -94,6 +103,13 @@ export async function startModelServer(
   };
   return server;
 }
+
+const MESSAGES = {
+  read: (body) => ({ block: blockOf(body), results: resultsOf(body) }),
+  overflow: (needed, window) => `prompt is too long: ${needed} tokens > ${window} maximum`,
+  faultOf,
+  stream,
+};
 
 function blockOf({ messages }) {
   const text = messages.at(-1)?.content[0]?.text;

@@ -1,0 +1,148 @@
+import { windowThatCut } from "../context/truncation";
+import { VENDORS } from "../models/endpoint";
+import type { ModelInfo, ModelReply, RequestBody } from "../models/model";
+import { profileOf } from "../models/profile";
+import { describeModel, providerOf } from "../models/provider";
+import { within } from "../tools/within";
+import type { StopReason } from "../transcript/events";
+import { TURN_WAIT_MS } from "./observe";
+import type { Session } from "./session";
+import type { AgentSettings } from "./settings";
+
+/** What the server has said about a chat's model. Whatever of it shapes a request is logged with the epoch. */
+interface Served {
+  target: string;
+  isAnswered: boolean;
+  info?: ModelInfo;
+  /** The task that last asked before its first turn, and the one that last asked after a reply. */
+  askedBy?: AbortSignal;
+  confirmedBy?: AbortSignal;
+  warnedOf?: number;
+}
+
+export interface Truncation {
+  windowTokens: number;
+  message: string;
+}
+
+/** Below this, Tally's own instructions and tools leave little room for work. */
+const LEAST_USEFUL_WINDOW = 16_384;
+/** The user may well have started the server anew since, with another window. */
+const LACKED_ROOM: StopReason[] = ["budget_too_small", "context_full"];
+
+const servedOf = new WeakMap<Session["log"], Served>();
+
+function servedFor({ log }: Session, { endpoint, model }: AgentSettings): Served {
+  const target = JSON.stringify([endpoint.provider, endpoint.url, model]);
+  const known = servedOf.get(log);
+  const served = known?.target === target ? known : { target, isAnswered: false };
+  servedOf.set(log, served);
+  return served;
+}
+
+function lastTaskEnded({ log }: Session, reasons: StopReason[]): boolean {
+  const end = log.events.findLast((event) => event.type === "task_end");
+  return !!end && reasons.includes(end.reason);
+}
+
+/** Waits no longer than a turn does for a reading. A later answer applies from the next turn. */
+async function ask(session: Session, settings: AgentSettings, signal: AbortSignal): Promise<void> {
+  const served = servedFor(session, settings);
+  // The turn needs the SDK anyway, so loading it is no part of the wait.
+  await providerOf(settings.endpoint);
+  const answer = describeModel(settings.endpoint, settings.model, signal).then((info) => {
+    if (!signal.aborted) Object.assign(served, { isAnswered: true, info: info ?? served.info });
+  });
+  await within(answer, session.host.probeWaitMs ?? TURN_WAIT_MS, signal);
+}
+
+/** Asks the server about the model: once for a chat, and again at the start of a task if the answer may have changed. */
+export async function askAboutModel(
+  session: Session,
+  settings: AgentSettings,
+  task: AbortSignal,
+): Promise<void> {
+  const served = servedFor(session, settings);
+  if (served.askedBy !== task) {
+    served.askedBy = task;
+    const mayHaveChanged = served.info?.loader || lastTaskEnded(session, ["error", ...LACKED_ROOM]);
+    if (!served.isAnswered || mayHaveChanged) await ask(session, settings, task);
+  }
+  warnIfSmall(session, served);
+}
+
+function warnIfSmall({ host }: Session, served: Served): void {
+  const { loader, contextWindow = Infinity } = served.info ?? {};
+  if (!loader || contextWindow >= LEAST_USEFUL_WINDOW || served.warnedOf === contextWindow) return;
+  served.warnedOf = contextWindow;
+  host.onWarning?.(
+    `${loader} runs this model with a context window of only ${contextWindow} tokens. ${howToWiden(loader)}`,
+  );
+}
+
+/** The settings, with what the server has said so far filling in what the user did not set. */
+export function withServed(session: Session, settings: AgentSettings): AgentSettings {
+  const { isAnswered, info } = servedFor(session, settings);
+  const epoch = session.state.lastEpoch;
+  const isOpen = !isAnswered || (info?.loader && !info.contextWindow);
+  const isSameModel =
+    epoch?.model === settings.model && epoch.endpoint === session.log.redact(settings.endpoint.url);
+  // Until it says, the last epoch's figures hold: a guess in between would cost the cache twice.
+  const last =
+    isOpen && isSameModel && !lastTaskEnded(session, LACKED_ROOM)
+      ? { contextWindow: epoch.window?.configured, images: info?.images ?? epoch.images }
+      : {};
+  return withInfo(settings, { ...info, ...last });
+}
+
+/** For a request outside any task. */
+export async function settingsAsServed(settings: AgentSettings, signal: AbortSignal): Promise<AgentSettings> {
+  return withInfo(settings, (await describeModel(settings.endpoint, settings.model, signal)) ?? {});
+}
+
+function withInfo(settings: AgentSettings, info: Partial<ModelInfo>): AgentSettings {
+  const usual = profileOf(settings.model);
+  return {
+    ...settings,
+    effort: info.efforts?.length === 0 ? undefined : settings.effort,
+    profile: {
+      contextWindow: info.contextWindow ?? usual.contextWindow,
+      images: info.images ?? usual.images,
+      maxOutputTokens: Math.min(info.maxOutputTokens ?? Infinity, usual.maxOutputTokens),
+      ...settings.profile,
+    },
+  };
+}
+
+/** Whether the server answered only a part of the last request. If so, the user is told. */
+export async function findTruncation(
+  session: Session,
+  settings: AgentSettings,
+  { body, reply }: { body: RequestBody; reply: ModelReply },
+  task: AbortSignal,
+): Promise<Truncation | undefined> {
+  const served = servedFor(session, settings);
+  if (served.info?.loader && served.confirmedBy !== task) {
+    // It is this request that has loaded the model.
+    served.confirmedBy = task;
+    await ask(session, settings, task);
+  }
+  const { loader, contextWindow } = served.info ?? {};
+  // The vendors, and the others that name their window, refuse a request that is too large for it.
+  const { provider = "anthropic", url } = settings.endpoint;
+  if (provider === "editor" || url === VENDORS[provider].url || (contextWindow && !loader)) return undefined;
+  const answered = { events: session.log.events, messages: body.messages, usage: reply.usage };
+  const windowTokens = windowThatCut(answered, contextWindow);
+  if (!windowTokens) return void warnIfSmall(session, served);
+  const message = `The server cut the request to fit a context window of ${windowTokens} tokens without saying so, and Tally set the reply aside. ${howToWiden(loader)}`;
+  served.warnedOf = windowTokens;
+  session.host.onWarning?.(message);
+  return { windowTokens, message };
+}
+
+function howToWiden(loader: ModelInfo["loader"]): string {
+  if (loader === "LM Studio") return "Load the model again with a context length of 32768 or more.";
+  return loader === "Ollama"
+    ? "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise the context length in its settings."
+    : "Give the model a larger window on the server. For Ollama, restart it with OLLAMA_CONTEXT_LENGTH=32768.";
+}
