@@ -51,6 +51,7 @@ export interface Chat {
   /** `target` is a user's message, or the result of a call that made a note. */
   pin(target: number, pinned: boolean): void;
   editTodo(edit: TodoEdit): void;
+  rename(title: string): void;
   /** Runs `action` with the chat to itself: it is refused during a task, and no task starts until it ends. */
   amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
   /** Between tasks, looks for file changes that make a check or a verified todo stale. */
@@ -220,6 +221,8 @@ function openExactly(file: string, host: Host): Chat {
           throw new InputError("Only a message or a note of this chat can be pinned.");
         log.append({ type: "pin", target, pinned });
       }),
+
+    rename: (text) => holding(() => log.append({ type: "title", text })),
 
     editTodo: (edit) =>
       holding(() => {

@@ -1,36 +1,26 @@
 import * as vscode from "vscode";
-import { isLive } from "../workspace/jobs";
-import { listChats } from "./chat-store";
-import type { CurrentChat } from "./current-chat";
-import { plainText } from "./plain-text";
+import { type CurrentChat, isWorking } from "./current-chat";
 
-export function registerChatCommands({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
-  const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
+const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
 
-  async function switchTo(file?: string): Promise<void> {
-    const { chat } = current;
-    // The transcript learns of a job's end only at the next turn.
-    const hasJobs = [...(chat?.processes.jobs.values() ?? [])].some(isLive);
-    if (chat?.isBusy() || hasJobs) {
-      const question = "Leave this chat? Its running task and jobs will be stopped.";
-      if (!(await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave"))) return;
-    }
+/** Shows the chat in this file, or a new one. */
+export async function switchChat(current: CurrentChat, file?: string): Promise<void> {
+  if (file !== current.file || !current.chat) {
+    const question = "Leave this chat? Its running task and jobs will be stopped.";
+    if (
+      isWorking(current) &&
+      !(await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave"))
+    )
+      return;
     await current.open(file);
-    void showChat();
   }
+  void showChat();
+}
 
-  async function openEarlierChat(): Promise<void> {
-    const items = listChats(current.folder).map(({ file, title, changed }) => ({
-      file,
-      label: plainText(title),
-      description: changed.toLocaleString(),
-    }));
-    const picked = await vscode.window.showQuickPick(items, {
-      placeHolder: items.length > 0 ? "Open a chat" : "This workspace has no chats yet",
-    });
-    if (picked && picked.file !== current.chat?.file) await switchTo(picked.file);
-  }
-
+export function registerChatCommands(
+  { extension, subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+): void {
   /** For keybindings and other extensions. Resolves to how the task ended. */
   async function runTask(text: unknown): Promise<{ stopReason?: string; transcript?: string }> {
     const task =
@@ -48,8 +38,10 @@ export function registerChatCommands({ subscriptions }: vscode.ExtensionContext,
   }
 
   subscriptions.push(
-    vscode.commands.registerCommand("tally.newChat", () => switchTo()),
-    vscode.commands.registerCommand("tally.openEarlierChat", openEarlierChat),
+    vscode.commands.registerCommand("tally.newChat", () => switchChat(current)),
+    vscode.commands.registerCommand("tally.getStarted", () =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`),
+    ),
     vscode.commands.registerCommand("tally.runTask", runTask),
     vscode.commands.registerCommand("tally.compact", () => current.run((chat) => chat.compact(""))),
     vscode.commands.registerCommand("tally.stop", () => current.chat?.stop()),

@@ -5,6 +5,7 @@ import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
+import { isLive } from "../workspace/jobs";
 import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
 import { log } from "./log";
 import { ownWords } from "./log-entries";
@@ -38,6 +39,11 @@ export interface CurrentChat {
   /** `askSeq` names the question, as one call may ask several. */
   answer(askSeq: number, approval: Approval): void;
   dismissWarnings(): void;
+}
+
+/** Whether leaving the chat would stop something. The transcript learns of a job's end only at the next turn. */
+export function isWorking({ chat }: CurrentChat): boolean {
+  return !!chat && (chat.isBusy() || [...chat.processes.jobs.values()].some(isLive));
 }
 
 export function createCurrentChat({

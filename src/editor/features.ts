@@ -1,11 +1,15 @@
 import * as vscode from "vscode";
+import { registerAttention } from "./attention";
 import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
-import { registerEventLogging } from "./event-logging";
 import { registerChatView } from "./chat-view";
 import { registerComposer } from "./compose/register";
+import { registerContextKeys } from "./context-keys";
 import { createCurrentChat } from "./current-chat";
+import { registerEventLogging } from "./event-logging";
 import type { Features, Trees } from "./first-use";
+import { registerHistory } from "./history/register";
+import { showTitleIn } from "./history/title";
 import { registerPanels } from "./panels";
 import { registerPermissions } from "./permissions";
 import { registerPlanView } from "./plan-view";
@@ -22,6 +26,9 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerComposer(context, current, page);
   registerEventLogging(context, current);
   registerChatCommands(context, current);
+  registerHistory(context, current);
+  registerAttention(context, current, page);
+  registerContextKeys(context, current);
   registerPlanView(context, current, trees.plan);
   registerStatusItems(context, current);
   registerPanels(context, current);
@@ -34,5 +41,11 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
     vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),
     vscode.commands.registerCommand("tally.connectServer", () => connectServer(context.secrets)),
   );
-  return { current, showChatIn: page.showIn };
+  return {
+    current,
+    showChatIn(view) {
+      page.showIn(view);
+      showTitleIn(view, current);
+    },
+  };
 }

@@ -46,7 +46,10 @@ export function logEntryOf(event: ChatEvent): LogEntry | undefined {
   }
 }
 
-/** A message up to the colon that brings in another's words, and their HTTP status. A server may quote the request. */
+/**
+ * A message less what it quotes: text in quotation marks, and all after a colon but an HTTP status. A server's
+ * words, which follow one, may repeat the request.
+ */
 export function ownWords(message: string): string {
-  return message.replace(/:( \d{3}\b)?\s.*/s, ":$1 […]");
+  return message.replace(/"(?:[^"\\]|\\.)*"/gs, '"…"').replace(/:( \d{3}\b)?(\s.*|$)/s, ":$1 […]");
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { auditContent } from "./audit-content";
+import { setContextKey } from "./context-keys";
 import type { CurrentChat } from "./current-chat";
 import { registerDocuments } from "./documents";
 import { inspectorContent } from "./inspector-content";
@@ -19,6 +20,7 @@ export function registerPanels(context: vscode.ExtensionContext, current: Curren
   const thisChat = (): Subject => ({ file: current.file, origin: "chat" });
 
   function open(page: Page, subject: Subject, turn?: number): void {
+    setContextKey("hasInspected");
     const existing = panels.get(page);
     if (existing) {
       existing.show(subject, turn);

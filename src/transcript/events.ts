@@ -116,6 +116,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     target: z.number(),
     pinned: z.boolean(),
   }),
+  /** The name that the user gave the chat, or "" for none. It is never sent, and no rewind takes it back. */
+  event("title", { text: z.string() }),
   event("status", {
     turn: z.number(),
     text: z.string(),

@@ -15,7 +15,7 @@ const PIECE_BYTES = 1024 * 1024;
 /** A power cut may lose other events, but never the intent to change something, or of the user's words. */
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
-  return ["user", "task_end", "snapshot", "review", "rewind", "pin"].includes(event.type);
+  return ["user", "task_end", "snapshot", "review", "rewind", "pin", "title"].includes(event.type);
 }
 
 /** Opening a pipe would wait for ever. */
@@ -98,6 +98,8 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
   function hold(): () => void {
     held ??= explained(() => {
       requireRegularFile(file);
+      if (size > 0 && !fs.existsSync(file))
+        throw new TranscriptError(`${file} was deleted. Start a new chat.`);
       fs.mkdirSync(dirname(file), { recursive: true });
       const unlock = lockTranscript(file);
       let fd: number | undefined;

@@ -1,0 +1,62 @@
+import * as vscode from "vscode";
+import type { StopReason } from "../transcript/events";
+import type { ChatPage } from "./chat-view";
+import type { CurrentChat } from "./current-chat";
+
+const WAITING = "Tally is waiting for your approval.";
+
+/** Nothing for a task that the user stopped. */
+function newsOf(reason: StopReason): string | undefined {
+  if (reason === "stopped") return undefined;
+  if (reason === "done") return "Tally has finished the task.";
+  return reason === "error" ? "Tally's task has failed." : "Tally has paused before the end of the task.";
+}
+
+/** A badge and a notification for what happens while the chat is out of sight. */
+export function registerAttention(
+  { subscriptions }: vscode.ExtensionContext,
+  current: CurrentChat,
+  page: ChatPage,
+): void {
+  /** Set during a task. One whose end cannot even be recorded has failed. */
+  let ending: StopReason | undefined;
+  let isAsking = false;
+  let unseen: string | undefined;
+  let shown: string | undefined;
+
+  function showBadge(): void {
+    if (page.isVisible()) unseen = undefined;
+    const tooltip = isAsking && !page.isVisible() ? WAITING : unseen;
+    if (tooltip !== shown) page.setBadge(tooltip === undefined ? undefined : { value: 1, tooltip });
+    shown = tooltip;
+  }
+
+  function notify(message: string): void {
+    const isOn = vscode.workspace.getConfiguration("tally").get("notifications") !== false;
+    if (!isOn || page.isVisible()) return;
+    void vscode.window
+      .showInformationMessage(message, "Show Chat")
+      .then((choice) => choice && vscode.commands.executeCommand("tally.chat.focus"));
+  }
+
+  subscriptions.push(
+    page.onDidChangeVisibility(showBadge),
+    current.onChange((change) => {
+      if (change.kind === "delta") return;
+      const event = change.kind === "event" ? change.event : undefined;
+      if (change.kind === "opened") [ending, unseen, isAsking] = [undefined, undefined, false];
+      if (event?.type === "user" || event?.type === "resume") [ending, unseen] = ["error", undefined];
+      if (event?.type === "task_end") ending &&= event.reason;
+      if (event?.type === "answer" || event?.type === "task_end") isAsking = false;
+      if (event?.type === "ask") {
+        isAsking = true;
+        notify(WAITING);
+      }
+      if (change.kind === "state" && ending && !current.chat?.isBusy()) {
+        [unseen, ending, isAsking] = [newsOf(ending), undefined, false];
+        if (unseen) notify(unseen);
+      }
+      showBadge();
+    }),
+  );
+}

@@ -1,0 +1,114 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { visible } from "../../text/visible";
+import { deleteTranscript } from "../../transcript/delete";
+import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
+import { openLog } from "../../transcript/log";
+import { describeDamage, parseTranscript } from "../../transcript/read";
+import { isWithin, throughLinks } from "../../workspace/workspace";
+import { type CurrentChat, isWorking } from "../current-chat";
+import { log } from "../log";
+import { plainText } from "../plain-text";
+import { type ChatSummary, MAX_TITLE_LENGTH, oneLine } from "./summaries";
+
+export type Action = (chat: ChatSummary, current: CurrentChat) => Promise<void>;
+
+export const renameChat: Action = async ({ file, title }, current) => {
+  const given = await vscode.window.showInputBox({
+    title: "Rename Chat",
+    value: title,
+    prompt: "With no name, the chat is listed by its first message.",
+    validateInput: (value) =>
+      oneLine(value).length > MAX_TITLE_LENGTH
+        ? `A name has at most ${MAX_TITLE_LENGTH} characters.`
+        : undefined,
+  });
+  const text = oneLine(given ?? title);
+  if (text === title) return;
+  if (current.chat?.file === file) return current.chat.rename(text);
+  // The log would make a new file for it.
+  if (!existsSync(file)) throw new Error("This chat has been deleted.");
+  openLog(file, () => undefined).append({ type: "title", text });
+};
+
+export const deleteChat: Action = async ({ file, title }, current) => {
+  const isOwnTask = (): boolean => file === current.file && !!current.chat?.isBusy();
+  const requireFree = (): void => (isOwnTask() ? undefined : lockTranscript(file)());
+  try {
+    requireFree();
+    const detail = [
+      file === current.file && isWorking(current) && "Its running task and jobs will be stopped.",
+      "Its messages, snapshots and command outputs are deleted for good. Your files stay as they are, and Tally can no longer revert this chat's edits.",
+    ];
+    const question = `Delete the chat "${plainText(visible(title))}"?`;
+    const options = { modal: true, detail: detail.filter(Boolean).join(" ") };
+    if (!(await vscode.window.showWarningMessage(question, options, "Delete"))) return;
+    // The user is not taken out of a chat that then stays.
+    requireFree();
+    if (file === current.file) await current.open();
+    deleteTranscript(file);
+    log().info(`Deleted ${file}.`);
+  } catch (error) {
+    if (!(error instanceof TranscriptBusyError)) throw error;
+    throw new Error(
+      "A task is running in this chat in another window. Stop it there, then delete the chat.",
+      {
+        cause: error,
+      },
+    );
+  }
+};
+
+const FORMATS = [
+  {
+    label: "Markdown",
+    detail: "The messages, tool calls and diffs, for people to read.",
+    extension: "md",
+  },
+  {
+    label: "Transcript",
+    detail: "Everything, with the files and output that the model saw. For the inspector and tally audit.",
+    extension: "jsonl",
+  },
+];
+
+export const exportChat: Action = async ({ file, title }, current) => {
+  const format = await vscode.window.showQuickPick(FORMATS, { title: "Export Chat" });
+  if (!format) return;
+  const name =
+    title
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.join("-")
+      .slice(0, 50)
+      .toWellFormed() ?? "chat";
+  const target = await vscode.window.showSaveDialog({
+    title: `Export Chat as ${format.label}`,
+    // Not the workspace, from where it might be committed.
+    defaultUri: vscode.Uri.file(path.join(homedir(), `${name}.${format.extension}`)),
+    filters: { [format.label]: [format.extension] },
+  });
+  if (!target) return;
+  if (isWithin(throughLinks(current.folder), throughLinks(target.fsPath)))
+    throw new Error("That folder holds Tally's own chats. Export to another one.");
+
+  const bytes = await readFile(file);
+  const { events, validBytes, damage } = parseTranscript(bytes);
+  if (damage && events.length === 0) throw new Error(describeDamage(file, damage));
+  // A newer Tally can read all of a file that this one cannot.
+  const isWhole = !damage || (damage.kind === "newer" && format.extension === "jsonl");
+  const content =
+    format.extension === "md"
+      ? Buffer.from((await import("./markdown")).chatAsMarkdown(events))
+      : bytes.subarray(0, isWhole ? undefined : validBytes);
+  await vscode.workspace.fs.writeFile(target, content);
+
+  const message = isWhole
+    ? `Exported the chat to ${target.fsPath}.`
+    : `Exported the readable part of the chat to ${target.fsPath}. ${describeDamage(file, damage)}`;
+  void vscode.window
+    .showInformationMessage(plainText(message), "Open")
+    .then((choice) => choice && vscode.commands.executeCommand("vscode.open", target));
+};

@@ -1,0 +1,75 @@
+import MarkdownIt, { type Env } from "markdown-it";
+import type { ChatEvent } from "../../transcript/events";
+import { type CallRow, createRows } from "../../webview/chat/rows";
+import { oneLine, titleOf } from "./summaries";
+
+const parser = new MarkdownIt({ html: true });
+// By default a `javascript:` link is not reported as one, though another viewer might follow it.
+parser.validateLink = () => true;
+
+/** The chat as the user sees it: messages, tool calls with their diffs, and how each task ended. No tool output. */
+export function chatAsMarkdown(events: readonly ChatEvent[]): string {
+  const rows = createRows();
+  for (const event of events) rows.fold(event);
+  const diffs = new Map(
+    events.flatMap((event) => (event.type === "tool_result" ? [[event.callId, event.diff] as const] : [])),
+  );
+  const parts = [`# ${escaped(titleOf(events) ?? "Chat")}`];
+  let speaker: string | undefined;
+  function say(name: string, text: string): void {
+    if (name !== speaker) parts.push(`## ${(speaker = name)}`);
+    parts.push(text);
+  }
+
+  for (const row of rows.all) {
+    if (row.kind === "user") say("You", contained(row.text));
+    if (row.kind === "turn" && row.state === "answered" && row.text.trim()) say("Tally", contained(row.text));
+    if (row.kind === "call") say("Tally", describeCall(row, diffs.get(row.callId)));
+    if (row.kind === "note" || row.kind === "compaction") parts.push(`_${escaped(row.text)}_`);
+    if (row.kind === "end" && row.reason !== "done")
+      parts.push(`_${escaped(`The task ended early (${row.reason}). ${row.message ?? ""}`)}_`);
+    if (row.kind === "end" && row.open.length > 0)
+      parts.push("_Still open:_", row.open.map((item) => `- ${escaped(item)}`).join("\n"));
+  }
+  return `${parts.join("\n\n")}\n`;
+}
+
+function describeCall({ tool, subject, state, outcome }: CallRow, diff: string | undefined): string {
+  const words = oneLine(subject);
+  const ticks = longerThanAnyIn(words, 1);
+  const shown = words && ` ${ticks}${words.includes("`") ? ` ${words} ` : words}${ticks}`;
+  const notes = [state !== "ok" && state.replace("_", " "), outcome].filter(Boolean).join(": ");
+  const line = `> **${escaped(tool)}**${shown}${notes && ` (${escaped(notes)})`}`;
+  return diff ? `${line}\n\n${fenced(diff, "diff")}` : line;
+}
+
+/**
+ * A message stays Markdown unless a viewer would load or run something for it, or it would spill into the next
+ * message. Then it is quoted whole, and no character is lost either way.
+ */
+function contained(text: string): string {
+  const found: Env = {};
+  const blocks = parser.parse(`${text}\n\n# end`, found);
+  const isActive = blocks
+    .flatMap((block) => [block, ...(block.children ?? [])])
+    .some(
+      (token) =>
+        /^(html_|image)/.test(token.type) ||
+        /^(?!https?:)[a-z][\w+.-]*:(?!\d+$)/i.test(String(token.attrGet("href") ?? "")),
+    );
+  const spills = found.references !== undefined || blocks.at(-1)?.type !== "heading_close";
+  return isActive || spills ? fenced(text, "text") : text.trimEnd();
+}
+
+function fenced(text: string, language: string): string {
+  const fence = longerThanAnyIn(text, 3);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+function longerThanAnyIn(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function escaped(text: string): string {
+  return oneLine(text).replace(/[\\`*[\]<&#~]|\b_|_\b/g, "\\$&");
+}

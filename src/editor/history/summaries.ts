@@ -1,0 +1,103 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import * as path from "node:path";
+import { restoreTags } from "../../text/tags";
+import { activeBranch } from "../../transcript/branch";
+import { type ChatEvent, eventSchema } from "../../transcript/events";
+import { textOf } from "../../transcript/replies";
+
+export const MAX_TITLE_LENGTH = 120;
+
+export interface ChatFile {
+  file: string;
+  changed: Date;
+}
+
+export interface ChatSummary extends ChatFile {
+  title: string;
+  /** What the user and the model said, less what was rewound. */
+  text: string;
+  isReadable: boolean;
+}
+
+/** The newest first. A workspace's chats are the transcripts in one folder, so no list of them can be damaged. */
+export async function listChatFiles(folder: string): Promise<ChatFile[]> {
+  const names = await readdir(folder).catch(() => []);
+  const found = await Promise.all(
+    names
+      .filter((name) => name.endsWith(".jsonl"))
+      .map(async (name) => {
+        const file = path.join(folder, name);
+        const stats = await stat(file).catch(() => undefined);
+        return stats?.isFile() && stats.size > 0 ? [{ file, changed: stats.mtime }] : [];
+      }),
+  );
+  return found.flat().sort((a, b) => b.changed.getTime() - a.changed.getTime());
+}
+
+/** Never rejects: a file that cannot be read is still listed, so that it can be deleted. */
+export async function summarize(chat: ChatFile): Promise<ChatSummary> {
+  const events = await readFile(chat.file).then(skim, () => []);
+  const text = activeBranch(events).map(wordsOf).filter(Boolean).join("\n").normalize();
+  const known = events.filter(Boolean);
+  return { ...chat, title: titleOf(known) ?? path.basename(chat.file), text, isReadable: known.length > 0 };
+}
+
+/** The name that the user gave last, or else the start of their first message. */
+export function titleOf(events: readonly ChatEvent[]): string | undefined {
+  const named = events.findLast((event) => event.type === "title")?.text;
+  const first = events.find((event) => event.type === "user");
+  const title =
+    named ||
+    (first &&
+      wordsOf(first)
+        .trimStart()
+        .slice(0, 10 * MAX_TITLE_LENGTH));
+  return title ? oneLine(title).slice(0, MAX_TITLE_LENGTH).toWellFormed() : undefined;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim().normalize();
+}
+
+function wordsOf(event: ChatEvent): string {
+  if (event.type === "user" || event.type === "steer") return restoreTags(event.text);
+  return event.type === "reply" && !event.discarded ? textOf(event) : "";
+}
+
+const WANTED = new Set<string>([
+  "chat",
+  "user",
+  "steer",
+  "reply",
+  "title",
+  "rewind",
+] satisfies ChatEvent["type"][]);
+const TYPE = /^\{"type":"(\w+)"/;
+
+/**
+ * Only the events that a summary needs, each in its place, with gaps for the rest. Most of a transcript is tool
+ * output, and leaving that unparsed is what makes a search quick. A damaged line is one more gap.
+ */
+function skim(bytes: Buffer): ChatEvent[] {
+  const events: ChatEvent[] = [];
+  for (let start = 0, end = 0, seq = 0; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(0x0a, start);
+    if (end === -1) end = bytes.length;
+    const head = bytes.toString("latin1", start, Math.min(end, start + 32));
+    if (head.trim() === "") continue;
+    const type = TYPE.exec(head)?.[1];
+    const event =
+      type === undefined || WANTED.has(type) ? parse(bytes.toString("utf8", start, end)) : undefined;
+    if (event) events[seq] = event;
+    seq++;
+  }
+  return events;
+}
+
+function parse(line: string): ChatEvent | undefined {
+  try {
+    return eventSchema.safeParse(JSON.parse(line.trim())).data;
+  } catch {
+    return undefined;
+  }
+}
