@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const COMMANDS = ["start", "test", "package", "bench"];
+const COMMANDS = ["start", "test", "package", "bench", "eval"];
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 function readJson(path) {

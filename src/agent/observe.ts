@@ -45,9 +45,9 @@ export async function observe(
     trusted,
   };
   logReadings(session, [place, rules, ...instructions, ...readings]);
-  const now = new Date();
+  const now = Date.now();
   logReadings(session, [
-    { kind: "clock", now: now.getTime(), offsetMinutes: -now.getTimezoneOffset(), late },
+    { kind: "clock", now, offsetMinutes: -new Date(now).getTimezoneOffset(), late },
   ]);
 }
 

@@ -1,0 +1,119 @@
+import { parseBlock, withoutPolicy } from "../src/audit/block";
+import type { Message, MessageBlock, RequestBody } from "../src/models/model";
+import type { Line } from "../src/status/gauge";
+import { formatBlock } from "../src/status/render";
+import type { Random } from "./random";
+
+/** What the model is shown of the request that the product made. */
+export interface Arm {
+  show(body: RequestBody, random: Random): RequestBody;
+}
+
+const BLOCK = "<agent_status>";
+
+const textOf = ({ content: [first] }: Message): string => (first?.type === "text" ? first.text : "");
+const isBlock = (message: Message): boolean => message.role === "user" && textOf(message).startsWith(BLOCK);
+
+export function blockOf({ messages }: RequestBody): string | undefined {
+  const last = messages.at(-1);
+  return last && isBlock(last) ? textOf(last) : undefined;
+}
+
+function rewritingBlocks(rewrite: (lines: Line[], random: Random) => string): Arm {
+  const rewritten = (message: Message, random: Random): Message => ({
+    role: "user",
+    content: [{ type: "text", text: rewrite(parseBlock(textOf(message)).lines, random) }],
+  });
+  return {
+    show: (body, random) => ({
+      ...body,
+      messages: body.messages.map((message) => (isBlock(message) ? rewritten(message, random) : message)),
+    }),
+  };
+}
+
+function readingsOf(lines: Line[]): Line[] {
+  return lines.map(({ key, text }) => ({ key, text: withoutPolicy(text) }));
+}
+
+/** Leaves what any agent has: whether a call failed, its exit code and its output. */
+function withoutFacts(block: MessageBlock): MessageBlock[] {
+  if (block.type === "text") return /^\[sent [^\n]*\]$/.test(block.text) ? [] : [block];
+  if (block.type !== "tool_result" || typeof block.content !== "string") return [block];
+  return [{ ...block, content: block.content.replace(/^(\[[^;\]]+(?:; exit \d+)?).*/, "$1]") }];
+}
+
+const none: Arm = {
+  show: (body) => ({
+    ...body,
+    // The first paragraph is about the work, and the rest about the block.
+    system: body.system.map((each) =>
+      each.type === "text" ? { ...each, text: each.text.split("\n\n")[0] ?? "" } : each,
+    ),
+    messages: body.messages
+      .filter((message) => !isBlock(message))
+      .map(({ role, content }) => ({
+        role,
+        content: role === "user" ? content.flatMap(withoutFacts) : content,
+      })),
+  }),
+};
+
+const statusOnly: Arm = {
+  show(body) {
+    const isFromUser = (message: Message): boolean => textOf(message).startsWith("[sent ");
+    const question = body.messages.findLastIndex(isFromUser);
+    return {
+      ...body,
+      messages: body.messages.filter((each, index) => index >= question || isFromUser(each)),
+    };
+  },
+};
+
+const COUNT = /"([^"]+)" (\d+)\/(\d+)/g;
+
+function asSentence({ key, text }: Line): string {
+  if (key === "turn") return `This is turn ${text}.`;
+  if (key === "time") return `The time is ${text.replace("; task running", ", and the task has run for")}.`;
+  if (key === "tool_calls") return `So far you have made ${parseInt(text)} tool calls.`;
+  const counts = [...text.matchAll(COUNT)].map(
+    ([, name, count, limit]) => `${name} has had ${count} of its ${limit} calls`,
+  );
+  return counts.length > 0 ? `As for the calls, ${counts.join(", and ")}.` : `The ${key} is ${text}.`;
+}
+
+/** Each count is off by `share` of itself on average. Counts are small, so the error is rounded at random. */
+function wrongBy(share: number): Arm {
+  return rewritingBlocks((lines, random) => {
+    const skew = (digits: string): number =>
+      Number(digits) + random.pick([-1, 1]) * Math.floor(Number(digits) * share + random.fraction());
+    return formatBlock(
+      readingsOf(lines).map(({ key, text }) => {
+        const total = key === "tool_calls" ? String(skew(String(parseInt(text)))) : undefined;
+        return {
+          key,
+          text: total
+            ? text.replace(/\d+/g, total)
+            : text.replace(
+                COUNT,
+                (_, name: string, count: string, limit: string) => `"${name}" ${skew(count)}/${limit}`,
+              ),
+        };
+      }),
+    );
+  });
+}
+
+/** In the order that lets a server reuse the most of one request for the next. */
+export const ARMS = {
+  none,
+  policies: { show: (body) => body },
+  readings: rewritingBlocks((lines) => formatBlock(readingsOf(lines))),
+  "wrong-10": wrongBy(0.1),
+  "wrong-30": wrongBy(0.3),
+  prose: rewritingBlocks(
+    (lines) => `${BLOCK}\n${readingsOf(lines).map(asSentence).join(" ")}\n</agent_status>`,
+  ),
+  "status-only": statusOnly,
+} satisfies Record<string, Arm>;
+export type ArmName = keyof typeof ARMS;
