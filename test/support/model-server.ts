@@ -17,7 +17,7 @@ export const todos = (...list) =>
  * HTTP error; `breaks` ("socket", "early" or "error") to cut the stream; `stalls` (true or a promise) to
  * hold it open after the content. With `window`, a token is three bytes, and a request must leave room for its
  * `max_tokens`. Claude models think before every reply, as the real ones may. `pages` holds the JSON to give for a GET of
- * each path, or a function that returns it.
+ * each path, or a function that returns it. A step's `tokens` is text that arrives piece by piece, from an async iterable.
  */
 export async function startModelServer(
   steps = [],
@@ -158,6 +158,12 @@ async function stream(response, body, step, nextId) {
       { type: "thinking_delta", thinking },
       ...signature,
     ]);
+  }
+  if (step.tokens) {
+    send("content_block_start", { index, content_block: { type: "text", text: "" } });
+    for await (const text of step.tokens)
+      send("content_block_delta", { index, delta: { type: "text_delta", text } });
+    send("content_block_stop", { index: index++ });
   }
   if (step.text !== undefined)
     block(

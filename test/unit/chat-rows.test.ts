@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { announcement } from "../../src/webview/chat/announcement";
 import { createRows } from "../../src/webview/chat/rows";
 import { startAgent } from "../support/agent";
 import { call, calls, run, todos } from "../support/model-server";
@@ -14,7 +15,7 @@ describe("the rows of the chat", () => {
     agent.chat.subscribe((event) => {
       for (const index of rows.fold(event)) page[index] = structuredClone(rows.all[index]);
     });
-    return { agent, page };
+    return { agent, page, rows };
   }
 
   it("are the same live and reopened, through refusals, failures, retries and Stop", async () => {
@@ -67,5 +68,43 @@ describe("the rows of the chat", () => {
     await agent.task([todos(["A", "completed", "touch a"], ["B", "completed", "touch b"]), "Done."]);
     assert.equal(new Set(shown).size, 2);
     assert.deepEqual(shown, asked);
+  });
+
+  it("leave results, long diffs, inputs and thinking in the host, and hold no request", async () => {
+    const { agent, page, rows } = await watchedAgent({ settings: { approval: "all" } });
+    const long = "a line of the file\n".repeat(500);
+    await agent.task([
+      { thinking: long, calls: [call("write_file", { path: "a.txt", content: `${long}last\n` })] },
+      calls(call("read_file", { path: "a.txt" }), run(`echo '${long}'`), call("mcp__db__query", { long })),
+      call("edit_file", { path: "a.txt", old_text: "last", new_text: "end" }),
+      "Done.",
+    ]);
+    for (const row of page) assert.ok(JSON.stringify(row).length < 600, row.tool ?? row.kind);
+    const details = (tool) => rows.details(page.findIndex((row) => row.tool === tool));
+    assert.equal(rows.details(1).text, long);
+    assert.equal(details("write_file").diff.split("\n").length, 502);
+    assert.match(details("read_file").text, /a line of the file/);
+    assert.equal(details("run_command").input.command, `echo '${long}'`);
+    assert.deepEqual(details("mcp__db__query").input, { long });
+    const { file, changes, shortDiff } = page.find(({ tool }) => tool === "edit_file");
+    assert.deepEqual(
+      [file, changes],
+      [
+        { path: "a.txt", line: 501 },
+        { added: 1, removed: 1 },
+      ],
+    );
+    assert.match(shortDiff, /-last\n\+end$/);
+  });
+
+  it("give a screen reader the reply without its markup, or why the task ended", async () => {
+    const { agent, page } = await watchedAgent();
+    await agent.task(["# Fixed\n\nIt is **done**:\n\n- `a` works"]);
+    assert.equal(
+      announcement(page, page.length - 1, true),
+      "Tally has replied.\nFixed\nIt is done:\na works",
+    );
+    await agent.task([{ status: 400, message: "No such model" }]);
+    assert.match(announcement(page, page.length - 1, true), /^The task ended early\.\n.*No such model/);
   });
 });

@@ -1,0 +1,210 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PassThrough } from "node:stream";
+import { writeLongChat } from "../../bench/long-chat";
+import { assertAccessible } from "../support/axe";
+import { call, calls, run } from "../support/model-server";
+import { cleanUp, copyExample, until } from "../support/scratch";
+import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
+
+const CODE = 'export function total(lines) {\n  // Round each line.\n  return sum(lines, "cents", 100);\n}';
+const REPLY = `## Rounding
+
+The total in src/cart.js:4 was rounded **once**; \`src/gone.js:2\` does not exist. See [the tax](src/tax.js#L2) and https://example.com/rounding.
+
+\`\`\`js
+${CODE}
+\`\`\`
+
+| Case | Cents |
+| --- | ---: |
+| before | 1999 |
+
+> <img src=x> [go](command:tally.newChat)`;
+
+describe("reading the chat", function () {
+  this.timeout(3 * UI_TIMEOUT_MS);
+  let ui;
+  const log = () => ui.chat.getByRole("log");
+  const card = (text) => log().locator(".call", { hasText: text }).last();
+  const button = (name) => ui.chat.getByRole("button", { name, exact: true });
+  const clipboard = () => ui.page.evaluate("navigator.clipboard.readText()");
+  const selected = () => log().evaluate(() => String(getSelection()));
+  const fromEnd = () => log().evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
+  const scrollTo = (top) => log().evaluate((box, y) => box.scrollTo(0, y), top);
+  const focusedRow = (position) => log().locator(`article[aria-posinset="${position}"]:focus`).waitFor();
+  const press = (key) => ui.page.keyboard.press(key);
+  /** A reply that the test writes token by token. */
+  async function stream(prompt, more = {}) {
+    const tokens = new PassThrough({ objectMode: true });
+    await ui.send(prompt, [{ tokens, ...more }]);
+    return tokens;
+  }
+
+  before(async () => {
+    ui = await openTally({
+      folder: copyExample("cart"),
+      settings: { "tally.approvalMode": "edits", "editor.accessibilitySupport": "on" },
+    });
+    await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    // More room for the chat.
+    for (const view of ["Plan", "Changes", "Skills"]) {
+      const header = ui.page.locator(`.pane-header[aria-label^="${view}"][aria-expanded="true"]`);
+      if (await header.count()) await header.press("Enter");
+    }
+  });
+  afterEach(() => assert.deepEqual(ui.server.rejections, []));
+  after(cleanUp);
+
+  it("folds thinking and results, and shows a short diff and any tool's arguments", async () => {
+    await ui.send("Why is the total off?", [
+      {
+        thinking: `${"The cart comes first. ".repeat(15)}Then the tax.`,
+        calls: [call("read_file", { path: "src/cart.js" })],
+      },
+      calls(
+        call("edit_file", { path: "src/cart.js", old_text: "return cents", new_text: "return 0 + cents" }),
+        call("mcp__tracker__find_issues", { query: "<b>rounding</b>", labels: ["bug"] }),
+      ),
+      REPLY,
+    ]);
+    await ui.finished();
+    assert.match(await card("Edit").locator(".added").textContent(), /return 0 \+ cents/);
+    assert.doesNotMatch(await log().textContent(), /Then the tax|\[ok/);
+    await ui.screenshot("reply", ["light", "dark", "contrast"]);
+    await card("find_issues").locator("summary").click();
+    await card("find_issues").getByRole("definition").getByText("<b>rounding</b>").waitFor();
+    await log().getByText("Thinking").first().click();
+    await log().getByText("Then the tax.").waitFor();
+    await ui.screenshot("opened");
+  });
+
+  it("colours code, copies it and the reply, and keeps markup as text", async () => {
+    await log().locator(".hljs-keyword", { hasText: "export" }).waitFor();
+    assert.equal(await log().locator('img, b, a:not([href^="https://example.com/"])').count(), 0);
+    await ui.click("Copy code");
+    await until(async () => (await clipboard()) === CODE);
+    await ui.click("Copy reply");
+    await until(async () => (await clipboard()) === REPLY);
+  });
+
+  it("links the files that exist, opens them at their line, and inserts code there", async () => {
+    const links = log().locator(".turn").last().getByRole("link");
+    await until(async () => (await links.count()) === 3);
+    assert.deepEqual(await links.allTextContents(), [
+      "src/cart.js:4",
+      "the tax",
+      "https://example.com/rounding",
+    ]);
+    await ui.click("Insert at the cursor");
+    await ui.toast("put the cursor where the code should go").waitFor();
+    await card("Edit").getByRole("button", { name: "Open the file" }).press("Enter");
+    await ui.page.getByRole("tab", { name: /^cart.js/ }).waitFor();
+    await links.nth(1).click();
+    await ui.page.getByRole("tab", { name: /^tax.js/, selected: true }).waitFor();
+    await ui.statusBar.getByText("Ln 2, Col 1").waitFor();
+    await ui.click("Insert at the cursor");
+    await ui.page.locator(".view-line", { hasText: /Round.each.line/ }).waitFor();
+    await ui.command("View: Revert and Close Editor");
+  });
+
+  it("has no serious accessibility findings, and nor have the inspector and the audit", async () => {
+    await ui.send("Clean up.", [run("rm -r build && touch done"), "Left."]);
+    await button("Approve").waitFor();
+    const findings = [];
+    const check = (page) => assertAccessible(page).catch(({ message }) => findings.push(message));
+    await check(ui.chat);
+    await ui.click("Reject");
+    await ui.finished();
+    await ui.command("Tally: Open Status Inspector");
+    await check(await ui.panel("inspector"));
+    await ui.command("Tally: Open Status Audit");
+    const audit = await ui.panel("audit");
+    await audit.getByText("No drift").waitFor();
+    await check(audit);
+    await ui.command("View: Close All Editors");
+    assert.ok(findings.length === 0, findings.join("\n\n"));
+  });
+
+  it("keeps a selection while a reply streams, and announces the reply only when it is whole", async () => {
+    const spoken = log().locator("..").locator('[aria-live="polite"]');
+    const tokens = await stream("Say more.");
+    tokens.write("Select these");
+    await log()
+      .getByText("Select these")
+      .evaluate(({ firstChild }) => getSelection().setBaseAndExtent(firstChild, 7, firstChild, 12));
+    tokens.write(" words, **now**.\n\nNext.");
+    await log().getByText("Next.").waitFor();
+    assert.deepEqual([await selected(), await spoken.textContent()], ["these", "Tally has replied.\nLeft."]);
+    tokens.end();
+    await spoken.getByText("Select these words, now.").waitFor();
+    assert.equal(await selected(), "these");
+    await ui.finished();
+  });
+
+  it("draws only the visible rows of a long chat, and reaches each by keyboard", async () => {
+    const { userDataDir } = ui.workbench;
+    const pointer = readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name));
+    writeLongChat(join(userDataDir, dirname(pointer), "long.jsonl"), 400);
+    await ui.command("Tally: Open Earlier Chat");
+    await ui.pick("totals are off by a cent");
+    await button("Turn 400 · status").waitFor();
+    assert.ok((await log().getByRole("article").count()) < 100);
+
+    await log().getByRole("article").last().press("Home");
+    await focusedRow(1);
+    await press("Alt+ArrowDown");
+    await focusedRow(47);
+    assert.equal(await log().locator("article:focus").getAttribute("aria-label"), "You");
+    for (const position of [46, 45]) {
+      await press("ArrowUp");
+      await focusedRow(position);
+    }
+    await press("Enter");
+    await log().locator("article:focus .output", { hasText: "[ok" }).waitFor();
+    await press("End");
+    await log().locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
+    await press("Home");
+    await press("Alt+ArrowDown");
+    await log().locator('article[aria-posinset="45"] .output', { hasText: "[ok" }).waitFor();
+    await press("Escape");
+    await ui.chat.locator("textarea:focus").waitFor();
+  });
+
+  it("follows only at the end, and keeps a waiting question and its half-typed answer", async () => {
+    const tokens = await stream("Go on.", { calls: [run("touch made")] });
+    tokens.write("A line.\n\n".repeat(40) + "First part.");
+    await log().getByText("First part.").waitFor();
+    await until(async () => (await fromEnd()) <= 2);
+
+    await log().evaluate((box) => box.scrollBy(0, -20));
+    await button("Go to the end").waitFor();
+    const top = () =>
+      log()
+        .getByText("First part.")
+        .evaluate((line) => line.getBoundingClientRect().top);
+    const before = await top();
+    tokens.write("\n\nA line.".repeat(10) + "\n\nSecond part.");
+    await log().getByText("Second part.").waitFor();
+    assert.equal(await top(), before);
+    await ui.click("Go to the end");
+    tokens.end();
+
+    const reason = ui.chat.getByLabel("Reason for rejecting");
+    await reason.fill("Not now");
+    await reason.dispatchEvent("keydown", { key: "Enter", isComposing: true });
+    await scrollTo(0);
+    await button("Turn 1 · status").focus();
+    await button("Show the question").waitFor();
+    await ui.screenshot("question-away");
+    await ui.click("Show the question");
+    await button("Show the question").waitFor({ state: "detached" });
+    assert.equal(await reason.inputValue(), "Not now");
+    ui.server.script.push("Left.");
+    await reason.press("Enter");
+    await ui.finished();
+    assert.match(ui.server.requests.at(-1).results[0], /saying: Not now/);
+    await log().locator("article:focus", { hasText: "touch made" }).waitFor();
+  });
+});
