@@ -1,26 +1,14 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { statSync } from "node:fs";
 import type { Frame, Page } from "playwright-core";
 import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
 import { openWorkbench, type Workbench } from "../test/support/workbench";
+import { currentChatFile, runCommand } from "./editor-steps";
 import { median, report } from "./figures";
 import { writeLongChat } from "./long-chat";
 
 const RUNS = 5;
 const SETTLE_MS = 3000;
 const PANELS = { inspector: "Tally: Open Status Inspector", audit: "Tally: Open Status Audit" };
-
-/** Returns the time at which the command was confirmed. */
-async function runCommand(page: Page, title: string): Promise<number> {
-  await page.locator('.activitybar a[aria-label^="Tally"]').waitFor();
-  await page.locator(".statusbar").click({ position: { x: 640, y: 10 } });
-  await page.keyboard.press("F1");
-  await page.locator(".quick-input-box input").fill(`>${title}`);
-  await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: title }).waitFor();
-  const confirmedAt = Date.now();
-  await page.keyboard.press("Enter");
-  return confirmedAt;
-}
 
 /** The panel, and the time at which it had drawn a turn. */
 async function drawnPanel(page: Page): Promise<{ frame: Frame; at: number }> {
@@ -75,16 +63,6 @@ async function measure(workbench: Workbench, file: string, turns: number): Promi
     report(`the ${name} opens on ${turns} turns`, median(openings), isLong ? 1000 : undefined);
     if (isLong) report(`the ${name} shows another turn`, median(switches), 100);
   }
-}
-
-/** Has the extension start a chat, and returns the file that it will reopen. */
-async function currentChatFile({ page, userDataDir }: Workbench): Promise<string> {
-  await runCommand(page, PANELS.inspector);
-  await page.getByRole("tab", { name: "Status Inspector" }).waitFor();
-  await runCommand(page, "View: Close All Editors");
-  const names = readdirSync(userDataDir, { recursive: true, encoding: "utf8" });
-  const pointer = join(userDataDir, names.find((name) => name.endsWith(join("chats", "current"))) ?? "");
-  return join(dirname(pointer), readFileSync(pointer, "utf8"));
 }
 
 async function main(): Promise<void> {

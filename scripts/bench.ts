@@ -5,7 +5,17 @@ import { testEnvironment } from "./system/environment";
 import { UsageError } from "./system/errors";
 import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "./system/paths";
 
-const BENCHMARKS = ["status", "panels", "skills", "files", "commands", "context", "activation", "history"];
+const BENCHMARKS = [
+  "status",
+  "panels",
+  "chat",
+  "skills",
+  "files",
+  "commands",
+  "context",
+  "activation",
+  "history",
+];
 
 /** Each benchmark gets a process of its own, so that none inherits another's heap. */
 export async function main(args: string[]): Promise<number> {
@@ -15,7 +25,7 @@ export async function main(args: string[]): Promise<number> {
   const scratch = makeScratchFolder("bench");
   try {
     const vsix = join(scratch, "tally.vsix");
-    if (names.includes("panels") || names.includes("activation")) {
+    if (["panels", "chat", "activation"].some((name) => names.includes(name))) {
       await buildExtension();
       await writeVsix(vsix);
     }

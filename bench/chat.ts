@@ -1,0 +1,142 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Locator, Page } from "playwright-core";
+import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { openWorkbench } from "../test/support/workbench";
+import { currentChatFile, runCommand } from "./editor-steps";
+import { median, report } from "./figures";
+import { writeLongChat } from "./long-chat";
+
+const TURNS = 5000;
+const RUNS = 3;
+const SETTLE_MS = 2000;
+const TOKENS = 600;
+const TOKEN_EVERY_MS = 15;
+
+/** Paragraphs and blocks of code, with each token's number at its end. */
+function token(number: number): string {
+  const place = number % 100;
+  if (place === 60) return `\n\n\`\`\`ts\n// t${number}x`;
+  if (place > 60) return `\nconst total = round(cents, "up"); // t${number}x`;
+  const start = place === 0 && number > 0 ? "\n```\n\n" : place % 20 === 0 ? "\n\n" : " ";
+  return `${start}**word** t${number}x`;
+}
+
+/** Returns the time at which each token was sent. */
+async function streamReply(response: ServerResponse): Promise<number[]> {
+  const send = (type: string, data = {}): boolean =>
+    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+  const usage = { input_tokens: 2000, output_tokens: TOKENS };
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  send("message_start", { message: { id: "bench", type: "message", role: "assistant", content: [], usage } });
+  send("content_block_start", { index: 0, content_block: { type: "text", text: "" } });
+  await sleep(SETTLE_MS);
+  const sentAt = [];
+  for (let number = 0; number < TOKENS; number++) {
+    sentAt.push(Date.now());
+    send("content_block_delta", { index: 0, delta: { type: "text_delta", text: token(number) } });
+    await sleep(TOKEN_EVERY_MS);
+  }
+  send("content_block_stop", { index: 0 });
+  send("message_delta", { delta: { stop_reason: "end_turn" }, usage });
+  send("message_stop");
+  response.end();
+  return sentAt;
+}
+
+// These run in the page, so that the time of driving the browser is not counted. A message that is posted during
+// a frame arrives once that frame has been painted.
+const PAINTED = `const painted = (read) => new Promise((resolve) => requestAnimationFrame(() => {
+  const [value, { port1, port2 }] = [read(), new MessageChannel()];
+  port1.onmessage = () => resolve(value);
+  port2.postMessage(0);
+}));`;
+const TIME_OPENING = `while (!(await painted(() => document.querySelector(".log .turn"))));
+return Date.now();`;
+const TIME_TOKENS = `const seenAt = [];
+const lastBlock = () => [...document.querySelectorAll(".markdown")].at(-1)?.lastChild?.textContent ?? "";
+while (seenAt.length < ${TOKENS}) {
+  const latest = /t(\\d+)x\\s*$/.exec((await painted(lastBlock)).slice(-20))?.[1] ?? -1;
+  while (seenAt.length <= latest) seenAt.push(Date.now());
+}
+return seenAt;`;
+const timeFrames = (move: string): string => `const [log, frames] = [document.querySelector(".log"), []];
+let last = await painted(() => performance.now());
+for (let frame = 0; frame < 200; frame++) {
+  ${move};
+  const now = await painted(() => performance.now());
+  frames.push(now - last);
+  last = now;
+}
+return frames;`;
+
+function inPage<Result>(chat: Locator, body: string): Promise<Result> {
+  return chat
+    .elementHandle()
+    .then((element) => element?.ownerFrame())
+    .then((frame) => frame?.evaluate(`(async () => { ${PAINTED} ${body} })()`) as Promise<Result>);
+}
+
+async function timeOpening(page: Page, chat: Locator): Promise<number> {
+  await runCommand(page, "Tally: New Chat");
+  await chat.getByText("Describe a task.").waitFor();
+  await runCommand(page, "Tally: Open Earlier Chat");
+  await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: "off by a cent" }).waitFor();
+  const drawn = inPage<number>(chat, TIME_OPENING);
+  await sleep(SETTLE_MS);
+  const confirmedAt = Date.now();
+  await page.keyboard.press("Enter");
+  return (await drawn) - confirmedAt;
+}
+
+async function main(): Promise<void> {
+  let sent = Promise.resolve<number[]>([]);
+  const server = createServer((request, response) => {
+    if (request.url !== "/v1/messages") return void response.writeHead(404).end();
+    request.resume().on("end", () => (sent = streamReply(response)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const settings = { "tally.baseUrl": `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  const folder = makeScratchFolder("chat");
+  const workbench = await openWorkbench({ folder, settings });
+  try {
+    const { page } = workbench;
+    page.setDefaultTimeout(120_000);
+    writeLongChat(join(dirname(await currentChatFile(workbench)), "long.jsonl"), TURNS);
+    const chat = page
+      .frameLocator('iframe.webview[src*="purpose=webviewView"]')
+      .frameLocator("#active-frame")
+      .locator(".chat");
+
+    const openings = [];
+    for (let run = 0; run < RUNS; run++) openings.push(await timeOpening(page, chat));
+    report(`a chat of ${TURNS} turns opens`, median(openings), 1000);
+
+    await sleep(SETTLE_MS);
+    const steps = await inPage<number[]>(chat, timeFrames("log.scrollTop -= 120"));
+    report("the longest frame, scrolling 120 px a frame", Math.max(...steps), 50);
+    const jumps = await inPage<number[]>(chat, timeFrames("log.scrollTop -= log.scrollHeight / 210"));
+    report("the longest frame, dragging from end to start", Math.max(...jumps), 50);
+
+    await runCommand(page, "Tally: New Chat");
+    await chat.getByText("Describe a task.").waitFor();
+    const seen = inPage<number[]>(chat, TIME_TOKENS);
+    await chat.locator("textarea").fill("Explain.");
+    await page.keyboard.press("Enter");
+    const [seenAt, sentAt] = [await seen, await sent];
+    const delays = seenAt.map((at, number) => at - (sentAt[number] ?? NaN)).sort((a, b) => a - b);
+    report("a token is on screen, median", median(delays), 50);
+    report("a token is on screen, 95th percentile", delays[Math.floor(TOKENS * 0.95)] ?? NaN, 50);
+    report("a token is on screen, slowest", delays.at(-1) ?? NaN);
+  } finally {
+    await workbench.close();
+    server.closeAllConnections();
+    server.close();
+    removeFolder(folder);
+  }
+}
+
+void main();
