@@ -1,12 +1,8 @@
-import { pinnedMessage } from "../context/messages";
 import type { ChatRecord } from "../context/records";
 import { hitsForRequest } from "../context/search";
 import { requiredRecords, type Selection, selectRecords } from "../context/select";
-import { headTokens, messageTokens, recordTokens } from "../context/size";
 import type { Window } from "../context/window";
-import { writeFloor } from "../status/floor";
-import { formatBlock } from "../status/render";
-import { asNotice, restoreTags } from "../text/tags";
+import { asNotice } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
 import type { CarriedSkill } from "../transcript/view";
@@ -14,7 +10,7 @@ import { carrySkills, withoutCopies } from "./carried-skills";
 import { frozenFor } from "./epoch";
 import { InputError } from "./input-error";
 import { narrate, type Narration } from "./narrative";
-import { checkedLines } from "./request";
+import { fixedTokens, floorOf, floorTokens, requestOf } from "./required-parts";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
 
@@ -34,11 +30,6 @@ interface Choice extends Selection {
   hasNarrative: boolean;
 }
 
-/** The block gains a line, and the summary its headings. */
-const CONTEXT_LINE_TOKENS = 80;
-const HEADINGS_TOKENS = 90;
-/** For gap markers, and for what a round adds to the block and the floor. */
-const SLACK_TOKENS = 250;
 /** A `/compact` that would leave more than this share is not worth the cached prefix. */
 const WORTHWHILE = 0.9;
 
@@ -130,7 +121,7 @@ function choose(
   const hits =
     mode === "retrieve" ? hitsForRequest(conversation.records(), (record) => !required.has(record)) : [];
   const always = fixedTokens(session, settings);
-  const floor = estimateTokens(floorOf(session, window)) + HEADINGS_TOKENS;
+  const floor = floorTokens(session, window);
   const opening = conversation.records().messages[0]?.event.seq;
 
   function attempt(
@@ -171,33 +162,6 @@ function choose(
   return best ?? { needed };
 }
 
-/** The estimated tokens that the latest reply's results may have and still be sent whole, once all else has given way. */
-export function roomForResults(session: Session, settings: AgentSettings, window: Window): number {
-  const { conversation, size } = session.state;
-  const scale = Math.max(size.scale(), 1);
-  if (size.sizeOf(conversation.estimate()) + window.round <= window.compactAbove) return window.round / scale;
-  const staying = new Set(requiredRecords(conversation).keys());
-  const [opening] = conversation.records().messages;
-  if (opening && recordTokens(opening, {}) <= window.reply) staying.add(opening);
-  const taken = [...staying].reduce(
-    (sum, record) => sum + recordTokens(record, {}),
-    fixedTokens(session, settings) +
-      estimateTokens(floorOf(session, window)) +
-      HEADINGS_TOKENS +
-      SLACK_TOKENS,
-  );
-  return Math.min(window.round / scale, (window.tokens - window.reply) / size.scale() - taken);
-}
-
-/** The system prompt, tools, pinned rules, skill catalog and status block. */
-function fixedTokens(session: Session, settings: AgentSettings): number {
-  const frozen = frozenFor(session, settings);
-  const catalog = JSON.stringify(session.state.status.skills.told());
-  const block = formatBlock(session.state.status.lines(settings.gaugesOff));
-  const pinned = frozen.pinned?.length ? messageTokens(pinnedMessage(frozen.pinned)) : 0;
-  return headTokens(frozen) + pinned + estimateTokens(catalog + block) + CONTEXT_LINE_TOKENS;
-}
-
 /** With `orStubbed`, the turns whose results give way count too: the user may want something kept from those. */
 function leavingView(
   { state: { conversation } }: Session,
@@ -210,22 +174,6 @@ function leavingView(
   return [...conversation.inView().keys()].filter(
     ({ event }) => event.type !== "notice" && !staying.has(event.seq),
   );
-}
-
-function requestOf({ state }: Session): string {
-  const request = state.conversation.records().messages.at(-1)?.event;
-  return request?.type === "user" ? restoreTags(request.text) : "";
-}
-
-function floorOf(session: Session, window: Window): string {
-  const { status, trail } = session.state;
-  return writeFloor({
-    status,
-    trail: trail.current(),
-    lines: checkedLines(session, []).lines,
-    request: requestOf(session),
-    maxTokens: window.floor,
-  });
 }
 
 function summaryText(session: Session, window: Window, narrative: string | undefined): string {

@@ -1,10 +1,11 @@
-import { CALL_TOKENS, IMAGE_TOKENS } from "../context/size";
+import { requiredRecords } from "../context/select";
+import { CALL_TOKENS, IMAGE_TOKENS, recordTokens } from "../context/size";
 import { estimateTokens } from "../text/tokens";
 import { TOOLS } from "../tools/registry";
 import { type Report, ToolError } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
 import { runCall, type Turnstile } from "./call";
-import { roomForResults } from "./compact";
+import { fixedTokens, floorTokens } from "./required-parts";
 import { logResult } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -14,6 +15,8 @@ const MOST_AT_ONCE = 8;
 /** For a result's first line, and for what a tool says of how to go on. */
 const HEADER_TOKENS = 60;
 const LEAST_SHARE = 2 * HEADER_TOKENS;
+/** For gap markers, and for what a round adds to the block and the floor. */
+const SLACK_TOKENS = 250;
 const NO_ROOM_FOR_IMAGE = new ToolError(
   "not_run",
   "The context window has no room for this image among the results of this reply.",
@@ -27,7 +30,8 @@ export async function runRound(
   settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  let room = roomForResults(session, settings, currentWindow(session, settings)) - calls.length * CALL_TOKENS;
+  if (calls.length === 0) return;
+  let room = roomForResults(session, settings) - calls.length * CALL_TOKENS;
   let left = calls.length;
   for (const batch of batchesOf(calls, session)) {
     signal.throwIfAborted();
@@ -57,6 +61,22 @@ export async function runRound(
     }
     left -= batch.length;
   }
+}
+
+/** The estimated tokens that the latest reply's results may have and still be sent whole, once all else has given way. */
+function roomForResults(session: Session, settings: AgentSettings): number {
+  const window = currentWindow(session, settings);
+  const { conversation, size } = session.state;
+  const scale = Math.max(size.scale(), 1);
+  if (size.sizeOf(conversation.estimate()) + window.round <= window.compactAbove) return window.round / scale;
+  const staying = new Set(requiredRecords(conversation).keys());
+  const [opening] = conversation.records().messages;
+  if (opening && recordTokens(opening, {}) <= window.reply) staying.add(opening);
+  const taken = [...staying].reduce(
+    (sum, record) => sum + recordTokens(record, {}),
+    fixedTokens(session, settings) + floorTokens(session, window) + SLACK_TOKENS,
+  );
+  return Math.min(window.round / scale, (window.tokens - window.reply) / size.scale() - taken);
 }
 
 /** Neighbouring calls that only read run together. A limit is checked against what has been counted, so it needs order. */
