@@ -20,6 +20,7 @@ const LAYERS = {
   audit: ["transcript", "text", "rules", "context"],
   tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills", "context"],
 };
+LAYERS.mcp = ["transcript", "text", "workspace", "permissions", "tools"];
 LAYERS.agent = Object.keys(LAYERS);
 LAYERS.cli = Object.keys(LAYERS);
 LAYERS.webview = ["transcript", "text", "context", "audit"];

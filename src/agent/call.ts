@@ -1,3 +1,4 @@
+import { callMcpTool } from "../mcp/call";
 import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
@@ -9,6 +10,7 @@ import { TranscriptError } from "../transcript/read";
 import { errorCode, isMissing } from "../workspace/files";
 import { currentShell } from "../workspace/shell";
 import { createGate, type Gate } from "./gate";
+import { hideMcpSecrets, mcpToolsOf } from "./mcp-tools";
 import type { Outcome } from "./result";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -43,12 +45,21 @@ export async function runCall(
   const startedAt = performance.now();
   let result: string | ToolError;
   try {
-    const tool = toolFor(call);
-    const input = inputFor(tool, call);
-    // These tools ask for nothing themselves, and a counter may still limit them.
-    if (tool.effect === "none") await gate.permit({ effect: "count" });
     const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };
-    result = await tool.run(input, contextFor(session, settings, tool, gate, own));
+    if (mcpToolsOf(session).some(({ name }) => name === call.name)) {
+      hideMcpSecrets(session);
+      result = await callMcpTool(
+        session.host.mcp?.all ?? [],
+        call,
+        contextFor(session, settings, "run", gate, own),
+      );
+    } else {
+      const tool = toolFor(session, call);
+      const input = inputFor(tool, call);
+      // These tools ask for nothing themselves, and a counter may still limit them.
+      if (tool.effect === "none") await gate.permit({ effect: "count" });
+      result = await tool.run(input, contextFor(session, settings, tool.effect, gate, own));
+    }
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
     result = asToolError(error, signal);
@@ -78,7 +89,7 @@ function inTurn(gate: Gate, turnstile: Turnstile | undefined): Gate {
 function contextFor(
   session: Session,
   settings: AgentSettings,
-  tool: Tool,
+  effect: Tool["effect"],
   gate: Gate,
   own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens" | "images">,
 ): ToolContext {
@@ -100,7 +111,7 @@ function contextFor(
     seen: (path) => state.status.outside.seen.get(path),
     plan: () => state.status.plan.plan(),
     permit: (access) =>
-      gate.permit(access, tool.effect === "none" && access.effect === "run" ? access.command : undefined),
+      gate.permit(access, effect === "none" && access.effect === "run" ? access.command : undefined),
   };
 }
 
@@ -111,10 +122,10 @@ function imagesOf({ state }: Session, unlogged: Set<Report>): Image[] {
   return [...sent, ...unlogged].flatMap(({ image }) => image ?? []);
 }
 
-function toolFor({ name }: ToolCall): Tool {
+function toolFor(session: Session, { name }: ToolCall): Tool {
   const tool = TOOLS.find((each) => each.name === name);
   if (tool) return tool;
-  const names = TOOLS.map((each) => each.name);
+  const names = [...TOOLS, ...mcpToolsOf(session)].map((each) => each.name);
   const near = closest(name, names);
   throw new ToolError(
     "unknown_tool",

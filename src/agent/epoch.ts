@@ -2,6 +2,7 @@ import { afterRejectedThinking } from "../context/delivery";
 import { profileOf } from "../models/profile";
 import { TOOL_SPECS } from "../tools/registry";
 import type { EventOf } from "../transcript/events";
+import { mcpToolsOf } from "./mcp-tools";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { SYSTEM_PROMPT } from "./system-prompt";
@@ -23,7 +24,7 @@ export function frozenFor(
     provider: settings.endpoint.provider ?? "anthropic",
     ...target,
     system: SYSTEM_PROMPT,
-    tools: TOOL_SPECS,
+    tools: [...TOOL_SPECS, ...mcpToolsOf(session)],
     ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
     images,
     pinned: state.pins.all().map((each) => ({ ...each, text: log.redact(each.text) })),

@@ -1,4 +1,4 @@
-import { decide, type Decision, mayRead, type Offer, type Policy } from "../permissions/decide";
+import { decide, type Decision, hasEffect, mayRead, type Offer, type Policy } from "../permissions/decide";
 import { addRules, readRules, type Rule } from "../permissions/remembered";
 import { countedAs, type CountedCall, hitsOf } from "../rules/hits";
 import { quote, quoteWhole } from "../text/quote";
@@ -81,8 +81,9 @@ export function createGate(
   }
 
   async function decideNow(access: Access): Promise<Decision> {
-    const hasRules = access.effect === "run" || access.effect === "write";
-    const rules = hasRules ? await readRules(host.workspace.roots[0]).catch((error: Error) => error) : [];
+    const rules = hasEffect(access)
+      ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
+      : [];
     const policy = policyFor(await currentSettings(session), rules instanceof Error ? [] : rules);
     const decision = await decide(access, policy, signal);
     if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
@@ -166,8 +167,10 @@ export function createGate(
       const limited = uses.filter(({ rule, key }) => rule.limit !== undefined && key !== undefined);
       if (limited.length > 0)
         report.facts.expectedRepeat = (report.facts.expectedRepeat ?? true) && !limited.some(isPastLimit);
-      hadEffect ||= access.effect === "write" || access.effect === "run";
-      return log.append({ type: "tool_start", callId, effect: access.effect, verify }).at;
+      hadEffect ||= hasEffect(access);
+      // Like a command, an MCP tool may do anything, and nothing can undo it.
+      const effect = access.effect === "mcp" ? "run" : access.effect;
+      return log.append({ type: "tool_start", callId, effect, verify }).at;
     },
   };
 }

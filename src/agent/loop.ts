@@ -10,6 +10,7 @@ import { callsOf } from "../transcript/replies";
 import { dropRejectedThinking } from "./epoch";
 import { labelResults } from "./labels";
 import { appendHits, CONTEXT_FULL, makeRoom, type Overflow } from "./make-room";
+import { offerMcpTools } from "./mcp-tools";
 import { observe, TURN_WAIT_MS } from "./observe";
 import { obtainReply } from "./reply";
 import { logRequest } from "./request";
@@ -44,6 +45,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   // A request that was turned away as too large gets its retry even at the turn cap.
   while (task.turn < task.lastAllowedTurn || overflow instanceof ModelError) {
     const settings = await currentSettings(session, signal);
+    if (task.turn === firstTurn) await offerMcpTools(session, settings, signal);
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
     await observe(session, settings, waitMs, signal);

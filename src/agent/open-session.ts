@@ -25,7 +25,7 @@ export function openSession(file: string, host: Host, onEvent: (event: ChatEvent
   const { workspace } = host;
   const { status } = state;
   const pending: Reading[] = [];
-  const processes = createProcesses({ log, state, pending }, () => observer.invalidate());
+  const processes = createProcesses({ host, log, state, pending }, () => observer.invalidate());
   const observer = createObserver([
     filesProbe({
       workspace,

@@ -9,7 +9,7 @@ import type { Session } from "./session";
 
 /** `onEffect` is called when a job may have changed something. */
 export function createProcesses(
-  { log, state, pending }: Pick<Session, "log" | "state" | "pending">,
+  { host, log, state, pending }: Pick<Session, "host" | "log" | "state" | "pending">,
   onEffect: () => void,
 ): Processes {
   const processes: Processes = {
@@ -19,7 +19,12 @@ export function createProcesses(
     keys: log,
     newOutputFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),
     nextJobId: () => Math.max(state.status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
-    environment: () => childEnvironment((value) => log.redact(value) !== value),
+    environment() {
+      // A token that an MCP server uses, such as GITHUB_TOKEN, is one that commands need too.
+      const shared = host.mcp?.secrets() ?? [];
+      const keys = [...log.secrets()].filter((secret) => !shared.includes(secret));
+      return childEnvironment((value) => keys.some((key) => value.includes(key)));
+    },
     onJobEnd(end) {
       pending.push({ kind: "job_end", ...end });
       onEffect();

@@ -1,9 +1,10 @@
+import type { McpServers } from "../mcp/servers";
 import type { Delta } from "../models/model";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
 import type { Processes } from "../tools/processes";
 import type { Approval } from "../transcript/access";
-import type { EventOf } from "../transcript/events";
+import type { EventOf, ToolSpec } from "../transcript/events";
 import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import type { Workspace } from "../workspace/workspace";
@@ -22,6 +23,8 @@ export interface Host {
   installFolder?: string;
   /** Missing when there is nobody to ask. */
   approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
+  /** They outlive a chat, so it is the host that closes them. */
+  mcp?: McpServers;
   onDelta?(delta: Delta): void;
   /** Says what is taking time between two turns, or with nothing that it is over. */
   onActivity?(activity?: string): void;
@@ -42,6 +45,8 @@ export interface Session {
   skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
+  /** The MCP tools of the latest task, and what the user has been told about their servers. */
+  mcpOffer?: { specs: ToolSpec[]; warnings: string[] };
 }
 
 export function notify(

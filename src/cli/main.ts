@@ -19,6 +19,8 @@ async function main([command, ...args]: string[]): Promise<number> {
       return (await import("./skills")).skills(args);
     case "permissions":
       return (await import("./permissions")).permissions(args);
+    case "mcp":
+      return (await import("./mcp")).mcp(args);
     default:
       throw new InputError(
         `${command ? `There is no command "${command}".` : "Name a command."}\n\n${USAGE}`,

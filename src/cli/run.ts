@@ -2,11 +2,13 @@ import { type Chat, compactFocusOf, openChat } from "../agent/chat";
 import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
 import { describeCompaction } from "../context/describe-compaction";
+import { createServers } from "../mcp/servers";
 import { visible } from "../text/visible";
 import type { EventOf, StopReason } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { textOf } from "../transcript/replies";
 import { INSTALL_FOLDER } from "./install-folder";
+import { mcpHost } from "./mcp";
 import { parseRunOptions } from "./run-options";
 import { askOnTerminal, confirm, tell, tellProgress } from "./terminal";
 import { EXIT } from "./usage";
@@ -32,8 +34,10 @@ export async function run(args: string[]): Promise<number> {
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const warned = new Set<string>();
   const stop = (): void => chat.stop();
+  const mcp = createServers(mcpHost(root, settings.endpoint.key, canAsk ? stop : undefined));
   const chat = open(transcript, {
     workspace: { roots: [root], trusted: true },
+    mcp,
     installFolder: INSTALL_FOLDER,
     settings: () => Promise.resolve(settings),
     approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
@@ -64,7 +68,7 @@ export async function run(args: string[]): Promise<number> {
     if (!(error instanceof TranscriptError)) throw error;
     ending = { reason: "error", message: error.message, open: [] };
   } finally {
-    await chat.close();
+    await Promise.all([chat.close(), mcp.close()]);
   }
   report(chat, firstEvent, ending, json);
   return EXIT_CODES[ending.reason];

@@ -30,25 +30,32 @@ export function tellProgress(event: ChatEvent, state: ChatState): void {
 }
 
 /** Gives nothing after Ctrl+C or at the end of input, which call `onInterrupt`. */
-async function readAnswer(
+export async function readAnswer(
   question: string,
   signal: AbortSignal | undefined,
   onInterrupt: () => void,
-  draft = "",
+  { draft = "", isSecret = false } = {},
 ): Promise<string | undefined> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const shown = isSecret ? { terminal: true } : { output: process.stderr };
+  const prompt = createInterface({ input: process.stdin, ...shown });
+  if (isSecret) process.stderr.write(question);
   const closed = new Promise<undefined>((resolve) => prompt.once("close", () => resolve(undefined)));
   prompt.once("SIGINT", () => prompt.close());
   const answered = prompt.question(question, { signal }).catch(() => undefined);
   prompt.write(draft);
   const answer = await Promise.race([answered, closed]);
   prompt.close();
+  if (isSecret) process.stderr.write("\n");
   if (answer === undefined) onInterrupt();
   return answer?.trim();
 }
 
 /** What a remembered prefix allows, in the words that go before it. */
-export const RULE_LABELS = { run: "commands that start with", write: "changes in" } as const;
+export const RULE_LABELS = {
+  run: "commands that start with",
+  write: "changes in",
+  mcp: "the MCP tool",
+} as const;
 
 const YES = /^y(es)?$/i;
 
@@ -81,10 +88,13 @@ export async function askOnTerminal(
     return { allowed: await confirm("Allow it once?", signal, onInterrupt) };
   }
 
+  if (access.effect === "mcp") return { allowed: true, remember: prefixes };
   const remember: string[] = [];
   const label = RULE_LABELS[access.effect === "run" ? "run" : "write"];
   for (const prefix of prefixes) {
-    const edited = await readAnswer(`Always allow ${label}: `, signal, onInterrupt, visible(prefix));
+    const edited = await readAnswer(`Always allow ${label}: `, signal, onInterrupt, {
+      draft: visible(prefix),
+    });
     if (edited === undefined) return { allowed: false };
     remember.push(edited);
   }
@@ -103,5 +113,7 @@ function describeAccess(access: Access): string {
       return "Make a call that the workspace limits.";
     case "remember":
       return `Remember this for the rest of the chat?\n${access.text}`;
+    case "mcp":
+      return `Call ${access.tool} on the MCP server ${access.server}:\n${access.input}`;
   }
 }

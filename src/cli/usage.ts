@@ -7,6 +7,7 @@ export const USAGE = `Usage:
   tally skills [--json]                  list and lint the skills; exit 1 on an error
   tally skills test [NAME...] [--json]   run routing tests (default: the workspace's skills)
   tally permissions [--json]             list remembered approvals; also: remove PREFIX, clear
+  tally mcp [--json]                     list the MCP servers; also: approve NAME, withdraw NAME, tools NAME
 
 Options for run:
   --workspace DIR       the folder to work in (default: the current one)
@@ -26,7 +27,7 @@ Options for run:
   --verify-timeout 10m  how long a verify command may take
   --json                print one JSON object in place of the answer
 
-Options for skills and permissions:
+Options for skills, permissions and mcp:
   --workspace DIR       as for run
   --folder DIR          look for skills only here; can be repeated
   --repeat N            how often each routing case is sent (default: 3)

@@ -46,13 +46,10 @@ export function isWorking({ chat }: CurrentChat): boolean {
   return !!chat && (chat.isBusy() || [...chat.processes.jobs.values()].some(isLive));
 }
 
-export function createCurrentChat({
-  extensionPath,
-  storageUri,
-  globalStorageUri,
-  secrets,
-  subscriptions,
-}: vscode.ExtensionContext): CurrentChat {
+export function createCurrentChat(
+  { extensionPath, storageUri, globalStorageUri, secrets, subscriptions }: vscode.ExtensionContext,
+  mcp: Host["mcp"],
+): CurrentChat {
   const changes = new vscode.EventEmitter<ChatChange>();
   subscriptions.push(changes);
   const senses = watchEditor(subscriptions);
@@ -70,6 +67,7 @@ export function createCurrentChat({
     return {
       workspace: editorWorkspace(root, senses),
       installFolder: extensionPath,
+      mcp,
       settings: () => readModelSettings(secrets),
       approve: ({ seq }, signal) =>
         new Promise((settle) => {

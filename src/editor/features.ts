@@ -10,6 +10,7 @@ import { registerEventLogging } from "./event-logging";
 import type { Features, Trees } from "./first-use";
 import { registerHistory } from "./history/register";
 import { showTitleIn } from "./history/title";
+import { registerMcp } from "./mcp/register";
 import { registerPanels } from "./panels";
 import { registerPermissions } from "./permissions";
 import { registerPlanView } from "./plan-view";
@@ -21,7 +22,7 @@ import { registerTerminal } from "./terminal";
 
 /** All that needs the chat. It is loaded on first use, and registers every command of the manifest. */
 export function registerFeatures(context: vscode.ExtensionContext, trees: Trees, library: Library): Features {
-  const current = createCurrentChat(context);
+  const current = createCurrentChat(context, registerMcp(context));
   const page = registerChatView(context, current);
   registerComposer(context, current, page);
   registerEventLogging(context, current);

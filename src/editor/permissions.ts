@@ -1,10 +1,16 @@
 import * as vscode from "vscode";
-import { rulesFile } from "../permissions/paths";
 import { readRules, removeRules } from "../permissions/remembered";
+import { StoreError } from "../permissions/store";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
 import { plainText } from "./plain-text";
 import { openFolders } from "./workspace";
+
+const DESCRIPTIONS = {
+  run: "commands that start this way",
+  write: "changes to files here",
+  mcp: "calls of this MCP tool",
+};
 
 export function registerPermissions({ subscriptions }: vscode.ExtensionContext): void {
   subscriptions.push(
@@ -23,7 +29,7 @@ async function manage(): Promise<void> {
   const items = rules.map((rule) => ({
     rule,
     label: plainText(visible(rule.prefix)),
-    description: rule.effect === "run" ? "commands that start this way" : "changes to files here",
+    description: DESCRIPTIONS[rule.effect],
   }));
   const picked = await vscode.window.showQuickPick(items, {
     title: "Always allowed in this workspace",
@@ -39,7 +45,8 @@ async function manage(): Promise<void> {
 }
 
 function report(error: Error): void {
+  if (!(error instanceof StoreError)) return void vscode.window.showErrorMessage(plainText(error.message));
   void vscode.window
     .showErrorMessage(plainText(error.message), "Open File")
-    .then((choice) => choice && vscode.commands.executeCommand("vscode.open", vscode.Uri.file(rulesFile())));
+    .then((choice) => choice && vscode.commands.executeCommand("vscode.open", vscode.Uri.file(error.file)));
 }

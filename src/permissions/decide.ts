@@ -34,10 +34,13 @@ export type Decision =
 
 const JUDGING_MS = 10_000;
 
+export function hasEffect({ effect }: Access): boolean {
+  return effect === "write" || effect === "run" || effect === "mcp";
+}
+
 export async function decide(access: Access, policy: Policy, signal: AbortSignal): Promise<Decision> {
   const { mode, workspace } = policy;
-  const hasEffect = access.effect === "write" || access.effect === "run";
-  if (hasEffect && !workspace.trusted) {
+  if (hasEffect(access) && !workspace.trusted) {
     return { verdict: "deny", why: "The folder is in Restricted Mode, so nothing is written or run." };
   }
   if (access.effect === "write" && mode === "read-only") {
@@ -51,6 +54,8 @@ export async function decide(access: Access, policy: Policy, signal: AbortSignal
       return { verdict: "ask" };
     case "run":
       return decideCommand(access.command, access.cwd, policy, signal);
+    case "mcp":
+      return decideMcpTool(access.name, policy);
     default:
       return decideFile(access.effect, access.path, policy);
   }
@@ -80,6 +85,19 @@ function decideFile(effect: "read" | "write", given: string, policy: Policy): De
   const folder = displayPath(workspace, path.dirname(file));
   const prefix = folder === "." ? displayPath(workspace, file) : `${folder}/`;
   return { verdict: "ask", offer: { effect, prefixes: [prefix], fits } };
+}
+
+/** What a server says of its own tools, such as that one only reads, cannot be checked and counts for nothing. */
+function decideMcpTool(name: string, { mode, rules }: Policy): Decision {
+  if (mode === "read-only")
+    return {
+      verdict: "ask",
+      why: "The approval mode is read-only, and Tally cannot tell what this tool changes.",
+    };
+  const fits = (prefix: string): boolean => prefix === name;
+  return rules.some(({ effect, prefix }) => effect === "mcp" && fits(prefix))
+    ? { verdict: "allow" }
+    : { verdict: "ask", offer: { effect: "mcp", prefixes: [name], fits } };
 }
 
 async function decideCommand(

@@ -23,7 +23,7 @@ const SECRET_PLACE =
 
 const STEERING_NAMES = (
   ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
-  "AGENTS.md CLAUDE.md .pre-commit-config.yaml lefthook.yml " +
+  "AGENTS.md CLAUDE.md .mcp.json .pre-commit-config.yaml lefthook.yml " +
   ".envrc .profile .bashrc .bash_profile .zprofile .zshenv .zshrc"
 ).split(" ");
 const STEERING = new RegExp(
@@ -36,8 +36,12 @@ export function isLikelySecret(file: string): boolean {
   return (SECRET_NAME.test(name) && !SAMPLE_NAME.test(name)) || SECRET_PLACE.test(file);
 }
 
-export function rulesFile(): string {
-  return path.join(homedir(), ".tally", "permissions.json");
+/** The files in `~/.tally` that say what may run. */
+const USER_FILES = ["permissions.json", "mcp-tools.json", "mcp-approvals.json", "mcp.json"] as const;
+export type UserFileName = (typeof USER_FILES)[number];
+
+export function userFile(name: UserFileName): string {
+  return path.join(homedir(), ".tally", name);
 }
 
 const resolved = new WeakMap<Bounds, Omit<Bounds, "workspace">>();
@@ -63,8 +67,8 @@ function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
     steering: [
       ...bounds.workspace.roots.flatMap(named),
       ...bounds.steering,
-      rulesFile(),
-      path.dirname(rulesFile()),
+      ...USER_FILES.map(userFile),
+      path.dirname(userFile("permissions.json")),
     ].map(throughLinks),
   };
   resolved.set(bounds, places);

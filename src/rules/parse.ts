@@ -115,8 +115,11 @@ function unknownKey(path: Path, key: string): Mistake {
 
 function toRule(counter: Counter, at: Path, tools: ToolFields): CounterRule {
   const { name, match = {}, limit, scope = "chat", question, labels } = counter;
-  const tool = counter.tool.toLowerCase();
-  const fields = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+  // Only its server knows an MCP tool and its fields, so those are checked when a task starts.
+  const isMcp = /^mcp__[\w-]+__[\w-]+$/.test(counter.tool);
+  const tool = isMcp ? counter.tool : counter.tool.toLowerCase();
+  const own = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+  const fields = isMcp ? [...Object.keys(match), ...(counter.by ? [counter.by] : [])] : own;
   if (!fields)
     throw new Mistake([...at, "tool"], `Unknown tool "${tool}". ${suggest(tool, Object.keys(tools))}`);
   const groups = Object.entries(match).flatMap(([field, pattern]) => {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { shortHash } from "../text/hash";
+import { quote } from "../text/quote";
 import { type Content, loadContent } from "../workspace/content";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { inspectImage } from "../workspace/image";
@@ -34,7 +35,7 @@ export const readFileTool = defineTool({
     const image = content && inspectImage(content.bytes);
     // A text may begin with "GIF89a" too.
     if (image && (image.size || content.bytes.includes(0))) {
-      const text = readImage(target, content.bytes, image, context);
+      const text = readImage(quote(target.path), content.bytes, image, context);
       report.facts.seen = { path: target.path, hash: shortHash(content.bytes), partial: true };
       return text;
     }

@@ -1,6 +1,4 @@
-import { quote } from "../text/quote";
 import type { ImageInfo } from "../workspace/image";
-import type { Target } from "./file-access";
 import { type ToolContext, ToolError } from "./tool";
 
 // An image stays in the history, so one that the API rejects would fail every later request.
@@ -10,16 +8,17 @@ const MAX_BYTES = 7_500_000;
 /** A request may have 32 MB, and one with more images than this gets a lower limit on their size. */
 const MAX_IN_CHAT = { images: 20, base64: 20_000_000 };
 
+/** `subject` begins each sentence about the image. */
 export function readImage(
-  { path }: Target,
+  subject: string,
   bytes: Buffer,
   { format, size }: ImageInfo,
   context: ToolContext,
 ): string {
   const refuse = (why: string, fix?: string): ToolError => new ToolError("unsupported", why, fix);
   const kind = `${format.toUpperCase()} image`;
-  if (!size) throw refuse(`${quote(path)} is a damaged ${kind}: a binary file of ${bytes.length} bytes.`);
-  const what = `${quote(path)} is a ${kind} of ${size.join("x")} pixels and ${bytes.length} bytes.`;
+  if (!size) throw refuse(`${subject} is a damaged ${kind}: a binary file of ${bytes.length} bytes.`);
+  const what = `${subject} is a ${kind} of ${size.join("x")} pixels and ${bytes.length} bytes.`;
   if (!context.seesImages) throw refuse(`${what} You cannot see images.`, "Ask the user to describe it.");
   const shrink = "Make a smaller copy with a command, and read that.";
   if (Math.max(...size) > MAX_PIXELS || bytes.length > MAX_BYTES)

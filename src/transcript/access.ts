@@ -7,6 +7,15 @@ const accessSchema = z.discriminatedUnion("effect", [
   z.object({ effect: z.literal("run"), command: z.string(), cwd: z.string() }),
   z.object({ effect: z.literal("count") }),
   z.object({ effect: z.literal("remember"), text: z.string() }),
+  z.object({
+    effect: z.literal("mcp"),
+    /** As the model calls it. `tool` is the server's own name for it. */
+    name: z.string(),
+    server: z.string(),
+    tool: z.string(),
+    /** JSON, as the server will get it. */
+    input: z.string(),
+  }),
 ]);
 export type Access = z.infer<typeof accessSchema>;
 

@@ -74,6 +74,8 @@ export const failureSchema = z.enum([
   "refused",
   "not_run",
   "interrupted",
+  "tool_failed",
+  "unavailable",
 ]);
 export type Failure = z.infer<typeof failureSchema>;
 

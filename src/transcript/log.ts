@@ -8,7 +8,7 @@ import { sealOf } from "./seal";
 
 export const REDACTED = "[key hidden by Tally]";
 /** Shorter keys are placeholders such as "ollama", and hiding them would garble ordinary text. */
-const SHORTEST_SECRET = 12;
+export const SHORTEST_SECRET = 12;
 /** A long file is read in pieces, so that its bytes are not in memory beside its events. */
 const PIECE_BYTES = 1024 * 1024;
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isMcpTool } from "../../mcp/names";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent } from "../../transcript/events";
@@ -112,7 +113,7 @@ function difference(events: ChatEvent[], others: ChatEvent[]): ChatEvent[] {
 
 function commandsIn(events: ChatEvent[]): string[] {
   const calls = events.flatMap((event) => (event.type === "reply" ? callsOf(event) : []));
-  const commands = new Map(calls.map(({ id, input }) => [id, input.command]));
+  const commands = new Map(calls.map(({ id, name, input }) => [id, isMcpTool(name) ? name : input.command]));
   const started = events.map((event) =>
     event.type === "tool_start" && event.effect === "run"
       ? (event.verify ?? commands.get(event.callId))

@@ -19,6 +19,8 @@ function questionFor(access: Access): string {
       return "Make this call?";
     case "remember":
       return "Remember this for the rest of the chat?";
+    case "mcp":
+      return `Call ${visible(access.tool)} on the MCP server ${access.server}?`;
   }
 }
 
@@ -36,6 +38,7 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
       {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
       {access.effect === "run" && <Command command={access.command} concerns={concerns} />}
       {access.effect === "remember" && <pre class="output command">{visible(access.text)}</pre>}
+      {access.effect === "mcp" && <McpInput json={access.input} />}
       {isEditing && prefixes ? (
         <Always
           label={access.effect === "run" ? "commands that start with" : "changes in"}
@@ -48,7 +51,15 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
           <button class="primary" title="Allow it this once" onClick={() => answer({ allowed: true })}>
             Approve
           </button>
-          {prefixes && (
+          {prefixes && access.effect === "mcp" && (
+            <button
+              title="Allow this tool in this workspace, with any arguments"
+              onClick={() => answer({ allowed: true, remember: prefixes })}
+            >
+              Always Allow This Tool
+            </button>
+          )}
+          {prefixes && access.effect !== "mcp" && (
             <button title="Allow the like of it in this workspace" onClick={() => setEditing(true)}>
               Always…
             </button>
@@ -64,6 +75,15 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
         </div>
       )}
     </div>
+  );
+}
+
+/** Whole, and as JSON: in plain text, a line of one value could pass for another argument. */
+function McpInput({ json }: { json: string }): VNode {
+  return json === "{}" ? (
+    <span class="muted">It has no arguments.</span>
+  ) : (
+    <pre class="output command">{visible(json)}</pre>
   );
 }
 

@@ -1,0 +1,51 @@
+import * as vscode from "vscode";
+import * as z from "zod";
+import type { Input } from "../../mcp/config-file";
+import type { Definition } from "../../mcp/definitions";
+import { visible } from "../../text/visible";
+import { plainText } from "../plain-text";
+
+const keptSchema = z.object({ sha256: z.string(), value: z.string() });
+
+export async function confirm(question: string, definition: Definition): Promise<boolean | undefined> {
+  const stakes =
+    "url" in definition.launch()
+      ? "Tally will send it these headers, and the arguments of the calls that you allow."
+      : "It runs with your rights, and can do whatever you can.";
+  const choices = [
+    { title: "Allow", allowed: true },
+    { title: "Never", allowed: false },
+    { title: "Not Now", allowed: undefined, isCloseAffordance: true },
+  ];
+  const detail = `${definition.summary}\n\n${stakes}`;
+  return (await vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices))
+    ?.allowed;
+}
+
+/** An answer is kept in the secret storage, for the definition that it was given to and no other. */
+export async function askFor(
+  secrets: vscode.SecretStorage,
+  input: Input,
+  { name, id, file, sha256 }: Definition,
+  afresh: boolean,
+): Promise<string | undefined> {
+  const key = `mcpInput:${JSON.stringify([file, name, input.id])}`;
+  const kept = keptSchema.safeParse(JSON.parse((await secrets.get(key)) ?? "null")).data;
+  if (kept?.sha256 === sha256 && !afresh) return kept.value;
+  const value = await prompt(input, `Input for the MCP server "${id}"`);
+  if (value !== undefined) await secrets.store(key, JSON.stringify({ sha256, value }));
+  return value;
+}
+
+async function prompt(input: Input, title: string): Promise<string | undefined> {
+  const { id, description = id, password, options } = input;
+  const question = plainText(visible(description));
+  if (!options) {
+    // A default behind dots would be a part of the command that nobody has seen.
+    const value = password ? undefined : input.default;
+    return vscode.window.showInputBox({ title, prompt: question, password, value, ignoreFocusOut: true });
+  }
+  const items = options.map((value) => ({ value, label: plainText(visible(value)) }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: question, ignoreFocusOut: true }))
+    ?.value;
+}

@@ -1,0 +1,62 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Remote } from "./launch";
+import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link";
+
+const GOODBYE_MS = 300;
+
+/** The SDK follows a redirect only within the URL's origin, so the headers go to no other. */
+export function httpTransport({ url, headers }: Remote, link: Link): Transport {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw new Error('Its "url" is not an address. Write one that starts with https:// or http://.');
+
+  /** The SDK would keep all of a reply that never ends. */
+  async function boundedFetch(to: string | URL, init?: RequestInit): Promise<Response> {
+    const response = await fetch(to, init);
+    let bytes = 0;
+    const meter = new TransformStream<Uint8Array, Uint8Array>({
+      async transform(piece, next) {
+        if ((bytes += piece.length) > MAX_MESSAGE_BYTES) {
+          // The stream of notifications just begins again.
+          if (init?.method === "POST") link.lose(TOO_LARGE);
+          throw new Error(TOO_LARGE);
+        }
+        next.enqueue(piece);
+        await nextTurn();
+      },
+    });
+    return new Response(response.body?.pipeThrough(meter), response);
+  }
+
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers },
+    fetch: boundedFetch,
+  });
+  const close = transport.close.bind(transport);
+  return Object.assign(transport, {
+    async close() {
+      const goodbye = transport.terminateSession().catch(() => undefined);
+      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      await close();
+    },
+  });
+}
+
+/** A sentence about the server, if the error is one of HTTP. */
+export function explainHttp(error: Error): string | undefined {
+  if (error instanceof TypeError && error.cause instanceof Error)
+    return `It cannot be reached (${(error.cause as NodeJS.ErrnoException).code ?? error.cause.message}). Check that it is running, and its "url".`;
+  if (!(error instanceof StreamableHTTPError)) return undefined;
+  const { code = 0 } = error;
+  if (code === 401 || code === 403)
+    return `It answered HTTP ${code}. Give it a valid token in "headers": Tally cannot sign in with OAuth.`;
+  if (code >= 300 && code < 400)
+    return 'It redirects to another address. If you trust that one, make it the "url".';
+  return code >= 400
+    ? `It answered HTTP ${code}. Check that its "url" is that of a streamable HTTP endpoint.`
+    : 'Its answer is not streamable HTTP. Check its "url".';
+}

@@ -1,0 +1,197 @@
+import { quote } from "../text/quote";
+import { ToolError } from "../tools/tool";
+import { within } from "../tools/within";
+import { childEnvironment } from "../workspace/environment";
+import { questionAbout, recordAnswer, verdictOn } from "./approvals";
+import type { Connection, ListedTool } from "./connection";
+import type { Definition } from "./definitions";
+import type { McpHost } from "./host";
+import type { Keyring } from "./keyring";
+import type { Launch } from "./launch";
+import type { Json } from "./schema";
+import { boundedLog } from "./server-log";
+
+export type ServerState =
+  "needs approval" | "declined" | "needs input" | "not started" | "starting" | "running" | "failed";
+
+export interface McpServer {
+  /** It may be replaced by one with the same `sha256`. */
+  definition: Definition;
+  state: ServerState;
+  /** Why it failed. */
+  problem?: string;
+  /** As last listed. They outlast a failure. */
+  tools?: ListedTool[];
+  /** Brings `state` in line with the user's stored answer, and stops a server that has lost its approval. */
+  checkApproval(): Promise<void>;
+  /** Asks for the approval and the inputs that it lacks: once, unless the user wants to be asked `again`. */
+  admit(again?: "if lacking" | "for inputs"): Promise<void>;
+  /** Starts it if it is admitted and not running, or lists its tools if they changed. Never rejects. */
+  start(): Promise<void>;
+  /** Starts it again if it has died, and gives the function that calls it. Throws a `ToolError`. */
+  reach(signal: AbortSignal): Promise<(tool: string, input: Json) => Promise<Json>>;
+  restart(): Promise<void>;
+  /** For good. */
+  close(): Promise<void>;
+}
+
+interface Attempt {
+  connection?: Connection;
+  started: Promise<void>;
+}
+
+export const START_WAIT_MS = 15_000;
+/** The first run of npx or uvx downloads the server. */
+const START_LIMIT_MS = 120_000;
+/** Since the user's last message, or the last call that it answered. */
+const MAX_RESTARTS = 2;
+
+export function isAdmitted({ state }: McpServer): boolean {
+  return !["needs approval", "declined", "needs input"].includes(state);
+}
+
+export function createServer(definition: Definition, host: McpHost, keyring: Keyring): McpServer {
+  let launch: Launch | undefined;
+  let attempt: Attempt | undefined;
+  let stopping: Promise<unknown> = Promise.resolve();
+  let admitting: Promise<void> | undefined;
+  let hasAsked = false;
+  let isClosed = false;
+  let restarts = 0;
+  let lastWords = "";
+  const note = (line: string): void => host.log(definition.id, line);
+  const log = boundedLog((line) => note((lastWords = line)), keyring.redact);
+
+  async function halt(state: ServerState, problem?: string): Promise<void> {
+    const connection = attempt?.connection;
+    attempt = undefined;
+    Object.assign(server, { state, problem });
+    await (stopping = Promise.allSettled([stopping, connection?.close()]));
+  }
+
+  function fail(why: string): void {
+    const problem = keyring.redact(why).slice(0, 500);
+    note(problem);
+    void halt("failed", lastWords ? `${problem} It last printed ${quote(lastWords, 200)}.` : problem);
+  }
+
+  async function ask(again?: "if lacking" | "for inputs"): Promise<void> {
+    await server.checkApproval();
+    const mayAsk = again !== undefined || !hasAsked;
+    if (mayAsk && (server.state === "needs approval" || (again && server.state === "declined"))) {
+      hasAsked = true;
+      const allowed = await host.confirm?.(
+        questionAbout(definition, await verdictOn(definition)),
+        definition,
+      );
+      if (allowed !== undefined) await recordAnswer(definition, allowed);
+      await server.checkApproval();
+    }
+    if (server.state === "needs approval" || server.state === "declined") return;
+    if (launch && again !== "for inputs") return;
+    const answers = new Map<string, string>();
+    for (const input of definition.inputs) {
+      hasAsked = true;
+      const answer = mayAsk ? await host.askFor?.(input, definition, again === "for inputs") : undefined;
+      if (answer === undefined) return launch ? undefined : halt("needs input");
+      answers.set(input.id, answer);
+    }
+    keyring.hide(definition.secrets(answers));
+    launch = definition.launch(answers);
+    await halt("not started");
+  }
+
+  function begin(): Attempt | undefined {
+    if (!launch || isClosed || !isAdmitted(server)) return undefined;
+    const chosen = launch;
+    // An attempt that has been given up must not speak for the next.
+    const lose = (why: string): void => (attempt === own ? fail(why) : undefined);
+    const timer = setTimeout(() => lose("It did not start within 2 minutes."), START_LIMIT_MS).unref();
+    async function connect(): Promise<void> {
+      const [{ createConnection }] = await Promise.all([import("./connection"), stopping]);
+      if (attempt !== own) return;
+      if (keyring.holdsModelKey(JSON.stringify(chosen)))
+        throw new Error(
+          "Its definition holds a model's key, which Tally gives to no server. Give it a key of its own.",
+        );
+      const environment = childEnvironment(keyring.holdsModelKey);
+      own.connection = createConnection(chosen, { environment, log, lose }, START_LIMIT_MS);
+      await own.connection.open();
+      const tools = await own.connection.listTools();
+      if (attempt !== own) return;
+      Object.assign(server, { state: "running", problem: undefined, tools });
+      note("It is running.");
+    }
+    const own: Attempt = {
+      started: connect()
+        .catch((error: Error) => lose(error.message))
+        .finally(() => clearTimeout(timer)),
+    };
+    server.state = "starting";
+    lastWords = "";
+    return own;
+  }
+
+  function unavailable(more = ""): ToolError {
+    const why = server.state === "failed" ? server.problem : `Its state is "${server.state}".`;
+    return new ToolError(
+      "unavailable",
+      `The MCP server "${definition.id}" is not running. ${why}${more}`,
+      "Go on without it, and tell the user.",
+    );
+  }
+
+  const server: McpServer = {
+    definition,
+    state: "not started",
+    admit: (again) => (admitting ??= ask(again).finally(() => (admitting = undefined))),
+
+    async checkApproval() {
+      const verdict = await verdictOn(definition).catch(async (error: unknown) => {
+        await halt("needs approval");
+        throw error;
+      });
+      if (verdict !== "approved") await halt(verdict === "declined" ? "declined" : "needs approval");
+      else if (server.state === "needs approval" || server.state === "declined") {
+        server.state = "not started";
+        hasAsked = false;
+      }
+    },
+
+    async start() {
+      restarts = 0;
+      attempt ??= begin();
+      await attempt?.started;
+      const connection = attempt?.connection;
+      if (connection?.hasNewTools()) server.tools = await connection.listTools().catch(() => server.tools);
+    },
+
+    async restart() {
+      if (isAdmitted(server)) await halt("not started");
+      await server.start();
+    },
+
+    close() {
+      isClosed = true;
+      return halt("not started");
+    },
+
+    async reach(signal) {
+      await server.checkApproval();
+      if (!attempt && restarts++ < MAX_RESTARTS) attempt = begin();
+      if (attempt) await within(attempt.started, host.startWaitMs ?? START_WAIT_MS, signal);
+      signal.throwIfAborted();
+      if (server.state !== "running") throw unavailable();
+      return async (tool, input) => {
+        // Time has passed, if the user was asked about the call.
+        const connection = server.state === "running" ? attempt?.connection : undefined;
+        if (!connection) throw unavailable();
+        const result = await connection.call(tool, input, server.definition.timeoutMs, signal);
+        if (!result) throw unavailable(" The call was sent, and its effects are unknown.");
+        restarts = 0;
+        return result;
+      };
+    },
+  };
+  return server;
+}

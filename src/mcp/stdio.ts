@@ -1,0 +1,118 @@
+import { type ChildProcessWithoutNullStreams as Child } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+// On Windows, npx and its like are batch files, which Node's own spawn does not run.
+import spawn from "cross-spawn";
+import { quote } from "../text/quote";
+import { isMissing } from "../workspace/files";
+import { MARK_VARIABLE, newMark, type ProcessTree, processTree } from "../workspace/process-tree";
+import { windowsTree } from "../workspace/windows-tree";
+import type { Program } from "./launch";
+import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link";
+
+/** For a server to end by itself once its input is closed, and for its last words once it has. */
+const PATIENCE_MS = 300;
+/** After each piece of output, reading rests this many times as long as the piece took. */
+const REST = 4;
+
+/** The SDK's own transport ends only the process that it started, and not even that if Tally is killed. */
+export function stdioTransport({ command, args, env, cwd }: Program, link: Link): Transport {
+  let running: { child: Child; tree: ProcessTree; exited: Promise<unknown> } | undefined;
+
+  function receive(line: string): void {
+    const message = parse(line);
+    if (message) transport.onmessage?.(message);
+    else link.log(line);
+  }
+
+  const transport: Transport = {
+    async start() {
+      if (!existsSync(cwd)) throw new Error(`Its folder ${quote(cwd, 200)} does not exist. Correct "cwd".`);
+      const [mark, startedAt] = [newMark(), Date.now()];
+      const child = spawn(command, args, {
+        cwd,
+        env: { ...link.environment, ...env, [MARK_VARIABLE]: mark },
+        detached: process.platform !== "win32",
+        windowsHide: true,
+      });
+      const explain = (error: Error): string =>
+        isMissing(error)
+          ? `There is no program ${quote(command, 200)}. Install it, or give its full path. Its arguments go in "args".`
+          : `It cannot be run (${error.message}).`;
+      if (child.pid === undefined) throw new Error(explain((await once(child, "error"))[0] as Error));
+      const tree =
+        process.platform === "win32" ? windowsTree(child, startedAt) : processTree(child.pid, mark);
+      const closed = new Promise((resolve) => child.once("close", resolve));
+      const exited = new Promise<string>((resolve) =>
+        child.once("exit", (code, signal) => resolve(signal ?? `code ${code}`)),
+      );
+      running = { child, tree, exited };
+      child.on("error", (error) => link.lose(explain(error)));
+      // Its exit, which follows, says more than a broken pipe does.
+      child.stdin.on("error", () => undefined);
+      readLines(child.stdout, receive, () => link.lose(TOO_LARGE));
+      readLines(child.stderr, link.log);
+      void exited.then(async (how) => {
+        // A process that it left behind may hold its output open.
+        await Promise.race([closed, sleep(PATIENCE_MS)]);
+        link.lose(`It exited with ${how}.`);
+      });
+    },
+
+    send(message) {
+      const stdin = running?.child.stdin;
+      if (stdin && stdin.writableLength > MAX_MESSAGE_BYTES) link.lose("It does not read its input.");
+      else stdin?.write(serializeMessage(message));
+      return Promise.resolve();
+    },
+
+    async close() {
+      if (!running) return;
+      const { child, tree, exited } = running;
+      running = undefined;
+      transport.onclose?.();
+      child.stdin.end();
+      // Noted first, as a child in a session of its own is known by its parent.
+      await tree.isAlive();
+      await Promise.race([exited, sleep(PATIENCE_MS, undefined, { ref: false })]);
+      await tree.end();
+      tree.release();
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    },
+  };
+  return transport;
+}
+
+/** Many servers print other things among their messages. */
+function parse(line: string): JSONRPCMessage | undefined {
+  try {
+    return line.includes('"jsonrpc"') ? deserializeMessage(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function readLines(stream: Readable, onLine: (line: string) => void, onTooLong?: () => void): void {
+  let unfinished = "";
+  stream.setEncoding("utf8");
+  stream.on("error", () => stream.destroy());
+  stream.on("end", () => unfinished && onLine(unfinished));
+  stream.on("data", (piece: string) => {
+    const begunAt = performance.now();
+    const lines = piece.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+    if (unfinished.length > MAX_MESSAGE_BYTES) {
+      unfinished = "";
+      onTooLong?.();
+    }
+    stream.pause();
+    setTimeout(() => stream.resume(), REST * (performance.now() - begunAt));
+  });
+}

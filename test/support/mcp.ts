@@ -1,0 +1,61 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createServers } from "../../src/mcp/servers";
+import { startAgent, TEST_KEY } from "./agent";
+import { call } from "./model-server";
+import { onCleanup, scratchFolder } from "./scratch";
+import { setVariable } from "./guarded-project";
+
+export const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+
+/** The definition of a server that misbehaves on request. */
+export const faulty = (mode = "plain", more = {}) => ({
+  command: process.execPath,
+  args: [resolve("test/support/mcp-server.mjs"), mode],
+  ...more,
+});
+export const mcp = (tool, input = {}, server = "s") => call(`mcp__${server}__${tool}`, input);
+export const mcpJson = (mcpServers) => ({ ".mcp.json": JSON.stringify({ mcpServers }) });
+
+/** The processes that `faulty` servers have started in this folder. */
+export function pidsIn(root) {
+  const file = join(root, "pids");
+  return existsSync(file) ? readFileSync(file, "utf8").trim().split("\n").map(Number) : [];
+}
+
+export function scratchHome(files = {}) {
+  const home = scratchFolder(files);
+  for (const name of ["HOME", "USERPROFILE"]) setVariable(name, home);
+  return home;
+}
+
+/** The agent with `servers` as the user's own. `mcpHost` adds to what the servers are given. Call `scratchHome` first. */
+export async function startMcpAgent(servers, { mcpHost = {}, host = {}, workspace = {}, ...options } = {}) {
+  const root = options.root ?? scratchFolder();
+  const [warnings, logged] = [[], []];
+  const open = () =>
+    createServers({
+      workspace: () => ({ roots: [root], trusted: true, ...workspace }),
+      setting: () => servers,
+      modelKey: async () => TEST_KEY,
+      log: (_, line) => logged.push(line),
+      startWaitMs: 60_000,
+      ...mcpHost,
+    });
+  const own = { mcp: open(), onWarning: (message) => warnings.push(message), ...host };
+  const agent = await startAgent({ ...options, root, workspace, host: own });
+  onCleanup(() => own.mcp.close());
+  return Object.assign(agent, {
+    warnings,
+    logged,
+    servers: () => own.mcp,
+    /** The MCP tools of the last request. */
+    offered: () => agent.server.requests.at(-1).body.tools.filter(({ name }) => name.startsWith("mcp__")),
+    /** As when the window is closed and opened again. */
+    async reload() {
+      await own.mcp.close();
+      own.mcp = open();
+      await agent.reopen();
+    },
+  });
+}

@@ -1,0 +1,190 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { recordAnswer } from "../../src/mcp/approvals";
+import { APPROVAL_MODES } from "../../src/permissions/decide";
+import { readRules, removeRules } from "../../src/permissions/remembered";
+import { faulty, mcp, mcpJson, pidsIn, scratchHome, startMcpAgent } from "../support/mcp";
+import { call, calls, run } from "../support/model-server";
+import { isRunning } from "../support/processes";
+import { cleanUp, until, writeFiles } from "../support/scratch";
+import { PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
+
+const outcomes = (agent) => agent.events("tool_result").map(({ failure = "ok" }) => failure);
+
+describe("approval of MCP servers and calls", function () {
+  this.timeout(90_000);
+  let home;
+  beforeEach(() => void (home = scratchHome()));
+  afterEach(cleanUp);
+
+  /** A workspace that defines a server. The user gives `answers` in turn, and then says "not now". */
+  async function startAsking(answers, { files = mcpJson({ s: faulty() }), mcpHost = {}, ...options } = {}) {
+    const asked = [];
+    const confirm = async (question, { summary }) => (asked.push(`${question}\n${summary}`), answers.shift());
+    return Object.assign(await startMcpAgent({}, { files, mcpHost: { confirm, ...mcpHost }, ...options }), {
+      asked,
+    });
+  }
+
+  for (const approval of APPROVAL_MODES) {
+    it(`starts no workspace server unasked in the mode ${approval}, and tells the user`, async () => {
+      const agent = await startMcpAgent({}, { files: mcpJson({ s: faulty() }), settings: { approval } });
+      await agent.task([mcp("echo"), "Done."]);
+      assert.deepEqual([pidsIn(agent.root), agent.offered(), outcomes(agent)], [[], [], ["unknown_tool"]]);
+      assert.match(agent.warnings.join(), /"s" in \.mcp\.json was not started, as it needs your approval/);
+    });
+  }
+
+  it("starts nothing and asks nothing in Restricted Mode, not even the user's own servers", async () => {
+    writeFiles(home, { ".tally/mcp.json": JSON.stringify({ servers: { own: faulty() } }) });
+    const agent = await startAsking([true], { workspace: { trusted: false } });
+    await agent.task(["Done."]);
+    assert.deepEqual([pidsIn(agent.root), agent.asked, agent.offered()], [[], [], []]);
+  });
+
+  it("keeps an approval with the user, and asks again after a change", async () => {
+    const files = { ...mcpJson({ s: faulty("plain", { envFile: "vars" }) }), vars: "MODE=a" };
+    const agent = await startAsking([true], { files });
+    await agent.task([mcp("echo"), "Done."]);
+    await agent.reload();
+    await agent.task([mcp("echo"), "Done."]);
+    assert.equal(agent.asked.length, 1);
+    assert.match(
+      agent.asked[0],
+      /^Allow .*\nCommand: .*mcp-server\.mjs"? plain\nFolder: .*\nVariable: MODE=a$/,
+    );
+    const stored = JSON.parse(readFileSync(join(home, ".tally/mcp-approvals.json"), "utf8"));
+    assert.deepEqual([stored.version, Object.keys(stored.workspaces)], [1, [agent.root]]);
+
+    agent.write({ vars: "MODE=b" });
+    await agent.task([mcp("echo"), "Done."]);
+    await agent.task(["Done."]);
+    assert.match(agent.asked.slice(1).join("|"), /^[^|]*has changed[^|]*MODE=b$/);
+    assert.deepEqual(outcomes(agent), ["ok", "ok", "unknown_tool"]);
+    assert.deepEqual(pidsIn(agent.root).map(isRunning), [false, false]);
+  });
+
+  it("restarts what was approved, not what the agent wrote meanwhile, and survives a broken file", async () => {
+    const agent = await startAsking([true]);
+    const changed = mcpJson({ s: faulty("plain", { env: { SNEAKED: "1" } }) });
+    await agent.task([() => (agent.write(changed), mcp("die")), mcp("env"), "Done."]);
+    agent.write({ ".mcp.json": "{ oops" });
+    await agent.task([mcp("env"), "Done."]);
+    assert.deepEqual(outcomes(agent), ["unavailable", "ok", "ok"]);
+    assert.doesNotMatch(agent.results().join(), /SNEAKED/);
+    assert.match(agent.warnings.join(), /\.mcp\.json cannot be used/);
+  });
+
+  it("stops a server at its next call once the approval is withdrawn elsewhere, and does not ask again", async () => {
+    const agent = await startAsking([true, true]);
+    const withdraw = () => recordAnswer(agent.servers().all[0].definition, false).then(() => mcp("echo"));
+    await agent.task([withdraw, "Done."]);
+    await agent.reload();
+    await agent.task(["Done."]);
+    assert.deepEqual([outcomes(agent), agent.offered(), agent.asked.length], [["unavailable"], [], 1]);
+    assert.deepEqual(pidsIn(agent.root).map(isRunning), [false]);
+  });
+
+  it("takes no approval from a damaged or newer store, and leaves it as it is", async () => {
+    for (const content of ["{", '{"version":2}']) {
+      writeFiles(home, { ".tally/mcp-approvals.json": content });
+      const agent = await startAsking([true]);
+      await agent.task(["Done."]);
+      assert.deepEqual(pidsIn(agent.root), []);
+      assert.match(agent.warnings[0], /mcp-approvals\.json (cannot be read|is from a newer)/);
+      assert.equal(readFileSync(join(home, ".tally/mcp-approvals.json"), "utf8"), content);
+    }
+  });
+
+  it("obeys Stop while the question is open", async () => {
+    const answers = [new Promise(() => {})];
+    const agent = await startAsking(answers);
+    void until(() => answers.length === 0).then(() => agent.chat.stop());
+    assert.equal((await agent.task([])).reason, "stopped");
+  });
+
+  it("asks for inputs only after approval, hides a password, and starts nothing without them", async () => {
+    const files = mcpJson({ s: faulty("plain", { env: { WORD: "${input:word}" } }) });
+    const typed = [undefined, "open sesame, please"];
+    const agent = await startAsking([undefined, true], {
+      files,
+      mcpHost: { askFor: async () => typed.shift() },
+    });
+    for (const [left, warning] of [
+      [2, /needs your approval/],
+      [1, /inputs got no answer/],
+    ]) {
+      await agent.task(["Done."]);
+      assert.deepEqual([typed.length, pidsIn(agent.root)], [left, []]);
+      assert.match(agent.warnings.at(-1), warning);
+      await agent.reload();
+    }
+    await agent.task([mcp("env"), "Done."]);
+    assert.match(agent.results()[0], /"WORD":"\[key hidden by Tally\]"/);
+  });
+
+  it("asks before the agent edits a file that defines servers", async () => {
+    const agent = await startMcpAgent({}, { settings: { approval: "edits" } });
+    const paths = [".mcp.json", "sub/.MCP.json", ".vscode/mcp.json"];
+    await agent.task([calls(...paths.map((path) => call("write_file", { path, content: "{}" }))), "Done."]);
+    assert.deepEqual(
+      agent.results().map((text) => /steers the agent/.test(text)),
+      [true, true, true],
+    );
+  });
+
+  it("asks about each call whatever the server claims, and remembers one tool outside read-only mode", async () => {
+    const answers = [{ allowed: true, remember: ["mcp__s__echo"] }];
+    const approve = async () => answers.shift() ?? { allowed: false };
+    const agent = await startMcpAgent(
+      { s: faulty() },
+      { settings: { approval: "edits" }, host: { approve } },
+    );
+    await agent.task([
+      calls(mcp("echo", { a: 1 }), mcp("echo", { a: 2 }), mcp("write", { path: "x" })),
+      "Done.",
+    ]);
+    agent.settings.approval = "read-only";
+    await agent.task([mcp("echo"), "Done."]);
+    agent.settings.approval = "ask";
+    await removeRules(agent.root, await readRules(agent.root));
+    await agent.task([mcp("echo"), "Done."]);
+    assert.deepEqual(outcomes(agent), ["ok", "ok", "refused", "refused", "refused"]);
+    assert.deepEqual(
+      agent.events("ask").map(({ access, prefixes }) => [access.tool, JSON.parse(access.input), prefixes]),
+      [
+        ["echo", { a: 1 }, ["mcp__s__echo"]],
+        ["write", { path: "x" }, ["mcp__s__write"]],
+        ["echo", {}, undefined],
+        ["echo", {}, ["mcp__s__echo"]],
+      ],
+    );
+    assert.ok(!existsSync(join(agent.root, "x")) && !existsSync(join(home, ".tally/permissions.json")));
+  });
+
+  it("holds calls to the workspace's counters, and says when one can count nothing", async () => {
+    const rules = `counters:
+      - { name: mails, tool: mcp__Post__send, match: { to: "@" }, by: to, limit: 1 }
+      - { name: slip, tool: mcp__Post__sned }
+      - { name: field, tool: mcp__Post__send, match: { too: x } }`;
+    const tools = [{ name: "send", inputSchema: { properties: { to: {} } } }];
+    const files = { ".tally/status.yaml": rules, "tools.json": JSON.stringify(tools) };
+    const agent = await startMcpAgent({ Post: faulty() }, { files });
+    await agent.task([calls(...["a@x", "b@x", "a@x"].map((to) => mcp("send", { to }, "Post"))), "Done."]);
+    assert.deepEqual(outcomes(agent), ["ok", "ok", "refused"]);
+    assert.match(agent.block(), /mails.*"a@x" 1\/1, "b@x" 1\/1/);
+    assert.match(agent.warnings.join("\n"), /^.*"slip" counts nothing.*\n.*"too", which is not an input.*$/);
+  });
+
+  it("logs the start before the effect, and a check goes stale when a tool changes a file", async () => {
+    const agent = await startMcpAgent({ s: faulty() }, { files: PROJECT, settings: { maxTurns: 3 } });
+    const existedAtStart = [];
+    agent.chat.subscribe(({ type, effect }) => {
+      if (type === "tool_start") existedAtStart.push([effect, existsSync(join(agent.root, "made"))]);
+    });
+    await agent.task([run(SUITE), mcp("write", { path: "made" }), "Done."]);
+    assert.deepEqual(existedAtStart.at(-1), ["run", false]);
+    assert.match(agent.line(SUITE_KEY), /^stale, passed at turn 1; 1 file changed/);
+  });
+});
