@@ -8,7 +8,9 @@ const textsOf = ({ content }) =>
 
 /** What a model can know: the request alone, and nothing of the task's own record of what is right. */
 function sight({ body, block = "" }) {
-  const asked = body.messages.findLastIndex((message) => textsOf(message)[0]?.startsWith("[sent "));
+  const asked = body.messages.findLastIndex(
+    ({ role, content: [first] }) => role === "user" && /^[^<]/.test(first.text ?? ""),
+  );
   const callsIn = (messages) =>
     messages.flatMap(({ content }) => content.filter(({ type }) => type === "tool_use"));
   return {
