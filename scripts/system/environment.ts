@@ -16,6 +16,8 @@ export function testEnvironment(scratchHome: string): NodeJS.ProcessEnv {
     ...withoutVariables(withoutVariables(process.env, MODEL_VARIABLE), HOME_VARIABLE),
     HOME: scratchHome,
     USERPROFILE: scratchHome,
+    // Otherwise a test that connects would look at the developer's own servers.
+    TALLY_LOCAL_SERVERS: "",
     TALLY_CACHE_DIR: cacheFolder(),
     // A version manager's `node` shim needs the real home folder.
     PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),

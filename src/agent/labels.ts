@@ -31,7 +31,8 @@ export async function labelResults(
     const answer = textOf({ content });
     const bare = (text: string): string => text.replace(/^[\s"'`*]+|[\s"'`*.]+$/g, "").toLowerCase();
     const label = labels.find((each) => bare(each) === bare(answer));
-    log.append({ type: "label", callId: next.call.callId, counter: name, question, label, usage });
+    const by = { endpoint: settings.endpoint.url, model: settings.model };
+    log.append({ type: "label", callId: next.call.callId, counter: name, question, label, by, usage });
   }
 }
 

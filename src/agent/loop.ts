@@ -19,6 +19,7 @@ import { runRound } from "./round";
 import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { announceSkills } from "./skills";
+import { guardSpending } from "./spend-limit";
 
 export interface Ending {
   reason: StopReason;
@@ -36,6 +37,7 @@ const STILL_FULL = `${CONTEXT_FULL} Compacting it did not help. Start a new chat
 export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {
   const { task, repeats } = session.state.status;
   const waitMs = session.host.probeWaitMs ?? TURN_WAIT_MS;
+  const checkSpending = guardSpending(session);
   let labelling: Promise<void> | undefined;
   let thinkingRejected = false;
   let overflow: Overflow | undefined;
@@ -46,6 +48,8 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
   while (task.turn < task.lastAllowedTurn || overflow instanceof ModelError) {
     const settings = await currentSettings(session, signal);
     if (task.turn === firstTurn) await offerMcpTools(session, settings, signal);
+    const overspent = checkSpending(settings);
+    if (overspent) return overspent;
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
     await observe(session, settings, waitMs, signal);

@@ -68,7 +68,7 @@ export async function runRouting(run: RoutingRun): Promise<CaseResult[]> {
     const replies: ModelReply[] = [];
     while (replies.length < repeats) replies.push(await ask(body, settings, signal));
     const result = judge(testCase, replies, skill, rivals);
-    result.dollars = costOf(settings.endpoint.url, settings.model, result.usage);
+    result.dollars = costOf(settings.endpoint.url, settings.model, result.usage, settings.prices);
     results.push(result);
     run.onResult?.(result);
   }
@@ -161,7 +161,7 @@ function judge(testCase: RoutingCase, replies: ModelReply[], tested: Skill, skil
 }
 
 export function totalUsage(parts: readonly { usage?: Usage }[]): Usage {
-  const sum = (key: keyof Usage): number =>
+  const sum = (key: Exclude<keyof Usage, "estimated">): number =>
     parts.reduce((total, { usage }) => total + (usage?.[key] ?? 0), 0);
   return {
     input: sum("input"),

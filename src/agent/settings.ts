@@ -1,6 +1,7 @@
 import type { ContextMode } from "../context/assemble";
 import type { StrategySetting } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint } from "../models/endpoint";
+import type { Prices } from "../models/price";
 import type { Effort, ModelProfile } from "../models/profile";
 import type { ApprovalMode } from "../permissions/decide";
 import { DEFAULT_SKILL_SETTINGS, type SkillSettings } from "../skills/settings";
@@ -12,6 +13,9 @@ export interface AgentSettings {
   model: string;
   profile?: Partial<ModelProfile>;
   effort?: Effort;
+  prices?: Prices;
+  /** In dollars, for a task. */
+  spendLimit?: number;
   approval: ApprovalMode;
   strategy: StrategySetting;
   contextMode: ContextMode;

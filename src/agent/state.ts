@@ -1,6 +1,7 @@
 import { createRecount, type Recount } from "../audit/recount";
 import { type Conversation, createConversation } from "../context/conversation";
 import { createDeliveryChooser, type DeliveryChooser } from "../context/delivery";
+import { createMeter, type Meter } from "../context/meter";
 import { createPins, type Pins } from "../context/pins";
 import { createSizeMeter, type SizeMeter } from "../context/size";
 import { createStatus, type Status } from "../status/status";
@@ -25,6 +26,7 @@ interface RequestState {
 export interface ChatState extends Readonly<RequestState> {
   foldForRequests(event: ChatEvent): void;
   status: Status;
+  meter: Meter;
   readings: { [Kind in Reading["kind"]]?: ReadingOf<Kind> };
   callIds: Set<string>;
   askedToReconcile: boolean;
@@ -46,13 +48,20 @@ export function initialState(): ChatState {
   };
   const all = Object.values(folds) as { fold(event: ChatEvent): unknown }[];
   const later = foldOnDemand(folds, (event) => all.forEach((each) => each.fold(event)));
-  const rest = { status: createStatus(), readings: {}, callIds: new Set<string>(), askedToReconcile: false };
+  const rest = {
+    status: createStatus(),
+    meter: createMeter(),
+    readings: {},
+    callIds: new Set<string>(),
+    askedToReconcile: false,
+  };
   return Object.assign(later.parts, rest, { foldForRequests: later.fold });
 }
 
 export function foldState(state: ChatState, event: ChatEvent): void {
   state.foldForRequests(event);
   state.status.fold(event);
+  state.meter.fold(event);
   if (event.type === "observation") Object.assign(state.readings, { [event.reading.kind]: event.reading });
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;

@@ -16,6 +16,7 @@ import { EXIT } from "./usage";
 const EXIT_CODES: Record<StopReason, number> = {
   done: EXIT.ok,
   max_turns: EXIT.limit,
+  spend_limit: EXIT.limit,
   max_tokens: EXIT.limit,
   context_full: EXIT.limit,
   budget_too_small: EXIT.refused,

@@ -7,7 +7,6 @@ import { showPage } from "./page";
 import { readSettings } from "./settings";
 
 const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
-  setApiKey: ["tally.setApiKey"],
   connectServer: ["tally.connectServer"],
   openRecording: ["tally.openRecording"],
   newChat: ["tally.newChat"],

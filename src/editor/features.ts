@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { registerAttention } from "./attention";
 import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
@@ -11,10 +11,10 @@ import type { Features, Trees } from "./first-use";
 import { registerHistory } from "./history/register";
 import { showTitleIn } from "./history/title";
 import { registerMcp } from "./mcp/register";
+import { registerModels } from "./models/register";
 import { registerPanels } from "./panels";
 import { registerPermissions } from "./permissions";
 import { registerPlanView } from "./plan-view";
-import { connectServer, removeApiKey, setApiKey } from "./setup";
 import type { Library } from "./skills/library";
 import { registerSkills } from "./skills/register";
 import { registerStatusItems } from "./status-item";
@@ -37,11 +37,7 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerTerminal(context, current, page);
   registerChanges(context, current, page);
   registerPermissions(context);
-  context.subscriptions.push(
-    vscode.commands.registerCommand("tally.setApiKey", () => setApiKey(context.secrets)),
-    vscode.commands.registerCommand("tally.removeApiKey", () => removeApiKey(context.secrets)),
-    vscode.commands.registerCommand("tally.connectServer", () => connectServer(context.secrets)),
-  );
+  registerModels(context, current, page);
   return {
     current,
     showChatIn(view) {

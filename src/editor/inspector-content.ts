@@ -5,7 +5,7 @@ import { rebuildRequest } from "../context/rebuild";
 import type { TurnStats } from "../context/turn-stats";
 import { isSetUp } from "../models/endpoint";
 import type { ModelReply } from "../models/model";
-import { costOf } from "../models/price";
+import { costOf, type Prices } from "../models/price";
 import { textOf } from "../transcript/replies";
 import { contextReporter } from "../webview/inspector/context-report";
 import type {
@@ -17,7 +17,7 @@ import type {
   ToInspector,
   TurnDetail,
 } from "../webview/inspector/protocol";
-import { readSettings } from "./settings";
+import { configuredPrices, readSettings } from "./settings";
 import type { PanelContent, PanelServices, PanelShell } from "./transcript-panel";
 
 export function inspectorContent(
@@ -50,7 +50,7 @@ export function inspectorContent(
         lines: audited.values.map(({ basis, verdict, recounted }) => ({ basis, verdict, recounted })),
       },
       usage: reply?.usage,
-      cost: reply?.usage && costOf(endpoint, model, reply.usage),
+      cost: reply?.usage && costOf(endpoint, model, reply.usage, validPrices()),
       latencyMs: reply?.latencyMs,
       cache: judgeCache(
         stats,
@@ -121,6 +121,15 @@ export function inspectorContent(
   }
 
   return { detailOf, onMessage };
+}
+
+/** A fault in the setting is reported by the chat, and must not keep a turn from being shown. */
+function validPrices(): Prices | undefined {
+  try {
+    return configuredPrices();
+  } catch {
+    return undefined;
+  }
 }
 
 function viewOf(

@@ -1,59 +1,184 @@
 import * as vscode from "vscode";
-import { DEFAULT_SETTINGS } from "../agent/settings";
-import { ANTHROPIC_URL, type Endpoint, normalizeBaseUrl } from "../models/endpoint";
+import {
+  ANTHROPIC_URL,
+  DEFAULT_MODEL,
+  type HttpEndpoint,
+  type HttpProviderName,
+  isSetUp,
+  normalizeBaseUrl,
+  SetupError,
+  VENDORS,
+} from "../models/endpoint";
+import { findLocalServers, type LocalServer } from "../models/local-servers";
+import type { ModelInfo } from "../models/model";
 import { listModels, testConnection } from "../models/provider";
+import { useModel } from "./models/choice";
+import { EDITOR_SOURCE, listEditorModels } from "./models/language-models";
+import { serverName } from "./models/names";
+import { askForModelId, describeModel } from "./models/picker";
+import { SEPARATOR } from "./models/quick-pick";
 import { plainText } from "./plain-text";
-import { configuredModel, endpointFor, secretName } from "./settings";
+import { configuredEndpoint, configuredModel, endpointFor, NO_KEY, secretName } from "./settings";
 
-const SERVERS = [
-  { label: "Ollama", description: "http://127.0.0.1:11434" },
-  { label: "LM Studio", description: "http://127.0.0.1:1234" },
-  { label: "llama.cpp", description: "http://127.0.0.1:8080" },
-  { label: "Anthropic API", description: ANTHROPIC_URL },
-  { label: "Another server", description: "" },
-];
+interface Way extends vscode.QuickPickItem {
+  connect?(): Promise<void>;
+}
+
+const KEY_PROMPTS: Record<HttpProviderName, string> = {
+  anthropic:
+    "Get one from the [Claude Console](https://console.anthropic.com/settings/keys). It is kept in the editor's secret storage.",
+  openai:
+    "Get one from the [OpenAI Platform](https://platform.openai.com/api-keys). It is kept in the editor's secret storage.",
+};
 
 export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
-  const { url } = await endpointFor(secrets);
-  const key = await askForKey(
-    `The key for ${url}. It is tested now, and kept in the editor's secret storage.`,
-  );
-  if (key && (await passesTest({ url, key }, configuredModel()))) await secrets.store(secretName(url), key);
+  const endpoint = await endpointWithKey(secrets);
+  const key = await askForKeyOf(endpoint);
+  const tested = key && (await tryOut({ ...endpoint, key }, configuredModel()));
+  if (tested && tested.key) await secrets.store(secretName(tested.url), tested.key);
 }
 
 export async function removeApiKey(secrets: vscode.SecretStorage): Promise<void> {
-  const { url } = await endpointFor(secrets);
-  const isStored = (await secrets.get(secretName(url))) !== undefined;
-  await secrets.delete(secretName(url));
+  const { url } = await endpointWithKey(secrets);
+  const isStored = ((await secrets.get(secretName(url))) ?? NO_KEY) !== NO_KEY;
+  if (isStored) await secrets.delete(secretName(url));
   void vscode.window.showInformationMessage(
-    isStored ? `Removed the key for ${url}.` : `No key is stored for ${url}.`,
+    plainText(isStored ? `Removed the key for ${url}.` : `No key is stored for ${url}.`),
   );
 }
 
+async function endpointWithKey(secrets: vscode.SecretStorage): Promise<HttpEndpoint> {
+  const endpoint = await configuredEndpoint(secrets);
+  if (endpoint.provider !== "editor") return endpoint;
+  throw new SetupError(`The editor's own models need no key. For others, run "Tally: Connect to a Server".`);
+}
+
+/** This is the only place that looks for servers on the usual ports. */
 export async function connectServer(secrets: vscode.SecretStorage): Promise<void> {
-  const server = await vscode.window.showQuickPick(SERVERS, { title: "Connect to a server" });
-  const typed =
-    server &&
-    (await vscode.window.showInputBox({
-      title: "Base URL",
-      value: server.description,
-      prompt: "A server that has /v1/messages.",
-      ignoreFocusOut: true,
-      validateInput: problemWithUrl,
-    }));
-  if (!typed) return;
-  const known = await endpointFor(secrets, typed);
+  const way = await vscode.window.showQuickPick(waysToConnect(secrets), {
+    title: "Connect to a server",
+    placeHolder: "Where does the model run?",
+    // The user may go and start one.
+    ignoreFocusOut: true,
+  });
+  await way?.connect?.();
+}
+
+async function waysToConnect(secrets: vscode.SecretStorage): Promise<Way[]> {
+  const found = await findLocalServers();
+  const lookAgain = {
+    label: "Look again",
+    description: "no Ollama, LM Studio or llama.cpp with a model was found on this machine",
+    connect: () => connectServer(secrets),
+  };
+  return [
+    ...found.map((server) => ({
+      label: plainText(server.name),
+      description: `running at ${new URL(server.endpoint.url).host}`,
+      connect: () => connectLocal(secrets, server),
+    })),
+    SEPARATOR,
+    {
+      label: "Anthropic API",
+      description: "needs a key",
+      connect: () => connectVendor(secrets, "anthropic"),
+    },
+    { label: "OpenAI API", description: "needs a key", connect: () => connectVendor(secrets, "openai") },
+    {
+      label: "The editor's own models",
+      description: "from GitHub Copilot or another extension",
+      connect: () => connectEditor(secrets),
+    },
+    SEPARATOR,
+    {
+      label: "Another server, OpenAI-compatible",
+      description: "/chat/completions",
+      connect: () => connectOther(secrets, "openai"),
+    },
+    {
+      label: "Another server, Anthropic-compatible",
+      description: "/v1/messages",
+      connect: () => connectOther(secrets, "anthropic"),
+    },
+    ...(found.length === 0 ? [SEPARATOR, lookAgain] : []),
+  ];
+}
+
+/** The environment's key is meant for some other server, so it is not sent to one that was merely found. */
+async function connectLocal(secrets: vscode.SecretStorage, { endpoint, models }: LocalServer): Promise<void> {
+  const stored = await secrets.get(secretName(endpoint.url));
+  await finish(secrets, { ...endpoint, key: stored === NO_KEY ? undefined : stored }, undefined, models);
+}
+
+async function connectVendor(secrets: vscode.SecretStorage, provider: HttpProviderName): Promise<void> {
+  const known = await endpointFor(secrets, { provider, url: VENDORS[provider].url });
+  const key = isSetUp(known) ? known.key : await askForKey(KEY_PROMPTS[provider]);
+  if (key) await finish(secrets, { ...known, key }, known.key);
+}
+
+async function connectOther(secrets: vscode.SecretStorage, provider: HttpProviderName): Promise<void> {
+  const url = await vscode.window.showInputBox({
+    title: "Base URL",
+    placeHolder: provider === "openai" ? "http://127.0.0.1:8000/v1" : "http://127.0.0.1:8000",
+    prompt: "The address of the server's API.",
+    ignoreFocusOut: true,
+    validateInput: problemWithUrl,
+  });
+  if (!url) return;
+  const known = await endpointFor(secrets, { provider, url });
+  const isStored = (await secrets.get(secretName(known.url))) !== undefined;
   const key = await askForKey(
-    known.key ? "Leave it empty to keep the key that Tally has." : "Leave it empty if the server needs none.",
+    !known.key
+      ? "Leave it empty if the server needs none."
+      : isStored
+        ? "Leave it empty to keep the key that is stored for this server."
+        : "Leave it empty to send this server the key from the editor's environment.",
   );
-  if (key === undefined) return;
-  const endpoint = { url: known.url, key: key || known.key };
-  const model = await pickModel(endpoint);
-  if (!model || !(await passesTest(endpoint, model))) return;
-  if (key) await secrets.store(secretName(endpoint.url), key);
-  const settings = vscode.workspace.getConfiguration("tally");
-  await settings.update("model", model, vscode.ConfigurationTarget.Global);
-  await settings.update("baseUrl", endpoint.url, vscode.ConfigurationTarget.Global);
+  if (key !== undefined) await finish(secrets, { ...known, key: key || known.key }, known.key);
+}
+
+/** No request is made to test it: it could count against a quota, and the editor asks for consent at the first. */
+async function connectEditor(secrets: vscode.SecretStorage): Promise<void> {
+  const models = await listEditorModels();
+  if (models.length === 0) {
+    throw new SetupError(
+      "The editor offers no model that can call tools. Install an extension that provides one, sign in to it, and try again.",
+    );
+  }
+  const model = await pickAmong(models);
+  if (model) await useModel(secrets, EDITOR_SOURCE, model);
+}
+
+/** Nothing is saved until the test has passed. `knownKey` needs no saving, as it is stored or the environment's. */
+async function finish(
+  secrets: vscode.SecretStorage,
+  endpoint: HttpEndpoint,
+  knownKey: string | undefined,
+  listed?: ModelInfo[],
+): Promise<void> {
+  const models =
+    listed ?? (await inProgress(`Asking ${serverName(endpoint)} for its models…`, listModels(endpoint)));
+  const model = models.length > 0 ? await pickAmong(models) : await typeModel(endpoint);
+  const tested = model && (await tryOut(endpoint, model.id));
+  if (!tested) return;
+  if (!tested.key || tested.key !== knownKey)
+    await secrets.store(secretName(tested.url), tested.key ?? NO_KEY);
+  await useModel(secrets, tested, model);
+}
+
+async function pickAmong(models: ModelInfo[]): Promise<ModelInfo | undefined> {
+  const items = models.map((model) => ({
+    model,
+    label: plainText(model.name || model.id),
+    description: describeModel(model),
+  }));
+  const options = { title: "Model", matchOnDescription: true, ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(items, options))?.model;
+}
+
+async function typeModel({ url }: HttpEndpoint): Promise<ModelInfo | undefined> {
+  const id = await askForModelId(url === ANTHROPIC_URL ? DEFAULT_MODEL : "");
+  return id ? { id } : undefined;
 }
 
 function problemWithUrl(text: string): string | undefined {
@@ -70,33 +195,31 @@ async function askForKey(prompt: string): Promise<string | undefined> {
   )?.trim();
 }
 
-async function pickModel(endpoint: Endpoint): Promise<string | undefined> {
-  const models = await listModels(endpoint);
-  if (models.length > 0) {
-    const items = models.map(({ id }) => ({ id, label: plainText(id) }));
-    return (await vscode.window.showQuickPick(items, { title: "Model", ignoreFocusOut: true }))?.id;
-  }
-  const value = endpoint.url === ANTHROPIC_URL ? DEFAULT_SETTINGS.model : "";
-  const prompt = "The server gave no list of models. Type the model's id.";
-  return (await vscode.window.showInputBox({ title: "Model", value, prompt, ignoreFocusOut: true }))?.trim();
+function askForKeyOf({ url }: HttpEndpoint): Promise<string | undefined> {
+  return askForKey(
+    `The key for ${plainText(url)}. It is tested now, and kept in the editor's secret storage.`,
+  );
 }
 
-/** Also true when the test fails and the user wants the setup kept, as the cause may be passing. */
-async function passesTest(endpoint: Endpoint, model: string): Promise<boolean> {
+/** Not a notification: the editor holds back one that follows several others closely, as the result would. */
+function inProgress<Result>(title: string, work: Promise<Result>): Thenable<Result> {
+  const options = { location: vscode.ProgressLocation.Window, title: plainText(title) };
+  return vscode.window.withProgress(options, () => work);
+}
+
+/** The endpoint to save, with the key that was last entered. The user may keep one that failed, as the cause may pass. */
+async function tryOut(endpoint: HttpEndpoint, model: string): Promise<HttpEndpoint | undefined> {
   try {
-    // Not a notification: the editor holds back one that follows several others closely, as the result would.
-    const progress = {
-      location: vscode.ProgressLocation.Window,
-      title: `Testing ${plainText(model)}…`,
-    };
-    await vscode.window.withProgress(progress, () => testConnection(endpoint, model));
+    await inProgress(`Testing ${model}…`, testConnection(endpoint, model));
     void vscode.window.showInformationMessage(`Tally is connected: ${plainText(model)} answered.`);
-    return true;
+    return endpoint;
   } catch (error) {
     const { message } = error as Error;
     const safe = endpoint.key && endpoint.key.length > 8 ? message.replaceAll(endpoint.key, "…") : message;
-    return (
-      (await vscode.window.showErrorMessage(`Not saved. ${plainText(safe)}`, "Save Anyway")) !== undefined
-    );
+    const [enterKey, keep] = ["Enter a Key", "Save Anyway"];
+    const choice = await vscode.window.showErrorMessage(`Not saved. ${plainText(safe)}`, enterKey, keep);
+    if (choice === keep) return endpoint;
+    const key = choice && (await askForKeyOf(endpoint));
+    return key ? tryOut({ ...endpoint, key }, model) : undefined;
   }
 }

@@ -26,6 +26,8 @@ const usageSchema = z.object({
   output: z.number(),
   cacheRead: z.number().optional(),
   cacheWrite: z.number().optional(),
+  /** The provider reports none, so its tokenizer was asked to count the text. */
+  estimated: z.boolean().optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 
@@ -41,6 +43,7 @@ const stopReasonSchema = z.enum([
   "stopped",
   "interrupted",
   "max_turns",
+  "spend_limit",
   "loop",
   "max_tokens",
   "context_full",
@@ -175,6 +178,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     question: z.string(),
     /** Missing when the model gave none of the counter's labels. */
     label: z.string().optional(),
+    /** Who was asked, which after a switch is not yet the epoch's model. */
+    by: z.object({ endpoint: z.string(), model: z.string() }).optional(),
     usage: usageSchema.optional(),
   }),
   event("todo_edit", {

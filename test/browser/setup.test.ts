@@ -44,8 +44,8 @@ describe("a first run, with no model and in Restricted Mode", function () {
   });
 
   it("tests a key at once, and does not keep a wrong one", async () => {
-    await ui.click("Connect to a server");
-    await ui.pick("Another server");
+    await ui.click("Connect a model");
+    await ui.pick("Another server, Anthropic-compatible");
     await ui.type("Base URL", `${ui.server.url}/v1/`);
     await ui.type("API key", "a-wrong-key-0123456789");
     await ui.type("Model", "scripted");
@@ -55,8 +55,8 @@ describe("a first run, with no model and in Restricted Mode", function () {
   });
 
   it("connects with the right key and a model from the server's list", async () => {
-    await ui.click("Connect to a server");
-    await ui.pick("Another server");
+    await ui.click("Connect a model");
+    await ui.pick("Another server, Anthropic-compatible");
     await ui.type("Base URL", ui.server.url);
     await ui.type("API key", UI_KEY);
     await ui.pick("scripted");

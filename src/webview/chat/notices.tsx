@@ -18,15 +18,12 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
       {blocker?.kind === "no_model" && (
         <Banner tone="info" icon="plug">
           <strong>No model is set up</strong>
-          <button class="primary" onClick={act("setApiKey")}>
-            Use an Anthropic API key
-          </button>
-          <span class="muted">
-            Get one from the <a href="https://console.anthropic.com/settings/keys">Claude Console</a>. It is
-            kept in the editor's secret storage.
+          <span>
+            Use a key from Anthropic or OpenAI, a server such as Ollama, or the editor's own models.
           </span>
-          <button onClick={act("connectServer")}>Connect to a server</button>
-          <span class="muted">Ollama, LM Studio, llama.cpp or any other with /v1/messages.</span>
+          <button class="primary" onClick={act("connectServer")}>
+            Connect a model
+          </button>
           <button class="link" onClick={act("openRecording")}>
             Look at a recorded chat first
           </button>

@@ -6,6 +6,7 @@ import "./chat.css";
 import { Composer } from "./composer";
 import { Log } from "./log";
 import { EMPTY_LOG, reduceLog } from "./log-state";
+import { Meter } from "./meter";
 import type { ToChat } from "./protocol";
 
 function Page(): VNode | null {
@@ -13,7 +14,16 @@ function Page(): VNode | null {
   useHostMessages<ToChat>(dispatch);
   const { frame, chatId } = state;
   // It is not drawn again for each token.
-  const composer = useMemo(() => frame && <Composer frame={frame} />, [frame]);
+  const composer = useMemo(
+    () =>
+      frame && (
+        <>
+          <Composer frame={frame} />
+          <Meter />
+        </>
+      ),
+    [frame],
+  );
   if (!frame) return null;
   return (
     <div class="chat">

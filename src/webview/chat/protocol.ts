@@ -30,7 +30,7 @@ export type ToChat =
   | { type: "frame"; frame: ChatFrame };
 
 export type ChatAction =
-  "setApiKey" | "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
+  "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
 
 export type FromLog =
   | { type: "openRow"; index: number }

@@ -8,6 +8,7 @@ const GO_ON: Partial<Record<StopReason, string>> = {
   stopped: "Continue",
   interrupted: "Continue",
   max_turns: "Continue",
+  spend_limit: "Continue",
   max_tokens: "Continue",
   loop: "Allow the repeats",
   empty_reply: "Try again",

@@ -30,9 +30,9 @@ export function RequestView({
   const tokensOf = (size: number): number =>
     Math.round(tokensIn ? (size / totalBytes) * tokensIn : size / BYTES_PER_TOKEN);
   const figures = [
-    ["Tokens in", count(tokensIn)],
+    [usage?.estimated ? "Tokens in (estimate)" : "Tokens in", count(tokensIn)],
     ["From cache", count(usage?.cacheRead)],
-    ["Tokens out", count(usage?.output)],
+    [usage?.estimated ? "Tokens out (estimate)" : "Tokens out", count(usage?.output)],
     [
       cost === undefined ? "Cost" : "Cost (estimate)",
       cost === undefined ? "unknown" : `≈ $${cost.toFixed(4)}`,

@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { type Endpoint, isSetUp } from "../../models/endpoint";
+import type { ModelInfo } from "../../models/model";
+import { readSettings, rememberedServers, saveSettings, type Server } from "../settings";
+
+export type Source = Pick<Endpoint, "provider" | "url">;
+
+export function isSameSource(one: Source, other: Source): boolean {
+  return (one.provider ?? "anthropic") === (other.provider ?? "anthropic") && one.url === other.url;
+}
+
+/** Each server among `sources`, once. */
+export function serversAmong(sources: Source[]): Server[] {
+  return sources.flatMap(({ provider = "anthropic", url }, index) =>
+    provider !== "editor" && sources.findIndex((each) => isSameSource(each, { provider, url })) === index
+      ? [{ provider, url }]
+      : [],
+  );
+}
+
+/** Makes this the model of the next turn. Its server stays on offer in the picker, and so does the last one. */
+export async function useModel(
+  secrets: vscode.SecretStorage,
+  source: Source,
+  model: ModelInfo,
+): Promise<void> {
+  const before = await readSettings(secrets).catch(() => undefined);
+  const isSameServer = before !== undefined && isSameSource(before.endpoint, source);
+  if (isSameServer && before.model === model.id) return;
+  const { provider = "anthropic", url } = source;
+  const left = before && isSetUp(before.endpoint) ? [before.endpoint] : [];
+  await saveSettings({
+    // Other windows see each step. With the URL first, none of the steps leads to a third server.
+    ...(!isSameServer && provider !== "editor" && { baseUrl: url }),
+    ...(!isSameServer && { provider }),
+    model: model.id,
+    // A model that takes no such effort would refuse every request.
+    ...(before?.effort && !model.efforts?.includes(before.effort) && { effort: undefined }),
+    ...(!isSameServer && { servers: serversAmong([...rememberedServers(), ...left, source]) }),
+  });
+  if (Object.keys(before?.profile ?? {}).length > 0) warnOfProfile();
+}
+
+function warnOfProfile(): void {
+  void vscode.window
+    .showWarningMessage(
+      "Your tally.modelProfile setting also applies to the new model. Check that it still fits.",
+      "Open Setting",
+    )
+    .then(
+      (choice) =>
+        choice && vscode.commands.executeCommand("workbench.action.openSettings", "tally.modelProfile"),
+    );
+}

@@ -1,0 +1,150 @@
+import * as vscode from "vscode";
+import type { AgentSettings } from "../../agent/settings";
+import { isSetUp } from "../../models/endpoint";
+import type { ModelInfo } from "../../models/model";
+import { type Effort, EFFORTS } from "../../models/profile";
+import { listModels } from "../../models/provider";
+import { roundedCount } from "../../text/counts";
+import { plainText } from "../plain-text";
+import { endpointFor, readSettings, rememberedServers, saveSettings, secretName } from "../settings";
+import { isSameSource, serversAmong, type Source, useModel } from "./choice";
+import { EDITOR_SOURCE, listEditorModels } from "./language-models";
+import { serverName } from "./names";
+import { marked, pickFrom, SEPARATOR } from "./quick-pick";
+
+interface Offer {
+  source: Source;
+  /** Missing until it has answered. */
+  models?: ModelInfo[];
+}
+
+interface Item extends vscode.QuickPickItem {
+  /** The same each time that the list is drawn. */
+  key?: string;
+  act?(): unknown;
+}
+
+/** Offers the models of the servers that the user has connected, and the editor's. Each list is shown as it arrives. */
+export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
+  // Choosing a model may be how the user mends the settings.
+  const settings = await readSettings(secrets).catch(() => undefined);
+  const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
+  const servers = serversAmong([...(inUse ? [inUse.endpoint] : []), ...rememberedServers()]);
+  const fromServers = servers.map((source): Offer & { source: typeof source } => ({ source }));
+  const fromEditor: Offer = { source: EDITOR_SOURCE };
+  const offers =
+    inUse?.endpoint.provider === "editor" ? [fromEditor, ...fromServers] : [...fromServers, fromEditor];
+  const items = (): Item[] => [
+    ...actions(inUse, offers),
+    ...offers.flatMap((offer) => itemsOf(secrets, offer, inUse)),
+  ];
+  const closed = new AbortController();
+
+  function fill(list: vscode.QuickPick<Item>): void {
+    function show(offer: Offer, models: ModelInfo[]): void {
+      if (closed.signal.aborted || JSON.stringify(models) === JSON.stringify(offer.models)) return;
+      offer.models = models;
+      const active = list.activeItems[0];
+      list.items = items();
+      // A list that arrives late must not change what Enter would choose.
+      const same = list.items.filter(({ key, picked }) => (active ? key === active.key : picked));
+      if (same.length > 0) list.activeItems = same;
+      list.busy = offers.some((each) => !each.models);
+    }
+    const askEditor = async (): Promise<void> => show(fromEditor, await listEditorModels());
+    const changes = vscode.lm.onDidChangeChatModels(askEditor);
+    closed.signal.addEventListener("abort", () => void changes.dispose());
+    list.busy = true;
+    void askEditor();
+    for (const offer of fromServers) {
+      void endpointFor(secrets, offer.source)
+        .then((endpoint) => listModels(endpoint, undefined, closed.signal))
+        .catch(() => [])
+        .then((models) => show(offer, models));
+    }
+  }
+
+  const texts = { title: "Choose a model", placeholder: "The chat goes on with it from the next turn" };
+  const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
+  await picked?.act?.();
+}
+
+function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
+  const connect: Item = {
+    key: "connect",
+    label: "$(plug) Connect to a server…",
+    act: () => vscode.commands.executeCommand("tally.connectServer"),
+  };
+  if (!inUse || inUse.endpoint.provider === "editor") return [connect];
+  const efforts = own?.models?.find(({ id }) => id === inUse.model)?.efforts;
+  if (efforts?.length === 0 && !inUse.effort) return [connect];
+  const effort: Item = {
+    key: "effort",
+    label: "$(lightbulb) Thinking effort…",
+    description: inUse.effort ?? "default",
+    act: () => pickEffort(efforts, inUse.effort),
+  };
+  return [connect, effort];
+}
+
+function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse?: AgentSettings): Item[] {
+  const chosen = inUse && isSameSource(inUse.endpoint, source) ? inUse.model : undefined;
+  const first = chosen === undefined ? [] : [models?.find(({ id }) => id === chosen) ?? { id: chosen }];
+  const items = [...first, ...(models ?? []).filter(({ id }) => id !== chosen)].map((model): Item => ({
+    key: JSON.stringify([source.provider, source.url, model.id]),
+    ...marked(model.name || model.id, model.id === chosen),
+    description: describeModel(model, serverName(source)),
+    act: () => useModel(secrets, source, model),
+  }));
+  if (models?.length === 0 && source.provider !== "editor") {
+    items.push({
+      key: JSON.stringify([source.provider, source.url]),
+      label: `$(warning) ${plainText(serverName(source))}`,
+      description: "gave no list of models",
+      act: () => withoutList(secrets, source, chosen !== undefined),
+    });
+  }
+  return items.length > 0 ? [SEPARATOR, ...items] : [];
+}
+
+/** The editor leaves out the separators of a filtered list, so each model names its server. */
+export function describeModel({ id, name, contextWindow }: ModelInfo, server?: string): string {
+  const parts = [name && name !== id && id, contextWindow && `${roundedCount(contextWindow)} tokens`, server];
+  return plainText(parts.filter(Boolean).join(" · "));
+}
+
+async function withoutList(secrets: vscode.SecretStorage, source: Source, isInUse: boolean): Promise<void> {
+  const [type, forget] = [{ label: "Type a model's id…" }, { label: "Forget this server and its key" }];
+  const picked = await vscode.window.showQuickPick(isInUse ? [type] : [type, forget], {
+    title: plainText(serverName(source)),
+    placeHolder: "It may not be running, may need another key, or may keep no list",
+  });
+  if (picked === forget) {
+    await saveSettings({ servers: rememberedServers().filter((each) => !isSameSource(each, source)) });
+    await secrets.delete(secretName(source.url));
+  } else if (picked) {
+    const id = await askForModelId();
+    if (id) await useModel(secrets, source, { id });
+  }
+}
+
+export async function askForModelId(value = ""): Promise<string | undefined> {
+  const prompt = "The server gave no list of models. Type the model's id.";
+  return (await vscode.window.showInputBox({ title: "Model", value, prompt, ignoreFocusOut: true }))?.trim();
+}
+
+/** `offered` is missing where the server does not say. */
+async function pickEffort(offered: Effort[] | undefined, inUse: Effort | undefined): Promise<void> {
+  const placeholder = offered
+    ? "More effort is slower and costs more"
+    : "The server does not say which of these the model takes";
+  const picked = await pickFrom(
+    { title: "Thinking effort", placeholder },
+    [undefined, ...(offered ?? EFFORTS)].map((effort) => ({
+      effort,
+      ...marked(effort ?? "default", effort === inUse),
+      description: effort ? undefined : "the model decides",
+    })),
+  );
+  if (picked) await saveSettings({ effort: picked.effort });
+}

@@ -1,0 +1,45 @@
+import type { VNode } from "preact";
+import { Icon } from "../parts/icon";
+import "./meter.css";
+import { describeMeter } from "./meter-text";
+import { ask, useLatest } from "./model-feed";
+import type { ToMeter } from "./model-protocol";
+
+/** Context, cache hits and cost in one line, which opens to the exact figures. */
+export function Meter(): VNode {
+  const reading = useLatest<ToMeter>("meter");
+  // Holds the line's place, or the composer would jump when the first reading comes.
+  if (!reading) return <div class="meter" />;
+  const { context, limit } = reading;
+  const { brief, rows, notes } = describeMeter(reading);
+  const share = context?.window ? Math.min(context.tokens / context.window, 1) : 0;
+  return (
+    <details class="meter">
+      <summary title="Context used, cache hits and cost">
+        <span class="meter-ring" role="img" aria-label="Context used" style={{ "--share": share }} />
+        <span>{brief.context}</span> <span class="clip">{brief.cache}</span>{" "}
+        {limit?.unpriced && <Icon name="warning" tone="warning" label="The spend limit cannot be enforced" />}
+        <span>{brief.cost}</span>
+      </summary>
+      <dl>
+        {rows.map(([label, value]) => (
+          <>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </>
+        ))}
+      </dl>
+      {notes.map((note) => (
+        <p>{note}</p>
+      ))}
+      <div class="buttons">
+        <button class="link" onClick={ask("setPrice")}>
+          Set a price…
+        </button>
+        <button class="link" onClick={ask("setSpendLimit")}>
+          Set a spend limit…
+        </button>
+      </div>
+    </details>
+  );
+}
