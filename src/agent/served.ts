@@ -1,8 +1,8 @@
 import { windowThatCut } from "../context/truncation";
-import { VENDORS } from "../models/endpoint";
+import { isVendor } from "../models/endpoint";
 import type { ModelInfo, ModelReply, RequestBody } from "../models/model";
 import { profileOf } from "../models/profile";
-import { describeModel, providerOf } from "../models/provider";
+import { describeModel, pingModel, providerOf } from "../models/provider";
 import { within } from "../tools/within";
 import type { StopReason } from "../transcript/events";
 import { TURN_WAIT_MS } from "./observe";
@@ -17,6 +17,8 @@ interface Served {
   /** The task that last asked before its first turn, and the one that last asked after a reply. */
   askedBy?: AbortSignal;
   confirmedBy?: AbortSignal;
+  /** It names no window even for a loaded model, as for one that it only passes requests on to. */
+  loadedInVain?: boolean;
   warnedOf?: number;
 }
 
@@ -27,6 +29,7 @@ export interface Truncation {
 
 /** Below this, Tally's own instructions and tools leave little room for work. */
 const LEAST_USEFUL_WINDOW = 16_384;
+const ANSWER_WAIT_MS = 3000;
 /** The user may well have started the server anew since, with another window. */
 const LACKED_ROOM: StopReason[] = ["budget_too_small", "context_full"];
 
@@ -45,15 +48,31 @@ function lastTaskEnded({ log }: Session, reasons: StopReason[]): boolean {
   return !!end && reasons.includes(end.reason);
 }
 
-/** Waits no longer than a turn does for a reading. A later answer applies from the next turn. */
+/** An answer that comes after the wait applies from the next turn. */
 async function ask(session: Session, settings: AgentSettings, signal: AbortSignal): Promise<void> {
   const served = servedFor(session, settings);
   // The turn needs the SDK anyway, so loading it is no part of the wait.
   await providerOf(settings.endpoint);
   const answer = describeModel(settings.endpoint, settings.model, signal).then((info) => {
-    if (!signal.aborted) Object.assign(served, { isAnswered: true, info: info ?? served.info });
+    if (!signal.aborted)
+      Object.assign(served, { isAnswered: true, info: info ? { ...served.info, ...info } : served.info });
   });
-  await within(answer, session.host.probeWaitMs ?? TURN_WAIT_MS, signal);
+  // The profiles know a vendor's models well enough for one turn.
+  const waitMs = isVendor(settings.endpoint) ? TURN_WAIT_MS : ANSWER_WAIT_MS;
+  await within(answer, Math.max(waitMs, session.host.probeWaitMs ?? 0), signal);
+}
+
+/** The turn would wait for the loading anyway, and would be sent blind to a server that cuts it. */
+async function loadAndAsk(session: Session, settings: AgentSettings, signal: AbortSignal): Promise<void> {
+  const served = servedFor(session, settings);
+  try {
+    await pingModel(settings.endpoint, settings.model, signal);
+  } catch {
+    // The turn's own request will report it.
+    return;
+  }
+  await ask(session, settings, signal);
+  served.loadedInVain = !served.info?.contextWindow && !signal.aborted;
 }
 
 /** Asks the server about the model: once for a chat, and again at the start of a task if the answer may have changed. */
@@ -67,6 +86,8 @@ export async function askAboutModel(
     served.askedBy = task;
     const mayHaveChanged = served.info?.loader || lastTaskEnded(session, ["error", ...LACKED_ROOM]);
     if (!served.isAnswered || mayHaveChanged) await ask(session, settings, task);
+    if (served.info?.loader && !served.info.contextWindow && !served.loadedInVain)
+      await loadAndAsk(session, settings, task);
   }
   warnIfSmall(session, served);
 }
@@ -90,7 +111,7 @@ export function withServed(session: Session, settings: AgentSettings): AgentSett
   // Until it says, the last epoch's figures hold: a guess in between would cost the cache twice.
   const last =
     isOpen && isSameModel && !lastTaskEnded(session, LACKED_ROOM)
-      ? { contextWindow: epoch.window?.configured, images: info?.images ?? epoch.images }
+      ? { contextWindow: epoch.window?.configured, images: info?.images ?? epoch.images, loader: undefined }
       : {};
   return withInfo(settings, { ...info, ...last });
 }
@@ -102,14 +123,16 @@ export async function settingsAsServed(settings: AgentSettings, signal: AbortSig
 
 function withInfo(settings: AgentSettings, info: Partial<ModelInfo>): AgentSettings {
   const usual = profileOf(settings.model);
+  const { contextWindow = info.contextWindow ?? usual.contextWindow } = settings.profile ?? {};
   return {
     ...settings,
     effort: info.efforts?.length === 0 ? undefined : settings.effort,
     profile: {
-      contextWindow: info.contextWindow ?? usual.contextWindow,
       images: info.images ?? usual.images,
       maxOutputTokens: Math.min(info.maxOutputTokens ?? Infinity, usual.maxOutputTokens),
       ...settings.profile,
+      // No setting of ours makes such a server's window larger, and it would not refuse what does not fit.
+      contextWindow: Math.min(contextWindow, (info.loader && info.contextWindow) || Infinity),
     },
   };
 }
@@ -123,14 +146,14 @@ export async function findTruncation(
 ): Promise<Truncation | undefined> {
   const served = servedFor(session, settings);
   if (served.info?.loader && served.confirmedBy !== task) {
-    // It is this request that has loaded the model.
+    // This request may have made it load the model again, with another window.
     served.confirmedBy = task;
     await ask(session, settings, task);
   }
   const { loader, contextWindow } = served.info ?? {};
   // The vendors, and the others that name their window, refuse a request that is too large for it.
-  const { provider = "anthropic", url } = settings.endpoint;
-  if (provider === "editor" || url === VENDORS[provider].url || (contextWindow && !loader)) return undefined;
+  const { endpoint } = settings;
+  if (endpoint.provider === "editor" || isVendor(endpoint) || (contextWindow && !loader)) return undefined;
   const answered = { events: session.log.events, messages: body.messages, usage: reply.usage };
   const windowTokens = windowThatCut(answered, contextWindow);
   if (!windowTokens) return void warnIfSmall(session, served);

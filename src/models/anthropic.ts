@@ -11,11 +11,13 @@ const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_wi
 export function anthropicProvider(endpoint: HttpEndpoint): Provider {
   return {
     streamReply: (body, signal, onDelta) => streamReply(endpoint, body, signal, onDelta),
-    listModels(signal) {
+    listModels(signal, inDetail) {
       const client = connect(endpoint);
       // The vendor's list comes in pages.
       const query = endpoint.url === ANTHROPIC_URL ? { limit: 1000 } : undefined;
-      return readModelList(`${endpoint.url}/v1/models`, (url) => client.get(url, { query, signal }));
+      return readModelList(`${endpoint.url}/v1/models`, inDetail, (url, body) =>
+        body ? client.post(url, { body, signal }) : client.get(url, { query, signal }),
+      );
     },
   };
 }

@@ -72,6 +72,10 @@ function isSameUrl(url: string, text: string | undefined, provider: HttpProvider
   }
 }
 
-export function isSetUp({ url, key }: Endpoint): boolean {
-  return (url !== ANTHROPIC_URL && url !== OPENAI_URL) || key !== undefined;
+export function isVendor({ url }: Endpoint): boolean {
+  return url === ANTHROPIC_URL || url === OPENAI_URL;
+}
+
+export function isSetUp(endpoint: Endpoint): boolean {
+  return !isVendor(endpoint) || endpoint.key !== undefined;
 }

@@ -2,6 +2,7 @@ import { type HttpEndpoint, VENDORS } from "./endpoint";
 import { ModelError } from "./model";
 
 const CHECK_URL = "Check the base URL (tally.baseUrl, or --base-url)";
+const CHECK_PROXY = "Check its address and login (http.proxy, or HTTPS_PROXY)";
 
 const OVERFLOW =
   /prompt is too long|exceed context limit|exceed_context_size|context_length_exceeded|greater than the context length|context length of only|maximum (context|prompt) length is|exceeds the (context window|maximum number of tokens)|exceeded model token limit/i;
@@ -129,7 +130,7 @@ function keyAdvice({ url, key, provider = "anthropic" }: HttpEndpoint, status: n
 }
 
 function proxyAdvice({ url }: HttpEndpoint, status: number | string): string {
-  return `The proxy refused to connect to ${url} (${status}). Check its address and login (http.proxy, or HTTPS_PROXY).`;
+  return `The proxy refused to connect to ${url} (${status}). ${CHECK_PROXY}.`;
 }
 
 function explainConnection(error: Error, endpoint: HttpEndpoint): ModelError {
@@ -139,9 +140,20 @@ function explainConnection(error: Error, endpoint: HttpEndpoint): ModelError {
   const proxyStatus = PROXY_REFUSAL.exec(root.message)?.[1];
   if (proxyStatus) return new ModelError("fatal", proxyAdvice(endpoint, proxyStatus));
   const cause = root.code ?? root.message;
+  if (UNREACHABLE.test(cause) && isOtherHost(root, url))
+    return new ModelError("fatal", `Cannot reach the proxy for ${url} (${cause}). ${CHECK_PROXY}.`);
   return UNREACHABLE.test(cause)
     ? new ModelError("fatal", `Cannot reach ${url} (${cause}). ${CHECK_URL}, and that the server is running.`)
     : new ModelError("passing", `The connection to ${url} failed (${cause}).`);
+}
+
+/** A failed connection names where it was going, which is the only sign of a proxy. */
+function isOtherHost(failure: Error, url: string): boolean {
+  const first: unknown = failure instanceof AggregateError ? failure.errors[0] : failure;
+  const { hostname, port } = (first ?? {}) as { hostname?: string; port?: number };
+  const server = new URL(url);
+  const serverPort = Number(server.port) || (server.protocol === "https:" ? 443 : 80);
+  return (hostname ?? server.hostname) !== server.hostname || (port ?? serverPort) !== serverPort;
 }
 
 type ErrorBody = Record<string, { message?: unknown } | undefined>;

@@ -1,7 +1,8 @@
 import type { ModelInfo } from "./model";
 import { type Effort, EFFORTS } from "./profile";
 
-type Get = (url: string) => Promise<unknown>;
+/** A GET, or a POST of `body`. */
+type Ask = (url: string, body?: object) => Promise<unknown>;
 
 /** Anthropic's, llama.cpp's, vLLM's, OpenRouter's, Groq's and Mistral's name for it. */
 const WINDOW_FIELDS = [
@@ -12,26 +13,51 @@ const WINDOW_FIELDS = [
   "context_window",
   "max_context_length",
 ];
+const COMMON_EFFORTS: Effort[] = ["low", "medium", "high"];
 const NOT_FOR_CHAT = /embed|rerank|whisper|dall-e|moderation|(^|-)tts\b/i;
 
 /** The chat models in the list at `url`, whichever server's it is. */
-export async function readModelList(url: string, get: Get): Promise<ModelInfo[]> {
-  const list = await get(url);
+export async function readModelList(
+  url: string,
+  inDetail: string | undefined,
+  ask: Ask,
+): Promise<ModelInfo[]> {
+  const list = await ask(url);
   const entries = listAt(list, "data").filter((entry) => textAt(entry, "id"));
   const models = entries.map((entry) => describe(entry, list)).filter(({ id }) => !NOT_FOR_CHAT.test(id));
   const loader = loaderOf(entries);
   if (!loader) return models;
 
-  const path = loader === "Ollama" ? "/api/ps" : "/api/v0/models";
-  const state = await get(url.replace(/(\/v1)?\/models$/, path)).catch(() => undefined);
+  const askOwnApi: Ask = (path, body) =>
+    ask(url.replace(/(\/v1)?\/models$/, path), body).catch(() => undefined);
+  const state = await askOwnApi(loader === "Ollama" ? "/api/ps" : "/api/v0/models");
   if (!state) return models;
+  const chosen = loader === "Ollama" && inDetail ? findModel(models, inDetail) : undefined;
+  const abilities = listAt(chosen && (await askOwnApi("/api/show", { model: chosen.id })), "capabilities");
   return models.map((model) => {
     const own = [...listAt(state, "models"), ...listAt(state, "data")].find((each) =>
       [at(each, "name"), at(each, "id")].includes(model.id),
     );
-    const contextWindow = countAt(own, ["loaded_context_length", "context_length"]);
-    return { ...model, loader, contextWindow, ...(at(own, "type") === "vlm" && { images: true }) };
+    return {
+      ...model,
+      loader,
+      contextWindow: countAt(own, ["loaded_context_length", "context_length"]),
+      ...(at(own, "type") === "vlm" && { images: true }),
+      ...(model === chosen && abilities.length > 0 && ollamaFacts(abilities)),
+    };
   });
+}
+
+/** Ollama adds a tag to the id. */
+export function findModel(models: ModelInfo[], name: string): ModelInfo | undefined {
+  return models.find(({ id }) => id === name || id === `${name}:latest`);
+}
+
+function ollamaFacts(abilities: unknown[]): Partial<ModelInfo> {
+  return {
+    images: abilities.includes("vision"),
+    efforts: abilities.includes("thinking") ? COMMON_EFFORTS : [],
+  };
 }
 
 /** Ollama's ids all have a tag, and it names their namespace as the owner. */
@@ -71,9 +97,7 @@ function effortsOf(entry: unknown): Effort[] | undefined {
     return EFFORTS.filter((level) => at(entry, `capabilities.effort.${level}.supported`) === true);
   const parameters = listAt(entry, "supported_parameters");
   if (parameters.length === 0) return undefined;
-  return parameters.some((name) => name === "reasoning" || name === "reasoning_effort")
-    ? ["low", "medium", "high"]
-    : [];
+  return parameters.some((name) => name === "reasoning" || name === "reasoning_effort") ? COMMON_EFFORTS : [];
 }
 
 function at(value: unknown, path: string): unknown {

@@ -60,7 +60,8 @@ export interface ModelInfo {
 export interface Provider {
   /** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
   streamReply(body: RequestBody, signal: AbortSignal, onDelta: (delta: Delta) => void): Promise<ModelReply>;
-  listModels(signal: AbortSignal): Promise<ModelInfo[]>;
+  /** `inDetail` names a model that is worth a further question, where the list itself says little. */
+  listModels(signal: AbortSignal, inDetail?: string): Promise<ModelInfo[]>;
 }
 
 /** `passing` may clear by itself. `fatal` needs the user, and its message names the fix. */

@@ -40,8 +40,15 @@ export function openAiProvider(endpoint: HttpEndpoint): Provider {
     async streamReply(body, signal, onDelta) {
       const params = toChatCompletion(body, endpoint.url) as OpenAI.ChatCompletionCreateParamsStreaming;
       let response: Response | undefined;
+      // The SDK never removes its listener, which would pile up on the task's signal and keep each request alive.
+      const attempt = new AbortController();
+      const stop = (): void => attempt.abort();
+      signal.addEventListener("abort", stop);
       try {
-        const answer = await connect(endpoint).chat.completions.create(params, { signal }).withResponse();
+        signal.throwIfAborted();
+        const answer = await connect(endpoint)
+          .chat.completions.create(params, { signal: attempt.signal })
+          .withResponse();
         response = answer.response;
         const reply = await readReply(answer.data, onDelta);
         // The SDK ends a stopped stream as if it were whole.
@@ -49,12 +56,16 @@ export function openAiProvider(endpoint: HttpEndpoint): Provider {
         return reply;
       } catch (error) {
         throw notAModelServer(response, endpoint.url) ?? explainError(error, OpenAI, endpoint, body.model);
+      } finally {
+        signal.removeEventListener("abort", stop);
       }
     },
 
-    listModels(signal) {
+    listModels(signal, inDetail) {
       const client = connect(endpoint);
-      return readModelList(`${client.baseURL}/models`, (url) => client.get(url, { signal }));
+      return readModelList(`${client.baseURL}/models`, inDetail, (url, body) =>
+        body ? client.post(url, { body, signal }) : client.get(url, { signal }),
+      );
     },
   };
 }

@@ -7,6 +7,7 @@ import {
   type Provider,
   type RequestBody,
 } from "./model";
+import { findModel } from "./model-list";
 
 const TEST_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 5000;
@@ -36,6 +37,7 @@ export async function listModels(
   endpoint: Endpoint,
   timeoutMs = LIST_TIMEOUT_MS,
   signal?: AbortSignal,
+  inDetail?: string,
 ): Promise<ModelInfo[]> {
   const provider = await providerOf(endpoint);
   const limit = new AbortController();
@@ -43,7 +45,7 @@ export async function listModels(
   const timer = setTimeout(giveUp, timeoutMs);
   signal?.addEventListener("abort", giveUp);
   try {
-    return signal?.aborted ? [] : await provider.listModels(limit.signal);
+    return signal?.aborted ? [] : await provider.listModels(limit.signal, inDetail);
   } catch {
     return [];
   } finally {
@@ -57,23 +59,27 @@ export async function describeModel(
   model: string,
   signal: AbortSignal,
 ): Promise<ModelInfo | undefined> {
-  const models = await listModels(endpoint, LIST_TIMEOUT_MS, signal);
+  const models = await listModels(endpoint, LIST_TIMEOUT_MS, signal, model);
   const [only, ...others] = models;
-  // Ollama adds a tag to the id. llama.cpp serves its one model under any id.
-  const named = models.find(({ id }) => id === model || id === `${model}:latest`);
-  return named ?? (others.length === 0 && !only?.loader ? only : undefined);
+  // llama.cpp serves its one model under any id.
+  return findModel(models, model) ?? (others.length === 0 && !only?.loader ? only : undefined);
 }
 
-/** Proves the URL, the key and the model id together, with the smallest real request. */
-export async function testConnection(endpoint: Endpoint, model: string): Promise<void> {
+/** The smallest real request. It also makes a local server load the model. */
+export async function pingModel(endpoint: Endpoint, model: string, signal: AbortSignal): Promise<void> {
   const body: RequestBody = {
     model,
     system: [{ type: "text", text: "This is a connection test." }],
     messages: [{ role: "user", content: [{ type: "text", text: "Say OK." }] }],
     max_tokens: 16,
   };
+  await streamReply(endpoint, body, signal);
+}
+
+/** Proves the URL, the key and the model id together. */
+export async function testConnection(endpoint: Endpoint, model: string): Promise<void> {
   const signal = AbortSignal.timeout(TEST_TIMEOUT_MS);
-  await streamReply(endpoint, body, signal).catch((error: unknown) => {
+  await pingModel(endpoint, model, signal).catch((error: unknown) => {
     throw signal.aborted ? new ModelError("passing", `${endpoint.url} did not answer in time.`) : error;
   });
 }

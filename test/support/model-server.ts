@@ -16,8 +16,8 @@ export const todos = (...list) =>
  * `text`, `thinking`, `calls`, `stop` and `usage` for a reply; `status`, `message` and `headers` for an
  * HTTP error; `breaks` ("socket", "early" or "error") to cut the stream; `stalls` (true or a promise) to
  * hold it open after the content. With `window`, a token is three bytes, and a request must leave room for its
- * `max_tokens`. Claude models think before every reply, as the real ones may. `pages` holds the JSON to give for a GET of
- * each path, or a function that returns it. A step's `tokens` is text that arrives piece by piece, from an async iterable.
+ * `max_tokens`. Claude models think before every reply, as the real ones may. `pages` holds the JSON to give for
+ * each other path, or a function that returns it. A step's `tokens` is text that arrives piece by piece, from an async iterable.
  */
 export async function startModelServer(
   steps = [],
@@ -37,7 +37,7 @@ export async function startModelServer(
       response.end(JSON.stringify({ type: "error", error: { type: "api_error", message } }));
     };
     if (key && request.headers.authorization !== `Bearer ${key}`) return fail(401, "invalid x-api-key");
-    if (request.method === "GET") {
+    if (request.method === "GET" || request.url in server.pages) {
       server.lookups.push(request.url);
       const page = server.pages[request.url];
       if (!page) return fail(404, "Not found");

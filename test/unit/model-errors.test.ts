@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
-import { listModels, testConnection } from "../../src/models/provider";
+import { normalizeBaseUrl } from "../../src/models/endpoint";
+import { listModels, pingModel, testConnection } from "../../src/models/provider";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { call, startModelServer } from "../support/model-server";
 import { cleanUp, onCleanup } from "../support/scratch";
@@ -16,25 +17,30 @@ async function serve(handler) {
   return `http://127.0.0.1:${http.address().port}`;
 }
 
-async function failureAt(url) {
-  const agent = await startAgent({ settings: { endpoint: { url, key: TEST_KEY } } });
-  const { reason, message } = await agent.task([]);
-  assert.deepEqual([reason, agent.events("retry")], ["error", []]);
-  return message;
-}
+for (const provider of ["anthropic", "openai"])
+  describe(`model errors, on ${provider}`, () => modelErrors(provider));
 
-describe("model errors", () => {
+function modelErrors(provider) {
   afterEach(cleanUp);
+  const at = (origin, key = undefined) => ({ provider, url: normalizeBaseUrl(origin, provider), key });
+
+  async function failureAt(url) {
+    const agent = await startAgent({ settings: { endpoint: at(url, TEST_KEY) } });
+    const { reason, message } = await agent.task([]);
+    assert.deepEqual([reason, agent.events("retry")], ["error", []]);
+    return message;
+  }
 
   for (const failure of [
     ...[408, 429, 500, 502, 529].map((status) => ({ status })),
     { status: 503, message: "Service suspended" },
     { status: 500, message: "The billing service is down" },
+    { status: 429, message: "Try again in 20s, or raise the limit on the billing page" },
     { status: 429, message: "usage limit", headers: { "retry-after": "0" } },
     ...["socket", "early", "error"].map((breaks) => ({ breaks, text: "Half", calls: [write] })),
   ]) {
     it(`sends the same bytes again after ${failure.breaks ?? failure.status} ${failure.message ?? ""}`, async () => {
-      const agent = await startAgent();
+      const agent = await startAgent({ provider });
       assert.equal((await agent.task([failure, failure, "Done."])).reason, "done");
       assert.equal(new Set(agent.server.requests.map(({ raw }) => raw)).size, 1);
       assert.deepEqual(
@@ -46,7 +52,7 @@ describe("model errors", () => {
   }
 
   it("doubles the wait, gives up after six attempts, and can go on later", async () => {
-    const agent = await startAgent();
+    const agent = await startAgent({ provider });
     assert.match((await agent.task(Array(6).fill({ status: 529 }))).message, /6 attempts.*overloaded/);
     assert.deepEqual(
       agent.events("retry").map(({ waitMs }) => waitMs),
@@ -61,6 +67,17 @@ describe("model errors", () => {
     [wait("Fri, 01 Jan 2100 00:00:00 GMT"), "error", /asks to wait \d+d/],
     [{ status: 429, message: "You have reached your monthly spend limit" }, "error", /spending limit/],
     [{ status: 400, message: "Your credit balance is too low" }, "error", /spending limit/],
+    [
+      { status: 429, message: "You exceeded your current quota, check your plan and billing details" },
+      "error",
+      /spending limit/,
+    ],
+    [{ status: 400, message: "smol:latest does not support tools" }, "error", /needs tool calls/],
+    [{ status: 500, message: "image input is not supported" }, "error", /"images": false/],
+    [{ status: 400, message: "Unsupported value: 'reasoning_effort'" }, "error", /tally.effort/],
+    [{ status: 500, message: "Conversation roles must alternate" }, "error", /chat template/],
+    [{ status: 400, message: "max_tokens is too large: 64000" }, "error", /Lower maxOutputTokens/],
+    [{ status: 404, message: "The model `x` does not exist" }, "error", /no model "claude-sonnet-5-6"/],
     [{ status: 401 }, "error", /rejected the key.*Set API Key.*TALLY_API_KEY/],
     [{ status: 403 }, "error", /does not let this key in/],
     [{ status: 404, message: "model: claude-sonnet-5-6" }, "error", /no model "claude-sonnet-5-6".*--model/],
@@ -68,7 +85,7 @@ describe("model errors", () => {
     [{ status: 400, message: "Something else" }, "error", /refused the request.*Something else/],
   ]) {
     it(`names the fix for ${JSON.stringify(failure)} at once`, async () => {
-      const agent = await startAgent();
+      const agent = await startAgent({ provider });
       const end = await agent.task([failure]);
       assert.equal(end.reason, reason);
       assert.match(end.message, advice);
@@ -97,17 +114,27 @@ describe("model errors", () => {
     const location = await serve((_, response) => response.end(String(++visits)));
     const url = await serve((_, response) => response.writeHead(307, { location }).end());
     assert.match(await failureAt(url), /--base-url/);
-    assert.deepEqual(await listModels({ url, key: TEST_KEY }), []);
+    assert.deepEqual(await listModels(at(url, TEST_KEY)), []);
     assert.equal(visits, 0);
+  });
+
+  it("leaves no listener on the task's signal, after a reply or a failure", async () => {
+    const { url, close } = await startModelServer(["OK", { status: 500 }]);
+    onCleanup(close);
+    const { signal } = new AbortController();
+    await pingModel(at(url), "m", signal);
+    await assert.rejects(pingModel(at(url), "m", signal), /Server error/);
+    await listModels(at(url), undefined, signal);
+    assert.deepEqual(getEventListeners(signal, "abort"), []);
   });
 
   it("tests a key with one small request", async () => {
     const { url, close } = await startModelServer(["OK"], { key: TEST_KEY });
     onCleanup(close);
-    await assert.rejects(testConnection({ url }, "m"), /needs a key/);
-    await assert.rejects(testConnection({ url, key: "wrong" }, "m"), /rejected the key/);
-    await assert.rejects(testConnection({ url, key: "pasted “key”" }, "m"), /Enter it again/);
-    await testConnection({ url, key: TEST_KEY }, "m");
-    assert.deepEqual(await listModels({ url, key: TEST_KEY }), [{ id: "scripted" }]);
+    await assert.rejects(testConnection(at(url), "m"), /needs a key/);
+    await assert.rejects(testConnection(at(url, "wrong"), "m"), /rejected the key/);
+    await assert.rejects(testConnection(at(url, "pasted “key”"), "m"), /Enter it again/);
+    await testConnection(at(url, TEST_KEY), "m");
+    assert.deepEqual(await listModels(at(url, TEST_KEY)), [{ id: "scripted" }]);
   });
-});
+}

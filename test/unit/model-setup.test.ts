@@ -4,6 +4,7 @@ import {
   ANTHROPIC_URL,
   isSetUp,
   normalizeBaseUrl,
+  OPENAI_URL,
   resolveEndpoint,
   SetupError,
 } from "../../src/models/endpoint";
@@ -32,6 +33,25 @@ describe("endpoints and keys", () => {
   ]) {
     it(`picks ${key ?? "no"} key for ${baseUrl ?? "the default"} given ${Object.keys(env)}`, () => {
       assert.deepEqual(resolveEndpoint(baseUrl, env), { url, key });
+    });
+  }
+
+  const all = { ...both, OPENAI_API_KEY: "openai" };
+  for (const [baseUrl, env, url, key] of [
+    [undefined, all, OPENAI_URL, "openai"],
+    ["https://api.openai.com", all, OPENAI_URL, "openai"],
+    [undefined, both, OPENAI_URL, undefined],
+    [LOCAL, all, `${LOCAL}/v1`, "other"],
+    [LOCAL, { ...all, ANTHROPIC_BASE_URL: LOCAL }, `${LOCAL}/v1`, "other"],
+    [undefined, { ...all, OPENAI_BASE_URL: `${LOCAL}/v1/` }, `${LOCAL}/v1`, "openai"],
+    [`${LOCAL}/v2`, { ...all, OPENAI_BASE_URL: LOCAL }, `${LOCAL}/v2`, "other"],
+    [ANTHROPIC_URL, all, `${ANTHROPIC_URL}/v1`, "other"],
+    [`${LOCAL}/api/v4/chat/completions`, {}, `${LOCAL}/api/v4`, undefined],
+    [`${LOCAL}/chat/completions`, {}, `${LOCAL}/chat/completions`, undefined],
+  ]) {
+    it(`picks ${key ?? "no"} key for chat completions at ${baseUrl ?? "the default"} given ${Object.keys(env)}`, () => {
+      assert.deepEqual(resolveEndpoint(baseUrl, env, "openai"), { provider: "openai", url, key });
+      assert.equal(normalizeBaseUrl(url, "openai"), url);
     });
   }
 
