@@ -1,3 +1,4 @@
+import { imagesInView } from "../context/conversation";
 import { callMcpTool } from "../mcp/call";
 import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
@@ -116,10 +117,7 @@ function contextFor(
 }
 
 function imagesOf({ state }: Session, unlogged: Set<Report>): Image[] {
-  const sent = [...state.conversation.inView()].flatMap(([{ results }, isStubbed]) =>
-    isStubbed ? [] : results,
-  );
-  return [...sent, ...unlogged].flatMap(({ image }) => image ?? []);
+  return [...imagesInView(state.conversation), ...[...unlogged].flatMap(({ image }) => image ?? [])];
 }
 
 function toolFor(session: Session, { name }: ToolCall): Tool {

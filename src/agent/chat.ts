@@ -1,8 +1,6 @@
 import { findEdit } from "../context/rebuild";
 import { editTodos, type TodoEdit } from "../planning/todos";
-import { stampFor } from "../status/gauges/time";
 import { quoteWhole } from "../text/quote";
-import { defuseTags } from "../text/tags";
 import type { Processes } from "../tools/processes";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
@@ -10,6 +8,7 @@ import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import { copyValidPart } from "../transcript/salvage";
 import type { Workspace } from "../workspace/workspace";
+import { whyNoImages } from "./attached-images";
 import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
 import { compactNow } from "./make-room";
@@ -18,12 +17,11 @@ import { openSession } from "./open-session";
 import { endProcesses } from "./processes";
 import { currentSettings, type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
-import { prepareInvocation } from "./skills";
 import type { ChatState } from "./state";
 import { endTask, recover } from "./task-end";
 import { unfinishedRestore } from "./undo/recover";
+import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./user-message";
 
-const MAX_MESSAGE_LENGTH = 1_000_000;
 const IDLE_WAIT_MS = 5000;
 
 /** The words after `/compact`, if that is what the message is. */
@@ -42,7 +40,11 @@ export interface Chat {
   /** `listener` sees each later event, with the state already updated. Returns the function that ends this. */
   subscribe(listener: (event: ChatEvent) => void): () => void;
   /** Runs a task to its end. Rejects only for refused input, missing setup, or a transcript that cannot be written. */
-  send(text: string, timeBudgetMs?: number): Promise<EventOf<"task_end">>;
+  send(message: string | UserMessage, timeBudgetMs?: number): Promise<EventOf<"task_end">>;
+  /** The running task takes these at its next turn. Whoever adds one removes it if the task ends first. */
+  steers: Set<Steer>;
+  /** Why the current model cannot be sent an image, if it cannot. */
+  whyNoImages(): Promise<string | undefined>;
   /** Goes on with the last task. After a pause for repeats, this allows them. */
   resume(): Promise<EventOf<"task_end">>;
   /** Compacts the chat between tasks. `focus` says what the summary should keep. */
@@ -91,6 +93,7 @@ function openExactly(file: string, host: Host): Chat {
   const listeners = new Set<(event: ChatEvent) => void>();
   const session = openSession(file, host, (event) => listeners.forEach((listener) => listener(event)));
   const { log, state, observer } = session;
+  const steers = new Set<Steer>();
   let running: { controller: AbortController; ended: Promise<unknown> } | undefined;
 
   function holding(action: () => void): void {
@@ -135,13 +138,15 @@ function openExactly(file: string, host: Host): Chat {
   }
 
   /** `open` logs what begins the task. */
-  function start(open: (settings: AgentSettings) => unknown): Promise<EventOf<"task_end">> {
+  function start(
+    open: (settings: AgentSettings, signal: AbortSignal) => unknown,
+  ): Promise<EventOf<"task_end">> {
     return exclusively(async (signal) => {
       const settings = await currentSettings(session);
       return whileHeld(async () => {
-        await open(settings);
+        await open(settings, signal);
         observer.invalidate();
-        const ending = await takeTurns(session, signal).catch((error: unknown): Ending => {
+        const ending = await takeTurns(session, steers, signal).catch((error: unknown): Ending => {
           if (error instanceof TranscriptError) throw error;
           return signal.aborted
             ? { reason: "stopped" }
@@ -170,21 +175,15 @@ function openExactly(file: string, host: Host): Chat {
       return () => void listeners.delete(listener);
     },
 
-    async send(text, timeBudgetMs) {
-      if (!text.trim()) throw new InputError("The message is empty.");
-      if (text.length > MAX_MESSAGE_LENGTH) {
-        throw new InputError(
-          `The message is over ${MAX_MESSAGE_LENGTH} characters. Put it in a file and name that.`,
-        );
-      }
-      return start(async (settings) => {
-        const { maxTurns, gaugesOff } = settings;
-        const invokeSkill = await prepareInvocation(session, settings, text);
-        const stamp = gaugesOff.includes("time")
-          ? undefined
-          : stampFor(state.status.task, Date.now(), -new Date().getTimezoneOffset());
-        log.append({ type: "user", text: defuseTags(text), stamp, maxTurns, timeBudgetMs });
-        invokeSkill?.();
+    steers,
+    whyNoImages: async () => whyNoImages(session, await currentSettings(session)),
+
+    async send(given, timeBudgetMs) {
+      const message = typeof given === "string" ? { text: given } : given;
+      requireSendable(message);
+      return start(async (settings, signal) => {
+        const record = await prepareMessage(session, settings, message, signal);
+        record({ type: "user", maxTurns: settings.maxTurns, timeBudgetMs });
       });
     },
 

@@ -5,6 +5,7 @@ import type { Window } from "../context/window";
 import { asNotice } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
+import { isFromUser } from "../transcript/user-messages";
 import type { CarriedSkill } from "../transcript/view";
 import { carrySkills, withoutCopies } from "./carried-skills";
 import { frozenFor } from "./epoch";
@@ -20,7 +21,9 @@ export interface Occasion {
   /** The request's size now, and the size to come down to. */
   size: number;
   target: number;
-  /** Only for `/compact`: the user's words, if any, on what the narrative should keep. */
+  /** It is for `/compact`, which is refused if it would free next to nothing. */
+  isAskedFor?: boolean;
+  /** The user's words on what the narrative should keep. */
   focus?: string;
 }
 
@@ -51,7 +54,7 @@ export async function compact(
 ): Promise<EventOf<"epoch"> | { needed: number }> {
   const { log, state, host } = session;
   const { conversation } = state;
-  const { window, reason, size, focus } = occasion;
+  const { window, reason, size, isAskedFor, focus } = occasion;
   const mode = settings.contextMode === "retrieve" ? "retrieve" : "recent";
   const first = choose(session, settings, mode, occasion);
   if ("needed" in first) return first;
@@ -62,14 +65,14 @@ export async function compact(
     const unused = hasSummary && hasNarrative ? window.narrative - estimateTokens(narrative) : 0;
     return Math.round(used - window.reply - unused * state.size.scale());
   };
-  if (focus !== undefined && leaving.length === 0 && (focus || sizeAfter(first, earlier) > size * WORTHWHILE))
+  if (isAskedFor && leaving.length === 0 && (focus || sizeAfter(first, earlier) > size * WORTHWHILE))
     throw new InputError("There is nothing more to compact: all that is in view has to stay.");
 
   let narration: Narration | undefined;
   if (first.hasNarrative && leaving.length > 0) {
     host.onActivity?.("Summarising the earlier turns…");
     const records = [...conversation.inView().keys()].filter(
-      (record) => record.event.type === "user" || leaving.includes(record),
+      (record) => isFromUser(record.event) || leaving.includes(record),
     );
     narration = await narrate(
       { records, request: requestOf(session), earlier, focus: focus && log.redact(focus) },
@@ -169,7 +172,7 @@ function leavingView(
   orStubbed = false,
 ): ChatRecord[] {
   const staying = new Set(
-    decisions.flatMap(({ seq, shown }) => (shown === "no" || (orStubbed && shown === "stub") ? [] : seq)),
+    decisions.flatMap(({ seq, shown }) => (shown === "no" || (orStubbed && shown !== "whole") ? [] : seq)),
   );
   return [...conversation.inView().keys()].filter(
     ({ event }) => event.type !== "notice" && !staying.has(event.seq),

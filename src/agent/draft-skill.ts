@@ -6,6 +6,7 @@ import { estimateTokens, fitTokens } from "../text/tokens";
 import { activeBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/replies";
+import { isFromUser } from "../transcript/user-messages";
 import { InputError } from "./input-error";
 import { settingsAsServed } from "./served";
 import type { AgentSettings } from "./settings";
@@ -90,7 +91,7 @@ function entriesOf(event: ChatEvent): string[] {
     const kept = fitTokens(text, maxTokens);
     return text ? [`${label}: ${kept}${kept === text ? "" : " [cut]"}`] : [];
   };
-  if (event.type === "user") return entry("User", event.text, MAX_MESSAGE_TOKENS);
+  if (isFromUser(event)) return entry("User", event.text, MAX_MESSAGE_TOKENS);
   if (event.type === "tool_result") return entry("Result", event.text, MAX_CALL_TOKENS);
   if (event.type !== "reply" || event.discarded) return [];
   return [

@@ -20,6 +20,7 @@ import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { announceSkills } from "./skills";
 import { guardSpending } from "./spend-limit";
+import { type Steer, takeSteers } from "./user-message";
 
 export interface Ending {
   reason: StopReason;
@@ -34,22 +35,26 @@ const FINAL_WAIT_MS = 3000;
 const STILL_FULL = `${CONTEXT_FULL} Compacting it did not help. Start a new chat, or give Tally the window's real size (contextWindow in tally.modelProfile, or --context-window).`;
 
 /** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
-export async function takeTurns(session: Session, signal: AbortSignal): Promise<Ending> {
+export async function takeTurns(session: Session, steers: Set<Steer>, signal: AbortSignal): Promise<Ending> {
   const { task, repeats } = session.state.status;
   const waitMs = session.host.probeWaitMs ?? TURN_WAIT_MS;
   const checkSpending = guardSpending(session);
   let labelling: Promise<void> | undefined;
   let thinkingRejected = false;
-  let overflow: Overflow | undefined;
+  /** The server found the last request too large. */
+  let turnedAway: Overflow | undefined;
+  /** The window ended in the middle of the last reply. */
+  let ranOut = false;
   let setbacks = 0;
 
   const firstTurn = task.turn;
   // A request that was turned away as too large gets its retry even at the turn cap.
-  while (task.turn < task.lastAllowedTurn || overflow instanceof ModelError) {
+  while (task.turn < task.lastAllowedTurn || turnedAway) {
     const settings = await currentSettings(session, signal);
     if (task.turn === firstTurn) await offerMcpTools(session, settings, signal);
     const overspent = checkSpending(settings);
     if (overspent) return overspent;
+    await takeSteers(session, settings, steers, signal);
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
     await observe(session, settings, waitMs, signal);
@@ -70,6 +75,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
       };
     }
 
+    const overflow: Overflow | undefined = turnedAway ?? (ranOut ? {} : undefined);
     const room = await makeRoom(session, settings, overflow, signal);
     if (room === "compacted") {
       await announceSkills(session, settings, true);
@@ -85,7 +91,7 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
     } catch (error) {
       if (error instanceof ModelError && error.kind === "overflow") {
         if (overflow) return { reason: "context_full", message: `${STILL_FULL} (${error.message})` };
-        overflow = error;
+        turnedAway = error;
         continue;
       }
       if (thinkingRejected || !(error instanceof ModelError) || error.kind !== "thinking_unbound")
@@ -98,10 +104,11 @@ export async function takeTurns(session: Session, signal: AbortSignal): Promise<
     setbacks =
       reply.discarded || ["max_tokens", MALFORMED_CALL].includes(reply.stopReason) ? setbacks + 1 : 0;
     const ending = await actOn(session, reply, setbacks >= MAX_SETBACKS, settings, signal);
-    if (ending) return ending;
-    const ranOut = reply.stopReason === "model_context_window_exceeded";
+    const owesAnswer = ending?.reason === "done" && steers.size > 0 && task.turn < task.lastAllowedTurn;
+    if (ending && !owesAnswer) return ending;
+    ranOut = reply.stopReason === "model_context_window_exceeded";
     if (ranOut && overflow) return { reason: "context_full", message: STILL_FULL };
-    overflow = ranOut ? {} : undefined;
+    turnedAway = undefined;
   }
   return { reason: "max_turns", message: `Stopped at the limit of ${plural(task.maxTurns, "turn")}.` };
 }

@@ -113,11 +113,12 @@ export async function compactNow(
   if (settings.contextMode === "full")
     throw new InputError("The context mode is full, which never drops anything.");
   const [size, window] = [nextSize(session, settings), currentWindow(session, settings)];
-  const occasion = {
+  const occasion: Occasion = {
     reason: "the user asked for a compaction",
     window,
     size,
     target: Math.min(window.compactTo, size / 2),
+    isAskedFor: true,
     focus,
   };
   const outcome = await compact(session, settings, occasion, signal);

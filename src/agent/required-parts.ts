@@ -1,4 +1,5 @@
 import { pinnedMessage } from "../context/messages";
+import { requestText } from "../context/records";
 import { headTokens, messageTokens } from "../context/size";
 import type { Window } from "../context/window";
 import { writeFloor } from "../status/floor";
@@ -24,8 +25,7 @@ export function fixedTokens(session: Session, settings: AgentSettings): number {
 }
 
 export function requestOf({ state }: Session): string {
-  const request = state.conversation.records().messages.at(-1)?.event;
-  return request?.type === "user" ? restoreTags(request.text) : "";
+  return restoreTags(requestText(state.conversation.records()));
 }
 
 export function floorOf(session: Session, window: Window): string {

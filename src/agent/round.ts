@@ -1,9 +1,11 @@
-import { requiredRecords } from "../context/select";
+import type { ChatRecord } from "../context/records";
+import { givesWay, requiredRecords } from "../context/select";
 import { CALL_TOKENS, IMAGE_TOKENS, recordTokens } from "../context/size";
 import { estimateTokens } from "../text/tokens";
 import { TOOLS } from "../tools/registry";
 import { type Report, ToolError } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
+import { isFromUser } from "../transcript/user-messages";
 import { runCall, type Turnstile } from "./call";
 import { fixedTokens, floorTokens } from "./required-parts";
 import { logResult } from "./result";
@@ -69,11 +71,17 @@ function roomForResults(session: Session, settings: AgentSettings): number {
   const { conversation, size } = session.state;
   const scale = Math.max(size.scale(), 1);
   if (size.sizeOf(conversation.estimate()) + window.round <= window.compactAbove) return window.round / scale;
-  const staying = new Set(requiredRecords(conversation).keys());
+  const required = requiredRecords(conversation);
+  const staying = new Set(required.keys());
   const [opening] = conversation.records().messages;
-  if (opening && recordTokens(opening, {}) <= window.reply) staying.add(opening);
+  const costOf = (record: ChatRecord): number => {
+    const isMessage = isFromUser(record.event);
+    const isBare = isMessage && (!required.has(record) || givesWay(record, conversation, window));
+    return recordTokens(record, { images: isMessage, stubbedAt: isBare ? record.turn : undefined });
+  };
+  if (opening && costOf(opening) <= window.reply) staying.add(opening);
   const taken = [...staying].reduce(
-    (sum, record) => sum + recordTokens(record, {}),
+    (sum, record) => sum + costOf(record),
     fixedTokens(session, settings) + floorTokens(session, window) + SLACK_TOKENS,
   );
   return Math.min(window.round / scale, (window.tokens - window.reply) / size.scale() - taken);

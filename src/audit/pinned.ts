@@ -3,6 +3,7 @@ import { plural } from "../text/plural";
 import { defuseTags, restoreTags } from "../text/tags";
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { isFromUser } from "../transcript/user-messages";
 import { these } from "./field";
 import { hasNote, parseHeader } from "./header";
 import type { Finding } from "./recount";
@@ -23,7 +24,7 @@ export function createPinnedCheck(): PinnedCheck {
     return {
       texts,
       fold(event: ChatEvent) {
-        if (event.type === "user") texts.set(event.seq, event.text);
+        if (isFromUser(event)) texts.set(event.seq, event.text);
         if (event.type === "reply") reply = event;
         if (!isNote(event)) return;
         const call = reply?.content.find((block) => block.type === "tool_use" && block.id === event.callId);

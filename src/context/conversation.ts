@@ -1,5 +1,6 @@
 import { followBranch } from "../transcript/branch";
-import type { ChatEvent } from "../transcript/events";
+import type { ChatEvent, Image } from "../transcript/events";
+import { attachmentsOf } from "../transcript/user-messages";
 import { createEncoder, type Encoder } from "./encoder";
 import { createRecords, type Records } from "./records";
 
@@ -28,6 +29,13 @@ export function createConversation(): Conversation {
     estimate: () => encoder().estimate(),
     firstMessage: () => encoder().firstMessage(),
   };
+}
+
+/** Those that the next request will carry. */
+export function imagesInView(conversation: Conversation): Image[] {
+  return [...conversation.inView()]
+    .flatMap(([{ event, results }, isStubbed]) => (isStubbed ? [] : [...attachmentsOf(event), ...results]))
+    .flatMap(({ image }) => image ?? []);
 }
 
 /** A compaction does not build on earlier messages, so opening a long chat only encodes from its last one. */

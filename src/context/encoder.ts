@@ -1,13 +1,16 @@
 import type { Message, RequestBody } from "../models/model";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
+import type { UserEvent } from "../transcript/user-messages";
 import type { View } from "../transcript/view";
 import { createBodyHasher, type BodyHasher } from "./body-hash";
 import {
   gapMessage,
   isThinking,
+  messageFrom,
   openingMessage,
   pinnedMessage,
   resultsMessage,
+  type ResultStyle,
   userMessage,
   withoutThinking,
 } from "./messages";
@@ -22,7 +25,7 @@ export interface Encoder {
   fold(event: ChatEvent): void;
   epoch(): EventOf<"epoch"> | undefined;
   endsWithReply(): boolean;
-  /** The records that the next request holds, each with whether its bulky results are stubs. */
+  /** The records that the next request holds, each with whether its bulky results or attachments are stubs. */
   inView(): ReadonlyMap<ChatRecord, boolean>;
   /** Of the last compaction. */
   view(): View | undefined;
@@ -40,8 +43,8 @@ interface Part {
   message: Message;
   /** It is not carried into the next epoch. */
   endsWithEpoch?: boolean;
-  /** What it was made from, if it holds results. */
-  round?: { results: EventOf<"tool_result">[]; stubbedAt?: number };
+  /** Makes it anew, if it may hold images: the next epoch's model may differ in whether it sees them. */
+  remake?: () => Part;
 }
 
 const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
@@ -54,7 +57,7 @@ export function createEncoder(records: Records, known: number): Encoder {
   let history: Part[] = [];
   // What has happened since the last request, by its place in the tail.
   let results: EventOf<"tool_result">[] = [];
-  let userMessages: Part[] = [];
+  let userMessages: UserEvent[] = [];
   let notices: Part[] = [];
   let status: Message | undefined;
   // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
@@ -63,15 +66,17 @@ export function createEncoder(records: Records, known: number): Encoder {
   let hasher: BodyHasher | undefined;
   let weighed: { parts: number; tokens: number } | undefined;
 
-  function roundPart(round: NonNullable<Part["round"]>): Part {
-    return {
-      message: resultsMessage(round.results, { images: epoch?.images, stubbedAt: round.stubbedAt }),
-      round,
-    };
+  function styled(make: (style: ResultStyle) => Message, stubbedAt?: number): Part {
+    return { message: make({ images: epoch?.images, stubbedAt }), remake: () => styled(make, stubbedAt) };
+  }
+
+  function roundPart(round: EventOf<"tool_result">[], stubbedAt?: number): Part[] {
+    return round.length > 0 ? [styled((style) => resultsMessage(round, style), stubbedAt)] : [];
   }
 
   function tail(): Part[] {
-    return [...(results.length > 0 ? [roundPart({ results })] : []), ...userMessages, ...notices];
+    const said = userMessages.map((event) => styled((style) => messageFrom(event, style)));
+    return [...roundPart(results), ...said, ...notices];
   }
 
   function settleTail(): void {
@@ -82,7 +87,7 @@ export function createEncoder(records: Records, known: number): Encoder {
   function compactTo(next: View): Part[] {
     const chosen = next.decisions.flatMap(({ seq, shown }) => {
       const record = records.at(seq);
-      return record && shown !== "no" ? [[record, shown === "stub"] as const] : [];
+      return record && shown !== "no" ? [[record, shown !== "whole"] as const] : [];
     });
     view = next;
     inView = new Map(chosen.sort(([a], [b]) => a.index - b.index));
@@ -92,9 +97,11 @@ export function createEncoder(records: Records, known: number): Encoder {
     let expected = 0;
     for (const [record, isStubbed] of inView) {
       add(gapMessage(records.all, expected, record.index - 1));
-      add(openingMessage(record));
-      if (record.results.length > 0)
-        parts.push(roundPart({ results: record.results, stubbedAt: isStubbed ? record.turn : undefined }));
+      const stubbedAt = isStubbed ? record.turn : undefined;
+      parts.push(
+        styled((style) => openingMessage(record, style), stubbedAt),
+        ...roundPart(record.results, stubbedAt),
+      );
       expected = record.index + 1;
     }
     add(gapMessage(records.all, expected, known - 1));
@@ -109,7 +116,7 @@ export function createEncoder(records: Records, known: number): Encoder {
       ? compactTo(event.view)
       : history
           .filter(({ endsWithEpoch }) => !endsWithEpoch)
-          .map(({ message, round }) => (round ? roundPart(round) : { message: withoutThinking(message) }));
+          .map(({ message, remake }) => remake?.() ?? { message: withoutThinking(message) });
     history = event.pinned?.length
       ? [{ message: pinnedMessage(event.pinned), endsWithEpoch: true }, ...carried]
       : carried;
@@ -161,7 +168,8 @@ export function createEncoder(records: Records, known: number): Encoder {
         case "epoch":
           return startEpoch(event);
         case "user":
-          return void userMessages.push({ message: userMessage(event.stamp, event.text) });
+        case "steer":
+          return void userMessages.push(event);
         case "notice":
           return void notices.push({ message: userMessage(event.text) });
         case "tool_result":

@@ -1,5 +1,6 @@
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
+import { isFromUser } from "../transcript/user-messages";
 import type { Pinned } from "../transcript/view";
 
 export interface Pins {
@@ -17,7 +18,7 @@ export function createPins(): Pins {
     return {
       bySeq,
       fold(event: ChatEvent) {
-        if (event.type === "user") bySeq.set(event.seq, { source: "message", text: event.text });
+        if (isFromUser(event)) bySeq.set(event.seq, { source: "message", text: event.text });
         if (event.type === "tool_result" && event.facts.note)
           bySeq.set(event.seq, { source: "note", text: event.facts.note });
       },

@@ -2,9 +2,10 @@ import type { Message } from "../models/model";
 import { estimateTokens } from "../text/tokens";
 import { activeBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import type { Decision, Pinned, View } from "../transcript/view";
 import { type Conversation, createConversation } from "./conversation";
-import { isBulky, resultsMessage } from "./messages";
+import { hasBulk, messageFrom, resultsMessage } from "./messages";
 import type { ChatRecord } from "./records";
 import { stringsIn } from "./search";
 import { LEAST_SCALE, recordTokens } from "./size";
@@ -144,6 +145,10 @@ function placeRecord(
   const isSent = isStubbed !== undefined || isRecalled;
   const own = (): string[] =>
     event.type === "reply" ? textsOf(event.content.filter(({ type }) => type !== "thinking")) : [event.text];
+  const sentTexts = (): string[] =>
+    isFromUser(event) && event.attachments
+      ? textsOf(messageFrom(event, { images, stubbedAt }).content)
+      : [...own(), ...textsOf(resultsMessage(results, { stubbedAt }).content)];
   return {
     seq: event.seq,
     record,
@@ -151,8 +156,8 @@ function placeRecord(
     sight: stubbedAt ? "stubbed" : isSent ? "visible" : verdict?.isRetold ? "summarised" : "skipped",
     reason: isRecalled ? "Brought back by retrieval, in a notice." : reasonFor(record, verdict),
     cost: () => recordTokens(record, { images, stubbedAt }),
-    stored: () => [...own(), ...results.map(({ text }) => text)],
-    sent: () => (isSent ? [...own(), ...textsOf(resultsMessage(results, { stubbedAt }).content)] : []),
+    stored: () => [...own(), ...[...attachmentsOf(event), ...results].flatMap(({ text }) => text ?? [])],
+    sent: () => (isSent ? sentTexts() : []),
   };
 }
 
@@ -163,10 +168,10 @@ function reasonFor(record: ChatRecord, verdict: Verdict | undefined): string {
   if (!decision) return `Left out ${when}: such a notice is spent by then, or is sent afresh.`;
   const { why, shown, cost, left } = decision;
   if (shown === "no") {
-    const asStubs = record.results.some(isBulky) && cost < recordTokens(record, {}) * LEAST_SCALE;
+    const asStubs = hasBulk(record) && cost < recordTokens(record, {}) * LEAST_SCALE;
     return `Left out ${when}: ${asStubs ? "even with stubs " : ""}it needed ${cost} tokens, and ${left} were left.`;
   }
-  return `Kept ${when}${shown === "stub" ? " with stubs" : ""}, ${WHY[why]}; ${left} tokens were left.`;
+  return `Kept ${when}${shown === "whole" ? "" : " with stubs"}, ${WHY[why]}; ${left} tokens were left.`;
 }
 
 /** What the model can read in these blocks. */

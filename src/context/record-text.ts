@@ -1,5 +1,6 @@
 import { restoreTags } from "../text/tags";
 import type { EventOf } from "../transcript/events";
+import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import type { ChatRecord } from "./records";
 
 /**
@@ -13,7 +14,10 @@ export function recordText(
   const said = (label: string, text: string): string =>
     `${label}\n${shorten(restoreTags(text)).replace(/^/gm, "> ")}`;
   const when = turn === undefined ? "Not sent yet" : `Turn ${turn}`;
-  if (event.type === "user") return said(`${when}, the user wrote:`, event.text);
+  if (isFromUser(event)) {
+    const attached = attachmentsOf(event).map(({ note, text }) => (text ? said(note, text) : note));
+    return [said(`${when}, the user wrote:`, event.text), ...attached].join("\n");
+  }
   if (event.type === "notice") return said(`${when}, Tally noted:`, noticeText(event));
   return event.content
     .flatMap((block) => {

@@ -1,10 +1,11 @@
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { isFromUser } from "../transcript/user-messages";
 
 /** What is in view or out of it as a whole: a user's message, a notice, or a reply with the results of its calls. */
 export interface ChatRecord {
   /** Its place among the records. */
   index: number;
-  event: EventOf<"user" | "notice" | "reply">;
+  event: EventOf<"user" | "steer" | "notice" | "reply">;
   results: EventOf<"tool_result">[];
   /** The turn that it is the reply of, or was first sent with. Missing until then. */
   turn?: number;
@@ -15,6 +16,8 @@ export interface Records {
   all: readonly ChatRecord[];
   /** The user's messages among them. */
   messages: readonly ChatRecord[];
+  /** The message that began the last task, and those that steered it. */
+  request(): ChatRecord[];
   at(seq: number): ChatRecord | undefined;
   lastReply(): ChatRecord | undefined;
   fold(event: ChatEvent): void;
@@ -31,7 +34,7 @@ export function createRecords(): Records {
     const record: ChatRecord = { index: all.length, event, results: [] };
     all.push(record);
     bySeq.set(event.seq, record);
-    if (event.type === "user") messages.push(record);
+    if (isFromUser(event)) messages.push(record);
     if (event.type === "reply") lastReply = Object.assign(record, { turn: event.turn });
     else unsent.push(record);
   }
@@ -39,6 +42,7 @@ export function createRecords(): Records {
   return {
     all,
     messages,
+    request: () => messages.slice(messages.findLastIndex(({ event }) => event.type === "user")),
     at: (seq) => bySeq.get(seq),
     lastReply: () => lastReply,
     fold(event) {
@@ -48,10 +52,18 @@ export function createRecords(): Records {
         unsent = [];
       }
       const begins =
-        event.type === "user" || event.type === "notice" || (event.type === "reply" && !event.discarded);
+        isFromUser(event) || event.type === "notice" || (event.type === "reply" && !event.discarded);
       if (begins) add(event);
     },
   };
+}
+
+/** The user's words in the current request, as they were sent. */
+export function requestText(records: Records): string {
+  return records
+    .request()
+    .flatMap(({ event }) => (isFromUser(event) ? event.text : []))
+    .join("\n\nThen, while you worked:\n");
 }
 
 /** The first and last turn whose replies lie among `all[from]` to `all[to]`. */

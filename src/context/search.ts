@@ -1,4 +1,5 @@
-import { type ChatRecord, type Records } from "./records";
+import { attachmentsOf, isFromUser } from "../transcript/user-messages";
+import { type ChatRecord, type Records, requestText } from "./records";
 
 export interface Hit {
   record: ChatRecord;
@@ -60,7 +61,8 @@ export function patternOf(term: string): RegExp {
 /** Earlier searches and their results are left out, or each search would find the last. */
 export function searchableTexts({ event, results }: ChatRecord): string[] {
   if (event.type === "notice") return [];
-  if (event.type === "user") return [event.text];
+  if (isFromUser(event))
+    return [event.text, ...attachmentsOf(event).flatMap(({ path = "", text = "" }) => [path, text])];
   return [
     ...event.content.flatMap((block) =>
       block.type === "text"
@@ -121,7 +123,7 @@ export function searchRecords(records: Records, terms: string[], depth = Infinit
     const weighed = found.length > 2 * depth ? [...found.slice(0, depth), ...found.slice(-depth)] : found;
     for (const index of weighed) scores.set(index, (scores.get(index) ?? 0) + weight);
   }
-  const isUsers = ({ record }: Hit): number => Number(record.event.type === "user");
+  const isUsers = ({ record }: Hit): number => Number(isFromUser(record.event));
   return [...scores]
     .flatMap(([index, score]) => {
       const record = records.all[index];
@@ -139,11 +141,10 @@ const LEAST_SCORE = 1.5;
 
 /** The few records that bear on the current request enough to be brought back unasked. */
 export function hitsForRequest(records: Records, isWanted: (record: ChatRecord) => boolean): ChatRecord[] {
-  const request = records.messages.at(-1);
-  if (request?.event.type !== "user") return [];
-  const { text } = request.event;
+  const [request, text] = [records.request(), requestText(records)];
   // The request matches itself in full, and so does the same message sent earlier, which tells nothing new.
-  const isEcho = ({ event }: ChatRecord): boolean => event.type === "user" && event.text === text;
+  const isEcho = (record: ChatRecord): boolean =>
+    request.includes(record) || (isFromUser(record.event) && record.event.text === text);
   const hits = searchRecords(records, termsOf(text), DEPTH).filter(({ record }) => !isEcho(record));
   const best = hits[0]?.score ?? 0;
   return hits

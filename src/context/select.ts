@@ -1,7 +1,8 @@
+import { isFromUser } from "../transcript/user-messages";
 import type { Decision } from "../transcript/view";
 import { assemble, type Candidate } from "./assemble";
 import type { Conversation } from "./conversation";
-import { isBulky } from "./messages";
+import { hasBulk } from "./messages";
 import type { ChatRecord } from "./records";
 import { recordTokens } from "./size";
 import type { Window } from "./window";
@@ -41,14 +42,25 @@ const WITH_OPENING_SHARE = 0.7;
 /** The records that every request holds: the current request, the latest round, and notices since. */
 export function requiredRecords(conversation: Conversation): Map<ChatRecord, Decision["why"]> {
   const records = conversation.records();
-  const [request, reply] = [records.messages.at(-1), records.lastReply()];
-  const required = new Map<ChatRecord, Decision["why"]>(request && [[request, "request"]]);
-  if (reply && reply.index > (request?.index ?? -1)) required.set(reply, "latest");
+  const [request, reply] = [records.request(), records.lastReply()];
+  const required = new Map<ChatRecord, Decision["why"]>(request.map((record) => [record, "request"]));
+  if (reply && reply.index > (request[0]?.index ?? -1)) required.set(reply, "latest");
   for (const record of conversation.inView().keys()) {
     const isUnanswered = record.event.type === "notice" && record.index > (reply?.index ?? -1);
     if (isUnanswered && !isSentAfresh(record)) required.set(record, "unanswered");
   }
   return required;
+}
+
+/** Whether a required record has stubs after any compaction: large attachments would leave a long task no room. */
+export function givesWay(record: ChatRecord, conversation: Conversation, window: Window): boolean {
+  if (conversation.inView().get(record)) return true;
+  const isAnswered = record.index < (conversation.records().lastReply()?.index ?? -1);
+  return (
+    isFromUser(record.event) &&
+    isAnswered &&
+    recordTokens(record, { images: true }) > window.tokens * FRESH_RESULTS_SHARE
+  );
 }
 
 /** A compaction brings the catalog and the hits up to date, so the old ones would only take room. */
@@ -74,10 +86,12 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
         (recordTokens(record, { images, stubbedAt: stubbed.has(record) ? record.turn : undefined }) +
           GAP_TOKENS),
     );
-  const stub = (record: ChatRecord): unknown => record.results.some(isBulky) && stubbed.add(record);
+  const stub = (record: ChatRecord): unknown => hasBulk(record) && stubbed.add(record);
 
   const musts = requiredRecords(conversation);
-  for (const record of musts.keys()) if (input.stubsLatest || inView.get(record)) stub(record);
+  for (const record of musts.keys())
+    if (givesWay(record, conversation, window) || (input.stubsLatest && record.turn !== undefined))
+      stub(record);
   const required = [...musts.keys()].reduce(
     (sum, record) => sum + costOf(record),
     input.fixed + window.reply,
@@ -92,8 +106,11 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
       ...records.messages.slice(-MESSAGES_RECONSIDERED),
     ].filter(isOptional),
   );
+  // What the user said outlasts what they attached.
+  for (const record of [...pool, ...input.hits])
+    if (isFromUser(record.event) && !musts.has(record)) stub(record);
   const messagesCost = [...pool].reduce(
-    (sum, record) => sum + (record.event.type === "user" ? costOf(record) : 0),
+    (sum, record) => sum + (isFromUser(record.event) ? costOf(record) : 0),
     0,
   );
   // The opening message tends to hold the task and its rules, so even a long one is worth a smaller drop.
@@ -112,7 +129,7 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
   let spare = budget - required - (openingCost <= budget - required ? openingCost : 0);
   const hits = input.hits.filter((record) => {
     const cost = record === opening ? 0 : costOf(record);
-    const isMessage = record.event.type === "user";
+    const isMessage = isFromUser(record.event);
     if (!isOptional(record) || cost > (isMessage ? spare : Math.min(spare, hitRoom))) return false;
     spare -= cost;
     if (!isMessage) hitRoom -= cost;
@@ -134,13 +151,13 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
     records: newestFirst.toReversed().map((record): Candidate => ({
       id: record.event.seq,
       cost: costOf(record),
-      fromUser: record.event.type !== "user" ? undefined : record === opening ? "opening" : "later",
+      fromUser: !isFromUser(record.event) ? undefined : record === opening ? "opening" : "later",
     })),
   });
   if ("error" in assembly) return { needed: assembly.needed };
 
   const shownAs = (record?: ChatRecord): Decision["shown"] =>
-    record && stubbed.has(record) ? "stub" : "whole";
+    !record || !stubbed.has(record) ? "whole" : isFromUser(record.event) ? "bare" : "stub";
   const left = budget - required;
   const decisions: Decision[] = [
     ...[...musts].map(([record, why]) => ({

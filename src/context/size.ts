@@ -2,6 +2,7 @@ import { type Message, type MessageBlock, type ResultPart, TRUNCATED_REQUEST } f
 import { promptTokens } from "../models/price";
 import { estimateTokens } from "../text/tokens";
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { attachmentsOf } from "../transcript/user-messages";
 import { openingMessage, resultsMessage, type ResultStyle } from "./messages";
 import type { ChatRecord } from "./records";
 
@@ -23,7 +24,7 @@ export function messageTokens({ content }: Message): number {
 
 export function recordTokens(record: ChatRecord, style: ResultStyle): number {
   const results = record.results.length > 0 ? messageTokens(resultsMessage(record.results, style)) : 0;
-  return messageTokens(openingMessage(record)) + results;
+  return messageTokens(openingMessage(record, style)) + results;
 }
 
 function blockTokens(block: MessageBlock | ResultPart): number {
@@ -66,7 +67,7 @@ export function createSizeMeter(): SizeMeter {
   let asked: number | undefined;
   let answered: { estimate: number; tokens: number } | undefined;
   let scale = 1;
-  // An image may cost far less than its estimate, and must not make text look cheap. These replies have one in view.
+  // An image may cost far less than its estimate, and must not make text look cheap. These records have one in view.
   let withImages: number[] = [];
   let reply = 0;
   return {
@@ -76,6 +77,7 @@ export function createSizeMeter(): SizeMeter {
       if (event.type === "request") asked = event.estimate;
       if (event.type === "reply") reply = event.seq;
       if (event.type === "tool_result" && event.image) withImages.push(reply);
+      if (attachmentsOf(event).some(({ image }) => image)) withImages.push(event.seq);
       if (event.type === "epoch") {
         withImages = withImages.filter(
           (each) => event.view?.decisions.some(({ seq, shown }) => seq === each && shown === "whole") ?? true,

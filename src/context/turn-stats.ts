@@ -1,4 +1,5 @@
 import type { ChatEvent, EventOf } from "../transcript/events";
+import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import { createConversation } from "./conversation";
 import { textsOf } from "./placements";
 
@@ -78,8 +79,9 @@ export function createTurnStats(): { turns: TurnStats[]; fold(event: ChatEvent):
         keptBlocks: 0,
       });
     }
-    if (event.type === "user") prompt = event.text;
-    if (event.type === "user" || event.type === "tool_result") bytes.history += size(event.text);
+    if (isFromUser(event)) prompt = event.text;
+    for (const { note, text } of attachmentsOf(event)) bytes.history += size(note) + size(text);
+    if (isFromUser(event) || event.type === "tool_result") bytes.history += size(event.text);
     if (event.type === "notice") bytes[event.kind === "skills" ? "skills" : "history"] += size(event.text);
     if (event.type === "retry" && turn) turn.retries++;
     if (event.type === "reply" && turn) addReply(turn, event);

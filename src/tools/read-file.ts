@@ -40,7 +40,7 @@ export const readFileTool = defineTool({
       return text;
     }
 
-    const source = await (content ? loaded(target, content) : large(target, size));
+    const source = await sourceOf(target, size, content);
     const page = await (byte_offset
       ? pageOfBytes(source, byte_offset, context)
       : pageOfLines(source, offset || 1, limit, context));
@@ -57,6 +57,11 @@ export const readFileTool = defineTool({
     return page.footer ? `${text.replace(/\n$/, "")}\n[${page.footer}]` : text || "[The file is empty.]";
   },
 });
+
+/** `content` is missing for a file that is too large to load. */
+export function sourceOf(target: Target, size: number, content: Content | undefined): Promise<Source> {
+  return content ? loaded(target, content) : large(target, size);
+}
 
 async function loaded(target: Target, content: Content): Promise<Source> {
   const whole = await textOf(target, content);

@@ -2,11 +2,11 @@ import type { ImageInfo } from "../workspace/image";
 import { type ToolContext, ToolError } from "./tool";
 
 // An image stays in the history, so one that the API rejects would fail every later request.
-const MAX_PIXELS = 8000;
+export const MAX_PIXELS = 8000;
 /** 10 MB as base64. */
-const MAX_BYTES = 7_500_000;
+export const MAX_BYTES = 7_500_000;
 /** A request may have 32 MB, and one with more images than this gets a lower limit on their size. */
-const MAX_IN_CHAT = { images: 20, base64: 20_000_000 };
+export const MAX_IN_CHAT = { images: 20, base64: 20_000_000 };
 
 /** `subject` begins each sentence about the image. */
 export function readImage(

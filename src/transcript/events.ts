@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { answerFields, askFields } from "./access";
+import { attachmentSchema, imageSchema } from "./attachments";
 import { factsSchema, failureSchema, loadedSkillSchema, planSchema } from "./facts";
 import { readingSchema } from "./readings";
 import { reviewFields, rewindFields, snapshotFields } from "./undo";
@@ -31,11 +32,6 @@ const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
-const imageSchema = z.object({
-  mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
-  /** Base64. */
-  data: z.string(),
-});
 export type Image = z.infer<typeof imageSchema>;
 
 const stopReasonSchema = z.enum([
@@ -61,16 +57,21 @@ function event<Type extends string, Shape extends z.ZodRawShape>(
   return z.object({ type: z.literal(type), seq: z.number(), at: z.number(), ...shape });
 }
 
+const messageFields = {
+  text: z.string(),
+  stamp: z.string().optional(),
+  attachments: z.array(attachmentSchema).optional(),
+};
+
 export const eventSchema = z.discriminatedUnion("type", [
   event("chat", { version: z.number() }),
   event("user", {
-    text: z.string(),
-    stamp: z.string().optional(),
+    ...messageFields,
     maxTurns: z.number(),
     timeBudgetMs: z.number().optional(),
   }),
   /** What the user said during a task, which goes on. */
-  event("steer", { text: z.string() }),
+  event("steer", messageFields),
   event("resume", { maxTurns: z.number() }),
   event("epoch", {
     reason: z.string(),

@@ -15,7 +15,7 @@ const PIECE_BYTES = 1024 * 1024;
 /** A power cut may lose other events, but never the intent to change something, or of the user's words. */
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
-  return ["user", "task_end", "snapshot", "review", "rewind", "pin", "title"].includes(event.type);
+  return ["user", "steer", "task_end", "snapshot", "review", "rewind", "pin", "title"].includes(event.type);
 }
 
 /** Opening a pipe would wait for ever. */

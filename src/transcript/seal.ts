@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ChatEvent } from "./events";
 
-const MESSAGES: ChatEvent["type"][] = ["user", "reply", "tool_result", "notice"];
+const MESSAGES: ChatEvent["type"][] = ["user", "steer", "reply", "tool_result", "notice"];
 
 /**
  * A hash of the messages since the last request, which no request's own hash covers yet.

@@ -14,7 +14,8 @@ const decisionSchema = z.object({
   seq: z.number(),
   /** Why it had its place in the queue. The first three are required. */
   why: z.enum(["request", "latest", "unanswered", "hit", "user", "recent"]),
-  shown: z.enum(["whole", "stub", "no"]),
+  /** `bare`: a message without its bulky attachments. */
+  shown: z.enum(["whole", "stub", "bare", "no"]),
   cost: z.number(),
   /** The room left after this decision. */
   left: z.number(),

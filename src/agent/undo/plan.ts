@@ -5,6 +5,7 @@ import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent } from "../../transcript/events";
 import { callsOf } from "../../transcript/replies";
 import type { LeftFile } from "../../transcript/undo";
+import { isFromUser } from "../../transcript/user-messages";
 import { displayPath } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import { InputError } from "../input-error";
@@ -42,7 +43,6 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
   const branch = activeBranch(events);
   const nextBranch = request.kind === "rewind" ? activeBranch(events, request.to) : branch;
   const leaving = difference(branch, nextBranch);
-  const isMessage = ({ type }: ChatEvent): boolean => type === "user";
   const plan: RestorePlan = {
     request,
     kind: kindOf(events, request),
@@ -50,8 +50,8 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
     files: [],
     blocked: [],
     messages: {
-      leaving: leaving.filter(isMessage).length,
-      returning: difference(nextBranch, branch).filter(isMessage).length,
+      leaving: leaving.filter(isFromUser).length,
+      returning: difference(nextBranch, branch).filter(isFromUser).length,
     },
     commands: commandsIn(leaving),
   };

@@ -2,6 +2,7 @@ import { createRecords, turnsAmong } from "../../context/records";
 import { plural } from "../../text/plural";
 import { followBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf } from "../../transcript/events";
+import { isFromUser } from "../../transcript/user-messages";
 import { type Field, joined, these } from "../field";
 
 /** Works out what is out of view from the records that requests are encoded from. */
@@ -36,7 +37,7 @@ export function contextField(): Field {
       if (first !== undefined) gaps.push(first === final ? String(first) : `${first}-${final}`);
       from = place + 1;
     }
-    const messages = compaction.messages - kept.filter(({ event }) => event.type === "user").length;
+    const messages = compaction.messages - kept.filter(({ event }) => isFromUser(event)).length;
     const stubs = shown.filter((each) => each.shown === "stub").length;
     const rest = joined(
       messages > 0 && `${plural(messages, "message")} of the user's out of view`,

@@ -1,4 +1,5 @@
 import { steady } from "../../text/steady";
+import { isFromUser } from "../../transcript/user-messages";
 import { type Field, these } from "../field";
 import { hasNote } from "../header";
 import { type Exchange, nameCall } from "../ledger";
@@ -55,7 +56,7 @@ export function repeatsField(): Field {
   return {
     fold({ event, exchange, edits, endsRound }) {
       if (event.type === "user") permitted.clear();
-      if (event.type === "user" || (exchange && hasNote(exchange.header, /^wrote /))) changedAt(Infinity);
+      if (isFromUser(event) || (exchange && hasNote(exchange.header, /^wrote /))) changedAt(Infinity);
       for (const { at, outputOf } of edits) if (!outputOf) changedAt(at);
       if (event.type === "task_end") paused = event.reason === "loop";
       if (event.type === "resume" && paused) {

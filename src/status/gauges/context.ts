@@ -1,6 +1,7 @@
 import { plural } from "../../text/plural";
 import { followBranch } from "../../transcript/branch";
 import type { ChatEvent } from "../../transcript/events";
+import { isFromUser } from "../../transcript/user-messages";
 import type { View as ContextView } from "../../transcript/view";
 import { type Gauge, listOf } from "../gauge";
 
@@ -55,7 +56,7 @@ function trackAbsent(): { absent(): Absent; fold(event: ChatEvent): void } {
   return {
     absent: () => ({ turns: [], messages: 0, stubs: 0 }),
     fold(event) {
-      if (event.type === "user") messages.add(event.seq);
+      if (isFromUser(event)) messages.add(event.seq);
       if (event.type === "reply" && !event.discarded) placeOfReply.set(event.seq, turns.push(event.turn) - 1);
       if (event.type !== "epoch" || !event.view) return;
       // Opening a chat passes many compactions, and only the last is asked about.

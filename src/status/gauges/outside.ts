@@ -1,4 +1,5 @@
 import type { Facts } from "../../transcript/facts";
+import { attachmentsOf } from "../../transcript/user-messages";
 import type { View } from "../../transcript/view";
 import { type Gauge, namesOf, probedLine } from "../gauge";
 
@@ -10,7 +11,7 @@ export interface OutsideGauge extends Gauge {
 export function outsideGauge(): OutsideGauge {
   const seen = new Map<string, NonNullable<Facts["seen"]>>();
   let changed: string[] = [];
-  /** The reply at which the model last had each file in one piece. */
+  /** The reply or message at which the model last had each file in one piece. */
   const wholeAt = new Map<string, number>();
   let reply = 0;
 
@@ -31,6 +32,12 @@ export function outsideGauge(): OutsideGauge {
       if (event.type === "reply") reply = event.seq;
       if (event.type === "epoch" && event.view) forgetUnseen(event.view);
       if (event.type === "observation" && event.reading.kind === "outside") changed = event.reading.paths;
+      for (const { seen: copy } of attachmentsOf(event)) {
+        if (!copy) continue;
+        if (!copy.partial) wholeAt.set(copy.path, event.seq);
+        seen.delete(copy.path);
+        seen.set(copy.path, copy);
+      }
       if (event.type !== "tool_result" || !event.facts.seen) return;
       const { path, partial } = event.facts.seen;
       // An edit or a further page builds on the earlier copy, and does not replace it.

@@ -1,4 +1,5 @@
 import type { ToolCall } from "../../transcript/events";
+import { isFromUser } from "../../transcript/user-messages";
 import { changesIn } from "../changes";
 import { ageOf, type Gauge, listOf } from "../gauge";
 import { describeCall, endsRound, type TaskState } from "../task";
@@ -52,8 +53,7 @@ export function repeatsGauge(task: TaskState): RepeatsGauge {
 
     fold(event) {
       if (event.type === "user") allowed.clear();
-      if (event.type === "user" || (event.type === "tool_result" && event.facts.wrote))
-        forgetBefore(Infinity);
+      if (isFromUser(event) || (event.type === "tool_result" && event.facts.wrote)) forgetBefore(Infinity);
       if (event.type === "task_end") pausedForLoop = event.reason === "loop";
       if (event.type === "resume" && pausedForLoop) {
         for (const signature of alerting.keys()) allowed.add(signature);

@@ -3,6 +3,7 @@ import { literally } from "../../context/search";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
+import { isFromUser } from "../../transcript/user-messages";
 import { subjectOf } from "../chat/rows";
 import type { ContextQuery, ContextReport } from "./protocol";
 
@@ -66,7 +67,7 @@ function patternFor(search: string): RegExp | undefined {
 function titleOf({ record, title = "" }: Placement): string {
   const event = record?.event;
   if (!event) return title;
-  if (event.type === "user") return `You: ${event.text}`;
+  if (isFromUser(event)) return `You: ${event.text}`;
   if (event.type === "notice") return `Notice: ${event.text.split("\n")[1]}`;
   return (
     callsOf(event)

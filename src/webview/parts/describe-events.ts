@@ -54,7 +54,7 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
   }
   const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : "a call");
   // A message or a reading belongs to the turn that it was sent with.
-  const isBeforeItsTurn = ["user", "resume", "observation", "todo_edit", "notice", "epoch"].includes(
+  const isBeforeItsTurn = ["user", "steer", "resume", "observation", "todo_edit", "notice", "epoch"].includes(
     event.type,
   );
   const input =
@@ -76,6 +76,7 @@ function wordsFor(event: ChatEvent, call: string): [title: string, detail: strin
     case "label":
       return [`model-labelled “${event.label ?? "no label"}”`, event.question];
     case "user":
+    case "steer":
       return ["the user's message", event.text];
     case "todo_edit":
       return [`the user's edit: ${event.action} “${event.title}”`, ""];
