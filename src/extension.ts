@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { registerFixAction } from "./editor/compose/fix-action";
 import { registerUntilFirstUse } from "./editor/first-use";
 import { log } from "./editor/log";
 import { registerRulesDiagnostics } from "./editor/rules-diagnostics";
@@ -16,6 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
   log().info(`Tally ${version} in ${vscode.env.appName} ${vscode.version} on ${process.platform}.`);
 
   const library = createLibrary(context);
+  registerFixAction(context);
   registerRulesDiagnostics(context);
   registerSkillDiagnostics(context, library);
   registerSkillAssistance(context, library);

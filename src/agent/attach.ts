@@ -25,6 +25,7 @@ import type { AgentSettings } from "./settings";
 import { currentWindow } from "./window";
 
 export const MAX_MENTIONS = 30;
+export const TOO_MANY_MENTIONS = `A message can have ${MAX_MENTIONS} attachments. Remove some, or attach their folder.`;
 const MAX_LISTED = 200;
 const MAX_WALKED = 5000;
 /** For an attachment's note and fence. */
@@ -64,10 +65,7 @@ export async function attach(
   signal: AbortSignal,
 ): Promise<Attachment[] | undefined> {
   if (mentions.length === 0) return undefined;
-  if (mentions.length > MAX_MENTIONS)
-    throw new InputError(
-      `A message can have ${MAX_MENTIONS} attachments. Remove some, or attach their folder.`,
-    );
+  if (mentions.length > MAX_MENTIONS) throw new InputError(TOO_MANY_MENTIONS);
   const {
     host: { workspace },
     log,

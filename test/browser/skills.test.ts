@@ -82,7 +82,8 @@ describe("skills in the editor, with no reload", function () {
     await ui.chat.getByRole("option").getByText("<b>help</b> with backend").waitFor();
     await ui.screenshot("slash-list", ["light", "dark", "contrast"]);
     await box.press("ArrowUp");
-    await selected().getByText("/compact [what to keep]").waitFor();
+    await selected().getByText("/rewind").waitFor();
+    await ui.chat.getByRole("option").getByText("/compact [what to keep]").waitFor();
     assert.equal(await box.getAttribute("aria-activedescendant"), await selected().getAttribute("id"));
     await box.press("Escape");
     await selected().waitFor({ state: "detached" });

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
 import { keepChanges } from "../../agent/undo/changes";
 import type { RestoreRequest } from "../../agent/undo/plan";
-import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
-import type { FromRewind, ToRewind } from "../../webview/chat/rewind-protocol";
+import type { FromRewind } from "../../webview/chat/rewind-protocol";
 import { throughLinks } from "../../workspace/workspace";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
@@ -33,7 +32,6 @@ export function registerChanges(
 
   async function restore(request: RestoreRequest, alwaysAsks = false): Promise<void> {
     const event = await confirmAndRestore(current, request, alwaysAsks);
-    if (event?.type === "rewind") offerText(event.to, false);
     if (event) await diffs.closeAllBut(await allFiles());
   }
 
@@ -48,17 +46,9 @@ export function registerChanges(
     return rewind(last?.seq);
   }
 
-  function offerText(seq: number, asked: boolean): void {
-    const event = current.chat?.events[seq];
-    if (event?.type !== "user") return;
-    const message: ToRewind = { type: "rewoundText", text: restoreTags(event.text), asked };
-    page.post(message);
-  }
-
   page.listen<FromRewind>((message) => {
     if (message.type === "rewind") void rewind(message.to);
     if (message.type === "undoRevert") void restore({ kind: "undo_revert", review: message.review });
-    if (message.type === "reuseMessage") offerText(message.seq, true);
   });
   const commands = {
     keepChange: (given?: ChangeItem | vscode.Uri) => keep(filesOf(given)),

@@ -1,39 +1,138 @@
-import type * as vscode from "vscode";
-import { compactFocusOf } from "../../agent/chat";
-import type { FromComposer, ToComposer } from "../../webview/chat/composer-protocol";
+import * as vscode from "vscode";
+import { type Chat, compactFocusOf } from "../../agent/chat";
+import { requireSendable } from "../../agent/user-message";
+import type { Mention } from "../../transcript/attachments";
+import { attachmentsOf } from "../../transcript/user-messages";
+import { EDITOR_COMMANDS } from "../../webview/chat/composer-content";
+import type { FromComposer, MentionOption, ToComposer } from "../../webview/chat/composer-protocol";
+import type { FromRewind } from "../../webview/chat/rewind-protocol";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
+import { addToDraft, pastedImage } from "./attach";
+import { registerComposeCommands } from "./commands";
+import { createDraft, idOf } from "./draft";
+import { beginEdit, cancelEdit, reuse, rewindForEdit } from "./earlier";
+import { problemsMention, selectionMentions, workspaceProblems } from "./mentions";
+import { createOffers } from "./offers";
+
+type Request = FromComposer | FromRewind | { type: "ready" };
 
 export function registerComposer(
-  { subscriptions }: vscode.ExtensionContext,
+  context: vscode.ExtensionContext,
   current: CurrentChat,
   page: ChatPage,
 ): void {
-  /** The text from the box that is not on record yet. */
-  let sending: string | undefined;
   const post = (message: ToComposer): void => page.post(message);
+  const draft = createDraft(current, page);
+  const offer = createOffers(post);
 
-  async function send(text: string, timeBudgetMs?: number): Promise<void> {
-    const focus = compactFocusOf(text);
-    if (focus !== undefined) {
-      post({ type: "accepted", text });
-      return void (await current.run((chat) => chat.compact(focus)));
+  async function send(
+    chat: Chat,
+    { text, due, timeBudgetMs }: Extract<Request, { type: "send" }>,
+  ): Promise<void> {
+    // Attachments mean nothing to a compaction, and stay for the next message.
+    const isCommand = compactFocusOf(text) !== undefined;
+    const message = isCommand ? { text } : { ...draft.message(), text };
+    const edited = isCommand ? undefined : draft.editing();
+    try {
+      requireSendable(message);
+      if (edited !== undefined && !(await rewindForEdit(current, chat, edited))) return;
+      draft.outbox()?.add(message, due, timeBudgetMs);
+      draft.remove(message);
+    } finally {
+      post({ type: "sendEnded" });
     }
-    await current.run((chat) => {
-      sending = text;
-      return chat.send(text, timeBudgetMs);
-    });
-    sending = undefined;
   }
 
-  page.listen<FromComposer>((message) => {
-    // A key pressed twice arrives before the page has heard that the task began.
-    if (message.type === "send" && !current.chat?.isBusy()) void send(message.text, message.timeBudgetMs);
+  function takeBack(id: string): void {
+    const entry = draft.outbox()?.takeBack(id);
+    if (entry) draft.add(entry.message);
+    post({ type: "focusBox" });
+  }
+
+  /** `id` is that of a mention in the box, or begins with the `seq` and the index of an attachment. */
+  function postImage(chat: Chat, id: string): void {
+    const [seq = -1, index = -1] = id.includes(":") ? id.split(":").map(Number) : [];
+    const event = chat.events[seq];
+    const mention = event
+      ? attachmentsOf(event)[index]
+      : draft.message().mentions.find((each) => idOf(each) === id);
+    if (mention?.image) post({ type: "imageData", id, data: mention.image.data });
+  }
+
+  function inChat(chat: Chat, request: Request): unknown {
+    switch (request.type) {
+      case "send":
+        return send(chat, request);
+      case "findMentions":
+        return offer(chat.workspace, request.query, request.isNew);
+      case "attach":
+        return addToDraft(chat, draft, { text: "", mentions: mentionsFor(chat, request.option) });
+      case "attachImage":
+        return addToDraft(chat, draft, { text: "", mentions: [pastedImage(request.data)] });
+      case "needImage":
+        return postImage(chat, request.id);
+      case "reschedule":
+        return draft.outbox()?.reschedule(request.id, request.due);
+      case "takeBack":
+        return takeBack(request.id);
+      case "discard":
+        return draft.outbox()?.takeBack(request.id);
+      case "editMessage":
+        return beginEdit(chat, draft, request.seq).then(() => post({ type: "focusBox" }));
+      case "cancelEdit":
+        return cancelEdit(chat, draft);
+      case "reuseMessage":
+        return reuse(chat, draft, request.seq);
+      default:
+        return undefined;
+    }
+  }
+
+  function handle(request: Request): unknown {
+    switch (request.type) {
+      case "composerReady":
+        return draft.showAll();
+      case "typed":
+        return draft.setText(request.text);
+      case "detach":
+        return draft.detach(request.id);
+      case "dismissProblem":
+        return draft.report(undefined);
+      case "runCommand": {
+        const known = EDITOR_COMMANDS.find(({ name }) => name === request.name);
+        return known && vscode.commands.executeCommand(known.command);
+      }
+      default:
+        if (current.chat) return inChat(current.chat, request);
+        return request.type === "send" && post({ type: "sendEnded" });
+    }
+  }
+
+  page.listen<FromComposer | FromRewind>(async (request) => {
+    try {
+      await handle(request);
+    } catch (error) {
+      draft.report((error as Error).message);
+    }
   });
-  subscriptions.push(
+  registerComposeCommands(context, current, draft, async () => {
+    await vscode.commands.executeCommand("tally.chat.focus");
+    post({ type: "focusBox" });
+  });
+  context.subscriptions.push(
+    draft,
     current.onChange((change) => {
-      if (change.kind === "event" && change.event.type === "user")
-        post({ type: "accepted", text: sending ?? "" });
+      const event = change.kind === "event" ? change.event : undefined;
+      if (event?.type === "rewind" && current.chat && draft.isEmpty())
+        void reuse(current.chat, draft, event.to);
     }),
   );
+}
+
+function mentionsFor({ workspace }: Chat, { kind, path }: MentionOption): Mention[] {
+  if (kind === "selection") return selectionMentions(workspace);
+  if (kind !== "problems") return [{ kind, path }];
+  const problems = workspaceProblems(workspace);
+  return problems.length > 0 ? [problemsMention(problems)] : [];
 }

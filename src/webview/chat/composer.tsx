@@ -1,104 +1,141 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useRef, useState } from "preact/hooks";
 import { parseDuration } from "../../text/time";
-import { editor, useMessages } from "../parts/host";
+import { useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
-import "./composer.css";
+import { ComposerBar } from "./composer-bar";
+import { useBox } from "./composer-box";
+import { Chips } from "./composer-chips";
+import { attachImage, filesIn } from "./composer-images";
+import { useMentions } from "./composer-mentions";
+import { useMenu } from "./composer-menu";
+import { tell } from "./composer-post";
 import type { FromComposer, ToComposer } from "./composer-protocol";
-import { act, isSubmit, post } from "./post";
+import { WaitingList } from "./composer-waiting";
+import "./composer.css";
+import { isComposing, isSubmit } from "./post";
 import type { ChatFrame } from "./protocol";
-import { useRewoundText } from "./rewind";
-import { useSlashMenu } from "./slash-menu";
+import { useSlash } from "./slash-menu";
+
+const HINT_ID = "slash-hint";
 
 /** What was typed stays in the box until it comes back as `accepted`. */
 export function Composer({ frame }: { frame: ChatFrame }): VNode {
-  const [text, setText] = useState((editor.getState() as { text?: string } | undefined)?.text ?? "");
+  const box = useBox();
+  const { text, state } = box;
+  const { chips = [], waiting = [], isEditing, problem, maxImageBytes = 0 } = state ?? {};
   const [budget, setBudget] = useState("");
   const [isBudgetBad, setBudgetBad] = useState(false);
-  const box = useRef<HTMLTextAreaElement>(null);
-  const menu = useSlashMenu(text, setText);
-  useRewoundText(setText);
-  useEffect(() => editor.setState({ text }), [text]);
+  const slash = useSlash(text, box.setText);
+  const mentions = useMentions(text, box.caret, box.setText);
+  const menu = useMenu(
+    text,
+    slash.completion ?? (frame.blocker?.kind === "no_folder" ? undefined : mentions),
+  );
+
+  const pasting = useRef<Promise<unknown>>(Promise.resolve());
+  // A key pressed twice must not send twice.
+  const isSending = useRef(false);
   useMessages(
     useCallback((message: ToComposer) => {
-      if (message.type === "accepted")
-        setText((typed) => (typed.startsWith(message.text) ? typed.slice(message.text.length) : typed));
+      if (message.type === "sendEnded") isSending.current = false;
     }, []),
   );
-  useEffect(() => {
-    // The editor focuses the page as a whole, where typing would go nowhere.
-    const onFocus = (): unknown =>
-      document.hasFocus() && document.activeElement === document.body && box.current?.focus();
-    onFocus();
-    window.addEventListener("focus", onFocus);
-    return () => window.removeEventListener("focus", onFocus);
-  }, []);
 
-  const canSend = !frame.busy && !frame.blocker && text.trim() !== "";
-  function send(): void {
+  const hasContent = text.trim() !== "" || chips.length > 0;
+  const canSend = !!slash.editorCommand || (!!state && !frame.blocker && hasContent);
+  function send(due: "turn" | "end"): void {
+    if (slash.editorCommand) {
+      box.setText("");
+      return tell({ type: "runCommand", name: slash.editorCommand });
+    }
     const timeBudgetMs = parseDuration(budget);
-    const isBad = budget.trim() !== "" && !timeBudgetMs;
+    const isBad = budget.trim() !== "" && !timeBudgetMs && !frame.busy;
     setBudgetBad(isBad);
-    if (!canSend || isBad) return;
+    if (!canSend || isBad || isSending.current) return;
     // Send turns into Stop, which must not be left with the focus.
-    box.current?.focus();
-    editor.postMessage({ type: "send", text, timeBudgetMs } satisfies FromComposer);
+    box.focus();
+    isSending.current = true;
+    void pasting.current.then(() => tell({ type: "send", text, due, timeBudgetMs }));
   }
   function onKeyDown(event: KeyboardEvent): void {
+    if (event.key === "Escape" && isEditing && !isComposing(event)) tell({ type: "cancelEdit" });
     if (!isSubmit(event)) return;
     event.preventDefault();
-    send();
+    // The editor has bindings of its own for Alt+Enter.
+    event.stopPropagation();
+    send(event.altKey ? "end" : "turn");
+  }
+  function onPaste(event: ClipboardEvent): void {
+    const files = filesIn(event);
+    if (files.length > 0) event.preventDefault();
+    for (const file of files) pasting.current = pasting.current.then(() => attachImage(file, maxImageBytes));
+  }
+  /** For a button that its own click removes. */
+  function tellAndFocus(message: FromComposer): void {
+    tell(message);
+    box.focus();
   }
 
   return (
-    <div class="composer">
-      {menu.view}
-      <textarea
-        {...menu.boxAttributes}
-        aria-label="Message"
-        placeholder="Describe a task, or type / for a skill"
-        rows={2}
-        ref={box}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={(event) => menu.handleKey(event) || onKeyDown(event)}
-      />
-      {isBudgetBad && (
-        <span class="error hint" role="alert">
-          Give the time budget a unit, as in 90s, 10m or 1h30m.
-        </span>
-      )}
-      <div class="composer-bar">
-        <button
-          class="quiet model"
-          title={`Model: ${frame.model}\nApproval mode: ${frame.approval}`}
-          onClick={act("openSettings")}
-        >
-          <span class="clip">
-            {frame.blocker?.kind === "no_model" ? "no model" : `${frame.approval} · ${frame.model}`}
-          </span>
-        </button>
-        <label class="budget" title="Time budget: tell the model how long it has, such as 10m">
-          <Icon name="clockface" tone="muted" />
-          <input
-            aria-label="Time budget"
-            aria-invalid={isBudgetBad}
-            placeholder="no limit"
-            value={budget}
-            onInput={(event) => setBudget(event.currentTarget.value)}
-            onKeyDown={onKeyDown}
-          />
-        </label>
-        {frame.busy ? (
-          <button onClick={() => post({ type: "stop" })}>
-            <Icon name="debug-stop" />
-            Stop
-          </button>
-        ) : (
-          <button class="primary" aria-label="Send" title="Send (Enter)" disabled={!canSend} onClick={send}>
-            <Icon name="arrow-up" />
-          </button>
+    <div class="compose">
+      <WaitingList waiting={waiting} onLeave={box.focus} />
+      <div class="composer">
+        {menu.view}
+        <div role="status">
+          {isEditing && (
+            <div class="composer-note">
+              <span>Sending rewinds the chat to the message that you are editing.</span>
+              <button class="link" onClick={() => tellAndFocus({ type: "cancelEdit" })}>
+                Cancel
+              </button>
+            </div>
+          )}
+        </div>
+        <div id={HINT_ID} class="slash-hint" aria-live="polite">
+          {slash.usage}
+        </div>
+        <Chips chips={chips} onRemove={(id) => tellAndFocus({ type: "detach", id })} />
+        <textarea
+          {...menu.boxAttributes}
+          aria-label="Message"
+          aria-describedby={slash.usage && HINT_ID}
+          placeholder={
+            frame.busy
+              ? "Enter steers this task, Alt+Enter queues"
+              : "Describe a task. @ attaches, / runs a skill"
+          }
+          rows={2}
+          ref={box.ref}
+          onInput={box.read}
+          onKeyUp={box.read}
+          onClick={box.read}
+          onPaste={onPaste}
+          onKeyDown={(event) => menu.handleKey(event) || onKeyDown(event)}
+        />
+        {problem && (
+          <div class="composer-problem">
+            <Icon name="warning" tone="warning" />
+            <span role="alert">{problem}</span>
+            <button
+              class="quiet"
+              aria-label="Hide the warning"
+              title="Hide the warning"
+              onClick={() => tellAndFocus({ type: "dismissProblem" })}
+            >
+              <Icon name="close" />
+            </button>
+          </div>
         )}
+        {isBudgetBad && (
+          <span class="error hint" role="alert">
+            Give the time budget a unit, as in 90s, 10m or 1h30m.
+          </span>
+        )}
+        <ComposerBar
+          {...{ frame, canSend, send, onKeyDown }}
+          budget={{ text: budget, isBad: isBudgetBad, set: setBudget }}
+        />
       </div>
     </div>
   );

@@ -9,7 +9,12 @@ export function act(action: ChatAction): () => void {
   return () => post({ type: "action", action });
 }
 
-/** Enter, but not the Enter that confirms a word in an input method. Safari reports that one only by its key code. */
+/** The key is an input method's. Safari reports the one that confirms a word only by its key code. */
+export function isComposing(event: KeyboardEvent): boolean {
+  return event.isComposing || event.keyCode === 229;
+}
+
+/** Enter, but not the Enter that confirms a word in an input method. */
 export function isSubmit(event: KeyboardEvent): boolean {
-  return event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
+  return event.key === "Enter" && !event.shiftKey && !isComposing(event);
 }

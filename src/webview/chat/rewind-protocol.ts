@@ -2,12 +2,5 @@ export type FromRewind =
   /** `to` is a user's message, or a rewind to undo. */
   | { type: "rewind"; to: number }
   | { type: "undoRevert"; review: number }
-  /** Asks for the text of a message that has left the chat. */
+  /** Puts a message that has left the chat in the box. */
   | { type: "reuseMessage"; seq: number };
-
-/** Unless the user `asked` for it, the text goes only into an empty box. */
-export interface ToRewind {
-  type: "rewoundText";
-  text: string;
-  asked: boolean;
-}

@@ -1,27 +1,15 @@
 import type { VNode } from "preact";
-import { useCallback } from "preact/hooks";
 import { plural } from "../../text/plural";
 import { visible } from "../../text/visible";
 import type { EventOf } from "../../transcript/events";
-import { editor, useMessages } from "../parts/host";
+import { editor } from "../parts/host";
 import { Icon } from "../parts/icon";
-import type { FromRewind, ToRewind } from "./rewind-protocol";
+import type { FromRewind } from "./rewind-protocol";
 import "./rewind.css";
 
 type UndoEvent = EventOf<"rewind" | "review">;
 
 const sending = (message: FromRewind) => (): void => editor.postMessage(message);
-
-/** Puts the text of a rewound message in the box, and never in place of what is typed there. */
-export function useRewoundText(setText: (change: (typed: string) => string) => void): void {
-  const onMessage = ({ type, text, asked }: ToRewind): void => {
-    if (type !== "rewoundText") return;
-    setText((typed) =>
-      !typed.trim() ? text : asked && !typed.includes(text) ? `${typed}\n\n${text}` : typed,
-    );
-  };
-  useMessages(useCallback(onMessage, [setText]));
-}
 
 export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNode {
   return (

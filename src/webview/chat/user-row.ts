@@ -1,15 +1,26 @@
 import { restoreTags } from "../../text/tags";
-import type { EventOf } from "../../transcript/events";
+import type { UserEvent } from "../../transcript/user-messages";
+import { chipOf } from "./composer-content";
+import type { Chip } from "./composer-protocol";
 
 export interface UserRow {
   kind: "user";
   seq: number;
   text: string;
+  chips?: Chip[];
+  isSteer?: boolean;
   timeBudgetMs?: number;
   pinned?: boolean;
 }
 
-export function userRow(event: EventOf<"user" | "steer">): UserRow {
-  const timeBudgetMs = event.type === "user" ? event.timeBudgetMs : undefined;
-  return { kind: "user", seq: event.seq, text: restoreTags(event.text), timeBudgetMs };
+export function userRow(event: UserEvent): UserRow {
+  const { seq, at, attachments } = event;
+  return {
+    kind: "user",
+    seq,
+    text: restoreTags(event.text),
+    // The time tells this chat's images from those of another.
+    ...(attachments && { chips: attachments.map((each, index) => chipOf(each, `${seq}:${index}:${at}`)) }),
+    ...(event.type === "user" ? { timeBudgetMs: event.timeBudgetMs } : { isSteer: true }),
+  };
 }

@@ -1,0 +1,71 @@
+import type { VNode } from "preact";
+import { Icon } from "../parts/icon";
+import { act, post } from "./post";
+import type { ChatFrame } from "./protocol";
+
+export interface Budget {
+  text: string;
+  isBad: boolean;
+  set(text: string): void;
+}
+
+interface BarProps {
+  frame: ChatFrame;
+  budget: Budget;
+  canSend: boolean;
+  send: (due: "turn" | "end") => void;
+  onKeyDown: (event: KeyboardEvent) => void;
+}
+
+export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProps): VNode {
+  const button = (label: string, title: string, icon: string, due: "turn" | "end"): VNode => (
+    <button
+      class={due === "turn" ? "send primary" : "send"}
+      aria-label={label}
+      title={title}
+      disabled={!canSend}
+      onClick={() => send(due)}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+  return (
+    <div class="composer-bar">
+      <button
+        class="quiet model"
+        title={`Model: ${frame.model}\nApproval mode: ${frame.approval}`}
+        onClick={act("openSettings")}
+      >
+        <span class="clip">
+          {frame.blocker?.kind === "no_model" ? "no model" : `${frame.approval} · ${frame.model}`}
+        </span>
+      </button>
+      {frame.busy ? (
+        // Stop is last, where Send was, and never moves under the pointer.
+        <>
+          {canSend && button("Queue", "Send when this task is done (Alt+Enter)", "clock", "end")}
+          {canSend && button("Steer", "Send at the next turn (Enter)", "arrow-up", "turn")}
+          <button class="send" aria-label="Stop" title="Stop" onClick={() => post({ type: "stop" })}>
+            <Icon name="debug-stop" />
+            {!canSend && "Stop"}
+          </button>
+        </>
+      ) : (
+        <>
+          <label class="budget" title="Time budget: tell the model how long it has, such as 10m">
+            <Icon name="clockface" tone="muted" />
+            <input
+              aria-label="Time budget"
+              aria-invalid={budget.isBad}
+              placeholder="no limit"
+              value={budget.text}
+              onInput={(event) => budget.set(event.currentTarget.value)}
+              onKeyDown={onKeyDown}
+            />
+          </label>
+          {button("Send", "Send (Enter)", "arrow-up", "turn")}
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import type { VNode } from "preact";
+import { visible } from "../../text/visible";
+import { Icon } from "../parts/icon";
+import "./composer-chips.css";
+import { Thumbnail } from "./composer-images";
+import type { Chip } from "./composer-protocol";
+import { post } from "./post";
+
+export const ICONS: Record<Chip["kind"], string> = {
+  file: "file",
+  folder: "folder",
+  selection: "list-selection",
+  problems: "warning",
+  image: "file-media",
+};
+
+export function Chips({ chips, onRemove }: { chips: Chip[]; onRemove?: (id: string) => void }): VNode | null {
+  if (chips.length === 0) return null;
+  return (
+    <ul class="chips" aria-label="Attachments">
+      {chips.map((chip) => (
+        <li key={chip.id} class="chip" title={chip.path && visible(chip.path)}>
+          {chip.hasImage ? <Thumbnail id={chip.id} /> : <Icon name={ICONS[chip.kind]} />}
+          <Name chip={chip} />
+          {chip.isCut && (
+            <span class="chip-cut" title="It did not fit, so the model got only its start.">
+              cut
+            </span>
+          )}
+          {onRemove && (
+            <button
+              class="quiet"
+              aria-label={`Remove ${nameOf(chip)}`}
+              title="Remove"
+              onClick={() => onRemove(chip.id)}
+            >
+              <Icon name="close" />
+            </button>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Name({ chip }: { chip: Chip }): VNode {
+  const { kind, path, lines } = chip;
+  const name = <span class="clip">{nameOf(chip)}</span>;
+  if (path === undefined || kind === "folder" || kind === "problems") return name;
+  return (
+    <button
+      class="chip-name"
+      onClick={() => post({ type: "openFile", path, line: lines?.[0], lastLine: lines?.[1] })}
+    >
+      {name}
+    </button>
+  );
+}
+
+function nameOf({ kind, path, lines = [0, 0] }: Chip): string {
+  if (kind === "problems") return "Problems";
+  if (path === undefined) return kind === "image" ? "Image" : "Selection";
+  const name = visible(path.split(/[\\/]/).at(-1) ?? path);
+  if (kind === "selection") return `${name}:${[...new Set(lines)].join("-")}`;
+  return kind === "folder" ? `${name}/` : name;
+}
