@@ -28,9 +28,10 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
   const [isBudgetBad, setBudgetBad] = useState(false);
   const slash = useSlash(text, box.setText);
   const mentions = useMentions(text, box.caret, box.setText);
+  const hasChat = !frame.blocker || frame.blocker.kind === "no_model";
   const menu = useMenu(
     text,
-    slash.completion ?? (frame.blocker?.kind === "no_folder" ? undefined : mentions),
+    slash.completion ?? (hasChat ? mentions : undefined),
   );
 
   const pasting = useRef<Promise<unknown>>(Promise.resolve());
