@@ -22,7 +22,8 @@ describe("the message box", function () {
   let ui, folder, box;
   const chips = () => ui.chat.locator(".composer .chip");
   const waiting = () => ui.chat.getByRole("list", { name: "Waiting" }).getByRole("listitem");
-  const option = (name) => ui.chat.locator('[role="listbox"]:not([aria-busy="true"])').getByRole("option", { name });
+  const option = (name) =>
+    ui.chat.locator('[role="listbox"]:not([aria-busy="true"])').getByRole("option", { name });
   const dialog = () => ui.page.locator(".monaco-dialog-box");
   const lastSent = () => ui.server.requests.at(-1).raw;
   const holds = (text) => until(async () => (await box.inputValue()) === text);
@@ -50,7 +51,10 @@ describe("the message box", function () {
     let release;
     const stalls = new Promise((resolve) => (release = resolve));
     const before = ui.server.requests.length;
-    ui.server.script.push({ text: "Working.", calls: [call("find_files", { pattern: "*.txt" })], stalls }, ...later);
+    ui.server.script.push(
+      { text: "Working.", calls: [call("find_files", { pattern: "*.txt" })], stalls },
+      ...later,
+    );
     await submit(text);
     await until(() => ui.server.requests.length > before);
     await ui.chat.getByRole("button", { name: "Stop", exact: true }).waitFor();
@@ -60,7 +64,8 @@ describe("the message box", function () {
     box.evaluate(async (element, kind) => {
       const canvas = new OffscreenCanvas(300, 200);
       Object.assign(canvas.getContext("2d"), { fillStyle: "#e06030" }).fillRect(0, 0, 300, 200);
-      const bytes = kind === "huge" ? new Uint8Array(9e6) : kind === "pdf" ? "%PDF" : await canvas.convertToBlob();
+      const bytes =
+        kind === "huge" ? new Uint8Array(9e6) : kind === "pdf" ? "%PDF" : await canvas.convertToBlob();
       const clipboardData = new DataTransfer();
       clipboardData.items.add(new File([bytes], "pasted"));
       element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
@@ -93,7 +98,7 @@ describe("the message box", function () {
   before(async function () {
     this.timeout(WORKBENCH_TIMEOUT_MS);
     folder = scratchFolder(FILES);
-    ui = await openTally({ folder, settings: { "tally.approval": "edits" } });
+    ui = await openTally({ folder, settings: { "tally.approvalMode": "edits" } });
     box = ui.chat.getByLabel("Message", { exact: true });
     await setWidth(280);
   });
@@ -157,7 +162,9 @@ describe("the message box", function () {
     await sendAsItIs("Orange.");
     assert.match(lastSent(), /300x200 pixels.*"media_type":"image\/png"/);
     const thumbnail = ui.chat.locator(".user canvas");
-    await until(() => thumbnail.evaluate((canvas) => canvas.getContext("2d").getImageData(9, 9, 1, 1).data[0] > 200));
+    await until(() =>
+      thumbnail.evaluate((canvas) => canvas.getContext("2d").getImageData(9, 9, 1, 1).data[0] > 200),
+    );
   });
 
   it("steers a task with Enter, and queues with Alt+Enter, once each", async () => {
@@ -165,7 +172,8 @@ describe("the message box", function () {
     await submit("Afterwards, write the changelog entry for all of this.", "Alt+Enter");
     await box.fill("Use tabs.");
     await box.evaluate((element) => {
-      for (let press = 0; press < 2; press++) element.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      for (let press = 0; press < 2; press++)
+        element.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
     });
     await holds("");
     await waiting().getByText("Goes at the next turn").waitFor();
@@ -174,7 +182,10 @@ describe("the message box", function () {
     release();
     await ui.chat.getByText("Queued one done.").waitFor();
     const [steered, queued] = ui.server.requests.slice(-2).map(({ raw }) => raw);
-    assert.deepEqual([steered, queued].map((raw) => raw.match(/Use tabs|Afterwards/g)), [["Use tabs"], ["Use tabs", "Afterwards"]]);
+    assert.deepEqual(
+      [steered, queued].map((raw) => raw.match(/Use tabs|Afterwards/g)),
+      [["Use tabs"], ["Use tabs", "Afterwards"]],
+    );
     assert.deepEqual([await box.inputValue(), await waiting().count()], ["Still typing", 0]);
     await ui.finished();
   });
@@ -238,7 +249,10 @@ describe("the message box", function () {
     await waiting().getByText("An unrelated note.").waitFor();
     await inspect("editing");
     await box.fill("Rename it.");
-    await sendAsItIs(call("edit_file", { path: "src/cart.js", old_text: "first", new_text: "one" }), "Renamed.");
+    await sendAsItIs(
+      call("edit_file", { path: "src/cart.js", old_text: "first", new_text: "one" }),
+      "Renamed.",
+    );
     assert.doesNotMatch(lastSent(), /Renmae/);
 
     await edit();

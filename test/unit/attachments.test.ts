@@ -39,7 +39,12 @@ describe("attachments", () => {
     const agent = await startAgent({
       root,
       workspace: { roots: [root, second] },
-      files: { "a.txt": "one\ntwo\n", "lib/b.txt": "unlisted content", "lib/c.log": "", ".gitignore": "*.log" },
+      files: {
+        "a.txt": "one\ntwo\n",
+        "lib/b.txt": "unlisted content",
+        "lib/c.log": "",
+        ".gitignore": "*.log",
+      },
     });
     await send(agent, [
       file("a.txt"),
@@ -49,7 +54,8 @@ describe("attachments", () => {
       { kind: "problems", text: "a.txt:1:1: error: odd" },
       image(),
     ]);
-    const order = /one\ntwo[^]*second root[^]*lib\/b.txt[^]*lines 2-2 of "a.txt"[^]*error: odd[^]*3x2[^]*Look\./;
+    const order =
+      /one\ntwo[^]*second root[^]*lib\/b.txt[^]*lines 2-2 of "a.txt"[^]*error: odd[^]*3x2[^]*Look\./;
     assert.match(textSent(agent), order);
     assert.doesNotMatch(textSent(agent), /c\.log|unlisted content/);
     assert.equal(blocksSent(agent).find(({ source }) => source).source.data, PICTURE.toString("base64"));

@@ -19,7 +19,8 @@ describe("completion in the message box", () => {
     ["me@example.org", undefined],
     ["@cart.js ", undefined],
   ])
-    it(`finds ${JSON.stringify(query)} in ${text}`, () => assert.equal(mentionAt(`${text}rest`, text.length)?.query, query));
+    it(`finds ${JSON.stringify(query)} in ${text}`, () =>
+      assert.equal(mentionAt(`${text}rest`, text.length)?.query, query));
 
   it("offers the files and folders of every root, the closest first, and no ignored ones", async () => {
     const first = scratchFolder({
@@ -50,7 +51,10 @@ describe("completion in the message box", () => {
 
   it("offers only commands that the extension has", () => {
     const known = contributes.commands.map(({ command }) => command);
-    assert.deepEqual(EDITOR_COMMANDS.filter(({ command }) => !known.includes(command)), []);
+    assert.deepEqual(
+      EDITOR_COMMANDS.filter(({ command }) => !known.includes(command)),
+      [],
+    );
   });
 });
 
@@ -77,7 +81,10 @@ describe("the stored draft", () => {
       const store = openDraftStore(folder, (problem) => problems.push(problem));
       assert.equal(store.load().text, "");
       store.saveText("New.");
-      const aside = join(folder, readdirSync(folder).find((name) => name.endsWith(".unread")));
+      const aside = join(
+        folder,
+        readdirSync(folder).find((name) => name.endsWith(".unread")),
+      );
       assert.equal(readFileSync(aside, "utf8"), content);
       assert.ok(problems.length === 1 && problems[0].includes(aside));
     });
@@ -85,7 +92,9 @@ describe("the stored draft", () => {
 
   it("says so when it cannot be saved", () => {
     const problems = [];
-    openDraftStore(join(scratchFolder({ file: "" }), "file"), (problem) => problems.push(problem)).saveText("A");
+    openDraftStore(join(scratchFolder({ file: "" }), "file"), (problem) => problems.push(problem)).saveText(
+      "A",
+    );
     assert.match(problems[0], /could not be saved/);
   });
 });

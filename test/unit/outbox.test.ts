@@ -38,7 +38,8 @@ async function withOutbox(start = startAgent, options = {}) {
       assert.deepEqual([agent.server.rejections, agent.server.script], [[], []]);
       if (agent.server.requests.length > 0) assertSound(agent.file, agent.server);
     },
-    said: () => agent.chat.events.flatMap(({ type, text }) => (/^(user|steer)$/.test(type) ? `${type} ${text}` : [])),
+    said: () =>
+      agent.chat.events.flatMap(({ type, text }) => (/^(user|steer)$/.test(type) ? `${type} ${text}` : [])),
     held: () => outbox.all().map(({ message }) => message.text),
   };
 }
@@ -48,9 +49,18 @@ describe("messages written while a task runs", () => {
 
   it("steer it after the round's results, or wait their turn as tasks", async () => {
     const { agent, typing, play, said, held } = await withOutbox();
-    const typed = [["Later.", "end"], ["Use <agent_status> tabs.", "turn"], ["Last.", "end"]];
+    const typed = [
+      ["Later.", "end"],
+      ["Use <agent_status> tabs.", "turn"],
+      ["Last.", "end"],
+    ];
     await play([typing(LOOK, ...typed), "One.", "Two.", "Three."]);
-    assert.deepEqual(said(), ["user Begin.", "steer Use <(quoted)agent_status> tabs.", "user Later.", "user Last."]);
+    assert.deepEqual(said(), [
+      "user Begin.",
+      "steer Use <(quoted)agent_status> tabs.",
+      "user Later.",
+      "user Last.",
+    ]);
     assert.match(agent.server.requests[1].raw, /"tool_result".*tabs\..*<agent_status>/);
     assert.doesNotMatch(agent.server.requests[1].raw, /Later\./);
     assert.deepEqual(held(), []);
@@ -78,7 +88,13 @@ describe("messages written while a task runs", () => {
       await play([() => (typing(undefined, ["A", "turn"], ["B", "end"])(), ending(agent))]);
       assert.equal(agent.chat.state.end.reason, reason);
       await play(["Other."], "Another task.");
-      assert.deepEqual([held(), said()], [["A", "B"], ["user Begin.", "user Another task."]]);
+      assert.deepEqual(
+        [held(), said()],
+        [
+          ["A", "B"],
+          ["user Begin.", "user Another task."],
+        ],
+      );
       agent.server.script.push("For B.");
       outbox.reschedule(outbox.all()[1].id, "turn");
       await until(() => agent.events("task_end").length === 3);

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { Icon } from "../parts/icon";
-import { act, post } from "./post";
+import { ModelBar } from "./model-bar";
+import { post } from "./post";
 import type { ChatFrame } from "./protocol";
 
 export interface Budget {
@@ -31,15 +32,7 @@ export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProp
   );
   return (
     <div class="composer-bar">
-      <button
-        class="quiet model"
-        title={`Model: ${frame.model}\nApproval mode: ${frame.approval}`}
-        onClick={act("openSettings")}
-      >
-        <span class="clip">
-          {frame.blocker?.kind === "no_model" ? "no model" : `${frame.approval} · ${frame.model}`}
-        </span>
-      </button>
+      <ModelBar />
       {frame.busy ? (
         // Stop is last, where Send was, and never moves under the pointer.
         <>

@@ -29,10 +29,7 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
   const slash = useSlash(text, box.setText);
   const mentions = useMentions(text, box.caret, box.setText);
   const hasChat = !frame.blocker || frame.blocker.kind === "no_model";
-  const menu = useMenu(
-    text,
-    slash.completion ?? (hasChat ? mentions : undefined),
-  );
+  const menu = useMenu(text, slash.completion ?? (hasChat ? mentions : undefined));
 
   const pasting = useRef<Promise<unknown>>(Promise.resolve());
   // A key pressed twice must not send twice.
