@@ -16,8 +16,8 @@ import type { Attachment, Mention } from "../transcript/attachments";
 import { loadContent } from "../workspace/content";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { inspectImage } from "../workspace/image";
-import { walkFiles } from "../workspace/walk";
-import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
+import { ignoreTest, walkFiles } from "../workspace/walk";
+import { displayPath, resolvePath, rootOf, type Workspace } from "../workspace/workspace";
 import { checkedImage, requireRoomForImages } from "./attached-images";
 import { InputError } from "./input-error";
 import type { Session } from "./session";
@@ -173,8 +173,13 @@ async function listFolder(
   if (!(await stat(target.file).catch(() => undefined))?.isDirectory())
     throw new Error(`There is no folder ${name}.`);
   const paths: string[] = [];
-  for await (const file of walkFiles(target.file, undefined, signal))
+  // Outside a repository, the walk does not look for ignore files above the folder.
+  const isIgnored = ignoreTest(rootOf(workspace, target.file) ?? target.file);
+  const isWantedWhole = await isIgnored(path.join(target.file, "any"));
+  for await (const file of walkFiles(target.file, undefined, signal)) {
+    if (!isWantedWhole && (await isIgnored(file))) continue;
     if (paths.push(displayPath(workspace, file)) >= MAX_WALKED) break;
+  }
   // One deep subfolder must not crowd out the folder's own files.
   const depthOf = (file: string): number => file.split(/[\\/]/).length;
   paths.sort((a, b) => depthOf(a) - depthOf(b));

@@ -67,6 +67,12 @@ describe("attachments", () => {
     assert.match(agent.line("changed_outside"), /"a.txt"/);
   });
 
+  it("list a folder that is itself ignored, as the user asked for it", async () => {
+    const agent = await startAgent({ files: { ".gitignore": "out", "out/a.js": "" } });
+    await send(agent, [{ kind: "folder", path: "out" }]);
+    assert.equal(attached(agent)[0].text, "out/a.js");
+  });
+
   it("count as a read, so the model can edit the file at once", async () => {
     const agent = await startAgent({ files: { "a.txt": "one\n" } });
     await send(agent, [file("a.txt")], [call("write_file", { path: "a.txt", content: "two\n" }), "Done."]);

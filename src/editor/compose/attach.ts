@@ -31,7 +31,7 @@ export async function withConsent({ workspace }: Chat, message: UserMessage): Pr
   const reasons = [...new Set(open.map(({ path, why }) => `${quote(path, 120)} ${why}.`))];
   const more = reasons.length > MAX_NAMED ? [`There are ${reasons.length - MAX_NAMED} more.`] : [];
   // Enter presses the first, and may be the very key that chose the file.
-  const [decline, agree] = [{ title: "Leave Out", isCloseAffordance: true }, { title: "Attach" }];
+  const [decline, agree] = ["Leave Out", "Attach"];
   const answer = await vscode.window.showWarningMessage(
     "What you attach is sent to the model and kept with the chat. Attach it?",
     { modal: true, detail: [...reasons.slice(0, MAX_NAMED), ...more].join("\n") },
