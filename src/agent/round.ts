@@ -17,6 +17,9 @@ const MOST_AT_ONCE = 8;
 /** For a result's first line, and for what a tool says of how to go on. */
 const HEADER_TOKENS = 60;
 const LEAST_SHARE = 2 * HEADER_TOKENS;
+/** The whole result of a call that is put off. */
+const PUT_OFF_TOKENS = 20;
+const PUT_OFF = new ToolError("not_run", "No room for its result. Call it again.");
 /** For gap markers, and for what a round adds to the block and the floor. */
 const SLACK_TOKENS = 250;
 const NO_ROOM_FOR_IMAGE = new ToolError(
@@ -25,7 +28,7 @@ const NO_ROOM_FOR_IMAGE = new ToolError(
   "Read it in a reply of its own.",
 );
 
-/** Runs the calls of one reply, and logs their results in the order of the calls. */
+/** Runs the calls of one reply, as many as there is room for, and logs their results in the order of the calls. */
 export async function runRound(
   session: Session,
   calls: ToolCall[],
@@ -34,9 +37,14 @@ export async function runRound(
 ): Promise<void> {
   if (calls.length === 0) return;
   let room = roomForResults(session, settings) - calls.length * CALL_TOKENS;
-  let left = calls.length;
-  for (const batch of batchesOf(calls, session)) {
+  const waiting = [...calls];
+  while (waiting.length > 0) {
     signal.throwIfAborted();
+    const left = waiting.length;
+    const fitting = Math.floor((room - left * PUT_OFF_TOKENS) / (LEAST_SHARE - PUT_OFF_TOKENS));
+    // The first always runs, so that sending the rest again gets somewhere.
+    if (fitting < 1 && left < calls.length) break;
+    const batch = waiting.splice(0, Math.min(batchSize(waiting, session), Math.max(fitting, 1)));
     // What a call leaves unused goes to the later ones.
     const share = Math.max(Math.floor(room / left), LEAST_SHARE);
     const turnstiles = turnstilesFor(batch.length);
@@ -61,8 +69,8 @@ export async function runRound(
     } finally {
       await settled;
     }
-    left -= batch.length;
   }
+  for (const call of waiting) logResult(session, call, { result: PUT_OFF });
 }
 
 /** The estimated tokens that the latest reply's results may have and still be sent whole, once all else has given way. */
@@ -87,8 +95,11 @@ function roomForResults(session: Session, settings: AgentSettings): number {
   return Math.min(window.round / scale, (window.tokens - window.reply) / size.scale() - taken);
 }
 
-/** Neighbouring calls that only read run together. A limit is checked against what has been counted, so it needs order. */
-function batchesOf(calls: ToolCall[], { state }: Session): ToolCall[][] {
+/**
+ * How many of the first calls run together: neighbours that only read. A limit is checked against what has been
+ * counted, so it needs order.
+ */
+function batchSize(calls: ToolCall[], { state }: Session): number {
   const { counters } = state.status.counters.rules();
   const onlyReads = ({ name }: ToolCall): boolean =>
     TOOLS.some((tool) => tool.name === name && tool.effect === "read") &&
@@ -96,18 +107,11 @@ function batchesOf(calls: ToolCall[], { state }: Session): ToolCall[][] {
   // What a second page of a file adds to the model's knowledge of it depends on the first.
   const isSameFile = (a: ToolCall, b: ToolCall): boolean =>
     a.name === "read_file" && b.name === "read_file" && a.input.path === b.input.path;
-  const batches: ToolCall[][] = [];
-  for (const call of calls) {
-    const batch = batches.at(-1) ?? [];
-    const joins =
-      batch.length > 0 &&
-      batch.length < MOST_AT_ONCE &&
-      onlyReads(call) &&
-      batch.every((other) => onlyReads(other) && !isSameFile(call, other));
-    if (joins) batch.push(call);
-    else batches.push([call]);
-  }
-  return batches;
+  const together = calls.slice(0, MOST_AT_ONCE);
+  const apart = together.findIndex(
+    (call, index) => !onlyReads(call) || together.slice(0, index).some((other) => isSameFile(call, other)),
+  );
+  return apart === -1 ? together.length : Math.max(apart, 1);
 }
 
 function turnstilesFor(count: number): Turnstile[] {

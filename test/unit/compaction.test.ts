@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { CALL_TOKENS } from "../../src/context/size";
+import { estimateTokens } from "../../src/text/tokens";
 import { PAGES, PICTURE, readPage, readPages, RULE, size, startSmall, WINDOW } from "../support/long-chats";
 import { call, calls, run, todos } from "../support/model-server";
 import { cleanUp, until } from "../support/scratch";
@@ -312,6 +314,25 @@ describe("compaction", function () {
       assert.equal(results.length, round.length);
       assert.ok(results.join("").length / 3.5 < WINDOW / 4, String(results.join("").length));
     }
+  });
+
+  it("puts off the last of dozens of calls, and only if their results need the room", async () => {
+    const many = (make) => calls(...Array.from({ length: 50 }, (_, n) => make(n)));
+    const files = Object.fromEntries(
+      Array.from({ length: 50 }, (_, n) => [`${n}.txt`, `Page ${n}.\n`.repeat(900)]),
+    );
+    const agent = await startSmall({ files });
+    await agent.task([many((n) => call("read_file", { path: `${n}.txt` })), "Done."]);
+    const results = agent.events("tool_result");
+    assert.match(results.map(({ failure }) => failure ?? "ok").join(" "), /^(ok ){5,}(not_run ?)+$/);
+    assert.ok(results.reduce((sum, { text }) => sum + estimateTokens(text) + CALL_TOKENS, 0) <= WINDOW / 4);
+
+    const other = await startSmall({});
+    await other.task([many((n) => call("write_file", { path: `${n}.new`, content: "x" })), "Done."]);
+    assert.deepEqual(
+      other.events("tool_result").map(({ failure }) => failure),
+      Array(50).fill(undefined),
+    );
   });
 
   it("is sound for Chinese", async () => {
