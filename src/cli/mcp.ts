@@ -9,6 +9,7 @@ import { createServers, type McpServers } from "../mcp/servers";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
 import { throughLinks } from "../workspace/workspace";
+import { requireFolder } from "./skills-scope";
 import { readAnswer, tell } from "./terminal";
 import { EXIT } from "./usage";
 
@@ -49,6 +50,7 @@ export async function mcp(args: string[]): Promise<number> {
   if (positionals.length !== (act ? 2 : 0))
     throw new InputError("Use tally mcp, or tally mcp approve, withdraw or tools with a server's name.");
   const root = throughLinks(path.resolve(values.workspace ?? "."));
+  requireFolder("workspace", root);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const servers = createServers(mcpHost(root, undefined, canAsk ? () => undefined : undefined));
   try {

@@ -31,7 +31,7 @@ export async function findSkills(values: {
   return { root, all: await discoverSkills(scope) };
 }
 
-function requireFolder(flag: string, folder: string): void {
+export function requireFolder(flag: string, folder: string): void {
   if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new InputError(`--${flag}: ${folder} is not a folder.`);
 }

@@ -41,7 +41,7 @@ export async function readConfigFile(file: string): Promise<Config> {
   const stray = Object.keys(content).find((key) => !["inputs", "$schema"].includes(key));
   if (lists.length === 0 && stray !== undefined)
     throw new Error(`It has no "servers" or "mcpServers". ${SHAPE}.`);
-  const inputs = z.array(inputSchema).safeParse(content.inputs ?? []);
+  const inputs = z.array(z.preprocess(withoutNulls, inputSchema)).safeParse(content.inputs ?? []);
   if (inputs.error) throw new Error(describeIssue(inputs.error, "inputs"));
   return { servers: Object.fromEntries(lists.flatMap((list) => Object.entries(list))), inputs: inputs.data };
 }
@@ -65,6 +65,13 @@ async function parseWithComments(source: string): Promise<unknown> {
     : "Check the commas, brackets and straight double quotes there.";
   const column = (before.at(-1)?.length ?? 0) + 1;
   throw new Error(`It is not valid JSON at line ${before.length}, column ${column} (${cause}). ${fix}`);
+}
+
+/** Programs that write these files put null in the fields that have no value. */
+export function withoutNulls(entry: unknown): unknown {
+  return isObject(entry)
+    ? Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null))
+    : entry;
 }
 
 export function describeIssue({ issues: [issue] }: z.ZodError, ...within: string[]): string {

@@ -4,7 +4,7 @@ import { parseEnv } from "node:util";
 import * as z from "zod";
 import { quote, quoteWhole } from "../text/quote";
 import { isMissing, readTypedFile } from "../workspace/files";
-import { describeIssue, type Input } from "./config-file";
+import { describeIssue, type Input, withoutNulls } from "./config-file";
 import { mapValues } from "./schema";
 import { isSecret, secretsIn } from "./secrets";
 
@@ -52,6 +52,7 @@ const entrySchema = z.object({
   headers: z.record(z.string(), scalar).default({}),
   timeoutSeconds: z.number().positive().max(3600).default(DEFAULT_TIMEOUT_S),
   tools: z.array(z.string()).optional(),
+  disabled: z.boolean().optional(),
 });
 type Entry = z.infer<typeof entrySchema>;
 
@@ -61,7 +62,7 @@ export async function recipeFor(
   declared: Input[],
   roots: [string, ...string[]],
 ): Promise<Recipe> {
-  const { data: entry, error } = entrySchema.safeParse(raw);
+  const { data: entry, error } = entrySchema.safeParse(withoutNulls(raw));
   if (error) throw new Error(describeIssue(error));
   requireOneTransport(entry);
   const inputs = new Map<string, Input>();

@@ -1,15 +1,12 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp, until, writeFiles } from "../support/scratch";
-import { startTally } from "../support/tally-process";
-
-const wrap = (words) => ["script", "-qec", words.map((word) => `'${word}'`).join(" "), "/dev/null"];
+import { onTerminal, skipWithoutTerminal, startTally } from "../support/tally-process";
 
 /** Types each of `keys` at its own prompt. */
 async function runWith(tally, keys) {
-  const { child, output, ended } = tally.startRun([], { wrap });
+  const { child, output, ended } = tally.startRun([], { wrap: onTerminal });
   let seen = 0;
   for (const key of keys) {
     await until(() => /Allow\? \[|Allow it once\?|Always allow [^:]*: /.test(output.stdout.slice(seen)));
@@ -23,8 +20,7 @@ async function runWith(tally, keys) {
 
 describe("approval on a terminal", () => {
   before(function () {
-    // Its `script` gives the command a terminal. Other systems' versions take other options.
-    if (!String(spawnSync("script", ["--version"]).stdout).includes("util-linux")) this.skip();
+    skipWithoutTerminal(this);
   });
   afterEach(cleanUp);
 

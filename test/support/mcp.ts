@@ -8,6 +8,8 @@ import { setVariable } from "./guarded-project";
 
 export const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
+export const everything = () => ({ command: process.execPath, args: [EVERYTHING, "stdio"] });
+
 /** The definition of a server that misbehaves on request. */
 export const faulty = (mode = "plain", more = {}) => ({
   command: process.execPath,

@@ -1,10 +1,23 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { startModelServer } from "./model-server";
 import { onCleanup, scratchFolder } from "./scratch";
 
 const CLI = resolve("dist/cli.js");
+
+/** A `wrap` that gives the command a terminal. */
+export const onTerminal = (words) => [
+  "script",
+  "-qec",
+  words.map((word) => `'${word}'`).join(" "),
+  "/dev/null",
+];
+
+/** Other systems' versions of `script` take other options. */
+export function skipWithoutTerminal(test) {
+  if (!String(spawnSync("script", ["--version"]).stdout).includes("util-linux")) test.skip();
+}
 
 /** The built command line with a workspace, a home folder and a scripted model of its own. */
 export async function startTally(steps = [], { files = {}, key = undefined } = {}) {

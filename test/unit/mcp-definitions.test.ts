@@ -22,7 +22,8 @@ describe("MCP definitions", () => {
   afterEach(cleanUp);
 
   it("reads a file the same however it was saved", async () => {
-    const text = '// Ours.\n{ "servers": {\n  "s": { "command": "é", "args": [8080,], /* why */ },\n} }\n';
+    const text =
+      '// Ours.\n{ "servers": {\n  "s": { "command": "é", "args": [8080,], "env": null, /* why */ },\n} }\n';
     for (const content of [
       text,
       `\ufeff${text.replaceAll("\n", "\r\n")}`,
@@ -153,6 +154,7 @@ describe("MCP definitions", () => {
     [withGood("a"), /Its entry is not valid/],
     [withGood({ args: [] }), /either "command" or "url"/],
     [withGood({ command: "a", args: "-y" }), /args is not valid \(expected array/],
+    [withGood({ command: "a", disabled: "true" }), /disabled is not valid \(expected boolean/],
     [withGood({ type: "sse", url: "https://a.test" }), /old SSE transport/],
     [withGood({ type: "http", command: "a" }), /Write "stdio"/],
     [withGood({ command: "${UNSET_X}" }), /UNSET_X is not set\. Set it/],

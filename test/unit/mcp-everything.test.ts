@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { TEST_KEY } from "../support/agent";
-import { EVERYTHING, mcp, scratchHome, startMcpAgent } from "../support/mcp";
+import { EVERYTHING, everything, mcp, scratchHome, startMcpAgent } from "../support/mcp";
 import { calls, run } from "../support/model-server";
 import { cleanUp, onCleanup, until } from "../support/scratch";
 import { setVariable } from "../support/guarded-project";
@@ -33,15 +33,13 @@ async function listen(wanted = 0) {
   return Object.assign(server, { url: `http://127.0.0.1:${server.port}/mcp` });
 }
 
-const STDIO = { command: process.execPath, args: [EVERYTHING, "stdio"] };
-
 describe("MCP against the reference server", function () {
   this.timeout(90_000);
   beforeEach(() => void scratchHome());
   afterEach(cleanUp);
 
   for (const [transport, define] of [
-    ["stdio", () => STDIO],
+    ["stdio", everything],
     ["streamable HTTP", async () => ({ url: (await listen()).url })],
   ]) {
     it(`lists and calls its tools over ${transport}`, async () => {
@@ -87,7 +85,7 @@ describe("MCP against the reference server", function () {
       DB: "postgres://me:the-password-of-the-db@db/x",
       DATA: "/srv/a-long-folder",
     };
-    const agent = await startMcpAgent({ s: { ...STDIO, env } });
+    const agent = await startMcpAgent({ s: { ...everything(), env } });
     await agent.task([calls(mcp("get-env"), run("echo ${#SHOP_TOKEN} $SHOP_TOKEN")), "Done."]);
     const [seen, echoed] = agent.results();
     assert.doesNotMatch(seen, /ANTHROPIC_API_KEY|A_COPY/);

@@ -6,8 +6,8 @@ import { isAdmitted, type McpServer, type ServerState } from "../../mcp/server";
 import type { McpServers } from "../../mcp/servers";
 import { plural } from "../../text/plural";
 import { visible } from "../../text/visible";
-import { log } from "../log";
 import { plainText } from "../plain-text";
+import { serverOutput } from "./output";
 
 interface Item extends vscode.QuickPickItem {
   act?(): unknown;
@@ -78,7 +78,7 @@ function manageOne(server: McpServer): Promise<void> {
         act: () => withdraw(server),
       },
     { label: "$(go-to-file) Open Definition", act: () => openSource(definition.file) },
-    { label: "$(output) Show Log", act: () => log().show() },
+    { label: "$(output) Show Log", act: () => serverOutput().show() },
   ];
   const tools = [...toolsOf(server)].map(([name, { description }]) => ({
     label: `$(tools) ${name}`,

@@ -2,12 +2,12 @@ import * as vscode from "vscode";
 import { SETTING } from "../../mcp/definitions";
 import { isObject } from "../../mcp/schema";
 import { createServers, type McpServers } from "../../mcp/servers";
-import { log } from "../log";
 import { plainText } from "../plain-text";
 import { readSettings } from "../settings";
 import { openFolders } from "../workspace";
 import { askFor, confirm } from "./dialogs";
 import { manage } from "./manage";
+import { serverOutput } from "./output";
 
 /** The window's servers. None starts before a task, or before the user asks. */
 export function registerMcp({ secrets, subscriptions }: vscode.ExtensionContext): McpServers {
@@ -26,7 +26,7 @@ export function registerMcp({ secrets, subscriptions }: vscode.ExtensionContext)
     modelKey: async () => (await readSettings(secrets).catch(() => undefined))?.endpoint.key,
     confirm,
     askFor: (input, definition, afresh) => askFor(secrets, input, definition, afresh),
-    log: (id, line) => log().info(`MCP ${id}: ${line}`),
+    log: (id, line) => serverOutput().info(`${id}: ${line}`),
   });
   subscriptions.push(
     { dispose: () => void servers.close() },
