@@ -20,12 +20,12 @@ import { ignoreTest, walkFiles } from "../workspace/walk";
 import { displayPath, resolvePath, rootOf, type Workspace } from "../workspace/workspace";
 import { checkedImage, requireRoomForImages } from "./attached-images";
 import { InputError } from "./input-error";
-import type { Session } from "./session";
-import type { AgentSettings } from "./settings";
+import { currentSettings, type Session } from "./session";
 import { currentWindow } from "./window";
 
 export const MAX_MENTIONS = 30;
 export const TOO_MANY_MENTIONS = `A message can have ${MAX_MENTIONS} attachments. Remove some, or attach their folder.`;
+const STOPPED = "The message was stopped before it was sent.";
 const MAX_LISTED = 200;
 const MAX_WALKED = 5000;
 /** For an attachment's note and fence. */
@@ -60,7 +60,6 @@ export function objectionsTo(mentions: Mention[], workspace: Workspace): Objecti
 /** Reads what a message mentions, or refuses all of it. `allowed` are the files that the user was asked about. */
 export async function attach(
   session: Session,
-  settings: AgentSettings,
   { mentions = [], allowed = [] }: { mentions?: Mention[]; allowed?: string[] },
   signal: AbortSignal,
 ): Promise<Attachment[] | undefined> {
@@ -71,6 +70,10 @@ export async function attach(
     log,
     state,
   } = session;
+  // In a new chat, the server has yet to be asked about the window, and whether the model sees images.
+  const settings = await currentSettings(session, signal).catch((error: unknown) => {
+    throw signal.aborted ? new InputError(STOPPED) : error;
+  });
   const barred = objectionsTo(mentions, workspace).find(({ file }) => !allowed.includes(file));
   if (barred && settings.approval !== "all")
     throw new InputError(`${quote(barred.path, 300)} ${barred.why}, so attaching it needs your approval.`);
@@ -84,7 +87,7 @@ export async function attach(
     const maxTokens = Math.floor(room / (mentions.length - index)) - NOTE_TOKENS;
     const attachment = await read(mention, { workspace, maxTokens, signal, keys: log, seen }).catch(
       (error: Error) => {
-        if (signal.aborted) throw new InputError("The message was stopped before it was sent.");
+        if (signal.aborted) throw new InputError(STOPPED);
         throw new InputError(`${error.message} Remove that attachment, and send the message again.`);
       },
     );

@@ -1,9 +1,9 @@
 import { imagesInView } from "../context/conversation";
+import { profileOf } from "../models/profile";
 import { quote } from "../text/quote";
 import { MAX_BYTES, MAX_IN_CHAT, MAX_PIXELS } from "../tools/read-image";
 import type { Image } from "../transcript/events";
 import { inspectImage } from "../workspace/image";
-import { frozenFor } from "./epoch";
 import { InputError } from "./input-error";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -19,14 +19,14 @@ export function checkedImage(bytes: Buffer): { image: Image; size: [number, numb
   return { image: { mediaType: `image/${format}`, data: bytes.toString("base64") }, size };
 }
 
-export function whyNoImages(session: Session, settings: AgentSettings): string | undefined {
-  if (frozenFor(session, settings).images) return undefined;
+export function whyNoImages(settings: AgentSettings): string | undefined {
+  if (profileOf(settings.model, settings.profile).images) return undefined;
   return `${quote(settings.model)} cannot see images. Remove them or pick another model. If it can, set "images" in tally.modelProfile.`;
 }
 
 export function requireRoomForImages(session: Session, settings: AgentSettings, added: Image[]): void {
   if (added.length === 0) return;
-  const why = whyNoImages(session, settings);
+  const why = whyNoImages(settings);
   if (why) throw new InputError(why);
   const all = [...imagesInView(session.state.conversation), ...added];
   if (

@@ -15,6 +15,7 @@ import { compactNow } from "./make-room";
 import { logReadings, observe } from "./observe";
 import { openSession } from "./open-session";
 import { endProcesses } from "./processes";
+import { settingsAsServed } from "./served";
 import { currentSettings, type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
@@ -176,7 +177,8 @@ function openExactly(file: string, host: Host): Chat {
     },
 
     steers,
-    whyNoImages: async () => whyNoImages(session, await currentSettings(session)),
+    whyNoImages: async () =>
+      whyNoImages(await settingsAsServed(await host.settings(), AbortSignal.timeout(IDLE_WAIT_MS))),
 
     async send(given, timeBudgetMs) {
       const message = typeof given === "string" ? { text: given } : given;

@@ -40,7 +40,7 @@ export async function prepareMessage(
   signal: AbortSignal,
 ): Promise<(as: { type: "steer" } | { type: "user"; maxTurns: number; timeBudgetMs?: number }) => void> {
   const invokeSkill = await prepareInvocation(session, settings, message.text);
-  const attachments = await attach(session, settings, message, signal);
+  const attachments = await attach(session, message, signal);
   return (as) => {
     const stamp = settings.gaugesOff.includes("time")
       ? undefined

@@ -35,7 +35,7 @@ export function registerChatView(
   const visibility = new vscode.EventEmitter<void>();
   let view: vscode.WebviewView | undefined;
   let badge: vscode.ViewBadge | undefined;
-  let setup: Pick<ChatFrame, "blocker" | "model" | "approval"> | undefined;
+  let setup: Pick<ChatFrame, "blocker"> | undefined;
   const post = (message: ToChat): void => void view?.webview.postMessage(message);
   const listen: ChatPage["listen"] = (listener) => void received.event(listener);
 
@@ -62,10 +62,10 @@ export function registerChatView(
 
   async function refreshSetup(): Promise<void> {
     try {
-      const { endpoint, model, approval } = await readSettings(secrets);
-      setup = { model, approval, blocker: isSetUp(endpoint) ? undefined : { kind: "no_model" } };
+      const { endpoint } = await readSettings(secrets);
+      setup = { blocker: isSetUp(endpoint) ? undefined : { kind: "no_model" } };
     } catch (error) {
-      setup = { model: "?", approval: "?", blocker: { kind: "broken", message: (error as Error).message } };
+      setup = { blocker: { kind: "broken", message: (error as Error).message } };
     }
     postFrame();
   }

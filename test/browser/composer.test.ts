@@ -310,7 +310,10 @@ describe("the message box", function () {
     await ui.page.locator(".action-widget").getByText("Fix with Tally").waitFor();
     await ui.page.keyboard.press("Enter");
     await ui.finished();
-    assert.match(lastSent(), /broken.json:3:3: error: Expected comma.*Fix the attached problems/);
+    assert.match(
+      lastSent(),
+      /broken.json:3:3: error: Expected comma.*Fix what the editor reports at broken.json:3/,
+    );
     await holds("My own words. ");
     await mention("@prob", "problems");
     await hasChips("Problems");

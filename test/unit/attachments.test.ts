@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { planRestore } from "../../src/agent/undo/plan";
 import { restore } from "../../src/agent/undo/restore";
 import { messageOf } from "../../src/agent/user-message";
+import { chatAsMarkdown } from "../../src/editor/history/markdown";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { PICTURE, readPages, startSmall } from "../support/long-chats";
 import { call } from "../support/model-server";
@@ -59,6 +60,8 @@ describe("attachments", () => {
     assert.match(textSent(agent), order);
     assert.doesNotMatch(textSent(agent), /c\.log|unlisted content/);
     assert.equal(blocksSent(agent).find(({ source }) => source).source.data, PICTURE.toString("base64"));
+
+    assert.match(chatAsMarkdown(agent.chat.events), /Attached: a.+far.+lib.+:2, Problems, Image/);
 
     agent.write({ "a.txt": "changed\n" });
     await agent.reopen();
@@ -151,6 +154,27 @@ describe("attachments", () => {
     assert.ok(!blocksSent(agent).some(({ source }) => source));
     assert.match(textSent(agent), /image is left out/);
   });
+
+  for (const provider of ["anthropic", "openai"]) {
+    it(`follow what the server says of its model from the first message, on ${provider}`, async () => {
+      const model = {
+        id: "local",
+        context_length: 16_384,
+        architecture: { input_modalities: ["text", "image"] },
+      };
+      const agent = await startAgent({
+        files: { "long.txt": "Some ordinary words on a line.\n".repeat(1500) },
+        settings: { model: "local" },
+        server: { window: 16_384, pages: { "/v1/models": { data: [model] } } },
+      });
+      const { url } = agent.server;
+      Object.assign(agent.settings.endpoint, { provider, url: provider === "openai" ? `${url}/v1` : url });
+      assert.equal(await agent.chat.whyNoImages(), undefined);
+      await send(agent, [image(), file("long.txt")]);
+      assert.ok(agent.server.requests[0].raw.includes(PICTURE.toString("base64")));
+      assert.deepEqual([attached(agent)[1].isCut, agent.server.overflows], [true, 0]);
+    });
+  }
 
   it("are cut to the window, give way in a compaction, and come back by recall", async () => {
     const long = `needle7x\n${"Some ordinary words on a line.\n".repeat(5000)}`;

@@ -33,8 +33,9 @@ export function registerComposeCommands(
     const document = isUri(uri) ? await vscode.workspace.openTextDocument(uri) : editor?.document;
     const place = range instanceof vscode.Range ? range : editor?.selection;
     const mentions = document && place ? fixMentions(chat.workspace, document, place) : [];
-    if (mentions.length === 0) throw new InputError("There is no error or warning on this line.");
-    const message = await withConsent(chat, { text: "Fix the attached problems.", mentions });
+    if (!place || mentions.length === 0) throw new InputError("There is no error or warning on this line.");
+    const text = `Fix what the editor reports at ${mentions[0]?.path}:${place.start.line + 1}.`;
+    const message = await withConsent(chat, { text, mentions });
     if (!message.mentions?.length) return;
     draft.outbox()?.add(message, "end");
     await showBox();

@@ -3,6 +3,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { objectionsTo } from "../../agent/attach";
 import { InputError } from "../../agent/input-error";
+import { isLikelySecret } from "../../permissions/paths";
 import type { Mention } from "../../transcript/attachments";
 import { displayPath, throughLinks, type Workspace } from "../../workspace/workspace";
 import { isProblem } from "./fix-action";
@@ -34,6 +35,9 @@ export function linesOf({ start, end }: vscode.Range): [number, number] {
 }
 
 function rangeMention(workspace: Workspace, document: vscode.TextDocument, range: vscode.Range): Mention {
+  // As in the old side of a diff, which has no file to ask about.
+  if (document.uri.scheme !== "file" && isLikelySecret(document.uri.path))
+    throw new InputError("This document may hold secrets. Attach from the file itself, or paste the text.");
   const text = document.getText(range);
   if (text.length > MAX_SELECTION_LENGTH)
     throw new InputError(`A selection can have ${MAX_SELECTION_LENGTH} characters. Attach the file instead.`);

@@ -122,6 +122,10 @@ export function registerComposer(
   });
   context.subscriptions.push(
     draft,
+    // Another model may see what this one could not.
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration("tally") && draft.report(undefined),
+    ),
     current.onChange((change) => {
       const event = change.kind === "event" ? change.event : undefined;
       if (event?.type === "rewind" && current.chat && draft.isEmpty())

@@ -1,5 +1,6 @@
 import MarkdownIt, { type Env } from "markdown-it";
 import type { ChatEvent } from "../../transcript/events";
+import { nameOf } from "../../webview/chat/composer-content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
 import { oneLine, titleOf } from "./summaries";
 
@@ -23,6 +24,8 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
 
   for (const row of rows.all) {
     if (row.kind === "user") say("You", contained(row.text));
+    if (row.kind === "user" && row.chips)
+      parts.push(`_Attached: ${escaped(row.chips.map(nameOf).join(", "))}_`);
     if (row.kind === "turn" && row.state === "answered" && row.text.trim()) say("Tally", contained(row.text));
     if (row.kind === "call") say("Tally", describeCall(row, diffs.get(row.callId)));
     if (row.kind === "note" || row.kind === "compaction") parts.push(`_${escaped(row.text)}_`);

@@ -36,7 +36,7 @@ export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProp
       {frame.busy ? (
         // Stop is last, where Send was, and never moves under the pointer.
         <>
-          {canSend && button("Queue", "Send when this task is done (Alt+Enter)", "clock", "end")}
+          {canSend && button("Queue", "Send when this task is done (Alt+Enter)", "list-ordered", "end")}
           {canSend && button("Steer", "Send at the next turn (Enter)", "arrow-up", "turn")}
           <button class="send" aria-label="Stop" title="Stop" onClick={() => post({ type: "stop" })}>
             <Icon name="debug-stop" />

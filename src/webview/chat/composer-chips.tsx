@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
 import "./composer-chips.css";
+import { nameOf } from "./composer-content";
 import { Thumbnail } from "./composer-images";
 import type { Chip } from "./composer-protocol";
 import { post } from "./post";
@@ -55,12 +56,4 @@ function Name({ chip }: { chip: Chip }): VNode {
       {name}
     </button>
   );
-}
-
-function nameOf({ kind, path, lines = [0, 0] }: Chip): string {
-  if (kind === "problems") return "Problems";
-  if (path === undefined) return kind === "image" ? "Image" : "Selection";
-  const name = visible(path.split(/[\\/]/).at(-1) ?? path);
-  if (kind === "selection") return `${name}:${[...new Set(lines)].join("-")}`;
-  return kind === "folder" ? `${name}/` : name;
 }

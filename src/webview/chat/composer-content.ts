@@ -1,3 +1,4 @@
+import { visible } from "../../text/visible";
 import type { Attachment, Mention } from "../../transcript/attachments";
 import type { Chip } from "./composer-protocol";
 
@@ -33,4 +34,12 @@ export function mentionAt(text: string, caret: number): { start: number; query: 
 export function chipOf(mention: Mention & Pick<Attachment, "isCut">, id: string): Chip {
   const { kind, path, lines, image, isCut } = mention;
   return { id, kind, path, lines, hasImage: !!image, isCut };
+}
+
+export function nameOf({ kind, path, lines = [0, 0] }: Chip): string {
+  if (kind === "problems") return "Problems";
+  if (path === undefined) return kind === "image" ? "Image" : "Selection";
+  const name = visible(path.split(/[\\/]/).at(-1) ?? path);
+  if (kind === "selection") return `${name}:${[...new Set(lines)].join("-")}`;
+  return kind === "folder" ? `${name}/` : name;
 }

@@ -5,7 +5,7 @@ import type { FromComposer, Waiting } from "./composer-protocol";
 
 const STATES: Record<Waiting["due"], { icon: string; words: string }> = {
   turn: { icon: "arrow-right", words: "Goes at the next turn" },
-  end: { icon: "clock", words: "Goes when this task is done" },
+  end: { icon: "list-ordered", words: "Goes after this task" },
   held: { icon: "debug-pause", words: "Not sent" },
 };
 
@@ -28,7 +28,7 @@ export function WaitingList({ waiting, onLeave }: { waiting: Waiting[]; onLeave:
         <Icon name={STATES[due].icon} />
         <span class="clip">{STATES[due].words}</span>
         {due === "turn"
-          ? button("Wait until this task is done", "clock", { type: "reschedule", id, due: "end" })
+          ? button("Wait until this task is done", "list-ordered", { type: "reschedule", id, due: "end" })
           : button("Deliver it now", "arrow-up", { type: "reschedule", id, due: "turn" })}
         {button("Put it back in the box", "edit", { type: "takeBack", id })}
         {button("Discard it", "trash", { type: "discard", id })}

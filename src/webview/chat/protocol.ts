@@ -9,8 +9,6 @@ export interface ChatFrame {
   busy: boolean;
   /** What is taking time between two turns. */
   activity?: string;
-  model: string;
-  approval: string;
   /** Problems that are not part of the transcript, such as a failure to write it. */
   warnings: string[];
 }
