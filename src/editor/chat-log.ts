@@ -7,6 +7,7 @@ import type { ChatPage } from "./chat-view";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
 import { soon } from "./soon";
+import { uriOf } from "./tabs";
 
 /** Tokens that arrive together go to the page together. */
 const GATHER_MS = 4;
@@ -68,7 +69,7 @@ export function feedChatLog(
       line === undefined
         ? undefined
         : new vscode.Range(at(line, column), lastLine ? at(lastLine + 1, 1) : at(line, column));
-    return vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), { selection });
+    return vscode.commands.executeCommand("vscode.open", uriOf(file), { selection });
   }
 
   page.listen<FromLog>((message) => {
@@ -98,10 +99,11 @@ async function insertAtCursor(text: string): Promise<unknown> {
   const editor = vscode.window.activeTextEditor;
   if (!editor || editor.document.uri.scheme === "output")
     return vscode.window.showInformationMessage("Open a file and put the cursor where the code should go.");
-  const isInserted = await editor.edit((edit) =>
-    editor.selections.forEach((place) => edit.replace(place, text)),
-  );
-  return isInserted
+  const { document, selections } = editor;
+  const { version } = document;
+  await editor.edit((edit) => selections.forEach((place) => edit.replace(place, text)));
+  // A read-only editor reports success too.
+  return document.version !== version || selections.every((place) => document.getText(place) === text)
     ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
     : vscode.window.showWarningMessage("The code was not inserted, as this file cannot be changed.");
 }

@@ -1,9 +1,19 @@
+import * as path from "node:path";
 import * as vscode from "vscode";
-import { throughLinks } from "../workspace/workspace";
+import { isWithin, throughLinks } from "../workspace/workspace";
 
 /** The real path, if it is on this machine's disk. */
 export function fileOf(uri: vscode.Uri): string | undefined {
   return uri.scheme === "file" ? throughLinks(uri.fsPath) : undefined;
+}
+
+/** The editor would take a folder's real path and the link that it was opened by for two places. */
+export function uriOf(file: string): vscode.Uri {
+  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+    const root = throughLinks(uri.fsPath);
+    if (isWithin(root, file)) return vscode.Uri.file(path.join(uri.fsPath, path.relative(root, file)));
+  }
+  return vscode.Uri.file(file);
 }
 
 /** Links can give a file several documents. One with unsaved typing comes first. */

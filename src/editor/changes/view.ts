@@ -8,11 +8,11 @@ import { plural } from "../../text/plural";
 import { visible } from "../../text/visible";
 import type { ChatEvent } from "../../transcript/events";
 import { stampOf } from "../../workspace/files";
-import { isWithin, throughLinks } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
 import { onFileEvent } from "../file-events";
 import { plainText } from "../plain-text";
 import { soon } from "../soon";
+import { uriOf } from "../tabs";
 import type { ChangeDiffs } from "./diffs";
 
 export interface ChangeItem extends vscode.TreeItem {
@@ -113,15 +113,6 @@ export function registerChangesView(
   );
   redrawSoon();
   return { items, selection: () => view.selection };
-}
-
-/** The editor would take a folder's real path and the link that it was opened by for two places. */
-function uriOf(file: string): vscode.Uri {
-  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
-    const root = throughLinks(uri.fsPath);
-    if (isWithin(root, file)) return vscode.Uri.file(path.join(uri.fsPath, path.relative(root, file)));
-  }
-  return vscode.Uri.file(file);
 }
 
 function itemOf({ file, path: name, revert }: Change, uri: vscode.Uri, command: vscode.Command): ChangeItem {
