@@ -2,13 +2,18 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 
 /** Each theme, with the class that the editor gives a page's body under it. */
-const THEMES = { light: "vscode-light", dark: "vscode-dark", contrast: "vscode-high-contrast" };
+const THEMES = {
+  light: "vscode-light",
+  dark: "vscode-dark",
+  contrast: "vscode-high-contrast:not(.vscode-high-contrast-light)",
+  "contrast-light": "vscode-high-contrast-light",
+};
 
 /** Has a workbench that follows the system's colours, as `openTally`'s does, change its theme. */
 export const emulateTheme = (page, theme) =>
   page.emulateMedia({
-    colorScheme: theme === "light" ? "light" : "dark",
-    forcedColors: theme === "contrast" ? "active" : "none",
+    colorScheme: theme.endsWith("light") ? "light" : "dark",
+    forcedColors: theme.startsWith("contrast") ? "active" : "none",
   });
 
 /** Fails on any serious or critical finding of axe in a webview, such as `ui.chat` or `await ui.panel("audit")`. */
@@ -29,7 +34,8 @@ export async function assertAccessible(webview, themes = Object.keys(THEMES)) {
     }`);
     for (const { id, impact, nodes } of violations) {
       if (impact !== "serious" && impact !== "critical") continue;
-      for (const { html, failureSummary } of nodes) findings.push(`${theme}: ${id}: ${html}\n${failureSummary}`);
+      for (const { html, failureSummary } of nodes)
+        findings.push(`${theme}: ${id}: ${html}\n${failureSummary}`);
     }
   }
   await emulateTheme(body.page(), "light");
