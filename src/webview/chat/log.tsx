@@ -79,7 +79,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
   function onKeyDown(event: KeyboardEvent): void {
     const target = event.target as HTMLElement;
     const row = rowAt(log.current, current);
-    if (event.isComposing) return;
+    if (event.isComposing || event.defaultPrevented) return;
     if (event.key === "Escape")
       return (target === row ? document.querySelector<HTMLElement>(".composer textarea") : row)?.focus();
     if (event.key === "Enter" && target === row) return row.querySelector("summary")?.click();
@@ -173,7 +173,6 @@ function Item({ row, draft, canGoOn, busy, index, position, count, isCurrent, op
   );
   return (
     <article
-      id={`row-${position}`}
       class="row"
       data-position={position}
       tabIndex={isCurrent ? 0 : -1}
@@ -182,7 +181,8 @@ function Item({ row, draft, canGoOn, busy, index, position, count, isCurrent, op
       aria-posinset={position + 1}
       aria-setsize={count}
     >
-      {content}
+      {/* Described by itself, the article would only give its label again. */}
+      <div id={`row-${position}`}>{content}</div>
     </article>
   );
 }
