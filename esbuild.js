@@ -1,5 +1,5 @@
 const { mkdirSync, readdirSync, rmSync, writeFileSync } = require("node:fs");
-const { basename, join } = require("node:path");
+const { basename, join, resolve } = require("node:path");
 const { parseArgs } = require("node:util");
 const { build, context, transform } = require("esbuild");
 
@@ -21,6 +21,22 @@ const node = {
   mainFields: ["module", "main"],
   external: ["vscode"],
 };
+/** `import source from "worker:./file"` gives that file's bundle as text. */
+const workersAsText = {
+  name: "workers as text",
+  setup({ onResolve, onLoad, initialOptions: { minify, target } }) {
+    onResolve({ filter: /^worker:/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, `${path.slice("worker:".length)}.ts`),
+      namespace: "worker",
+    }));
+    onLoad({ filter: /./, namespace: "worker" }, async ({ path }) => {
+      const options = { entryPoints: [path], bundle: true, write: false, metafile: true, minify, target };
+      const { outputFiles, metafile } = await build(options);
+      const watchFiles = Object.keys(metafile.inputs).map((input) => resolve(input));
+      return { contents: outputFiles[0].text, loader: "text", watchFiles };
+    });
+  },
+};
 const pages = {
   ...common,
   entryPoints: Object.fromEntries(
@@ -29,6 +45,7 @@ const pages = {
   outdir: "dist/webview",
   target: "chrome130",
   loader: { ".ttf": "file" },
+  plugins: [workersAsText],
 };
 
 /**

@@ -16,6 +16,16 @@ const SETTLE_MS = 2000;
 const TOKENS = 600;
 const TOKEN_EVERY_MS = 15;
 
+/** A table, paths and code, of which every fifth block is 300 lines long. */
+function explain(task: number): string {
+  const table = Array.from({ length: 6 }, (_, n) => `| src/cart${n}.ts:${task + 1} | \`${n}\` cents |`);
+  const code = Array.from(
+    { length: task % 5 === 4 ? 300 : 20 },
+    (_, n) => `export const total${n} = (line: Line) => round(${task}, "up");`,
+  );
+  return ["\n", "| Place | Error |", "| --- | --- |", ...table, "", "```ts", ...code, "```"].join("\n");
+}
+
 /** Paragraphs and blocks of code, with each token's number at its end. */
 function token(number: number): string {
   const place = number % 100;
@@ -105,7 +115,7 @@ async function main(): Promise<void> {
   try {
     const { page } = workbench;
     page.setDefaultTimeout(120_000);
-    writeLongChat(join(dirname(await currentChatFile(workbench)), "long.jsonl"), TURNS);
+    writeLongChat(join(dirname(await currentChatFile(workbench)), "long.jsonl"), TURNS, explain);
     const chat = page
       .frameLocator('iframe.webview[src*="purpose=webviewView"]')
       .frameLocator("#active-frame")

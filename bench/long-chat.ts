@@ -28,13 +28,13 @@ const RULES: Reading = {
 };
 
 /** Writes a transcript of exactly `turns` turns that audits clean. The same number gives the same file. */
-export function writeLongChat(file: string, turns: number): void {
-  const lines = longChat(turns).map((event) => `${JSON.stringify(event)}\n`);
+export function writeLongChat(file: string, turns: number, explain?: (task: number) => string): void {
+  const lines = longChat(turns, explain).map((event) => `${JSON.stringify(event)}\n`);
   writeFileSync(file, lines.join(""));
 }
 
-/** One bug fix after another, twenty turns each. */
-export function longChat(turns: number): ChatEvent[] {
+/** One bug fix after another, twenty turns each. `explain` gives more text for the last reply of each. */
+export function longChat(turns: number, explain?: (task: number) => string): ChatEvent[] {
   let replies = 0;
   const chat = simulate({}, () => 900 + ((++replies * 7919) % 4000));
   chat.observe(RULES);
@@ -42,7 +42,7 @@ export function longChat(turns: number): ChatEvent[] {
     const topic = `${TOPICS[task % TOPICS.length]}${task % 60}`;
     chat.wait(45_000);
     chat.ask(`The ${topic} totals are off by a cent. Fix that.`, task % 3 === 0 ? 600_000 : undefined);
-    const script = bugFix(topic, task);
+    const script = bugFix(topic, task, explain?.(task));
     const played = script.slice(0, turns - replies);
     for (const { readings = [], calls, text } of played) {
       readings.forEach((reading) => chat.observe(reading));
@@ -54,7 +54,7 @@ export function longChat(turns: number): ChatEvent[] {
   return chat.events;
 }
 
-function bugFix(topic: string, task: number): Turn[] {
+function bugFix(topic: string, task: number, explanation = ""): Turn[] {
   const [source, test] = [`src/${topic}.ts`, `test/${topic}.test.ts`];
   const code = (lines: number): string =>
     Array.from(
@@ -109,7 +109,7 @@ function bugFix(topic: string, task: number): Turn[] {
     { calls: [command("npm run lint", { ms: 1800 })] },
     { calls: [advance("Nothing else uses it.")] },
     {
-      text: `Fixed. \`${source}\` now rounds each line.\n\n- \`npm test\` passes.\n- Added a test.`,
+      text: `Fixed. \`${source}\` now rounds each line.\n\n- \`npm test\` passes.\n- Added a test.${explanation}`,
       calls: [],
     },
   ];

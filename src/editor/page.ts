@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
-/** Loads one of the bundled pages. Its policy allows our own script, style and font, and no other load at all. */
+/** Loads one of the bundled pages. Its policy allows our own script, its workers, style and font, and no other load at all. */
 export function showPage(
   webview: vscode.Webview,
   extensionUri: vscode.Uri,
@@ -15,7 +15,7 @@ export function showPage(
 <html lang="en">
   <head>
     <meta charset="utf-8" />
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; form-action 'none'; base-uri 'none'" />
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; worker-src blob:; style-src ${webview.cspSource}; font-src ${webview.cspSource}; form-action 'none'; base-uri 'none'" />
     <meta name="viewport" content="width=device-width, initial-scale=1" />
     <title>Tally</title>
     <link rel="stylesheet" href="${source(`${page}.css`)}" />

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
+import { useKeptSelection } from "../parts/use-kept-selection";
 import "./code-block.css";
 import { CopyButton } from "./copy-button";
-import { highlight, partToHighlight } from "./highlight";
+import { partToHighlight } from "./part-to-highlight";
 import { post } from "./post";
+import { useColours } from "./use-colours";
 
 interface Props {
   code: string;
@@ -15,10 +16,9 @@ interface Props {
 
 export function CodeBlock({ code, language, isGrowing }: Props): VNode {
   const shown = visible(code);
-  const start = partToHighlight(shown, isGrowing);
-  const html = useMemo(() => highlight(start, language), [start, language]);
+  const start = useColours(partToHighlight(shown, isGrowing), language);
   return (
-    <div class="code-block">
+    <div class="code-block" ref={useKeptSelection()}>
       <div class="code-bar">
         <span class="clip muted">{language}</span>
         <CopyButton label="Copy code" text={code} />
@@ -33,8 +33,8 @@ export function CodeBlock({ code, language, isGrowing }: Props): VNode {
       </div>
       <pre tabIndex={0}>
         <code>
-          {html && <span dangerouslySetInnerHTML={{ __html: html }} />}
-          {html ? shown.slice(start.length) : shown}
+          {start && <span dangerouslySetInnerHTML={{ __html: start.html }} />}
+          {shown.slice(start?.code.length)}
         </code>
       </pre>
     </div>

@@ -50,22 +50,6 @@ const LANGUAGES = {
 for (const [name, grammar] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, grammar);
 hljs.registerAliases(["vue", "svelte"], { languageName: "xml" });
 
-const MAX_CHARACTERS = 20_000;
-/** Some grammars take quadratic time on a line. */
-const MAX_LINE_LENGTH = 1000;
-
-/**
- * The whole lines at the start of `code` that are worth colouring. While it grows they are taken in ever larger
- * steps, so that a long block is not coloured again for each token.
- */
-export function partToHighlight(code: string, isGrowing: boolean): string {
-  const lines = code.slice(0, MAX_CHARACTERS).match(/[^\n]*\n|[^\n]+/g) ?? [];
-  if ((isGrowing || code.length > MAX_CHARACTERS) && !lines.at(-1)?.endsWith("\n")) lines.pop();
-  const step = isGrowing ? 2 ** Math.max(Math.floor(Math.log2(lines.length)) - 4, 0) : 1;
-  const tooLong = lines.findIndex(({ length }) => length > MAX_LINE_LENGTH);
-  return lines.slice(0, tooLong === -1 ? lines.length - (lines.length % step) : tooLong).join("");
-}
-
 /** HTML in which all of `code` is escaped. */
 export function highlight(code: string, language: string): string | undefined {
   return hljs.getLanguage(language) && hljs.highlight(code, { language }).value;

@@ -1,0 +1,5 @@
+/** The bundled source of a worker, as text. esbuild.js makes it. */
+declare module "worker:*" {
+  const source: string;
+  export default source;
+}
