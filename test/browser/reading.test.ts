@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { writeLongChat } from "../../bench/long-chat";
 import { assertAccessible } from "../support/axe";
 import { call, calls, run } from "../support/model-server";
-import { cleanUp, copyExample, until } from "../support/scratch";
+import { cleanUp, copyExample, scratchFolder, until } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
 const CODE = 'export function total(lines) {\n  // Round each line.\n  return sum(lines, "cents", 100);\n}';
 const REPLY = `## Rounding
 
-The total in src/cart.js:4 was rounded **once**; \`src/gone.js:2\` does not exist. See [the tax](src/tax.js#L2) and https://example.com/rounding.
+The total in src/cart.js:4 was rounded **once**; \`src/gone.js:2\` does not exist. See [the tax](src/tax.js#L2), \`package.json\` and https://example.com/rounding.
 
 \`\`\`js
 ${CODE}
@@ -25,7 +25,7 @@ ${CODE}
 
 describe("reading the chat", function () {
   this.timeout(3 * UI_TIMEOUT_MS);
-  let ui;
+  let ui, folder;
   const log = () => ui.chat.getByRole("log");
   const card = (text) => log().locator(".call", { hasText: text }).last();
   const button = (name) => ui.chat.getByRole("button", { name, exact: true });
@@ -43,9 +43,16 @@ describe("reading the chat", function () {
   }
 
   before(async () => {
+    // Opened by a link, as any folder in /tmp is on macOS.
+    folder = join(scratchFolder({}), "linked");
+    symlinkSync(copyExample("cart"), folder, "junction");
     ui = await openTally({
-      folder: copyExample("cart"),
-      settings: { "tally.approvalMode": "edits", "editor.accessibilitySupport": "on" },
+      folder,
+      settings: {
+        "tally.approvalMode": "edits",
+        "editor.accessibilitySupport": "on",
+        "files.readonlyInclude": { "**/package.json": true },
+      },
     });
     await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
     // More room for the chat.
@@ -70,14 +77,23 @@ describe("reading the chat", function () {
       REPLY,
     ]);
     await ui.finished();
-    assert.match(await card("Edit").locator(".added").textContent(), /return 0 \+ cents/);
+    assert.match(await card(/^Edit/).locator(".added").textContent(), /return 0 \+ cents/);
     assert.doesNotMatch(await log().textContent(), /Then the tax|\[ok/);
-    await ui.screenshot("reply", ["light", "dark", "contrast"]);
     await card("find_issues").locator("summary").click();
     await card("find_issues").getByRole("definition").getByText("<b>rounding</b>").waitFor();
     await log().getByText("Thinking").first().click();
     await log().getByText("Then the tax.").waitFor();
-    await ui.screenshot("opened");
+  });
+
+  it("fits a narrow view and a wide one", async () => {
+    for (const width of [960, 280]) {
+      await ui.resizeChat(width);
+      await scrollTo(0);
+      await ui.screenshot(`start-${width}`, ["light"]);
+      await scrollTo(1e6);
+      await ui.screenshot(`end-${width}`, ["dark", "contrast"]);
+      assert.equal(await log().evaluate((box) => box.scrollWidth - box.clientWidth), 0);
+    }
   });
 
   it("colours code, copies it and the reply, and keeps markup as text", async () => {
@@ -91,22 +107,30 @@ describe("reading the chat", function () {
 
   it("links the files that exist, opens them at their line, and inserts code there", async () => {
     const links = log().locator(".turn").last().getByRole("link");
-    await until(async () => (await links.count()) === 3);
+    await until(async () => (await links.count()) === 4);
     assert.deepEqual(await links.allTextContents(), [
       "src/cart.js:4",
       "the tax",
+      "package.json",
       "https://example.com/rounding",
     ]);
     await ui.click("Insert at the cursor");
     await ui.toast("put the cursor where the code should go").waitFor();
-    await card("Edit").getByRole("button", { name: "Open the file" }).press("Enter");
+    await card(/^Edit/).getByRole("button", { name: "Open the file" }).press("Enter");
     await ui.page.getByRole("tab", { name: /^cart.js/ }).waitFor();
+    await links.nth(2).click();
+    await ui.page.getByRole("tab", { name: /^package.json/, selected: true }).waitFor();
+    await ui.click("Insert at the cursor");
+    await ui.toast("this file cannot be changed").waitFor();
+    await ui.command("Notifications: Clear All Notifications");
     await links.nth(1).click();
+    await ui.page.locator(`.monaco-editor[data-uri$="${folder}/src/tax.js"]`).waitFor();
     await ui.page.getByRole("tab", { name: /^tax.js/, selected: true }).waitFor();
     await ui.statusBar.getByText("Ln 2, Col 1").waitFor();
     await ui.click("Insert at the cursor");
     await ui.page.locator(".view-line", { hasText: /Round.each.line/ }).waitFor();
     await ui.command("View: Revert and Close Editor");
+    await ui.command("View: Close All Editors");
   });
 
   it("has no serious accessibility findings, and nor have the inspector and the audit", async () => {
@@ -118,11 +142,24 @@ describe("reading the chat", function () {
     await ui.click("Reject");
     await ui.finished();
     await ui.command("Tally: Open Status Inspector");
-    await check(await ui.panel("inspector"));
+    const inspector = await ui.panel("inspector");
+    await inspector.getByRole("button", { name: /^tool_calls/ }).click();
+    await inspector.getByRole("button", { name: "Edit the block…" }).click();
+    await inspector.getByRole("listitem").first().waitFor();
+    await check(inspector);
+    await ui.screenshot("inspector-whole", ["light", "dark"]);
+    await inspector.getByRole("tab", { name: "Context" }).click();
+    await inspector.locator(".records li").first().waitFor();
+    await check(inspector);
+    await ui.command("View: Close All Editors");
     await ui.command("Tally: Open Status Audit");
     const audit = await ui.panel("audit");
     await audit.getByText("No drift").waitFor();
+    await audit.getByRole("button", { name: "Drill" }).click();
+    await audit.getByText("The audit caught it.").waitFor();
+    await audit.locator("tr.behind").waitFor();
     await check(audit);
+    await ui.screenshot("audit-whole", ["light", "dark"]);
     await ui.command("View: Close All Editors");
     assert.ok(findings.length === 0, findings.join("\n\n"));
   });
@@ -143,6 +180,18 @@ describe("reading the chat", function () {
     await ui.finished();
   });
 
+  it("colours code as it streams, with every character once", async () => {
+    const tokens = await stream("Write it.");
+    const block = () => log().locator(".turn").last().locator("pre");
+    tokens.write("```py\nimport os\nx = ");
+    await block().locator(".hljs-keyword").waitFor();
+    assert.equal(await block().textContent(), "import os\nx = ");
+    tokens.end('"<b>"\n```');
+    await block().locator(".hljs-string").waitFor();
+    assert.equal(await block().textContent(), 'import os\nx = "<b>"');
+    await ui.finished();
+  });
+
   it("draws only the visible rows of a long chat, and reaches each by keyboard", async () => {
     const { userDataDir } = ui.workbench;
     const pointer = readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name));
@@ -156,7 +205,8 @@ describe("reading the chat", function () {
     await focusedRow(1);
     await press("Alt+ArrowDown");
     await focusedRow(47);
-    assert.equal(await log().locator("article:focus").getAttribute("aria-label"), "You");
+    const spoken = { name: "You", description: /totals are off by a cent/ };
+    await log().getByRole("article", spoken).and(log().locator(":focus")).waitFor();
     for (const position of [46, 45]) {
       await press("ArrowUp");
       await focusedRow(position);

@@ -44,6 +44,15 @@ export async function openTally({ folder, settings = {}, restricted = false, con
       await page.mouse.move(640, 300);
       await chat.getByLabel("Message").waitFor();
     },
+    /** Drags the side bar's edge. */
+    async resizeChat(width) {
+      const bar = await page.locator(".part.sidebar").boundingBox();
+      await page.mouse.move(bar.x + bar.width, bar.y + 15);
+      await page.mouse.down();
+      await page.mouse.move(bar.x + width, bar.y + 15, { steps: 2 });
+      await page.mouse.up();
+      await until(async () => Math.abs((await chat.locator("body").evaluate(() => innerWidth)) - width) <= 2);
+    },
     async send(text, steps) {
       server.script.push(...steps);
       await chat.getByLabel("Message").fill(text);
