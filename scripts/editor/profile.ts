@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 
 export type Settings = Record<string, unknown>;
 
@@ -37,6 +37,11 @@ export function createProfile(folder: string, settings: Settings = {}): Profile 
   mkdirSync(dirname(profile.settingsFile), { recursive: true });
   writeSettings(profile, { ...QUIET_EDITOR, ...settings });
   return profile;
+}
+
+/** Installs the unpacked extension in `folder`. The editor finds it only when it first starts on the profile. */
+export function addExtension(profile: Profile, folder: string): void {
+  cpSync(folder, join(profile.extensionsDir, basename(folder)), { recursive: true });
 }
 
 export function readSettings(profile: Profile): Settings {

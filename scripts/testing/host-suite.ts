@@ -6,7 +6,7 @@ import { build } from "esbuild";
 import { launchBrowser } from "../editor/browser";
 import { folderUrl, startCodeServer } from "../editor/code-server";
 import { canUseDesktop, downloadDesktop, startDesktop, type Desktop } from "../editor/desktop";
-import { createProfile, type Profile } from "../editor/profile";
+import { addExtension, createProfile, type Profile } from "../editor/profile";
 import { ensureChromium } from "../install/chromium";
 import { ensureCodeServer } from "../install/code-server";
 import { PROJECT_ROOT } from "../system/paths";
@@ -40,6 +40,7 @@ export async function runHostSuite({ scratch, env, grep }: SuiteRun): Promise<Co
     env: { ...env, TALLY_HOST_TESTS: JSON.stringify(request) },
   };
   mkdirSync(session.workspace);
+  addExtension(session.profile, join(PROJECT_ROOT, "test", "support", "language-models"));
 
   const desktop = canUseDesktop() ? await downloadDesktop() : undefined;
   try {

@@ -8,7 +8,14 @@ export const UI_KEY = "made-up-key-for-the-browser";
 export const UI_TIMEOUT_MS = 120_000;
 
 /** The installed extension in a real workbench, with a scripted model. Call `cleanUp` after the last test. */
-export async function openTally({ folder, settings = {}, restricted = false, connected = true }) {
+export async function openTally({
+  folder,
+  settings = {},
+  restricted = false,
+  connected = true,
+  env = {},
+  extensions = [],
+}) {
   const server = await startModelServer([], { key: UI_KEY });
   onCleanup(server.close);
   const workbench = await openWorkbench({
@@ -21,7 +28,8 @@ export async function openTally({ folder, settings = {}, restricted = false, con
       ...(connected && { "tally.baseUrl": server.url }),
       ...settings,
     },
-    env: connected ? { TALLY_API_KEY: UI_KEY } : {},
+    env: { ...(connected && { TALLY_API_KEY: UI_KEY }), ...env },
+    extensions,
   });
   onCleanup(workbench.close);
   const { page } = workbench;

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { launchBrowser } from "../../scripts/editor/browser";
 import { folderUrl, startCodeServer, type CodeServer } from "../../scripts/editor/code-server";
-import { createProfile, updateSettings, type Settings } from "../../scripts/editor/profile";
+import { addExtension, createProfile, updateSettings, type Settings } from "../../scripts/editor/profile";
 import { testEnvironment } from "../../scripts/system/environment";
 import { makeScratchFolder, removeFolder } from "../../scripts/system/paths";
 
@@ -13,6 +13,8 @@ export interface WorkbenchOptions {
   folder: string;
   /** Defaults to TALLY_VSIX, which `npm test` sets. */
   vsix?: string;
+  /** The folders of other extensions to install. */
+  extensions?: string[];
   /** User settings. */
   settings?: Settings;
   /** Added to the extension host's environment, which has no model variables otherwise. */
@@ -48,6 +50,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
       "security.workspace.trust.startupPrompt": "never",
       ...settings,
     });
+    for (const extension of options.extensions ?? []) addExtension(profile, extension);
     server = await startCodeServer({
       profile,
       vsix: vsix && resolve(vsix),
