@@ -38,7 +38,11 @@ const priceSchema = z.strictObject({
   cacheWrite: dollarsSchema.optional(),
 });
 
-const serverSchema = z.object({ provider: z.enum(HTTP_PROVIDERS), url: z.string() });
+const serverSchema = z.object({
+  provider: z.enum(HTTP_PROVIDERS),
+  url: z.string(),
+  model: z.string().optional(),
+});
 export type Server = z.infer<typeof serverSchema>;
 
 /** Only the user's own value is read, so no repository can redirect the key or approve its own commands. */
@@ -73,8 +77,9 @@ export const NO_KEY = "no key";
 export async function endpointFor(
   secrets: vscode.SecretStorage,
   { provider, url }: Pick<Server, "provider"> & Partial<Server>,
+  env = process.env,
 ): Promise<HttpEndpoint> {
-  const endpoint = resolveEndpoint(url, process.env, provider);
+  const endpoint = resolveEndpoint(url, env, provider);
   const stored = await secrets.get(secretName(endpoint.url));
   return { ...endpoint, key: stored === NO_KEY ? undefined : (stored ?? endpoint.key) };
 }
@@ -99,9 +104,9 @@ export function configuredPrices(): Prices | undefined {
 
 /** Those whose models the picker offers. */
 export function rememberedServers(): Server[] {
-  return (read("servers", z.array(serverSchema)) ?? []).map(({ provider, url }) => {
+  return (read("servers", z.array(serverSchema)) ?? []).map((server) => {
     try {
-      return { provider, url: normalizeBaseUrl(url, provider) };
+      return { ...server, url: normalizeBaseUrl(server.url, server.provider) };
     } catch (error) {
       throw new SetupError(`The setting tally.servers is not valid. ${(error as Error).message}`);
     }

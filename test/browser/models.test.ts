@@ -144,9 +144,11 @@ describe("choosing a model, and the meter", function () {
 
     for (const [server, model, key] of [
       [local, LOCAL_MODEL, "no-key"],
-      [ui.server, "claude-opus-5-6", UI_KEY],
+      [ui.server, "claude-sonnet-5-6", UI_KEY],
     ]) {
       await modelButton().click();
+      // It was not sent the environment's key while another server was in use.
+      await row(`${new URL(ui.server.url).host}gave no list of models`).waitFor();
       await ui.pick(model);
       await modelButton(model).waitFor();
       await task(server, "Once more.", ["Again."]);

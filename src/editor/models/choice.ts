@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { AgentSettings } from "../../agent/settings";
 import { type Endpoint, isSetUp } from "../../models/endpoint";
 import type { ModelInfo } from "../../models/model";
 import { readSettings, rememberedServers, saveSettings, type Server } from "../settings";
@@ -9,13 +10,19 @@ export function isSameSource(one: Source, other: Source): boolean {
   return (one.provider ?? "anthropic") === (other.provider ?? "anthropic") && one.url === other.url;
 }
 
-/** Each server among `sources`, once. */
-export function serversAmong(sources: Source[]): Server[] {
-  return sources.flatMap(({ provider = "anthropic", url }, index) =>
-    provider !== "editor" && sources.findIndex((each) => isSameSource(each, { provider, url })) === index
-      ? [{ provider, url }]
-      : [],
-  );
+/** Puts the server first, with the model that was last used on it. */
+function withServer(servers: Server[], source: Source, model: string): Server[] {
+  const { provider = "anthropic", url } = source;
+  if (provider === "editor") return servers;
+  return [{ provider, url, model }, ...servers.filter((each) => !isSameSource(each, source))];
+}
+
+/** Those remembered, and first the one in use, which may have been set by hand. */
+export function knownServers(settings: AgentSettings | undefined): Server[] {
+  const servers = rememberedServers();
+  return settings && isSetUp(settings.endpoint)
+    ? withServer(servers, settings.endpoint, settings.model)
+    : servers;
 }
 
 /** Makes this the model of the next turn. Its server stays on offer in the picker, and so does the last one. */
@@ -28,7 +35,6 @@ export async function useModel(
   const isSameServer = before !== undefined && isSameSource(before.endpoint, source);
   if (isSameServer && before.model === model.id) return;
   const { provider = "anthropic", url } = source;
-  const left = before && isSetUp(before.endpoint) ? [before.endpoint] : [];
   await saveSettings({
     // Other windows see each step. With the URL first, none of the steps leads to a third server.
     ...(!isSameServer && provider !== "editor" && { baseUrl: url }),
@@ -36,7 +42,7 @@ export async function useModel(
     model: model.id,
     // A model that takes no such effort would refuse every request.
     ...(before?.effort && !model.efforts?.includes(before.effort) && { effort: undefined }),
-    ...(!isSameServer && { servers: serversAmong([...rememberedServers(), ...left, source]) }),
+    ...(!isSameServer && { servers: withServer(knownServers(before), source, model.id) }),
   });
   if (Object.keys(before?.profile ?? {}).length > 0) warnOfProfile();
 }

@@ -6,14 +6,21 @@ import { type Effort, EFFORTS } from "../../models/profile";
 import { listModels } from "../../models/provider";
 import { roundedCount } from "../../text/counts";
 import { plainText } from "../plain-text";
-import { endpointFor, readSettings, rememberedServers, saveSettings, secretName } from "../settings";
-import { isSameSource, serversAmong, type Source, useModel } from "./choice";
+import {
+  endpointFor,
+  readSettings,
+  rememberedServers,
+  saveSettings,
+  secretName,
+  type Server,
+} from "../settings";
+import { isSameSource, knownServers, type Source, useModel } from "./choice";
 import { EDITOR_SOURCE, listEditorModels } from "./language-models";
 import { serverName } from "./names";
 import { marked, pickFrom, SEPARATOR } from "./quick-pick";
 
 interface Offer {
-  source: Source;
+  source: Source & Pick<Server, "model">;
   /** Missing until it has answered. */
   models?: ModelInfo[];
 }
@@ -29,8 +36,7 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
   // Choosing a model may be how the user mends the settings.
   const settings = await readSettings(secrets).catch(() => undefined);
   const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
-  const servers = serversAmong([...(inUse ? [inUse.endpoint] : []), ...rememberedServers()]);
-  const fromServers = servers.map((source): Offer & { source: typeof source } => ({ source }));
+  const fromServers = knownServers(inUse).map((source): Offer & { source: Server } => ({ source }));
   const fromEditor: Offer = { source: EDITOR_SOURCE };
   const offers =
     inUse?.endpoint.provider === "editor" ? [fromEditor, ...fromServers] : [...fromServers, fromEditor];
@@ -57,7 +63,9 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
     list.busy = true;
     void askEditor();
     for (const offer of fromServers) {
-      void endpointFor(secrets, offer.source)
+      // That variable does not say which server its key is for, so a mere look at another must not send it.
+      const isInUse = inUse && isSameSource(inUse.endpoint, offer.source);
+      void endpointFor(secrets, offer.source, isInUse ? process.env : { ...process.env, TALLY_API_KEY: "" })
         .then((endpoint) => listModels(endpoint, undefined, closed.signal))
         .catch(() => [])
         .then((models) => show(offer, models));
@@ -89,8 +97,9 @@ function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
 
 function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse?: AgentSettings): Item[] {
   const chosen = inUse && isSameSource(inUse.endpoint, source) ? inUse.model : undefined;
-  const first = chosen === undefined ? [] : [models?.find(({ id }) => id === chosen) ?? { id: chosen }];
-  const items = [...first, ...(models ?? []).filter(({ id }) => id !== chosen)].map((model): Item => ({
+  const last = chosen ?? source.model;
+  const first = last === undefined ? [] : [models?.find(({ id }) => id === last) ?? { id: last }];
+  const items = [...first, ...(models ?? []).filter(({ id }) => id !== last)].map((model): Item => ({
     key: JSON.stringify([source.provider, source.url, model.id]),
     ...marked(model.name || model.id, model.id === chosen),
     description: describeModel(model, serverName(source)),
@@ -117,7 +126,7 @@ async function withoutList(secrets: vscode.SecretStorage, source: Source, isInUs
   const [type, forget] = [{ label: "Type a model's id…" }, { label: "Forget this server and its key" }];
   const picked = await vscode.window.showQuickPick(isInUse ? [type] : [type, forget], {
     title: plainText(serverName(source)),
-    placeHolder: "It may not be running, may need another key, or may keep no list",
+    placeHolder: "It may not be running, may need a key, or may keep no list",
   });
   if (picked === forget) {
     await saveSettings({ servers: rememberedServers().filter((each) => !isSameSource(each, source)) });
