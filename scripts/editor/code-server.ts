@@ -15,6 +15,8 @@ export interface CodeServerOptions {
   /** Without one, anyone on this machine can use the editor. */
   password?: string;
   trustEveryFolder: boolean;
+  /** It counts only if the profile has a language pack for it. */
+  locale?: string;
 }
 
 export interface CodeServer extends RunningProcess {
@@ -38,6 +40,7 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
     "--disable-update-check",
     "--disable-proxy",
     ...(options.trustEveryFolder ? ["--disable-workspace-trust"] : []),
+    ...(options.locale ? [`--locale=${options.locale}`] : []),
   ];
   const server = startProcess(node, [...common, ...flags], { env });
   const origin = await waitUntilReady(

@@ -1,4 +1,5 @@
 import { promptTokens } from "../models/price";
+import { t } from "../text/l10n";
 import { formatDuration } from "../text/time";
 import type { EventOf } from "../transcript/events";
 import type { TurnStats } from "./turn-stats";
@@ -17,24 +18,24 @@ const LARGEST_SHORTFALL = 0.1;
 /** Whether a turn reused the prefix of the last turn that was answered. The server's own figures decide. */
 export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): CacheVerdict {
   if (!earlier?.reply?.usage)
-    return { verdict: "unknown", text: "No earlier request of this chat could be reused." };
+    return { verdict: "unknown", text: t("No earlier request of this chat could be reused.") };
   if (turn.epoch && earlier.epoch && turn.epoch !== earlier.epoch) {
     return {
       verdict: "broke",
-      text: `It broke ${whereEpochsPart(earlier.epoch, turn.epoch)}, because ${turn.epoch.reason}.`,
+      text: t("It broke {0}, because {1}.", whereEpochsPart(earlier.epoch, turn.epoch), turn.epoch.reason),
     };
   }
   if (!turn.reply?.usage)
     return {
       verdict: "unknown",
-      text: "Tally sent the same prefix again. The figures come with a full reply.",
+      text: t("Tally sent the same prefix again. The figures come with a full reply."),
     };
   const read = turn.reply.usage.cacheRead;
   const sentBefore = promptTokens(earlier.reply.usage);
   if (read === undefined || sentBefore === 0)
     return {
       verdict: "unknown",
-      text: "Tally sent the same prefix again, but the server gave no cache figures.",
+      text: t("Tally sent the same prefix again, but the server gave no cache figures."),
     };
 
   const total = Object.values(earlier.bytes).reduce((sum, bytes) => sum + bytes, 0);
@@ -46,29 +47,34 @@ export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): Cac
   if (read >= reusable - Math.min(removed + PAGE_TOKENS, reusable * LARGEST_SHORTFALL)) {
     return {
       verdict: "held",
-      text: removed > 0 ? "It held, up to the previous status block, which was removed." : "It held.",
+      text: removed > 0 ? t("It held, up to the previous status block, which was removed.") : t("It held."),
     };
   }
   const gap = turn.request.at - earlier.request.at;
   const cause =
     gap > CACHE_LIFETIME_MS
-      ? `it had probably expired after ${formatDuration(gap)}`
+      ? t("it had probably expired after {0}", formatDuration(gap))
       : read === 0 && reusable < LARGEST_MINIMUM_TOKENS
-        ? "it may be too short for the server to cache"
-        : "the server does not say why";
+        ? t("it may be too short for the server to cache")
+        : t("the server does not say why");
   return {
     verdict: "broke",
-    text: `The server reused only ${read} of about ${reusable} tokens. Tally sent the same prefix again; ${cause}.`,
+    text: t(
+      "The server reused only {0} of about {1} tokens. Tally sent the same prefix again; {2}.",
+      read,
+      reusable,
+      cause,
+    ),
   };
 }
 
 function whereEpochsPart(before: EventOf<"epoch">, after: EventOf<"epoch">): string {
-  if (before.endpoint !== after.endpoint || before.model !== after.model) return "at the start";
-  if (JSON.stringify(before.tools) !== JSON.stringify(after.tools)) return "at the tools";
-  if (before.system !== after.system) return "at the system prompt";
+  if (before.endpoint !== after.endpoint || before.model !== after.model) return t("at the start");
+  if (JSON.stringify(before.tools) !== JSON.stringify(after.tools)) return t("at the tools");
+  if (before.system !== after.system) return t("at the system prompt");
   if (JSON.stringify(before.pinned ?? []) !== JSON.stringify(after.pinned ?? []))
-    return "at the pinned rules";
+    return t("at the pinned rules");
   return after.view
-    ? "at the first record that changed"
-    : "at the first old status block or thinking, if there was one";
+    ? t("at the first record that changed")
+    : t("at the first old status block or thinking, if there was one");
 }

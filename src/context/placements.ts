@@ -1,4 +1,5 @@
 import type { Message } from "../models/model";
+import { t } from "../text/l10n";
 import { estimateTokens } from "../text/tokens";
 import { activeBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
@@ -38,12 +39,12 @@ interface Verdict {
 }
 
 const WHY: Record<Decision["why"], string> = {
-  request: "required: the current request",
-  latest: "required: the latest round",
-  unanswered: "required: a notice since the last reply",
-  hit: "a retrieval hit",
-  user: "a message of the user's",
-  recent: "in order of recency",
+  request: t("required: the current request"),
+  latest: t("required: the latest round"),
+  unanswered: t("required: a notice since the last reply"),
+  hit: t("a retrieval hit"),
+  user: t("a message of the user's"),
+  recent: t("in order of recency"),
 };
 
 /** Everything that was stored on the active branch when `request` was sent: the records, the oldest first, and then the rest. */
@@ -82,11 +83,11 @@ export function placementsAt(events: readonly ChatEvent[], request: EventOf<"req
       ),
     ...skills.flatMap(({ name, state, text = "" }) =>
       state === "attached"
-        ? placeText(seq, "files", `The skill ${name}`, text, "Attached again after the compaction.")
+        ? placeText(seq, "files", t("The skill {0}", name), text, t("Attached again after the compaction."))
         : [],
     ),
     ...(summary
-      ? [placeText(seq, "summary", "The summary", summary.text, "It stands for the turns out of view.")]
+      ? [placeText(seq, "summary", t("The summary"), summary.text, t("It stands for the turns out of view."))]
       : []),
     ...(epoch?.pinned ?? []).map((pinned) => placePinned(pinned, epoch?.seq ?? 0)),
   ];
@@ -130,7 +131,7 @@ function placeText(
 
 function placePinned({ source, path, text }: Pinned, seq: number): Placement {
   const from = ({ file: "files", memory: "memory", note: "memory", message: "transcript" } as const)[source];
-  return placeText(seq, from, path ?? `Pinned: ${text}`, text, "Pinned, so it is in every request.");
+  return placeText(seq, from, path ?? t("Pinned: {0}", text), text, t("Pinned, so it is in every request."));
 }
 
 function placeRecord(
@@ -154,7 +155,7 @@ function placeRecord(
     record,
     source: event.type === "notice" && event.kind.startsWith("skill") ? "files" : "transcript",
     sight: stubbedAt ? "stubbed" : isSent ? "visible" : verdict?.isRetold ? "summarised" : "skipped",
-    reason: isRecalled ? "Brought back by retrieval, in a notice." : reasonFor(record, verdict),
+    reason: isRecalled ? t("Brought back by retrieval, in a notice.") : reasonFor(record, verdict),
     cost: () => recordTokens(record, { images, stubbedAt }),
     stored: () => [...own(), ...[...attachmentsOf(event), ...results].flatMap(({ text }) => text ?? [])],
     sent: () => (isSent ? sentTexts() : []),
@@ -162,16 +163,25 @@ function placeRecord(
 }
 
 function reasonFor(record: ChatRecord, verdict: Verdict | undefined): string {
-  if (!verdict) return "No compaction has come after it.";
+  if (!verdict) return t("No compaction has come after it.");
   const { turn, decision } = verdict;
-  const when = `after turn ${turn}`;
-  if (!decision) return `Left out ${when}: such a notice is spent by then, or is sent afresh.`;
+  if (!decision)
+    return t("Left out after turn {0}: such a notice is spent by then, or is sent afresh.", turn);
   const { why, shown, cost, left } = decision;
   if (shown === "no") {
     const asStubs = hasBulk(record) && cost < recordTokens(record, {}) * LEAST_SCALE;
-    return `Left out ${when}: ${asStubs ? "even with stubs " : ""}it needed ${cost} tokens, and ${left} were left.`;
+    return asStubs
+      ? t(
+          "Left out after turn {0}: even with stubs it needed {1} tokens, and {2} were left.",
+          turn,
+          cost,
+          left,
+        )
+      : t("Left out after turn {0}: it needed {1} tokens, and {2} were left.", turn, cost, left);
   }
-  return `Kept ${when}${shown === "whole" ? "" : " with stubs"}, ${WHY[why]}; ${left} tokens were left.`;
+  return shown !== "whole"
+    ? t("Kept after turn {0} with stubs, {1}; {2} tokens were left.", turn, WHY[why], left)
+    : t("Kept after turn {0}, {1}; {2} tokens were left.", turn, WHY[why], left);
 }
 
 /** What the model can read in these blocks. */

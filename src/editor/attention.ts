@@ -3,13 +3,15 @@ import type { StopReason } from "../transcript/events";
 import type { ChatPage } from "./chat-view";
 import type { CurrentChat } from "./current-chat";
 
-const WAITING = "Tally is waiting for your approval.";
+const WAITING = vscode.l10n.t("Tally is waiting for your approval.");
 
 /** Nothing for a task that the user stopped. */
 function newsOf(reason: StopReason): string | undefined {
   if (reason === "stopped") return undefined;
-  if (reason === "done") return "Tally has finished the task.";
-  return reason === "error" ? "Tally's task has failed." : "Tally has paused before the end of the task.";
+  if (reason === "done") return vscode.l10n.t("Tally has finished the task.");
+  return reason === "error"
+    ? vscode.l10n.t("Tally's task has failed.")
+    : vscode.l10n.t("Tally has paused before the end of the task.");
 }
 
 /** A badge and a notification for what happens while the chat is out of sight. */
@@ -35,7 +37,7 @@ export function registerAttention(
     const isOn = vscode.workspace.getConfiguration("tally").get("notifications") !== false;
     if (!isOn || page.isVisible()) return;
     void vscode.window
-      .showInformationMessage(message, "Show Chat")
+      .showInformationMessage(message, vscode.l10n.t("Show Chat"))
       .then((choice) => choice && vscode.commands.executeCommand("tally.chat.focus"));
   }
 

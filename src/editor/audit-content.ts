@@ -31,7 +31,7 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
 
   function startDrill(): void {
     const planted = plantMiscount(shell.analysis().events);
-    if (!planted) throw new Error("This chat has no status block to plant a miscount in.");
+    if (!planted) throw new Error(vscode.l10n.t("This chat has no status block to plant a miscount in."));
     drill = { ...planted, analysis: createAnalysis(shell.onProgress) };
     drill.analysis.add(planted.events);
     shell.substitute(drill.analysis, planted.turn);
@@ -39,16 +39,16 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
 
   async function exportReport(): Promise<void> {
     const { audited, damage, stuck } = shell.analysis();
-    if (stuck) throw new Error("The recount did not finish, so there is no report.");
+    if (stuck) throw new Error(vscode.l10n.t("The recount did not finish, so there is no report."));
     const report = reportOf(audited, damage);
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
     const target = await vscode.window.showSaveDialog({
-      title: "Export the audit as .json, or as text",
+      title: vscode.l10n.t("Export the audit as .json, or as text"),
       defaultUri: folder && vscode.Uri.joinPath(folder, "tally-audit.json"),
     });
     if (!target) return;
     if (throughLinks(target.fsPath) === throughLinks(shell.subject().file))
-      throw new Error("That is the transcript itself. Pick another name.");
+      throw new Error(vscode.l10n.t("That is the transcript itself. Pick another name."));
     const text = /\.json$/i.test(target.path) ? JSON.stringify(report, null, 2) : formatReport(report);
     await vscode.workspace.fs.writeFile(target, Buffer.from(`${text}\n`));
   }

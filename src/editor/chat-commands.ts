@@ -6,10 +6,10 @@ const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.
 /** Shows the chat in this file, or a new one. */
 export async function switchChat(current: CurrentChat, file?: string): Promise<void> {
   if (file !== current.file || !current.chat) {
-    const question = "Leave this chat? Its running task and jobs will be stopped.";
+    const question = vscode.l10n.t("Leave this chat? Its running task and jobs will be stopped.");
     if (
       isWorking(current) &&
-      !(await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave"))
+      !(await vscode.window.showWarningMessage(question, { modal: true }, vscode.l10n.t("Stop and Leave")))
     )
       return;
     await current.open(file);
@@ -27,8 +27,8 @@ export function registerChatCommands(
       typeof text === "string"
         ? text
         : await vscode.window.showInputBox({
-            title: "Run a task",
-            prompt: "Describe it.",
+            title: vscode.l10n.t("Run a task"),
+            prompt: vscode.l10n.t("Describe it."),
             ignoreFocusOut: true,
           });
     if (task === undefined) return {};

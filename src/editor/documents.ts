@@ -11,7 +11,7 @@ export function registerDocuments({
   subscriptions.push(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ query }) =>
-        texts.get(query) ?? '"Open this again from the Status Inspector."',
+        texts.get(query) ?? JSON.stringify(vscode.l10n.t("Open this again from the Status Inspector.")),
     }),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === SCHEME && texts.delete(uri.query)),
   );

@@ -56,15 +56,17 @@ export function inspectorContent(
         stats,
         earlier.findLast((each) => each.reply?.usage),
       ),
-      reply: reply ? viewOf(reply, model) : withoutReply("No reply is on record."),
+      reply: reply ? viewOf(reply, model) : withoutReply(vscode.l10n.t("No reply is on record.")),
     };
   }
 
   /** Indented for reading. Without the indentation it is the bytes that were sent. */
   function requestDocument({ request }: TurnStats): vscode.Uri {
     const { json, matchesHash } = rebuildRequest(shell.analysis().events, request);
-    const name = `Turn ${request.turn} request (${matchesHash ? "hash verified" : "HASH MISMATCH"}).json`;
-    return documentFor(name, JSON.stringify(JSON.parse(json), null, 2));
+    const name = matchesHash
+      ? vscode.l10n.t("Turn {0} request (hash verified)", request.turn)
+      : vscode.l10n.t("Turn {0} request (HASH MISMATCH)", request.turn);
+    return documentFor(`${name}.json`, JSON.stringify(JSON.parse(json), null, 2));
   }
 
   function reportContext(stats: TurnStats, query: ContextQuery): ContextReport {
@@ -82,7 +84,7 @@ export function inspectorContent(
     try {
       const settings = await readSettings(context.secrets);
       if (!isSetUp(settings.endpoint))
-        return withoutReply("No model is set up. The chat view offers the ways to get one.");
+        return withoutReply(vscode.l10n.t("No model is set up. The chat view offers the ways to get one."));
       return viewOf(
         await askAgain(shell.analysis().events, stats, block, settings, controller.signal),
         settings.model,

@@ -51,5 +51,8 @@ export function logEntryOf(event: ChatEvent): LogEntry | undefined {
  * words, which follow one, may repeat the request.
  */
 export function ownWords(message: string): string {
-  return message.replace(/"(?:[^"\\]|\\.)*"/gs, '"…"').replace(/:( \d{3}\b)?(\s.*|$)/s, ":$1 […]");
+  return message
+    .replace(/"(?:[^"\\]|\\.)*"/gs, '"…"')
+    .replace(/“.*”/s, "“…”")
+    .replace(/:( \d{3}\b)?(\s.*|$)|：.*/s, ":$1 […]");
 }

@@ -42,8 +42,8 @@ export function registerPanels(context: vscode.ExtensionContext, current: Curren
   /** `from` is a file when the explorer's menu asks, and a page when a panel does. */
   async function openTranscript(from: unknown): Promise<void> {
     const options = {
-      title: "Open a transcript",
-      filters: { "Tally transcripts": ["jsonl"], "All files": ["*"] },
+      title: vscode.l10n.t("Open a transcript"),
+      filters: { [vscode.l10n.t("Tally transcripts")]: ["jsonl"], [vscode.l10n.t("All files")]: ["*"] },
     };
     const uri = from instanceof vscode.Uri ? from : (await vscode.window.showOpenDialog(options))?.[0];
     if (uri) open(pageOf(from), { file: uri.fsPath, origin: "file" });

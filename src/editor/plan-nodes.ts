@@ -19,20 +19,20 @@ const PASSED = "testing.iconPassed";
 const WARNING = "list.warningForeground";
 const ERROR = "list.errorForeground";
 
-const ICONS: Record<Evidence | State, [icon: string, color?: string]> = {
-  pending: ["circle-large-outline"],
-  "in progress": ["loading~spin"],
-  paused: ["debug-pause"],
-  completed: ["pass"],
-  verified: ["pass-filled", PASSED],
-  claimed: ["pass"],
-  "ticked by the user": ["pass"],
-  "claimed, with no work behind it": ["question", WARNING],
-  stale: ["history", WARNING],
-  "passed, later changes unknown": ["question", WARNING],
-  "verify is flaky": ["warning", WARNING],
-  "verify failed": ["error", ERROR],
-  "verify now fails": ["error", ERROR],
+const LOOKS: Record<Evidence | State, [words: string, icon: string, color?: string]> = {
+  pending: [vscode.l10n.t("pending"), "circle-large-outline"],
+  "in progress": [vscode.l10n.t("in progress"), "loading~spin"],
+  paused: [vscode.l10n.t("paused"), "debug-pause"],
+  completed: [vscode.l10n.t("completed"), "pass"],
+  verified: [vscode.l10n.t("verified"), "pass-filled", PASSED],
+  claimed: [vscode.l10n.t("claimed"), "pass"],
+  "ticked by the user": [vscode.l10n.t("ticked by you"), "pass"],
+  "claimed, with no work behind it": [vscode.l10n.t("claimed, with no work behind it"), "question", WARNING],
+  stale: [vscode.l10n.t("stale"), "history", WARNING],
+  "passed, later changes unknown": [vscode.l10n.t("passed, later changes unknown"), "question", WARNING],
+  "verify is flaky": [vscode.l10n.t("verify is flaky"), "warning", WARNING],
+  "verify failed": [vscode.l10n.t("verify failed"), "error", ERROR],
+  "verify now fails": [vscode.l10n.t("verify now fails"), "error", ERROR],
 };
 
 /** The top of the Plan tree: phases with their todos, or just the todos. Under each are the calls made for it. */
@@ -44,7 +44,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
     return (gauge.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
       ...leaf(`${tool} ${rows.call(callId)?.subject.replace(/\s+/g, " ").slice(0, 200) ?? ""}`, turn),
       id: `call ${item.key} ${callId}`,
-      description: `turn ${turn}${failed ? " · failed" : ""}`,
+      description: failed ? vscode.l10n.t("turn {0} · failed", turn) : vscode.l10n.t("turn {0}", turn),
       iconPath: icon(failed ? ["close", ERROR] : ["debug-step-into"]),
     }));
   }
@@ -53,10 +53,12 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
     const { ms = 0, turn = 0, calls = [] } = gauge.effortOf(item) ?? {};
     const evidence = gauge.evidenceOf(item);
     const isUsers = "addedByUser" in item && item.addedByUser;
+    const [stateWords] = LOOKS[state];
+    const [words, ...look] = LOOKS[evidence ?? state];
     const notes = [
-      state === "paused" && state,
-      evidence === "ticked by the user" ? "ticked by you" : evidence,
-      isUsers && "added by you",
+      state === "paused" && stateWords,
+      evidence && words,
+      isUsers && vscode.l10n.t("added by you"),
       ms > 0 && formatDuration(ms),
     ].filter(Boolean);
     const { Expanded, Collapsed, None } = vscode.TreeItemCollapsibleState;
@@ -68,13 +70,13 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
       description: notes.join(" · "),
       tooltip: [
         item.title,
-        [state, ...notes.filter((note) => note !== state)].join(" · "),
-        item.verify && `Verify: ${item.verify}`,
+        [...new Set([stateWords, ...notes])].join(" · "),
+        item.verify && vscode.l10n.t("Verify: {0}", item.verify),
       ]
         .filter(Boolean)
         .join("\n"),
-      accessibilityInformation: { label: [item.title, ...new Set([state, ...notes])].join(", ") },
-      iconPath: icon(ICONS[evidence ?? state]),
+      accessibilityInformation: { label: [item.title, ...new Set([stateWords, ...notes])].join(", ") },
+      iconPath: icon(look),
       collapsibleState,
       children: () => [...todos.map(todoNode), ...callNodes(item)],
     };
@@ -99,7 +101,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
   );
   const abandoned = gauge.abandoned().map(({ title, verify }) => ({
     ...leaf(title, 0),
-    description: `verify failed, then was changed or dropped: ${verify}`,
+    description: vscode.l10n.t("verify failed, then was changed or dropped: {0}", verify),
     iconPath: icon(["warning", WARNING]),
   }));
   return [...(holder ? phases : plan.todos.map(todoNode)), ...abandoned];
@@ -107,7 +109,9 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
 
 function leaf(label: string, turn: number): PlanNode {
   const command =
-    turn > 0 ? { title: "Open Turn", command: "tally.openInspector", arguments: [turn] } : undefined;
+    turn > 0
+      ? { title: vscode.l10n.t("Open Turn"), command: "tally.openInspector", arguments: [turn] }
+      : undefined;
   return { label: plainText(label), command, children: () => [] };
 }
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { openTodos } from "../planning/plan";
 import type { TodoEdit } from "../planning/todos";
-import { plural } from "../text/plural";
+import { tCount } from "../text/l10n";
 import type { CurrentChat } from "./current-chat";
 import { onFileEvent } from "./file-events";
 import type { Tree } from "./first-use";
@@ -25,14 +25,14 @@ export function registerPlanView(
   function redraw(): void {
     const plan = current.chat?.state.status.plan.plan();
     const open = plan ? openTodos(plan).length : 0;
-    view.badge = { value: open, tooltip: plural(open, "open todo") };
+    view.badge = { value: open, tooltip: tCount(open, "{0} open todo", "{0} open todos") };
     view.description = plan?.goal;
     tree.redraw();
   }
 
   function edit(change: TodoEdit): void {
     try {
-      if (!current.chat) throw new Error(current.failure ?? "Open a folder first.");
+      if (!current.chat) throw new Error(current.failure ?? vscode.l10n.t("Open a folder first."));
       current.chat.editTodo(change);
     } catch (error) {
       void vscode.window.showErrorMessage(plainText((error as Error).message));
@@ -44,8 +44,8 @@ export function registerPlanView(
       typeof given === "string"
         ? given
         : await vscode.window.showInputBox({
-            prompt: "The model is told that you added it.",
-            title: "Add a todo",
+            prompt: vscode.l10n.t("The model is told that you added it."),
+            title: vscode.l10n.t("Add a todo"),
           });
     if (title) edit({ action: "add", title });
   }

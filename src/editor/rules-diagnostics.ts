@@ -21,7 +21,7 @@ export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionCont
     const range = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
     const diagnostic = new vscode.Diagnostic(
       range,
-      `${message} Until this is fixed, a chat keeps the last good rules that it had.`,
+      vscode.l10n.t("{0} Until this is fixed, a chat keeps the last good rules that it had.", message),
     );
     diagnostics.set(vscode.Uri.file(file), [Object.assign(diagnostic, { source: "Tally" })]);
   }

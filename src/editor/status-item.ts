@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { currentPhase, openTodos } from "../planning/plan";
-import { plural } from "../text/plural";
+import { tCount } from "../text/l10n";
 import type { CurrentChat } from "./current-chat";
 
 /** Two items in the editor's status bar: the task's progress, and a warning once a value has failed its recount. */
@@ -8,11 +8,11 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
   const progress = vscode.window.createStatusBarItem("tally.progress", vscode.StatusBarAlignment.Left);
   const drift = vscode.window.createStatusBarItem("tally.drift", vscode.StatusBarAlignment.Left);
   const warning = new vscode.ThemeColor("statusBarItem.warningBackground");
-  Object.assign(progress, { name: "Tally Progress", command: "tally.chat.focus" });
+  Object.assign(progress, { name: vscode.l10n.t("Tally Progress"), command: "tally.chat.focus" });
   Object.assign(drift, {
-    name: "Tally Audit",
+    name: vscode.l10n.t("Tally Audit"),
     backgroundColor: warning,
-    tooltip: "Values that failed their recount were sent as unknown.",
+    tooltip: vscode.l10n.t("Values that failed their recount were sent as unknown."),
   });
   let asking: string | undefined;
 
@@ -32,12 +32,13 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
           ? "debug-pause"
           : "checklist";
     const parts = [
-      phase && `phase ${plan.phases.indexOf(phase) + 1}/${plan.phases.length}`,
+      phase && vscode.l10n.t("phase {0}/{1}", plan.phases.indexOf(phase) + 1, plan.phases.length),
       // The list holds the todos of the last phase only.
       !phase && plan.phases.length > 0 && open.length === 0
-        ? "plan complete"
-        : plan.todos.length > 0 && `${plan.todos.length - open.length}/${plan.todos.length} todos`,
-      needsUser && "needs approval",
+        ? vscode.l10n.t("plan complete")
+        : plan.todos.length > 0 &&
+          vscode.l10n.t("{0}/{1} todos", plan.todos.length - open.length, plan.todos.length),
+      needsUser && vscode.l10n.t("needs approval"),
     ];
     progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();
     progress.tooltip = open.find(({ status }) => status === "in_progress")?.title ?? phase?.title;
@@ -50,8 +51,12 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
       row.kind === "turn" && row.withheld.length > 0 ? [row.turn] : [],
     );
     if (turns.length === 0) return drift.hide();
-    drift.text = `$(warning) Tally: drift in ${plural(turns.length, "turn")}`;
-    drift.command = { title: "Open Status Audit", command: "tally.openAudit", arguments: turns.slice(-1) };
+    drift.text = `$(warning) ${tCount(turns.length, "Tally: drift in {0} turn", "Tally: drift in {0} turns")}`;
+    drift.command = {
+      title: vscode.l10n.t("Open Status Audit"),
+      command: "tally.openAudit",
+      arguments: turns.slice(-1),
+    };
     drift.show();
   }
 

@@ -1,3 +1,4 @@
+import { t } from "../text/l10n";
 import { visible } from "../text/visible";
 import type { LiveCommand, LiveEvent } from "../workspace/live-commands";
 import { soon } from "./soon";
@@ -32,8 +33,9 @@ export function createTerminalText(write: (text: string) => void): (event: LiveE
   const printLine = (line: string): void => print(`${isLineOpen ? "\n" : ""}${line}\n`);
 
   function turnTo(command: LiveCommand): void {
-    const job = command.jobId === undefined ? "" : `job ${command.jobId}: `;
-    if (command !== speaker) printLine(dim(`── ${job}${shown(command.line, 60).replaceAll("\n", " ")}`));
+    if (command === speaker) return;
+    const line = shown(command.line, 60).replaceAll("\n", " ");
+    printLine(dim(`── ${command.jobId === undefined ? line : t("job {0}: {1}", command.jobId, line)}`));
     speaker = command;
   }
 
@@ -48,7 +50,7 @@ export function createTerminalText(write: (text: string) => void): (event: LiveE
     allowance = Math.max(allowance - text.length, 0);
     const skipped = batch.length - text.length;
     turnTo(command);
-    if (skipped) printLine(dim(`[${skipped} characters came too fast to show]`));
+    if (skipped) printLine(dim(t("[{0} characters came too fast to show]", skipped)));
     print(text);
   }
   const flushSoon = soon(() => [...pending.keys()].forEach(flush), FLUSH_MS);

@@ -7,7 +7,7 @@ import { createLiveFeed } from "./live-feed";
 import { createTerminalText, dim } from "./terminal-text";
 
 const CTRL_C = "\x03";
-const INTRO = `${dim("Tally's commands appear here. Ctrl+C stops the task, or else the newest job. Other keys do nothing.")}\r\n`;
+const INTRO = `${dim(vscode.l10n.t("Tally's commands appear here. Ctrl+C stops the task, or else the newest job. Other keys do nothing."))}\r\n`;
 /** What a terminal that opens later, or again, starts with. */
 const BACKLOG_LENGTH = 100_000;
 

@@ -49,7 +49,7 @@ export interface TranscriptPanel {
   onDidDispose: vscode.Event<void>;
 }
 
-const TITLES = { inspector: "Status Inspector", audit: "Status Audit" };
+const TITLES = { inspector: vscode.l10n.t("Status Inspector"), audit: vscode.l10n.t("Status Audit") };
 const UPDATE_MS = 100;
 const POLL_MS = 1000;
 
@@ -105,7 +105,8 @@ export function openTranscriptPanel<Message>(
     const overview: Overview = {
       id,
       title: restoreTags(
-        turns[0]?.prompt ?? (subject.origin === "chat" ? "New chat" : path.basename(subject.file)),
+        turns[0]?.prompt ??
+          (subject.origin === "chat" ? vscode.l10n.t("New chat") : path.basename(subject.file)),
       ).slice(0, 200),
       origin: copy ? "drill" : subject.origin,
       model: turns[0]?.epoch?.model,
@@ -142,7 +143,7 @@ export function openTranscriptPanel<Message>(
       case "openEvent":
         return vscode.window.showTextDocument(
           documentFor(
-            `Line ${followed.lineOf(message.seq)}.json`,
+            `${vscode.l10n.t("Line {0}", followed.lineOf(message.seq))}.json`,
             JSON.stringify(events[message.seq], null, 2),
           ),
           { viewColumn: vscode.ViewColumn.Beside },
@@ -201,8 +202,22 @@ export function openTranscriptPanel<Message>(
 }
 
 function problemOf({ failure, lineOf }: FollowedFile, { stuck, damage }: Analysis): string | undefined {
-  if (stuck) return `Line ${lineOf(stuck.seq)}: the recount cannot get past this line (${stuck.cause}).`;
+  if (stuck)
+    return vscode.l10n.t(
+      "Line {0}: the recount cannot get past this line ({1}).",
+      lineOf(stuck.seq),
+      stuck.cause,
+    );
   if (!damage) return failure;
-  const shown = damage.kind === "newer" ? "What this one can read" : "What comes before it";
-  return `Line ${damage.line}: ${damage.cause}. ${shown} is shown, and the file is left as it is.`;
+  return damage.kind === "newer"
+    ? vscode.l10n.t(
+        "Line {0}: {1}. What this one can read is shown, and the file is left as it is.",
+        damage.line,
+        damage.cause,
+      )
+    : vscode.l10n.t(
+        "Line {0}: {1}. What comes before it is shown, and the file is left as it is.",
+        damage.line,
+        damage.cause,
+      );
 }

@@ -15,12 +15,14 @@ export async function openTally({
   connected = true,
   env = {},
   extensions = [],
+  locale = undefined,
 }) {
   const server = await startModelServer([], { key: UI_KEY });
   onCleanup(server.close);
   const workbench = await openWorkbench({
     folder,
     restricted,
+    locale,
     settings: {
       "window.autoDetectColorScheme": true,
       "window.dialogStyle": "custom",

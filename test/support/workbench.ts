@@ -5,6 +5,7 @@ import { folderUrl, startCodeServer, type CodeServer } from "../../scripts/edito
 import { addExtension, createProfile, updateSettings, type Settings } from "../../scripts/editor/profile";
 import { testEnvironment } from "../../scripts/system/environment";
 import { makeScratchFolder, removeFolder } from "../../scripts/system/paths";
+import { writeLanguagePack } from "./language-pack";
 
 /** Enough for a hook that calls `openWorkbench` on a busy machine. */
 export const WORKBENCH_TIMEOUT_MS = 180_000;
@@ -21,6 +22,8 @@ export interface WorkbenchOptions {
   env?: Record<string, string>;
   /** Opens the folder untrusted, in Restricted Mode. */
   restricted?: boolean;
+  /** The display language, such as `zh-cn`. */
+  locale?: string;
 }
 
 export interface Workbench {
@@ -35,7 +38,7 @@ export interface Workbench {
 
 /** A real VS Code workbench (code-server in headless Chromium) with its own home folder and profile. */
 export async function openWorkbench(options: WorkbenchOptions): Promise<Workbench> {
-  const { folder, vsix = process.env.TALLY_VSIX, settings, env, restricted } = options;
+  const { folder, vsix = process.env.TALLY_VSIX, settings, env, restricted, locale } = options;
   const scratch = makeScratchFolder("workbench");
   let server: CodeServer | undefined;
   let browser: Browser | undefined;
@@ -56,7 +59,9 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
       vsix: vsix && resolve(vsix),
       env: { ...testEnvironment(join(scratch, "home")), ...env },
       trustEveryFolder: !restricted,
+      locale,
     });
+    if (locale) writeLanguagePack(profile.userDataDir, locale);
     browser = await launchBrowser();
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     const url = folderUrl(server, resolve(folder));

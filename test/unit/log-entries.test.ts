@@ -38,6 +38,7 @@ describe("the log", () => {
       ownWords("Cannot reach http://127.0.0.1:1 (EPIPE)."),
       "Cannot reach http://127.0.0.1:1 (EPIPE).",
     );
+    assert.equal(ownWords("没有技能“a”：原话"), "没有技能“…”: […]");
     assert.equal(ownWords("Server error: 500"), "Server error: 500 […]");
   });
 });

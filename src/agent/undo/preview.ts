@@ -1,4 +1,4 @@
-import { plural } from "../../text/plural";
+import { t, tCount } from "../../text/l10n";
 import { quote } from "../../text/quote";
 import { type Concern, type FilePlan, needsWrite } from "./file-plan";
 import type { RestorePlan } from "./plan";
@@ -7,27 +7,22 @@ import type { RestorePlan } from "./plan";
 export const MAX_FILES_SHOWN = 8;
 const MAX_COMMANDS = 3;
 
-const CONCERNS: Record<Concern, string> = {
-  changed: "other changes to it would be lost",
-  outside: "it is outside the workspace",
-  git: "it is part of .git",
-  hard_link: "it has other names (hard links)",
-};
-
 export function describeConcerns({ concerns, current }: FilePlan): string {
-  return concerns
-    .map((concern) =>
-      concern === "changed" && !current ? "it has been deleted or moved since" : CONCERNS[concern],
-    )
-    .join(", and ");
+  const words: Record<Concern, string> = {
+    changed: current ? t("other changes to it would be lost") : t("it has been deleted or moved since"),
+    outside: t("it is outside the workspace"),
+    git: t("it is part of .git"),
+    hard_link: t("it has other names (hard links)"),
+  };
+  return concerns.map((concern) => words[concern]).join(t(", and "));
 }
 
 export function describeEffect({ current, target, counts, merged, unsaved, concerns }: FilePlan): string {
-  if (!target) return unsaved ? "remove, with its unsaved typing" : "remove";
+  if (!target) return unsaved ? t("remove, with its unsaved typing") : t("remove");
   return [
-    current ? `+${counts.added} −${counts.removed}` : "bring back",
-    merged && "keeping the other changes",
-    unsaved && (concerns.includes("changed") ? "over unsaved typing" : "saved"),
+    current ? `+${counts.added} −${counts.removed}` : t("bring back"),
+    merged && t("keeping the other changes"),
+    unsaved && (concerns.includes("changed") ? t("over unsaved typing") : t("saved")),
   ]
     .filter(Boolean)
     .join(", ");
@@ -43,38 +38,48 @@ export function describePlan({ request, files, blocked, messages, commands }: Re
   return [
     [
       messages.leaving > 0 &&
-        `The chat loses ${plural(messages.leaving, "message")} of yours, with the replies.`,
-      messages.returning > 0 && `The chat gets back ${plural(messages.returning, "message")} of yours.`,
-      writes.length === 0 && "No file changes.",
+        tCount(
+          messages.leaving,
+          "The chat loses {0} message of yours, with the replies.",
+          "The chat loses {0} messages of yours, with the replies.",
+        ),
+      messages.returning > 0 &&
+        tCount(
+          messages.returning,
+          "The chat gets back {0} message of yours.",
+          "The chat gets back {0} messages of yours.",
+        ),
+      writes.length === 0 && t("No file changes."),
     ]
       .filter(Boolean)
       .join(" "),
     list(
-      "Files that go back:",
+      t("Files that go back:"),
       plain.map((file) => `${name(file)}: ${describeEffect(file)}`),
     ),
     list(
-      "Left alone unless you say otherwise:",
+      t("Left alone unless you say otherwise:"),
       asked.map((file) => `${name(file)}: ${describeConcerns(file)}`),
     ),
     list(
-      "Cannot be restored:",
+      t("Cannot be restored:"),
       blocked.map((file) => `${name(file)}: ${file.why}`),
     ),
     isRewind &&
       (list(
-        "What commands did is not undone:",
+        t("What commands did is not undone:"),
         commands.map((command) => quote(command)),
         MAX_COMMANDS,
       ) ||
-        "What commands did is not undone."),
-    "You can undo this from the chat.",
+        t("What commands did is not undone.")),
+    t("You can undo this from the chat."),
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
 function list(heading: string, items: string[], most = MAX_FILES_SHOWN): string {
-  const shown = items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+  const shown =
+    items.length > most ? [...items.slice(0, most), t("and {0} more", items.length - most)] : items;
   return items.length > 0 ? [heading, ...shown.map((item) => `• ${item}`)].join("\n") : "";
 }

@@ -1,6 +1,7 @@
 import { chmod, rmdir, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { inEnglish } from "../../text/l10n";
 import type { EventOf } from "../../transcript/events";
 import { TranscriptError } from "../../transcript/read";
 import { replaceContent } from "../../workspace/content";
@@ -30,7 +31,8 @@ export function restore(
     const outcome = { paths: [] as string[], writes: [] as number[], left: [...plan.blocked] };
     for (const file of plan.files) {
       try {
-        if (file.concerns.length > 0 && !allowed.includes(file.file)) throw new Error(describeConcerns(file));
+        if (file.concerns.length > 0 && !allowed.includes(file.file))
+          throw new Error(inEnglish(() => describeConcerns(file)));
         outcome.writes.push(await restoreFile(session, file));
         if (needsWrite(file)) outcome.paths.push(file.path);
         if (file.current && !file.target) await removeEmptyFolders(chat, file.file);

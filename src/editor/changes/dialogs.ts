@@ -5,7 +5,7 @@ import { type FilePlan, needsWrite } from "../../agent/undo/file-plan";
 import { planRestore, type RestorePlan, type RestoreRequest } from "../../agent/undo/plan";
 import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../agent/undo/preview";
 import { restore } from "../../agent/undo/restore";
-import { plural } from "../../text/plural";
+import { tCount } from "../../text/l10n";
 import { quote } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { visible } from "../../text/visible";
@@ -16,7 +16,7 @@ import { plainText } from "../plain-text";
 
 const MAX_MESSAGE_SHOWN = 80;
 const MAX_NAME_IN_BUTTON = 24;
-const LIST_ALL = "List All Files…";
+const LIST_ALL = vscode.l10n.t("List All Files…");
 
 const labelOf = (text: string): string => plainText(visible(text));
 const warn = (message: string): undefined => void vscode.window.showWarningMessage(plainText(message));
@@ -32,7 +32,10 @@ export async function pickMessage({ chat }: CurrentChat): Promise<number | undef
     }))
     .reverse();
   const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: items.length > 0 ? "Rewind to before this message" : "This chat has no messages yet",
+    placeHolder:
+      items.length > 0
+        ? vscode.l10n.t("Rewind to before this message")
+        : vscode.l10n.t("This chat has no messages yet"),
   });
   return picked?.seq;
 }
@@ -44,22 +47,28 @@ export async function confirmAndRestore(
   alwaysAsks: boolean,
 ): Promise<EventOf<"review" | "rewind"> | undefined> {
   const { chat } = current;
-  if (!chat) return warn(current.failure ?? "Open a folder first.");
+  if (!chat) return warn(current.failure ?? vscode.l10n.t("Open a folder first."));
   for (let isAgain = false; ; isAgain = true) {
-    if (chat.isBusy()) return warn("A task is running. Stop it first.");
+    if (chat.isBusy()) return warn(vscode.l10n.t("A task is running. Stop it first."));
     const plan = await planRestore(chat, request).catch((error: Error) => warn(error.message));
     if (!plan) return undefined;
     if (request.kind !== "rewind" && plan.files.length === 0) {
-      const reasons = plan.blocked.map(({ path, why }) => `${quote(path)} cannot be restored: ${why}.`);
-      return warn(
-        reasons.join(" ") || `There is nothing to ${request.kind === "revert" ? "revert" : "undo"}.`,
+      const reasons = plan.blocked.map(({ path, why }) =>
+        vscode.l10n.t("{0} cannot be restored: {1}.", quote(path), why),
       );
+      const nothing =
+        request.kind === "revert"
+          ? vscode.l10n.t("There is nothing to revert.")
+          : vscode.l10n.t("There is nothing to undo.");
+      return warn(reasons.join(" ") || nothing);
     }
     const asks = alwaysAsks || plan.files.some(({ concerns }) => concerns.length > 0);
     const allowed = asks ? await confirm(chat, plan, isAgain) : [];
     if (!allowed) return undefined;
     const result = await current.run(async (now) =>
-      now === chat ? restore(chat, plan, allowed) : warn("Another chat was opened. Nothing was changed."),
+      now === chat
+        ? restore(chat, plan, allowed)
+        : warn(vscode.l10n.t("Another chat was opened. Nothing was changed.")),
     );
     if (result === "outdated") continue;
     // The chat says the same, but it may be out of sight.
@@ -68,7 +77,7 @@ export async function confirmAndRestore(
         (file) => file.path === path && (file.concerns.length === 0 || allowed.includes(file.file)),
       ),
     );
-    if (failed) warn(`${quote(failed.path)} was not restored: ${failed.why}`);
+    if (failed) warn(vscode.l10n.t("{0} was not restored: {1}", quote(failed.path), failed.why));
     return result;
   }
 }
@@ -81,26 +90,30 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
   const [only] = asked.length === 1 ? asked : [];
   const needsLeave = plan.request.kind !== "rewind" && asked.length > 0 && asked.length === writes.length;
   // Enter presses the first, which must lose nothing.
-  const cautious = needsLeave ? "Leave Alone" : verb;
+  const cautious = needsLeave ? vscode.l10n.t("Leave Alone") : verb;
   const buttons = [cautious];
   if (only) {
     const name = quote(basename(only.file), MAX_NAME_IN_BUTTON);
-    buttons.push(`${only.target ? "Overwrite" : "Remove"} ${name}${needsLeave ? "" : " Too"}`);
-  } else if (asked.length > 0) buttons.push("Choose Files…");
+    const [alone, too] = only.target
+      ? [vscode.l10n.t("Overwrite {0}", name), vscode.l10n.t("Overwrite {0} Too", name)]
+      : [vscode.l10n.t("Remove {0}", name), vscode.l10n.t("Remove {0} Too", name)];
+    buttons.push(needsLeave ? alone : too);
+  } else if (asked.length > 0) buttons.push(vscode.l10n.t("Choose Files…"));
   if (writes.length + plan.blocked.length > MAX_FILES_SHOWN) buttons.push(LIST_ALL);
 
-  const detail = `${isAgain ? "Something changed meanwhile, so nothing was done.\n\n" : ""}${describePlan(plan)}`;
+  const again = isAgain ? `${vscode.l10n.t("Something changed meanwhile, so nothing was done.")}\n\n` : "";
+  const detail = again + describePlan(plan);
   const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
   if (answer === undefined) return undefined;
   if (answer === LIST_ALL) {
     const blocked = plan.blocked.map(({ path, why }) => ({
       label: labelOf(path),
-      description: "cannot be restored",
+      description: vscode.l10n.t("cannot be restored"),
       detail: plainText(why),
     }));
     await vscode.window.showQuickPick([...writes.map(itemOf), ...blocked], {
       title: question,
-      placeHolder: "Press Escape to go back",
+      placeHolder: vscode.l10n.t("Press Escape to go back"),
     });
     return confirm(chat, plan, false);
   }
@@ -110,8 +123,8 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
 
 async function chooseFiles(files: FilePlan[]): Promise<string[] | undefined> {
   const picked = await vscode.window.showQuickPick(files.map(itemOf), {
-    title: "Restore these too?",
-    placeHolder: "A file that is not ticked is left alone",
+    title: vscode.l10n.t("Restore these too?"),
+    placeHolder: vscode.l10n.t("A file that is not ticked is left alone"),
     canPickMany: true,
     ignoreFocusOut: true,
   });
@@ -125,14 +138,25 @@ function itemOf(plan: FilePlan): vscode.QuickPickItem & { file: string } {
 
 function wordsFor(chat: Chat, { request, kind, files }: RestorePlan): { question: string; verb: string } {
   if (kind === "undo")
-    return { question: `Undo the ${request.kind === "rewind" ? "rewind" : "revert"}?`, verb: "Undo" };
+    return {
+      question:
+        request.kind === "rewind" ? vscode.l10n.t("Undo the rewind?") : vscode.l10n.t("Undo the revert?"),
+      verb: vscode.l10n.t("Undo"),
+    };
   if (request.kind !== "rewind") {
-    const count = plural(files.filter(needsWrite).length, "file");
-    return { question: `Revert Tally's edits to ${count}?`, verb: "Revert" };
+    const question = tCount(
+      files.filter(needsWrite).length,
+      "Revert Tally's edits to {0} file?",
+      "Revert Tally's edits to {0} files?",
+    );
+    return { question, verb: vscode.l10n.t("Revert") };
   }
   const point = chat.events[request.to];
-  const question = point?.type === "user" ? `Rewind to before “${excerptOf(point)}”?` : "Rewind again?";
-  return { question, verb: "Rewind" };
+  const question =
+    point?.type === "user"
+      ? vscode.l10n.t("Rewind to before “{0}”?", excerptOf(point))
+      : vscode.l10n.t("Rewind again?");
+  return { question, verb: vscode.l10n.t("Rewind") };
 }
 
 function excerptOf({ text }: EventOf<"user">): string {

@@ -44,11 +44,16 @@ export function registerChangeDiffs(
   );
   return {
     commandFor({ file, revert }, uri) {
-      if ("blocked" in revert) return { title: "Open", command: "vscode.open", arguments: [uri] };
+      if ("blocked" in revert)
+        return { title: vscode.l10n.t("Open"), command: "vscode.open", arguments: [uri] };
       const before = beforeOf(file);
       const now = revert.current ? uri : before.with({ query: "" });
-      const title = `${path.basename(file)} (Tally's changes)`;
-      return { title: "Show Changes", command: "vscode.diff", arguments: [before, now, title] };
+      const title = vscode.l10n.t("{0} (Tally's changes)", path.basename(file));
+      return {
+        title: vscode.l10n.t("Show Changes"),
+        command: "vscode.diff",
+        arguments: [before, now, title],
+      };
     },
     refresh: (file) => changed.fire(beforeOf(file)),
     async closeAllBut(files) {

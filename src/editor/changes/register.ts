@@ -42,7 +42,7 @@ export function registerChanges(
   function undoRewind(): Promise<void> {
     const branch = activeBranch(current.chat?.events ?? []);
     const last = branch.findLast((event) => event.type === "rewind" && event.kind !== "undo");
-    if (!last) void vscode.window.showInformationMessage("This chat has no rewind to undo.");
+    if (!last) void vscode.window.showInformationMessage(vscode.l10n.t("This chat has no rewind to undo."));
     return rewind(last?.seq);
   }
 

@@ -4,7 +4,7 @@ import { type Change, changeOf, unreviewedEdits } from "../../agent/undo/changes
 import { historyOf } from "../../agent/undo/history";
 import type { LineCounts } from "../../agent/undo/merge";
 import { describeConcerns } from "../../agent/undo/preview";
-import { plural } from "../../text/plural";
+import { tCount } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import type { ChatEvent } from "../../transcript/events";
 import { stampOf } from "../../workspace/files";
@@ -79,7 +79,7 @@ export function registerChangesView(
     drawn = await items();
     const sum = (kind: keyof LineCounts): number =>
       drawn.reduce((total, { counts }) => total + counts[kind], 0);
-    view.description = `${plural(drawn.length, "file")}, +${sum("added")} −${sum("removed")}`;
+    view.description = `${tCount(drawn.length, "{0} file", "{0} files")}, +${sum("added")} −${sum("removed")}`;
     redrawn.fire(undefined);
     await vscode.commands.executeCommand("setContext", "tally.hasChanges", drawn.length > 0);
   }
@@ -121,18 +121,23 @@ function itemOf({ file, path: name, revert }: Change, uri: vscode.Uri, command: 
   const isNew = plan && !plan.target;
   const warning =
     "blocked" in revert
-      ? `Cannot be reverted: ${revert.blocked}.`
-      : revert.concerns.length > 0 && `Reverting asks first: ${describeConcerns(revert)}.`;
+      ? vscode.l10n.t("Cannot be reverted: {0}.", revert.blocked)
+      : revert.concerns.length > 0 && vscode.l10n.t("Reverting asks first: {0}.", describeConcerns(revert));
   const folder = path.dirname(name);
-  const summary =
-    plan && `${isNew ? "new file, " : ""}${plural(counts.added, "line")} added, ${counts.removed} removed`;
+  const lines = tCount(
+    counts.added,
+    "{0} line added, {1} removed",
+    "{0} lines added, {1} removed",
+    counts.removed,
+  );
+  const summary = plan && (isNew ? vscode.l10n.t("new file, {0}", lines) : lines);
   return {
     id: file,
     file,
     counts,
     label: plainText(visible(path.basename(file))),
     description: [
-      plan && (isNew ? `+${counts.added} new` : `+${counts.added} −${counts.removed}`),
+      plan && (isNew ? vscode.l10n.t("+{0} new", counts.added) : `+${counts.added} −${counts.removed}`),
       folder !== "." && plainText(visible(folder)),
     ]
       .filter(Boolean)

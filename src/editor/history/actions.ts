@@ -18,19 +18,19 @@ export type Action = (chat: ChatSummary, current: CurrentChat) => Promise<void>;
 
 export const renameChat: Action = async ({ file, title }, current) => {
   const given = await vscode.window.showInputBox({
-    title: "Rename Chat",
+    title: vscode.l10n.t("Rename Chat"),
     value: title,
-    prompt: "With no name, the chat is listed by its first message.",
+    prompt: vscode.l10n.t("With no name, the chat is listed by its first message."),
     validateInput: (value) =>
       oneLine(value).length > MAX_TITLE_LENGTH
-        ? `A name has at most ${MAX_TITLE_LENGTH} characters.`
+        ? vscode.l10n.t("A name has at most {0} characters.", MAX_TITLE_LENGTH)
         : undefined,
   });
   const text = oneLine(given ?? title);
   if (text === title) return;
   if (current.chat?.file === file) return current.chat.rename(text);
   // The log would make a new file for it.
-  if (!existsSync(file)) throw new Error("This chat has been deleted.");
+  if (!existsSync(file)) throw new Error(vscode.l10n.t("This chat has been deleted."));
   openLog(file, () => undefined).append({ type: "title", text });
 };
 
@@ -40,12 +40,16 @@ export const deleteChat: Action = async ({ file, title }, current) => {
   try {
     requireFree();
     const detail = [
-      file === current.file && isWorking(current) && "Its running task and jobs will be stopped.",
-      "Its messages, snapshots and command outputs are deleted for good. Your files stay as they are, and Tally can no longer revert this chat's edits.",
+      file === current.file &&
+        isWorking(current) &&
+        vscode.l10n.t("Its running task and jobs will be stopped."),
+      vscode.l10n.t(
+        "Its messages, snapshots and command outputs are deleted for good. Your files stay as they are, and Tally can no longer revert this chat's edits.",
+      ),
     ];
-    const question = `Delete the chat "${plainText(visible(title))}"?`;
+    const question = vscode.l10n.t('Delete the chat "{0}"?', plainText(visible(title)));
     const options = { modal: true, detail: detail.filter(Boolean).join(" ") };
-    if (!(await vscode.window.showWarningMessage(question, options, "Delete"))) return;
+    if (!(await vscode.window.showWarningMessage(question, options, vscode.l10n.t("Delete")))) return;
     // The user is not taken out of a chat that then stays.
     requireFree();
     if (file === current.file) await current.open();
@@ -54,7 +58,7 @@ export const deleteChat: Action = async ({ file, title }, current) => {
   } catch (error) {
     if (!(error instanceof TranscriptBusyError)) throw error;
     throw new Error(
-      "A task is running in this chat in another window. Stop it there, then delete the chat.",
+      vscode.l10n.t("A task is running in this chat in another window. Stop it there, then delete the chat."),
       {
         cause: error,
       },
@@ -65,18 +69,20 @@ export const deleteChat: Action = async ({ file, title }, current) => {
 const FORMATS = [
   {
     label: "Markdown",
-    detail: "The messages, tool calls and diffs, for people to read.",
+    detail: vscode.l10n.t("The messages, tool calls and diffs, for people to read."),
     extension: "md",
   },
   {
-    label: "Transcript",
-    detail: "Everything, with the files and output that the model saw. For the inspector and tally audit.",
+    label: vscode.l10n.t("Transcript"),
+    detail: vscode.l10n.t(
+      "Everything, with the files and output that the model saw. For the inspector and tally audit.",
+    ),
     extension: "jsonl",
   },
 ];
 
 export const exportChat: Action = async ({ file, title }, current) => {
-  const format = await vscode.window.showQuickPick(FORMATS, { title: "Export Chat" });
+  const format = await vscode.window.showQuickPick(FORMATS, { title: vscode.l10n.t("Export Chat") });
   if (!format) return;
   const name =
     title
@@ -85,14 +91,14 @@ export const exportChat: Action = async ({ file, title }, current) => {
       .slice(0, 50)
       .toWellFormed() ?? "chat";
   const target = await vscode.window.showSaveDialog({
-    title: `Export Chat as ${format.label}`,
+    title: vscode.l10n.t("Export Chat as {0}", format.label),
     // Not the workspace, from where it might be committed.
     defaultUri: vscode.Uri.file(path.join(homedir(), `${name}.${format.extension}`)),
     filters: { [format.label]: [format.extension] },
   });
   if (!target) return;
   if (isWithin(throughLinks(current.folder), throughLinks(target.fsPath)))
-    throw new Error("That folder holds Tally's own chats. Export to another one.");
+    throw new Error(vscode.l10n.t("That folder holds Tally's own chats. Export to another one."));
 
   const bytes = await readFile(file);
   const { events, validBytes, damage } = parseTranscript(bytes);
@@ -106,9 +112,13 @@ export const exportChat: Action = async ({ file, title }, current) => {
   await vscode.workspace.fs.writeFile(target, content);
 
   const message = isWhole
-    ? `Exported the chat to ${target.fsPath}.`
-    : `Exported the readable part of the chat to ${target.fsPath}. ${describeDamage(file, damage)}`;
+    ? vscode.l10n.t("Exported the chat to {0}.", target.fsPath)
+    : vscode.l10n.t(
+        "Exported the readable part of the chat to {0}. {1}",
+        target.fsPath,
+        describeDamage(file, damage),
+      );
   void vscode.window
-    .showInformationMessage(plainText(message), "Open")
+    .showInformationMessage(plainText(message), vscode.l10n.t("Open"))
     .then((choice) => choice && vscode.commands.executeCommand("vscode.open", target));
 };

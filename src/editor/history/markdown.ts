@@ -1,6 +1,6 @@
 import MarkdownIt, { type Env } from "markdown-it";
+import { t } from "../../text/l10n";
 import type { ChatEvent } from "../../transcript/events";
-import { nameOf } from "../../webview/chat/composer-content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
 import { oneLine, titleOf } from "./summaries";
 
@@ -15,7 +15,7 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
   const diffs = new Map(
     events.flatMap((event) => (event.type === "tool_result" ? [[event.callId, event.diff] as const] : [])),
   );
-  const parts = [`# ${escaped(titleOf(events) ?? "Chat")}`];
+  const parts = [`# ${escaped(titleOf(events) ?? t("Chat"))}`];
   let speaker: string | undefined;
   function say(name: string, text: string): void {
     if (name !== speaker) parts.push(`## ${(speaker = name)}`);
@@ -23,16 +23,14 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
   }
 
   for (const row of rows.all) {
-    if (row.kind === "user") say("You", contained(row.text));
-    if (row.kind === "user" && row.chips)
-      parts.push(`_Attached: ${escaped(row.chips.map(nameOf).join(", "))}_`);
+    if (row.kind === "user") say(t("You"), contained(row.text));
     if (row.kind === "turn" && row.state === "answered" && row.text.trim()) say("Tally", contained(row.text));
     if (row.kind === "call") say("Tally", describeCall(row, diffs.get(row.callId)));
     if (row.kind === "note" || row.kind === "compaction") parts.push(`_${escaped(row.text)}_`);
     if (row.kind === "end" && row.reason !== "done")
-      parts.push(`_${escaped(`The task ended early (${row.reason}). ${row.message ?? ""}`)}_`);
+      parts.push(`_${escaped(t("The task ended early ({0}). {1}", row.reason, row.message ?? ""))}_`);
     if (row.kind === "end" && row.open.length > 0)
-      parts.push("_Still open:_", row.open.map((item) => `- ${escaped(item)}`).join("\n"));
+      parts.push(`_${t("Still open:")}_`, row.open.map((item) => `- ${escaped(item)}`).join("\n"));
   }
   return `${parts.join("\n\n")}\n`;
 }

@@ -17,9 +17,9 @@ interface Button extends vscode.QuickInputButton {
 }
 
 const BUTTONS: Button[] = [
-  { tooltip: "Rename", iconPath: new vscode.ThemeIcon("edit"), action: renameChat },
-  { tooltip: "Export", iconPath: new vscode.ThemeIcon("export"), action: exportChat },
-  { tooltip: "Delete", iconPath: new vscode.ThemeIcon("trash"), action: deleteChat },
+  { tooltip: vscode.l10n.t("Rename"), iconPath: new vscode.ThemeIcon("edit"), action: renameChat },
+  { tooltip: vscode.l10n.t("Export"), iconPath: new vscode.ThemeIcon("export"), action: exportChat },
+  { tooltip: vscode.l10n.t("Delete"), iconPath: new vscode.ThemeIcon("trash"), action: deleteChat },
 ];
 
 export interface Choice {
@@ -46,8 +46,8 @@ export function createChatPicker(folder: string): (currentFile: string) => Promi
       const list = vscode.window.createQuickPick<Item>();
       let isOpen = true;
       Object.assign(list, {
-        title: "Chats in This Workspace",
-        placeholder: "Search titles and messages",
+        title: vscode.l10n.t("Chats in This Workspace"),
+        placeholder: vscode.l10n.t("Search titles and messages"),
         value: query,
         busy: true,
         matchOnDetail: true,
@@ -71,7 +71,7 @@ export function createChatPicker(folder: string): (currentFile: string) => Promi
         }
         draw(list.activeItems[0]?.chat);
         list.busy = false;
-        if (chats.length === 0) list.placeholder = "This workspace has no chats yet";
+        if (chats.length === 0) list.placeholder = vscode.l10n.t("This workspace has no chats yet");
       }
 
       function close(choice?: Choice): void {
@@ -98,9 +98,9 @@ const WHEN = new Intl.DateTimeFormat(vscode.env.language, { dateStyle: "medium",
 
 function itemOf({ chat, excerpt }: Hit, currentFile: string): Item {
   const notes = [
-    chat.file === currentFile && "open now",
-    /\.continued-\d+\.jsonl$/.test(chat.file) && "continues a damaged chat",
-    !chat.isReadable && "cannot be read",
+    chat.file === currentFile && vscode.l10n.t("open now"),
+    /\.continued-\d+\.jsonl$/.test(chat.file) && vscode.l10n.t("continues a damaged chat"),
+    !chat.isReadable && vscode.l10n.t("cannot be read"),
     WHEN.format(chat.changed),
   ];
   return {

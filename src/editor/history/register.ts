@@ -31,7 +31,7 @@ export function registerHistory({ subscriptions }: vscode.ExtensionContext, curr
   const onThisChat = (action: Action) => async () => {
     const chat = (await listChatFiles(current.folder)).find(({ file }) => file === current.file);
     if (chat) await attempt(action, await summarize(chat));
-    else void vscode.window.showInformationMessage("This chat has no messages yet.");
+    else void vscode.window.showInformationMessage(vscode.l10n.t("This chat has no messages yet."));
   };
 
   subscriptions.push(

@@ -9,8 +9,9 @@ import type { Library } from "./library";
 import { editorRange } from "./ranges";
 
 const { Property, Snippet, Value, Variable } = vscode.CompletionItemKind;
-const ARGUMENTS_HELP =
-  "Stands for the text after `/name`, or for what the model passes. Without it, that text is added at the end.";
+const ARGUMENTS_HELP = vscode.l10n.t(
+  "Stands for the text after `/name`, or for what the model passes. Without it, that text is added at the end.",
+);
 
 /** What follows the colon when a key is completed. */
 const VALUE_SNIPPETS: Record<string, string> = {
@@ -64,7 +65,7 @@ function keyItems({ fields, file }: LintTarget, range: vscode.Range): vscode.Com
     .map(([key, help], index) => {
       const insertText = new vscode.SnippetString(`${key}: ${VALUE_SNIPPETS[key] ?? ""}`);
       if (key === "name") insertText.appendText(path.basename(path.dirname(file)));
-      const documentation = new vscode.MarkdownString(help);
+      const documentation = new vscode.MarkdownString(help());
       return { label: key, kind: Property, insertText, documentation, range, sortText: `${index}` };
     });
 }
@@ -106,9 +107,13 @@ function hover(
   const variable = document.getWordRangeAtPosition(at, /\$ARGUMENTS/);
   if (variable) return new vscode.Hover(ARGUMENTS_HELP, variable);
   const field = skill.fields.find(({ keyRange }) => editorRange(keyRange).contains(at));
-  const help = field && KEY_HELP.get(field.key);
+  const help = field && KEY_HELP.get(field.key)?.();
   if (!field || !help) return undefined;
-  const cost = `About ${catalogTokens(skill)} tokens in every chat's catalog, and ${estimateTokens(skill.body)} when the skill is loaded.`;
+  const cost = vscode.l10n.t(
+    "About {0} tokens in every chat's catalog, and {1} when the skill is loaded.",
+    catalogTokens(skill),
+    estimateTokens(skill.body),
+  );
   const hasCost = field.key === "description" && skill.modelInvocable;
   return new vscode.Hover(hasCost ? [help, cost] : help, editorRange(field.keyRange));
 }

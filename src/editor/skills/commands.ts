@@ -40,9 +40,9 @@ export async function runSkill(library: Library, given: Skill | undefined): Prom
   const command = given ? toCommand(given) : await pickCommand(library);
   if (!command) return;
   const input = await vscode.window.showInputBox({
-    title: plainText(`Run /${visible(command.name)}`),
+    title: plainText(vscode.l10n.t("Run /{0}", visible(command.name))),
     placeHolder: command.argumentHint,
-    prompt: "Say what it should work on, or leave this empty.",
+    prompt: vscode.l10n.t("Say what it should work on, or leave this empty."),
     ignoreFocusOut: true,
   });
   if (input !== undefined)
@@ -57,7 +57,8 @@ async function pickCommand(library: Library): Promise<SlashCommand | undefined> 
       label: plainText(visible(command.name)),
       detail: plainText(visible(command.description)),
     }));
-  const placeHolder = items.length > 0 ? "Run a skill" : "There is no skill to run";
+  const placeHolder =
+    items.length > 0 ? vscode.l10n.t("Run a skill") : vscode.l10n.t("There is no skill to run");
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.command;
 }
 

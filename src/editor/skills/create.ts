@@ -12,7 +12,7 @@ import { readModelSettings } from "../settings";
 import type { Library } from "./library";
 
 export async function newSkill(library: Library, givenName?: string): Promise<void> {
-  const folder = await chooseFolder(library, "New Skill", givenName);
+  const folder = await chooseFolder(library, vscode.l10n.t("New Skill"), givenName);
   if (!folder) return;
   await mkdir(folder, { recursive: true });
   for (const [name, text] of Object.entries(skeletonOf(path.basename(folder)))) {
@@ -38,9 +38,9 @@ export async function saveChatAsSkill(
   givenName?: string,
 ): Promise<void> {
   if (!chat?.events.some(({ type }) => type === "reply"))
-    throw new InputError("This chat has nothing to make a skill from. Run a task first.");
+    throw new InputError(vscode.l10n.t("This chat has nothing to make a skill from. Run a task first."));
   const settings = await readModelSettings(secrets);
-  const folder = await chooseFolder(library, "Save Chat as Skill", givenName);
+  const folder = await chooseFolder(library, vscode.l10n.t("Save Chat as Skill"), givenName);
   if (!folder) return;
 
   const name = path.basename(folder);
@@ -48,7 +48,7 @@ export async function saveChatAsSkill(
   const draft = await vscode.window.withProgress(
     {
       location: vscode.ProgressLocation.Notification,
-      title: `Drafting the skill ${name}…`,
+      title: vscode.l10n.t("Drafting the skill {0}…", name),
       cancellable: true,
     },
     async (_, token) => {
@@ -70,8 +70,13 @@ export async function saveChatAsSkill(
   edit.insert(document.uri, new vscode.Position(0, 0), draft.text);
   await vscode.workspace.applyEdit(edit);
   await vscode.window.showTextDocument(document, { preview: false, selection: new vscode.Range(0, 0, 0, 0) });
-  const cut = draft.isCut ? " The model ran out of tokens, so its end is missing." : "";
-  void vscode.window.showInformationMessage(`Review this draft. It becomes a skill when you save it.${cut}`);
+  void vscode.window.showInformationMessage(
+    draft.isCut
+      ? vscode.l10n.t(
+          "Review this draft. It becomes a skill when you save it. The model ran out of tokens, so its end is missing.",
+        )
+      : vscode.l10n.t("Review this draft. It becomes a skill when you save it."),
+  );
 }
 
 function draftUri(folder: string): vscode.Uri {
@@ -91,33 +96,38 @@ async function chooseFolder(
 ): Promise<string | undefined> {
   const roots = vscode.workspace.workspaceFolders ?? [];
   if (roots.length === 0)
-    throw new InputError("Open a folder first. A new skill goes into its .skills folder.");
+    throw new InputError(vscode.l10n.t("Open a folder first. A new skill goes into its .skills folder."));
   const root =
     roots.length === 1
       ? roots[0]
-      : await vscode.window.showWorkspaceFolderPick({ placeHolder: "Which folder is the skill for?" });
+      : await vscode.window.showWorkspaceFolderPick({
+          placeHolder: vscode.l10n.t("Which folder is the skill for?"),
+        });
   if (!root) return undefined;
   const home = (await findEntry(root.uri.fsPath, ".skills")) ?? path.join(root.uri.fsPath, ".skills");
   if (!library.holds(home))
     throw new InputError(
-      "A skill in .skills would not be found. Add .skills to the setting tally.skills.folders.",
+      vscode.l10n.t(
+        "A skill in .skills would not be found. Add .skills to the setting tally.skills.folders.",
+      ),
     );
   const skills = await library.refresh();
 
   /** What is typed is taken as its nearest valid name, so "Review SQL" will do. */
   const nameOf = (typed: string): string => (/^[ -~]*$/.test(typed) && toName(typed)) || typed;
   function refusal(name: string): string | undefined {
-    if (isReserved(name)) return `/${name} is a command of the chat. Choose another name.`;
+    if (isReserved(name)) return vscode.l10n.t("/{0} is a command of the chat. Choose another name.", name);
     return (
-      nameFault(name) ?? (isTaken(path.join(home, name)) ? `.skills/${name} exists already.` : undefined)
+      nameFault(name) ??
+      (isTaken(path.join(home, name)) ? vscode.l10n.t(".skills/{0} exists already.", name) : undefined)
     );
   }
   function validateInput(typed: string): string | vscode.InputBoxValidationMessage | undefined {
     const name = nameOf(typed);
     const message = [
-      name !== typed && `It will be named ${name}.`,
+      name !== typed && vscode.l10n.t("It will be named {0}.", name),
       skills.some((skill) => skill.name === name) &&
-        "Another skill has this name, and only one of them can be used.",
+        vscode.l10n.t("Another skill has this name, and only one of them can be used."),
     ]
       .filter(Boolean)
       .join(" ");
@@ -130,7 +140,7 @@ async function chooseFolder(
     givenName ??
     (await vscode.window.showInputBox({
       title,
-      prompt: "Name the skill after its task.",
+      prompt: vscode.l10n.t("Name the skill after its task."),
       placeHolder: "add-migration",
       ignoreFocusOut: true,
       validateInput,

@@ -45,9 +45,9 @@ export function registerRoutingTests(
   const reload = (): Promise<Suite[]> => library.refresh().then(load);
 
   function createController(): vscode.TestController {
-    const created = vscode.tests.createTestController("tally.routing", "Skill routing");
+    const created = vscode.tests.createTestController("tally.routing", vscode.l10n.t("Skill routing"));
     created.refreshHandler = async () => void (await reload());
-    created.createRunProfile("Ask the model", vscode.TestRunProfileKind.Run, runTests, true);
+    created.createRunProfile(vscode.l10n.t("Ask the model"), vscode.TestRunProfileKind.Run, runTests, true);
     return created;
   }
 
@@ -55,10 +55,14 @@ export function registerRoutingTests(
     const { DEFAULT_REPEATS } = await import("../../agent/routing");
     const suites = chosen(await reload(), request);
     const requests = suites.reduce((sum, { cases }) => sum + cases.size * DEFAULT_REPEATS, 0);
-    const question = `The skills' routing tests make ${requests} requests to the model. Run them?`;
+    const question = vscode.l10n.t(
+      "The skills' routing tests make {0} requests to the model. Run them?",
+      requests,
+    );
     // Run All Tests is mostly meant for a project's own tests, and must not spend money unasked.
     const mustAsk = requests > (request.include ? MANY_REQUESTS : 0);
-    if (mustAsk && !(await vscode.window.showWarningMessage(question, { modal: true }, "Run"))) return;
+    if (mustAsk && !(await vscode.window.showWarningMessage(question, { modal: true }, vscode.l10n.t("Run"))))
+      return;
     if (!controller || suites.length === 0) return;
 
     const run = controller.createTestRun(request);

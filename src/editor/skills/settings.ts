@@ -11,5 +11,7 @@ function readList(name: keyof SkillSettings): string[] {
   const given = vscode.workspace.getConfiguration("tally.skills").inspect(name)?.globalValue;
   const value = given ?? DEFAULT_SKILL_SETTINGS[name];
   if (Array.isArray(value) && value.every((each) => typeof each === "string")) return value;
-  throw new SetupError(`The setting tally.skills.${name} is not valid: expected a list of strings.`);
+  throw new SetupError(
+    vscode.l10n.t("The setting tally.skills.{0} is not valid: expected a list of strings.", name),
+  );
 }

@@ -3,7 +3,7 @@ import { catalogTokens } from "../../skills/catalog";
 import type { FileProblem } from "../../skills/lint";
 import type { Problem } from "../../skills/problem";
 import { MAX_DESCRIPTION_LENGTH, type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
-import { plural } from "../../text/plural";
+import { tCount } from "../../text/l10n";
 import { estimateTokens } from "../../text/tokens";
 import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
@@ -33,6 +33,13 @@ const SEVERITY_ICONS: Record<Problem["severity"], [icon: string, colour: string]
   hint: ["info", "problemsInfoIcon.foreground"],
 };
 
+const STATES: Record<Exclude<Skill["state"]["kind"], "offered">, string> = {
+  failed: vscode.l10n.t("not loaded"),
+  shadowed: vscode.l10n.t("shadowed"),
+  disabled: vscode.l10n.t("disabled"),
+  untrusted: vscode.l10n.t("untrusted"),
+};
+
 export function registerSkillsTree(
   { subscriptions }: vscode.ExtensionContext,
   library: Library,
@@ -49,7 +56,7 @@ export function registerSkillsTree(
       const { name, source, foundIn, state } = entry.skill;
       const ownsName = state.kind === "offered" || state.kind === "disabled";
       const uses = ownsName ? (current.chat?.state.status.skills.timesUsed(name) ?? 0) : 0;
-      const title = source === "bundled" ? "Bundled" : foundIn;
+      const title = source === "bundled" ? vscode.l10n.t("Bundled") : foundIn;
       if (!groups.has(title)) groups.set(title, []);
       groups.get(title)?.push(skillNode(entry, uses));
     }
@@ -57,7 +64,7 @@ export function registerSkillsTree(
     return Array.from(groups, ([title, children]) => ({
       id: `source ${title}`,
       label: plainText(title),
-      description: plural(children.length, "skill"),
+      description: tCount(children.length, "{0} skill", "{0} skills"),
       collapsibleState: Expanded,
       children,
     }));
@@ -95,11 +102,11 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
   const { kind } = skill.state;
   const hints = problems.filter(({ severity }) => severity === "hint").length;
   const description = [
-    kind !== "offered" && (kind === "failed" ? "not loaded" : kind),
-    uses > 0 && `used ${uses}×`,
-    problems.length > hints && plural(problems.length - hints, "problem"),
-    hints > 0 && plural(hints, "hint"),
-    kind !== "failed" && `~${estimateTokens(skill.body)} tokens`,
+    kind !== "offered" && STATES[kind],
+    uses > 0 && vscode.l10n.t("used {0}×", uses),
+    problems.length > hints && tCount(problems.length - hints, "{0} problem", "{0} problems"),
+    hints > 0 && tCount(hints, "{0} hint", "{0} hints"),
+    kind !== "failed" && vscode.l10n.t("~{0} tokens", estimateTokens(skill.body)),
   ]
     .filter(Boolean)
     .join(" · ");
@@ -131,7 +138,11 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
 }
 
 function open(file: string, selection?: vscode.Range): vscode.Command {
-  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(file), { selection }] };
+  return {
+    title: vscode.l10n.t("Open"),
+    command: "vscode.open",
+    arguments: [vscode.Uri.file(file), { selection }],
+  };
 }
 
 function severityIcon(severity: Problem["severity"]): vscode.ThemeIcon {
@@ -153,15 +164,23 @@ function iconOf({ state }: Skill, problems: Problem[]): vscode.ThemeIcon {
 /** Plain text, as a skill's own words must not become links or images. */
 function tooltipOf(skill: Skill, uses: number): string {
   const { description, modelInvocable, userInvocable, allowedTools, body, file, state } = skill;
-  const inCatalog = modelInvocable ? `${catalogTokens(skill)} tokens in every chat's catalog, and ` : "";
+  const tokens = estimateTokens(body);
+  const cost = modelInvocable
+    ? tCount(
+        tokens,
+        "About {1} tokens in every chat's catalog, and {0} token when loaded.",
+        "About {1} tokens in every chat's catalog, and {0} tokens when loaded.",
+        catalogTokens(skill),
+      )
+    : tCount(tokens, "About {0} token when loaded.", "About {0} tokens when loaded.");
   const lines = [
     whyNotOffered(skill),
     description.slice(0, MAX_DESCRIPTION_LENGTH),
-    state.kind !== "failed" && `About ${inCatalog}${plural(estimateTokens(body), "token")} when loaded.`,
-    uses > 0 && `Used ${plural(uses, "time")} in this chat.`,
-    !modelInvocable && "The model cannot load it by itself.",
-    !userInvocable && "It is not on the / list.",
-    allowedTools && `allowed-tools (not obeyed): ${allowedTools}`,
+    state.kind !== "failed" && cost,
+    uses > 0 && tCount(uses, "Used {0} time in this chat.", "Used {0} times in this chat."),
+    !modelInvocable && vscode.l10n.t("The model cannot load it by itself."),
+    !userInvocable && vscode.l10n.t("It is not on the / list."),
+    allowedTools && vscode.l10n.t("allowed-tools (not obeyed): {0}", allowedTools),
     abbreviateHome(file),
   ];
   return visible(lines.filter(Boolean).join("\n\n"));

@@ -1,17 +1,18 @@
 import type { VNode } from "preact";
 import type { Summary } from "../../audit/report";
 import { percent, type Score } from "../../audit/score";
-import { plural } from "../../text/plural";
+import { t, tCount } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import type { Overview } from "../parts/panel-protocol";
+import { BASES } from "./words";
 
 const ratio = ({ matched, checked }: Score): string =>
-  `${matched.toLocaleString("en")} of ${checked.toLocaleString("en")}`;
+  t("{0} of {1}", matched.toLocaleString("en"), checked.toLocaleString("en"));
 
 export function Headline({ summary, recount }: { summary: Summary; recount: Overview["recount"] }): VNode {
   const { overall, recounted, observed, fields, turns, turnsWithDrift, hashMismatches } = summary;
   const isClean = turnsWithDrift === 0;
-  const verdict = isClean ? "No drift" : `Drift in ${plural(turnsWithDrift, "turn")}`;
+  const verdict = isClean ? t("No drift") : tCount(turnsWithDrift, "Drift in {0} turn", "Drift in {0} turns");
   return (
     <div class="headline">
       <div class="overall" role="status">
@@ -20,26 +21,30 @@ export function Headline({ summary, recount }: { summary: Summary; recount: Over
         </span>
         <div>
           <strong>
-            {recount === "running" && `Recounting, ${plural(turns, "turn")} so far…`}
-            {recount === "partial" && `${verdict} before the damage`}
+            {recount === "running" &&
+              tCount(turns, "Recounting, {0} turn so far…", "Recounting, {0} turns so far…")}
+            {recount === "partial" && t("{0} before the damage", verdict)}
             {recount === "whole" && verdict}
           </strong>
-          <div class="muted">{ratio(recounted)} recounted values agree</div>
-          <div class="muted">{ratio(observed)} observed values agree</div>
+          <div class="muted">{t("{0} recounted values agree", ratio(recounted))}</div>
+          <div class="muted">{t("{0} observed values agree", ratio(observed))}</div>
           <div class={hashMismatches.length > 0 ? "error" : "muted"}>
-            {ratio({ checked: turns, matched: turns - hashMismatches.length })} requests match their hash
+            {t(
+              "{0} requests match their hash",
+              ratio({ checked: turns, matched: turns - hashMismatches.length }),
+            )}
           </div>
         </div>
       </div>
-      <ul class="fields" aria-label="Accuracy by field">
+      <ul class="fields" aria-label={t("Accuracy by field")}>
         {fields.map((row) => (
-          <li title={`${ratio(row)}, ${row.basis}`}>
+          <li title={`${ratio(row)}, ${BASES[row.basis]}`}>
             <Icon
               {...(row.matched < row.checked
                 ? { name: "warning", tone: "warning" }
                 : row.basis === "observed"
-                  ? { name: "eye", tone: "muted", label: "Observed" }
-                  : { name: "check", tone: "success", label: "Recounted" })}
+                  ? { name: "eye", tone: "muted", label: t("Observed") }
+                  : { name: "check", tone: "success", label: t("Recounted") })}
             />
             <span class="clip mono">{row.field}</span>
             <span>{percent(row)}</span>

@@ -1,5 +1,6 @@
 import { render, type VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { ChangedText } from "../parts/changed-text";
 import { editor } from "../parts/host";
@@ -20,9 +21,13 @@ function DrillBanner({ turn, before, after, caught }: DrillView): VNode {
     <Banner tone={caught === false ? "error" : "info"} icon="beaker">
       <span>
         <strong>
-          {caught === undefined ? "Recounting…" : caught ? "The audit caught it." : "The audit missed it."}
+          {caught === undefined
+            ? t("Recounting…")
+            : caught
+              ? t("The audit caught it.")
+              : t("The audit missed it.")}
         </strong>{" "}
-        In a copy of the chat, a miscount was planted at turn {turn}:{" "}
+        {t("In a copy of the chat, a miscount was planted at turn {0}:", turn)}{" "}
         <span class="mono">
           <ChangedText text={after} other={before} tone="removed" />
         </span>
@@ -52,19 +57,19 @@ function Page(): VNode | null {
       tools={
         <>
           <button
-            title="Plant a miscount in a copy of this chat"
+            title={t("Plant a miscount in a copy of this chat")}
             onClick={request(report?.drill ? "endDrill" : "drill")}
           >
             <Icon name="beaker" />
-            {report?.drill ? "End drill" : "Drill"}
+            {report?.drill ? t("End drill") : t("Drill")}
           </button>
           <button disabled={overview.recount === "running" || !!report?.drill} onClick={request("export")}>
             <Icon name="export" />
-            Export
+            {t("Export")}
           </button>
           <button disabled={!!report?.drill} onClick={() => post({ type: "openOther", turn })}>
             <Icon name="inspect" />
-            Inspect
+            {t("Inspect")}
           </button>
         </>
       }
@@ -78,7 +83,7 @@ function Page(): VNode | null {
         <>
           <label>
             <input type="checkbox" checked={driftOnly} onChange={() => setDriftOnly(!driftOnly)} />
-            Drift only
+            {t("Drift only")}
           </label>
           <Timeline
             briefs={driftOnly ? briefs.filter((brief) => drifted.has(brief.turn)) : briefs}
@@ -90,19 +95,24 @@ function Page(): VNode | null {
       }
     >
       {driftOnly && drifted.size === 0 ? (
-        <p class="muted">No turn has drift{overview.recount === "whole" ? "" : " so far"}.</p>
+        <p class="muted">
+          {overview.recount === "whole" ? t("No turn has drift.") : t("No turn has drift so far.")}
+        </p>
       ) : (
         detail && (
           <section>
-            <h2>Turn {detail.turn}</h2>
-            {!result && <p class="muted">The recount has not got this far.</p>}
+            <h2>{t("Turn {0}", detail.turn)}</h2>
+            {!result && <p class="muted">{t("The recount has not got this far.")}</p>}
             {result?.hashMatches === false && (
               <Banner tone="error">
-                The request no longer gives the hash that was logged when it was sent. Something in it, from
-                this turn or an earlier one, was edited.
+                {t(
+                  "The request no longer gives the hash that was logged when it was sent. Something in it, from this turn or an earlier one, was edited.",
+                )}
               </Banner>
             )}
-            {result?.values.length === 0 && <p class="muted">This turn was sent with no status block.</p>}
+            {result?.values.length === 0 && (
+              <p class="muted">{t("This turn was sent with no status block.")}</p>
+            )}
             {result && result.values.length > 0 && (
               <ValueTable
                 key={`${overview.id} ${detail.turn}`}

@@ -1,11 +1,13 @@
 import { Fragment, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { withoutPolicy } from "../../audit/block";
+import { t } from "../../text/l10n";
 import { ChangedText } from "../parts/changed-text";
 import { Icon } from "../parts/icon";
 import type { Sources } from "../parts/panel-protocol";
 import { SourceList } from "../parts/sources";
 import type { AuditDetail } from "./protocol";
+import { BASES, VERDICTS } from "./words";
 
 type Value = NonNullable<AuditDetail["result"]>["values"][number];
 
@@ -23,7 +25,7 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
     <table>
       <thead>
         <tr>
-          {["Field", "Status bar computed", "Recount", "Sent", "Verdict"].map((title) => (
+          {[t("Field"), t("Status bar computed"), t("Recount"), t("Sent"), t("Verdict")].map((title) => (
             <th scope="col">{title}</th>
           ))}
         </tr>
@@ -42,24 +44,26 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                     aria-expanded={open === index}
                     onClick={() => setOpen(open === index ? -1 : index)}
                   >
-                    {key || "(no key)"}
+                    {key || t("(no key)")}
                   </button>
                 </th>
-                <td data-title="Computed">
+                <td data-title={t("Computed")}>
                   <pre>
                     {computed ? (
                       <ChangedText text={computed} other={recounted} tone="removed" />
                     ) : (
-                      <i>no line</i>
+                      <i>{t("no line")}</i>
                     )}
                   </pre>
                 </td>
-                <td data-title="Recount">
-                  <pre>{recounted ? <ChangedText text={recounted} other={computed} /> : <i>no line</i>}</pre>
+                <td data-title={t("Recount")}>
+                  <pre>
+                    {recounted ? <ChangedText text={recounted} other={computed} /> : <i>{t("no line")}</i>}
+                  </pre>
                 </td>
-                <td data-title="Sent">
+                <td data-title={t("Sent")}>
                   {sent === value.computed ? (
-                    <span class="muted">{sent ? "as computed" : "nothing"}</span>
+                    <span class="muted">{sent ? t("as computed") : t("nothing")}</span>
                   ) : (
                     <pre>{sent}</pre>
                   )}
@@ -87,14 +91,14 @@ function Verdict({ verdict, basis }: Pick<Value, "verdict" | "basis">): VNode {
   if (verdict !== "match") {
     return (
       <strong class="warning">
-        <Icon name="warning" /> {basis === "not understood" ? basis : verdict}
+        <Icon name="warning" /> {basis === "not understood" ? BASES[basis] : VERDICTS[verdict]}
       </strong>
     );
   }
   return (
     <span>
       {basis === "observed" ? <Icon name="eye" tone="muted" /> : <Icon name="check" tone="success" />}{" "}
-      {basis === "observed" ? basis : "match"}
+      {basis === "observed" ? BASES[basis] : VERDICTS[verdict]}
     </span>
   );
 }

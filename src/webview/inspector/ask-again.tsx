@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { Markdown } from "../parts/markdown";
 import { request } from "./post";
@@ -12,6 +13,12 @@ export interface Attempt {
   /** Missing while the model is answering. */
   reply?: ReplyView;
 }
+
+const VARIANTS: Record<Variant, string> = {
+  "As it was": t("As it was"),
+  "Left out": t("Left out"),
+  Edited: t("Edited"),
+};
 
 interface Props {
   detail: TurnDetail;
@@ -35,44 +42,46 @@ export function AskAgain({
     setEdits({ ...edits, [turn]: text });
   }
   return (
-    <section aria-label="Ask again">
+    <section aria-label={t("Ask again")}>
       <div class="heading">
-        <h3>Ask again</h3>
-        <span class="muted">Sends one request to your model. No tool runs, and the chat is unchanged.</span>
+        <h3>{t("Ask again")}</h3>
+        <span class="muted">
+          {t("Sends one request to your model. No tool runs, and the chat is unchanged.")}
+        </span>
       </div>
       <div class="buttons">
-        <button onClick={() => onAsk("As it was", block)}>As it was</button>
+        <button onClick={() => onAsk("As it was", block)}>{VARIANTS["As it was"]}</button>
         <button
           aria-expanded={edited !== undefined}
           onClick={() => setEdited(edited === undefined ? block : undefined)}
         >
-          Edit the block…
+          {t("Edit the block…")}
         </button>
         <button disabled={!block} onClick={() => onAsk("Left out", "")}>
-          Without the block
+          {t("Without the block")}
         </button>
       </div>
       {edited !== undefined && (
         <>
           <textarea
             class="mono"
-            aria-label="Edited block"
+            aria-label={t("Edited block")}
             value={edited}
             onInput={(event) => setEdited(event.currentTarget.value)}
           />
           <div class="buttons">
             <button class="primary" onClick={() => onAsk("Edited", edited)}>
-              Ask with this block
+              {t("Ask with this block")}
             </button>
           </div>
         </>
       )}
       <div class="replies" aria-live="polite">
-        <Reply title="Original" reply={reply} />
+        <Reply title={t("Original")} reply={reply} />
         {attempts.map(({ id, variant, reply: again }) => (
           <Reply
             key={id}
-            title={variant}
+            title={VARIANTS[variant]}
             reply={again}
             onRemove={() => {
               request({ type: "cancelAsking", id });
@@ -98,9 +107,9 @@ function Reply({
     <article aria-label={title}>
       <div class="heading">
         <strong>{title}</strong>
-        {!reply && <Icon name="loading" label="Waiting for the model" />}
+        {!reply && <Icon name="loading" label={t("Waiting for the model")} />}
         {onRemove && (
-          <button class="quiet" aria-label={reply ? "Remove" : "Cancel"} onClick={onRemove}>
+          <button class="quiet" aria-label={reply ? t("Remove") : t("Cancel")} onClick={onRemove}>
             <Icon name="close" />
           </button>
         )}

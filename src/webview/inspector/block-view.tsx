@@ -1,6 +1,7 @@
-import type { VNode } from "preact";
+import type { ComponentChild, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { parseBlock } from "../../audit/block";
+import { t, tParts } from "../../text/l10n";
 import { ChangedText } from "../parts/changed-text";
 import { Icon } from "../parts/icon";
 import type { Sources } from "../parts/panel-protocol";
@@ -15,9 +16,9 @@ interface Props {
 }
 
 const BASES: Record<string, string> = {
-  recounted: "recounted from the messages",
-  observed: "observed, and compared with the logged observation",
-  "not understood": "not understood by the auditor",
+  recounted: t("is recounted from the messages."),
+  observed: t("is observed, and compared with the logged observation."),
+  "not understood": t("is not understood by the auditor."),
 };
 
 export function BlockView({ detail, sources, onSelect }: Props): VNode {
@@ -63,12 +64,14 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
 
   const isWellFormed = block === ["<agent_status>", ...rows, "</agent_status>"].join("\n");
   return (
-    <section aria-label="Status block">
+    <section aria-label={t("Status block")}>
       <div class="heading">
-        <h3>Status block</h3>
+        <h3>{t("Status block")}</h3>
         {block && (
           <span class="muted">
-            {before ? "Changes since the turn before are marked. " : ""}Click a line for its source.
+            {before
+              ? t("Changes since the turn before are marked. Click a line for its source.")
+              : t("Click a line for its source.")}
           </span>
         )}
         {block && (
@@ -79,11 +82,11 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
             }}
           >
             <Icon name={isCopied ? "check" : "copy"} />
-            Copy
+            {t("Copy")}
           </button>
         )}
       </div>
-      {block === undefined && <p>This turn was sent with no status block.</p>}
+      {block === undefined && <p>{t("This turn was sent with no status block.")}</p>}
       {block !== undefined && (
         <pre class="block">
           {isWellFormed
@@ -96,22 +99,26 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
         </pre>
       )}
       {gone.length > 0 && (
-        <p class="muted">Gone since the turn before: {gone.map(({ key }) => key).join(", ")}.</p>
+        <p class="muted">{t("Gone since the turn before: {0}.", gone.map(({ key }) => key).join(", "))}</p>
       )}
       {value !== -1 && (
         <div class="provenance">
           <p>
             <strong class="mono">{lines[value]?.key}</strong>{" "}
-            <span class="muted">{checked ? `is ${BASES[checked.basis]}.` : "is still being recounted…"}</span>
+            <span class="muted">{checked ? BASES[checked.basis] : t("is still being recounted…")}</span>
           </p>
           {checked && checked.verdict !== "match" && (
-            <pre class="warning">The recount gives: {checked.recounted || "no such line"}</pre>
+            <pre class="warning">{t("The recount gives: {0}", checked.recounted || t("no such line"))}</pre>
           )}
           {checked && <SourceList turn={turn} value={value} sources={sources} onSelect={onSelect} />}
         </div>
       )}
       <p class="muted">
-        Delivered by <span class="badge">{strategy}</span> Reason: {strategyReason}.
+        {tParts<ComponentChild>(
+          "Delivered by {0} Reason: {1}.",
+          <span class="badge">{strategy}</span>,
+          strategyReason,
+        )}
       </p>
     </section>
   );

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
-import { plural } from "../../text/plural";
+import { t, tCount } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
@@ -18,6 +18,19 @@ const ICONS = {
   skipped: { name: "eye-closed", tone: "muted" },
 };
 
+const SIGHTS = {
+  visible: t("visible"),
+  stubbed: t("stubbed"),
+  summarised: t("summarised"),
+  skipped: t("skipped"),
+};
+const SOURCES = {
+  transcript: t("transcript"),
+  summary: t("summary"),
+  memory: t("memory"),
+  files: t("files"),
+};
+
 const count = (value: number): string => value.toLocaleString("en");
 
 /** What was stored at a turn, against what the model was sent. */
@@ -33,42 +46,45 @@ export function ContextTab({ turn }: { turn: number }): VNode {
   }, [turn, filter]);
   const change = (changes: Partial<ContextQuery>): void =>
     setFilter({ ...filter, limit: ROWS_AT_ONCE, ...changes });
+  const question = t("Could the model see this at turn {0}?", turn);
 
   return (
-    <section aria-label="Context" aria-busy={report?.query.turn !== turn}>
+    <section aria-label={t("Context")} aria-busy={report?.query.turn !== turn}>
       <input
         type="search"
-        aria-label={`Could the model see this at turn ${turn}?`}
-        placeholder={`Could the model see this at turn ${turn}?`}
+        aria-label={question}
+        placeholder={question}
         value={filter.search}
         onInput={({ currentTarget }) => change({ search: currentTarget.value })}
       />
       {report && (
         <>
           <Verdict report={report} />
-          <div class="buttons" role="group" aria-label="Show only">
+          <div class="buttons" role="group" aria-label={t("Show only")}>
             {report.counts.map(([sight, records]) => (
               <button
                 class="chip"
                 aria-pressed={filter.sight === sight}
                 onClick={() => change({ sight: filter.sight === sight ? undefined : sight })}
               >
-                {sight} {count(records)}
+                {SIGHTS[sight]} {count(records)}
               </button>
             ))}
           </div>
-          <div class="buttons" role="group" aria-label="Tokens in view, by source">
+          <div class="buttons" role="group" aria-label={t("Tokens in view, by source")}>
             {report.tokens.map(([source, tokens]) => (
               <button
                 class="chip"
                 aria-pressed={filter.source === source}
                 onClick={() => change({ source: filter.source === source ? undefined : source })}
               >
-                {source} ≈ {count(tokens)}
+                {SOURCES[source]} ≈ {count(tokens)}
               </button>
             ))}
             <span class="muted">
-              tokens in view{report.window && `, of a window of ${count(report.window)}`}
+              {report.window
+                ? t("tokens in view, of a window of {0}", count(report.window))
+                : t("tokens in view")}
             </span>
           </div>
           <ul class="records">
@@ -78,7 +94,7 @@ export function ContextTab({ turn }: { turn: number }): VNode {
           </ul>
           {report.total > report.rows.length && (
             <button class="link" onClick={() => change({ limit: filter.limit + 5 * ROWS_AT_ONCE })}>
-              Show more of the {count(report.total)}
+              {t("Show more of the {0}", count(report.total))}
             </button>
           )}
         </>
@@ -92,14 +108,20 @@ function Verdict({ report: { couldSee, counts, query } }: { report: ContextRepor
   const stored = counts.reduce((sum, [, records]) => sum + records, 0);
   const otherwise =
     stored > 0
-      ? `It was stored in ${plural(stored, "record")}, out of view.`
-      : "No record up to then has it either.";
+      ? tCount(
+          stored,
+          "It was stored in {0} record, out of view.",
+          "It was stored in {0} records, out of view.",
+        )
+      : t("No record up to then has it either.");
   return (
     <div role="status">
       <Banner tone={couldSee ? "info" : "warning"} icon={couldSee ? "eye" : "eye-closed"}>
         <span>
-          <strong>{couldSee ? "Yes." : "No."}</strong> The request of turn {query.turn}{" "}
-          {couldSee ? "held this text." : `did not hold this text. ${otherwise}`}
+          <strong>{couldSee ? t("Yes.") : t("No.")}</strong>{" "}
+          {couldSee
+            ? t("The request of turn {0} held this text.", query.turn)
+            : t("The request of turn {0} did not hold this text. {1}", query.turn, otherwise)}
         </span>
       </Banner>
     </div>
@@ -114,12 +136,13 @@ function Record({
   return (
     <li>
       <Icon {...ICONS[sight]} />
-      <button class="link" title="Open it as stored" onClick={() => post({ type: "openEvent", seq })}>
+      <button class="link" title={t("Open it as stored")} onClick={() => post({ type: "openEvent", seq })}>
         <span class="clip">{title}</span>
       </button>
       <span class="cost">≈ {count(cost)}</span>
       <span class="muted reason">
-        <strong>{sight}</strong> · {turn === undefined ? source : `${source}, turn ${turn}`} · {reason}
+        <strong>{SIGHTS[sight]}</strong> ·{" "}
+        {turn === undefined ? SOURCES[source] : t("{0}, turn {1}", SOURCES[source], turn)} · {reason}
       </span>
     </li>
   );

@@ -1,5 +1,6 @@
 import { render, type VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { PanelFrame } from "../parts/panel-frame";
 import { ignoreSecondClicks } from "../parts/second-clicks";
@@ -16,11 +17,11 @@ import { RequestView } from "./request-view";
 function Heading({ detail: { turn, at, model, audit } }: { detail: TurnDetail }): VNode {
   return (
     <div class="heading">
-      <h2>Turn {turn}</h2>
+      <h2>{t("Turn {0}", turn)}</h2>
       <span class="muted">
         {new Date(at).toLocaleString()} · {model}
       </span>
-      {!audit && <span class="muted">Checking the hash…</span>}
+      {!audit && <span class="muted">{t("Checking the hash…")}</span>}
       {audit && (
         <span class={audit.hashMatches ? "" : "error"}>
           <Icon
@@ -28,16 +29,17 @@ function Heading({ detail: { turn, at, model, audit } }: { detail: TurnDetail })
             tone={audit.hashMatches ? "success" : ""}
           />{" "}
           {audit.hashMatches
-            ? "Matches its logged hash"
-            : "Does not match its logged hash: this is not what was sent"}
+            ? t("Matches its logged hash")
+            : t("Does not match its logged hash: this is not what was sent")}
         </span>
       )}
     </div>
   );
 }
 
-const TABS = ["Status", "Context"] as const;
+const TABS = ["status", "context"] as const;
 type Tab = (typeof TABS)[number];
+const TITLES: Record<Tab, string> = { status: t("Status"), context: t("Context") };
 
 function Tabs({ tab, onSelect }: { tab: Tab; onSelect: (tab: Tab) => void }): VNode {
   function onKeyDown({ key, currentTarget }: KeyboardEvent): void {
@@ -56,7 +58,7 @@ function Tabs({ tab, onSelect }: { tab: Tab; onSelect: (tab: Tab) => void }): VN
           tabIndex={name === tab ? 0 : -1}
           onClick={() => onSelect(name)}
         >
-          {name}
+          {TITLES[name]}
         </button>
       ))}
     </div>
@@ -65,7 +67,7 @@ function Tabs({ tab, onSelect }: { tab: Tab; onSelect: (tab: Tab) => void }): VN
 
 function Page(): VNode | null {
   const [attempts, setAttempts] = useState<Attempt[]>([]);
-  const [tab, setTab] = useState<Tab>("Status");
+  const [tab, setTab] = useState<Tab>("status");
   const { overview, briefs, turn, picked, detail, sources, select } = usePanel<TurnDetail, ToInspector>(
     useCallback(({ type, id, reply }) => {
       if (type === "askedAgain")
@@ -90,7 +92,7 @@ function Page(): VNode | null {
       tools={
         <button onClick={() => post({ type: "openOther", turn })}>
           <Icon name="checklist" />
-          Audit
+          {t("Audit")}
         </button>
       }
       timeline={
@@ -101,7 +103,7 @@ function Page(): VNode | null {
               checked={picked === undefined}
               onChange={() => select(picked === undefined ? turn : undefined)}
             />
-            Follow
+            {t("Follow")}
           </label>
           <Timeline briefs={briefs} drifted={overview.drifted} turn={turn} onSelect={select} />
         </>
@@ -111,8 +113,8 @@ function Page(): VNode | null {
         <>
           <Heading detail={detail} />
           <Tabs tab={tab} onSelect={setTab} />
-          <div role="tabpanel" aria-label={tab}>
-            {tab === "Context" ? (
+          <div role="tabpanel" aria-label={TITLES[tab]}>
+            {tab === "context" ? (
               <ContextTab key={overview.id} turn={detail.turn} />
             ) : (
               <>

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { formatDuration } from "../../text/time";
 import { Icon } from "../parts/icon";
 import type { TurnBrief } from "../parts/panel-protocol";
@@ -15,6 +16,14 @@ const CACHE_ICONS = {
   unknown: { name: "info", tone: "muted" },
 };
 
+const PARTS: Record<string, string> = {
+  system: t("system"),
+  tools: t("tools"),
+  skills: t("skills"),
+  history: t("history"),
+  status: t("status"),
+} satisfies Record<keyof TurnDetail["bytes"], string>;
+
 export function RequestView({
   detail,
   briefs,
@@ -30,30 +39,30 @@ export function RequestView({
   const tokensOf = (size: number): number =>
     Math.round(tokensIn ? (size / totalBytes) * tokensIn : size / BYTES_PER_TOKEN);
   const figures = [
-    [usage?.estimated ? "Tokens in (estimate)" : "Tokens in", count(tokensIn)],
-    ["From cache", count(usage?.cacheRead)],
-    [usage?.estimated ? "Tokens out (estimate)" : "Tokens out", count(usage?.output)],
+    [usage?.estimated ? t("Tokens in (estimate)") : t("Tokens in"), count(tokensIn)],
+    [t("From cache"), count(usage?.cacheRead)],
+    [usage?.estimated ? t("Tokens out (estimate)") : t("Tokens out"), count(usage?.output)],
     [
-      cost === undefined ? "Cost" : "Cost (estimate)",
-      cost === undefined ? "unknown" : `≈ $${cost.toFixed(4)}`,
+      cost === undefined ? t("Cost") : t("Cost (estimate)"),
+      cost === undefined ? t("unknown") : `≈ $${cost.toFixed(4)}`,
     ],
     [
-      retries > 0 ? `Latency (attempt ${retries + 1})` : "Latency",
+      retries > 0 ? t("Latency (attempt {0})", retries + 1) : t("Latency"),
       latencyMs === undefined ? "–" : formatDuration(latencyMs),
     ],
   ];
   return (
-    <section aria-label="Request">
+    <section aria-label={t("Request")}>
       <div class="heading">
-        <h3>Request</h3>
+        <h3>{t("Request")}</h3>
         <div class="buttons">
           <button onClick={() => request({ type: "openRequest", turn })}>
             <Icon name="json" />
-            Open request
+            {t("Open request")}
           </button>
           <button disabled={turn === briefs[0]?.turn} onClick={() => request({ type: "compare", turn })}>
             <Icon name="diff" />
-            Compare with previous turn
+            {t("Compare with previous turn")}
           </button>
         </div>
       </div>
@@ -73,13 +82,13 @@ export function RequestView({
       <div class="legend">
         {Object.entries(bytes).map(([part, size]) => (
           <span>
-            <i class={part} /> {part} ≈ {count(tokensOf(size))}
+            <i class={part} /> {PARTS[part]} ≈ {count(tokensOf(size))}
           </span>
         ))}
-        <span class="muted">tokens, estimated from size</span>
+        <span class="muted">{t("tokens, estimated from size")}</span>
       </div>
       <p>
-        <Icon {...CACHE_ICONS[cache.verdict]} /> <strong>Cached prefix.</strong> {cache.text}
+        <Icon {...CACHE_ICONS[cache.verdict]} /> <strong>{t("Cached prefix.")}</strong> {cache.text}
       </p>
       <Chart briefs={briefs} turn={turn} onSelect={onSelect} />
     </section>
@@ -102,16 +111,27 @@ function Chart({
     1,
     ...shown.map(({ tokens }) => (tokens ? tokens.cached + tokens.fresh + tokens.output : 0)),
   );
-  const caption = `turns ${shown[0]?.turn}–${shown.at(-1)?.turn}, up to ${count(highest)} tokens`;
+  const caption = t(
+    "turns {0}–{1}, up to {2} tokens",
+    shown[0]?.turn ?? turn,
+    shown.at(-1)?.turn ?? turn,
+    count(highest),
+  );
   return (
     <>
-      <div class="chart" role="img" aria-label={`Tokens of ${caption}`}>
+      <div class="chart" role="img" aria-label={t("Tokens of {0}", caption)}>
         {shown.map(({ turn: each, tokens }) => (
           <div
             key={each}
             class={each === turn ? "current" : ""}
             onClick={() => onSelect(each)}
-            title={`Turn ${each}: ${count(tokens?.cached)} cached, ${count(tokens?.fresh)} new, ${count(tokens?.output)} out`}
+            title={t(
+              "Turn {0}: {1} cached, {2} new, {3} out",
+              each,
+              count(tokens?.cached),
+              count(tokens?.fresh),
+              count(tokens?.output),
+            )}
           >
             {Object.entries(
               tokens ? { out: tokens.output, fresh: tokens.fresh, cached: tokens.cached } : {},
@@ -123,13 +143,13 @@ function Chart({
       </div>
       <div class="legend">
         <span>
-          <i class="cached" /> cached
+          <i class="cached" /> {t("cached")}
         </span>
         <span>
-          <i class="fresh" /> new
+          <i class="fresh" /> {t("new")}
         </span>
         <span>
-          <i class="out" /> out
+          <i class="out" /> {t("out")}
         </span>
         <span class="muted">{caption}</span>
       </div>

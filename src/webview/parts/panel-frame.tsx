@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { plural } from "../../text/plural";
+import { t, tCount } from "../../text/l10n";
 import { Banner } from "./banner";
 import { Icon } from "./icon";
 import "./panel.css";
@@ -17,10 +17,10 @@ interface Props {
 }
 
 const ORIGINS: Record<Overview["origin"], string> = {
-  chat: "This chat",
-  file: "Read-only file",
-  recording: "Recording",
-  drill: "Drill copy",
+  chat: t("This chat"),
+  file: t("Read-only file"),
+  recording: t("Recording"),
+  drill: t("Drill copy"),
 };
 
 export function PanelFrame({ overview, briefs, tools, top, timeline, children }: Props): VNode {
@@ -32,13 +32,13 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
         <h1 class="clip" title={title}>
           {title}
         </h1>
-        <span class="muted">{plural(briefs.length, "turn")}</span>
+        <span class="muted">{tCount(briefs.length, "{0} turn", "{0} turns")}</span>
         <div class="buttons">
           {briefs.length > 0 && tools}
           <button
             class="quiet"
-            aria-label="Open a transcript"
-            title="Open a transcript"
+            aria-label={t("Open a transcript")}
+            title={t("Open a transcript")}
             onClick={() => post({ type: "openTranscript" })}
           >
             <Icon name="folder-opened" />
@@ -48,8 +48,10 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
       <div class="top">
         {origin === "recording" && (
           <Banner tone="info">
-            This is a recording of a chat with {model}, a real but very small model. Nothing in it is
-            happening now.
+            {t(
+              "This is a recording of a chat with {0}, a real but very small model. Nothing in it is happening now.",
+              model ?? "",
+            )}
           </Banner>
         )}
         {problem && <Banner tone="warning">{problem}</Banner>}
@@ -63,9 +65,9 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
       ) : (
         <main class="empty">
           <p class="muted">
-            {problem ? "No turn could be read." : "Turns appear here once a task has begun."}
+            {problem ? t("No turn could be read.") : t("Turns appear here once a task has begun.")}
           </p>
-          <button onClick={() => post({ type: "openRecording" })}>Look at a recorded chat</button>
+          <button onClick={() => post({ type: "openRecording" })}>{t("Look at a recorded chat")}</button>
         </main>
       )}
     </div>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
+import { t } from "../../text/l10n";
 import type { Sources } from "./panel-protocol";
 import { post } from "./use-panel";
 
@@ -17,7 +18,7 @@ export function SourceList({ turn, value, sources, onSelect }: Props): VNode | n
   if (sources?.turn !== turn || sources.value !== value) return null;
   const { groups, items, total } = sources;
   return (
-    <div class="sources" role="group" aria-label="Where it came from">
+    <div class="sources" role="group" aria-label={t("Where it came from")}>
       {groups.length > 1 && (
         <div class="buttons">
           {groups.map(([group, count]) => (
@@ -33,17 +34,13 @@ export function SourceList({ turn, value, sources, onSelect }: Props): VNode | n
           ))}
         </div>
       )}
-      {total === 0 && <span class="muted">Nothing in the transcript comes before this value.</span>}
-      {total > items.length && (
-        <span class="muted">
-          The newest {items.length} of {total}.
-        </span>
-      )}
+      {total === 0 && <span class="muted">{t("Nothing in the transcript comes before this value.")}</span>}
+      {total > items.length && <span class="muted">{t("The newest {0} of {1}.", items.length, total)}</span>}
       <ul>
         {items.map(({ seq, line, turn: at, title, detail }) => (
           <li key={seq}>
             <button class="link" onClick={() => onSelect(at)}>
-              turn {at}
+              {t("turn {0}", at)}
             </button>
             <details open={items.length === 1}>
               <summary>
@@ -53,10 +50,10 @@ export function SourceList({ turn, value, sources, onSelect }: Props): VNode | n
             </details>
             <button
               class="link"
-              title="Open this line of the transcript"
+              title={t("Open this line of the transcript")}
               onClick={() => post({ type: "openEvent", seq })}
             >
-              line {line}
+              {t("line {0}", line)}
             </button>
           </li>
         ))}

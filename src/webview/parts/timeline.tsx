@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Icon } from "./icon";
 import type { TurnBrief } from "./panel-protocol";
 
@@ -49,7 +50,7 @@ export function Timeline({ briefs, drifted, turn, onSelect }: Props): VNode {
     <div
       class="timeline"
       role="listbox"
-      aria-label="Turns"
+      aria-label={t("Turns")}
       aria-activedescendant={index === -1 ? undefined : `turn-${turn}`}
       tabIndex={0}
       ref={list}
@@ -70,7 +71,7 @@ export function Timeline({ briefs, drifted, turn, onSelect }: Props): VNode {
           >
             <span class="number">{brief.turn}</span> {brief.isFirst && <Icon name="comment" />}
             <span class="clip">{brief.label}</span>
-            {drifted.includes(brief.turn) && <Icon name="warning" label="Drift" tone="warning" />}
+            {drifted.includes(brief.turn) && <Icon name="warning" label={t("Drift")} tone="warning" />}
           </div>
         ))}
       </div>

@@ -1,0 +1,13 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+/**
+ * Registers a language pack that translates nothing. It is enough for the editor to take that language and load each
+ * extension's translations, while the editor's own words, which the tests go by, stay English.
+ */
+export function writeLanguagePack(userDataDir: string, locale: string): void {
+  const vscode = join(userDataDir, "main.i18n.json");
+  writeFileSync(vscode, JSON.stringify({ contents: {} }));
+  const pack = { hash: "empty", label: locale, extensions: [], translations: { vscode } };
+  writeFileSync(join(userDataDir, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
+}
