@@ -158,6 +158,7 @@ describe("the extension around the chat", function () {
     await ui.command("Notifications: Clear All Notifications");
     await ui.command("Tally: Get Started");
     const ticked = (step) => ui.page.locator(`[data-done-step-id$="#${step}"].complete`);
+    await ticked("connect").waitFor();
     await ticked("task").waitFor();
     assert.equal(await ticked("inspect").count(), 0);
     await ui.screenshot("walkthrough");

@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { contributes } from "../../package.json";
+
+describe("the manifest", () => {
+  it("waits only for context keys that some code sets", () => {
+    const source = readdirSync("src/editor", { recursive: true })
+      .filter((name) => name.endsWith(".ts"))
+      .map((name) => readFileSync(join("src/editor", name), "utf8"))
+      .join("\n");
+    const set = source.match(/(?<=setContextKey\("|"setContext",\s+"tally\.)\w+/g);
+    const conditions = JSON.stringify(contributes).match(/"when":"[^"]*|onContext:[^"]*/g);
+    const used = conditions.join(" ").match(/(?<=(?<!== )tally\.)\w+/g);
+    assert.ok(used.includes("hasModel"));
+    assert.deepEqual(
+      used.filter((key) => !set.includes(key)),
+      [],
+    );
+  });
+
+  it("describes every setting, and docs/editor.md lists it", () => {
+    const page = readFileSync("docs/editor.md", "utf8");
+    const lacking = Object.entries(contributes.configuration.properties).filter(
+      ([name, { markdownDescription }]) => !markdownDescription || !page.includes(`| \`${name}\``),
+    );
+    assert.deepEqual(
+      lacking.map(([name]) => name),
+      [],
+    );
+  });
+});
