@@ -11,7 +11,7 @@ import { lockTranscript, TranscriptBusyError } from "../../src/transcript/lock";
 import { startAgent } from "../support/agent";
 import { call, run } from "../support/model-server";
 import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
-import { create, edit } from "../support/undo";
+import { create, edit, startUndoAgent } from "../support/undo";
 
 const summaryOf = (file) => summarize({ file, changed: new Date() });
 const listed = async (folder) => Promise.all((await listChatFiles(folder)).map(summarize));
@@ -178,6 +178,20 @@ describe("a chat as Markdown", () => {
       /^# Fix \\<b>\n\n## You\n.*Fix <b>.*\n## Tally\n\nI will \*\*look\*\*\.\n\n> \*\*read_file\*\* `b\.txt`.*\*\*edit_file\*\* `a\.md`.*\n````diff\n.*-old\n\+```\n````\n\nDone in \[a\.md\]\(a\.md:1\)\.\n/s,
     );
     assert.ok(!markdown.includes("Only in a file"));
+  });
+
+  it("names what was attached, also as a title, and says which edits no longer stand", async () => {
+    const agent = await startUndoAgent({ files: { "a.txt": "Only in a file" } });
+    const message = { text: "", mentions: [{ kind: "file", path: "a.txt" }] };
+    await agent.play([create("b.txt", "b"), "Done."], () => agent.chat.send(message));
+    await agent.undo(await agent.revert("b.txt"));
+    const markdown = chatAsMarkdown(agent.chat.events);
+    assert.match(
+      markdown,
+      /^# a\.txt\n\n## You\n\n_Attached: a\.txt_\n.*_Edits taken back in: b\.txt_\n\n_Edits brought back in: b\.txt_\n$/s,
+    );
+    assert.ok(!markdown.includes("Only in a file"));
+    assert.equal((await summaryOf(agent.file)).title, "a.txt");
   });
 
   it("loads and runs nothing in a viewer, and lets no message spill into the next", async () => {

@@ -1,6 +1,7 @@
 import MarkdownIt, { type Env } from "markdown-it";
 import { t } from "../../text/l10n";
-import type { ChatEvent } from "../../transcript/events";
+import type { ChatEvent, EventOf } from "../../transcript/events";
+import { nameOf } from "../../webview/chat/composer-content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
 import { oneLine, titleOf } from "./summaries";
 
@@ -23,16 +24,34 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
   }
 
   for (const row of rows.all) {
-    if (row.kind === "user") say(t("You"), contained(row.text));
+    if (row.kind === "user" && row.text.trim()) say(t("You"), contained(row.text));
+    if (row.kind === "user" && row.chips?.length)
+      say(t("You"), aside(t("Attached: {0}", row.chips.map(nameOf).join(", "))));
+    if (row.kind === "undo") parts.push(...describeRestore(row.event));
     if (row.kind === "turn" && row.state === "answered" && row.text.trim()) say("Tally", contained(row.text));
     if (row.kind === "call") say("Tally", describeCall(row, diffs.get(row.callId)));
-    if (row.kind === "note" || row.kind === "compaction") parts.push(`_${escaped(row.text)}_`);
+    if (row.kind === "note" || row.kind === "compaction") parts.push(aside(row.text));
     if (row.kind === "end" && row.reason !== "done")
-      parts.push(`_${escaped(t("The task ended early ({0}). {1}", row.reason, row.message ?? ""))}_`);
+      parts.push(aside(t("The task ended early ({0}). {1}", row.reason, row.message ?? "")));
     if (row.kind === "end" && row.open.length > 0)
-      parts.push(`_${t("Still open:")}_`, row.open.map((item) => `- ${escaped(item)}`).join("\n"));
+      parts.push(aside(t("Still open:")), row.open.map((item) => `- ${escaped(item)}`).join("\n"));
   }
   return `${parts.join("\n\n")}\n`;
+}
+
+/** Without it, a reader would take the diffs above for what the files now hold. */
+function describeRestore(event: EventOf<"review" | "rewind">): string[] {
+  const files = event.paths?.join(", ");
+  if (!files || (event.type === "review" && event.action === "keep")) return [];
+  return [
+    aside(
+      event.kind === "undo" ? t("Edits brought back in: {0}", files) : t("Edits taken back in: {0}", files),
+    ),
+  ];
+}
+
+function aside(text: string): string {
+  return `_${escaped(text)}_`;
 }
 
 function describeCall({ tool, subject, state, outcome }: CallRow, diff: string | undefined): string {

@@ -4,6 +4,8 @@ import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
 import { textOf } from "../../transcript/replies";
+import { attachmentsOf, isFromUser } from "../../transcript/user-messages";
+import { chipOf, nameOf } from "../../webview/chat/composer-content";
 
 export const MAX_TITLE_LENGTH = 120;
 
@@ -59,8 +61,12 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim().normalize();
 }
 
+/** A message may be nothing but attachments, so their names count too. */
 function wordsOf(event: ChatEvent): string {
-  if (event.type === "user" || event.type === "steer") return restoreTags(event.text);
+  if (isFromUser(event)) {
+    const names = attachmentsOf(event).map((each) => nameOf(chipOf(each, "")));
+    return [restoreTags(event.text), ...names].filter(Boolean).join("\n");
+  }
   return event.type === "reply" && !event.discarded ? textOf(event) : "";
 }
 

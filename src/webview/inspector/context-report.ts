@@ -1,5 +1,6 @@
 import { type Placement, placementsAt, SIGHTS, SOURCES, textsOf } from "../../context/placements";
 import { literally } from "../../context/search";
+import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
@@ -67,8 +68,8 @@ function patternFor(search: string): RegExp | undefined {
 function titleOf({ record, title = "" }: Placement): string {
   const event = record?.event;
   if (!event) return title;
-  if (isFromUser(event)) return `You: ${event.text}`;
-  if (event.type === "notice") return `Notice: ${event.text.split("\n")[1]}`;
+  if (isFromUser(event)) return t("You: {0}", event.text);
+  if (event.type === "notice") return t("Notice: {0}", event.text.split("\n")[1] ?? "");
   return (
     callsOf(event)
       .map((call) => `${call.name} ${subjectOf(call)}`)

@@ -1,3 +1,4 @@
+import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
@@ -52,7 +53,7 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
     // A label may be logged turns after its call.
     if (earlier?.type === "request" && (call || !("callId" in event))) turn = earlier.turn;
   }
-  const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : "a call");
+  const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : t("a call"));
   // A message or a reading belongs to the turn that it was sent with.
   const isBeforeItsTurn = ["user", "steer", "resume", "observation", "todo_edit", "notice", "epoch"].includes(
     event.type,
@@ -72,18 +73,18 @@ function wordsFor(event: ChatEvent, call: string): [title: string, detail: strin
     case "tool_result":
       return [`${call} ${event.text.split("\n", 1)[0]}`, event.text];
     case "tool_start":
-      return [event.verify === undefined ? call : `verify ${event.verify}`, ""];
+      return [event.verify === undefined ? call : t("verify {0}", event.verify), ""];
     case "label":
-      return [`model-labelled “${event.label ?? "no label"}”`, event.question];
+      return [t("model-labelled “{0}”", event.label ?? t("no label")), event.question];
     case "user":
     case "steer":
-      return ["the user's message", event.text];
+      return [t("the user's message"), event.text];
     case "todo_edit":
-      return [`the user's edit: ${event.action} “${event.title}”`, ""];
+      return [t("the user's edit: {0} “{1}”", event.action, event.title), ""];
     case "observation":
-      return [`observed: ${event.reading.kind}`, JSON.stringify(event.reading, null, 2)];
+      return [t("observed: {0}", event.reading.kind), JSON.stringify(event.reading, null, 2)];
     case "request":
-      return [`the request of turn ${event.turn}`, `SHA-256 ${event.sha256}`];
+      return [t("the request of turn {0}", event.turn), `SHA-256 ${event.sha256}`];
     default:
       return [event.type, ""];
   }
