@@ -29,7 +29,8 @@ export function registerAttention(
   function showBadge(): void {
     if (page.isVisible()) unseen = undefined;
     const tooltip = isAsking && !page.isVisible() ? WAITING : unseen;
-    if (tooltip !== shown) page.setBadge(tooltip === undefined ? undefined : { value: 1, tooltip });
+    // The editor ignores the removal of a webview's badge, but hides one that counts nothing.
+    if (tooltip !== shown) page.setBadge({ value: tooltip ? 1 : 0, tooltip: tooltip ?? "" });
     shown = tooltip;
   }
 
