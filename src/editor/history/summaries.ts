@@ -86,7 +86,7 @@ const TYPE = /^\{"type":"(\w+)"/;
  */
 function skim(bytes: Buffer): ChatEvent[] {
   const events: ChatEvent[] = [];
-  for (let start = 0, end = 0, seq = 0; start < bytes.length; start = end + 1) {
+  for (let start = 0, seq = 0, end: number; start < bytes.length; start = end + 1) {
     end = bytes.indexOf(0x0a, start);
     if (end === -1) end = bytes.length;
     const head = bytes.toString("latin1", start, Math.min(end, start + 32));
