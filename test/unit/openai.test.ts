@@ -110,6 +110,20 @@ describe("chat completions", () => {
     assert.equal(images.content[1].image_url.url, `data:image/png;base64,${PICTURE.toString("base64")}`);
   });
 
+  it("sends a pasted image in a chat's first message, to a model that only its server says can see", async () => {
+    const data = [{ id: "local", architecture: { input_modalities: ["text", "image"] } }];
+    const agent = await start({ server: { pages: { "/v1/models": { data } } } });
+    const image = { mediaType: "image/png", data: PICTURE.toString("base64") };
+    await agent.play(["Seen."], () =>
+      agent.chat.send({ text: "Look.", mentions: [{ kind: "image", image }] }),
+    );
+    const parts = agent.server.requests[0].body.messages.flatMap(({ content }) => content);
+    assert.deepEqual(
+      parts.flatMap((part) => part.image_url?.url ?? []),
+      [`data:image/png;base64,${image.data}`],
+    );
+  });
+
   it("shortens a call's id that is too long for OpenAI, in the call and in its result", async () => {
     const agent = await start();
     const ids = ["a", "b"].map((end) => "x".repeat(60) + end);
