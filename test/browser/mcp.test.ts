@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertAccessible } from "../support/axe";
-import { everything, faulty, mcp, pidsIn } from "../support/mcp";
+import { everything, everythingOverHttp, faulty, mcp, pidsIn } from "../support/mcp";
 import { isRunning } from "../support/processes";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
@@ -25,7 +25,8 @@ describe("MCP in the editor", function () {
     define({ demo: { ...everything(), env: { DEMO_TOKEN: "${input:token}" } } }, [
       { id: "token", type: "promptString", description: "Your token for the demo", password: true },
     ]);
-    ui = await openTally({ folder, settings: { "tally.mcp.servers": { own: faulty() } } });
+    const own = { own: faulty(), remote: { url: (await everythingOverHttp()).url } };
+    ui = await openTally({ folder, settings: { "tally.mcp.servers": own } });
   });
   after(cleanUp);
 
@@ -35,6 +36,7 @@ describe("MCP in the editor", function () {
       mcp("get-sum", { a: 2, b: 3 }, "demo"),
       mcp("get-sum", { a: 4, b: 5 }, "demo"),
       mcp("get-env", {}, "demo"),
+      mcp("echo", { message: "Over HTTP." }, "remote"),
       "Five and nine.",
     ]);
     await dialog().getByText('Allow the MCP server "demo"').waitFor();
@@ -53,13 +55,16 @@ describe("MCP in the editor", function () {
     await ui.click("Always Allow This Tool");
     await ui.chat.getByRole("group", { name: "Call get-env on the MCP server demo?" }).waitFor();
     await ui.click("Approve");
+    await ui.chat.getByRole("group", { name: "Call echo on the MCP server remote?" }).waitFor();
+    await ui.click("Approve");
     await ui.finished();
 
-    const [five, nine, seen] = ui.server.requests.slice(1).map(({ results }) => results.at(-1));
+    const [five, nine, seen, echoed] = ui.server.requests.slice(1).map(({ results }) => results.at(-1));
     assert.match(five + nine, /is 5\.[^]*is 9\./);
     assert.match(seen, /"DEMO_TOKEN": "\[key hidden by Tally\]"/);
     assert.doesNotMatch(seen, /TALLY_API_KEY/);
-    assert.deepEqual(offeredBy(), ["own", "demo"]);
+    assert.match(echoed, /Echo: Over HTTP\./);
+    assert.deepEqual(offeredBy(), ["own", "remote", "demo"]);
   });
 
   it("lists the servers, and withdraws an approval", async () => {
@@ -75,24 +80,24 @@ describe("MCP in the editor", function () {
     await ui.screenshot("mcp-actions", ["dark"]);
     await ui.pick("Withdraw Approval");
     await ui.toast("no longer approved").waitFor();
-    await ui.page.keyboard.press("Escape");
     await ui.command("Notifications: Clear All Notifications");
     await ui.send("And now?", ["Gone."]);
     await ui.finished();
-    assert.deepEqual(offeredBy(), ["own"]);
+    assert.deepEqual(offeredBy(), ["own", "remote"]);
   });
 
-  it("goes on without a changed server when the question is dismissed, and says so", async () => {
+  it("goes on without a changed server when a stray Enter answers the question", async () => {
     define({ demo: faulty() });
     await ui.send("Once more.", [mcp("die", {}, "own"), "It died."]);
     await dialog().getByText("has changed").waitFor();
-    await ui.page.keyboard.press("Escape");
+    await ui.page.keyboard.press("Enter");
+    await ui.page.getByRole("tab", { name: /^mcp\.json/ }).waitFor();
     await ui.chat.getByText("was not started, as it needs your approval").waitFor();
     await ui.click("Approve");
     await ui.finished();
     await ui.screenshot("mcp-failed", ["light"]);
     assert.match(ui.server.requests.at(-1).results.at(-1), /^\[error: unavailable[^]*exited with code 3/);
-    assert.deepEqual([offeredBy(), pidsIn(folder).length], [["own"], 1]);
+    assert.deepEqual([offeredBy(), pidsIn(folder).length], [["own", "remote"], 1]);
   });
 
   it("ends its servers with the window", async () => {

@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createServers } from "../../src/mcp/servers";
@@ -6,9 +8,34 @@ import { call } from "./model-server";
 import { onCleanup, scratchFolder } from "./scratch";
 import { setVariable } from "./guarded-project";
 
-export const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
 export const everything = () => ({ command: process.execPath, args: [EVERYTHING, "stdio"] });
+
+/** Left alone, the server would listen on every interface, and not say which port it got. */
+const ON_LOOPBACK = `
+import { Server } from "node:net";
+const { listen } = Server.prototype;
+Server.prototype.listen = function (port) {
+  return listen.call(this, Number(port), "127.0.0.1", () => process.send(this.address().port));
+};`;
+
+export async function everythingOverHttp(wanted = 0) {
+  const args = [
+    "--import",
+    `data:text/javascript,${encodeURIComponent(ON_LOOPBACK)}`,
+    EVERYTHING,
+    "streamableHttp",
+  ];
+  const child = spawn(process.execPath, args, {
+    env: { PORT: String(wanted) },
+    stdio: ["ignore", "pipe", "ignore", "ipc"],
+  });
+  onCleanup(() => child.kill("SIGKILL"));
+  const server = { child, output: "", port: (await once(child, "message"))[0] };
+  child.stdout.on("data", (text) => (server.output += text));
+  return Object.assign(server, { url: `http://127.0.0.1:${server.port}/mcp` });
+}
 
 /** The definition of a server that misbehaves on request. */
 export const faulty = (mode = "plain", more = {}) => ({

@@ -1,37 +1,10 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { TEST_KEY } from "../support/agent";
-import { EVERYTHING, everything, mcp, scratchHome, startMcpAgent } from "../support/mcp";
+import { everything, everythingOverHttp, mcp, scratchHome, startMcpAgent } from "../support/mcp";
 import { calls, run } from "../support/model-server";
-import { cleanUp, onCleanup, until } from "../support/scratch";
+import { cleanUp, until } from "../support/scratch";
 import { setVariable } from "../support/guarded-project";
-
-/** Left alone, the server would listen on every interface, and not say which port it got. */
-const ON_LOOPBACK = `
-import { Server } from "node:net";
-const { listen } = Server.prototype;
-Server.prototype.listen = function (port) {
-  return listen.call(this, Number(port), "127.0.0.1", () => process.send(this.address().port));
-};`;
-
-async function listen(wanted = 0) {
-  const args = [
-    "--import",
-    `data:text/javascript,${encodeURIComponent(ON_LOOPBACK)}`,
-    EVERYTHING,
-    "streamableHttp",
-  ];
-  const child = spawn(process.execPath, args, {
-    env: { PORT: String(wanted) },
-    stdio: ["ignore", "pipe", "ignore", "ipc"],
-  });
-  onCleanup(() => child.kill("SIGKILL"));
-  const server = { child, output: "", port: (await once(child, "message"))[0] };
-  child.stdout.on("data", (text) => (server.output += text));
-  return Object.assign(server, { url: `http://127.0.0.1:${server.port}/mcp` });
-}
 
 describe("MCP against the reference server", function () {
   this.timeout(90_000);
@@ -40,7 +13,7 @@ describe("MCP against the reference server", function () {
 
   for (const [transport, define] of [
     ["stdio", everything],
-    ["streamable HTTP", async () => ({ url: (await listen()).url })],
+    ["streamable HTTP", async () => ({ url: (await everythingOverHttp()).url })],
   ]) {
     it(`lists and calls its tools over ${transport}`, async () => {
       const agent = await startMcpAgent({ s: await define() });
@@ -76,6 +49,18 @@ describe("MCP against the reference server", function () {
     });
   }
 
+  it("offers the same tools, and passes on an image, through the OpenAI provider", async () => {
+    const agent = await startMcpAgent(
+      { s: everything() },
+      { provider: "openai", settings: { profile: { images: true } } },
+    );
+    await agent.task([calls(mcp("get-sum", { a: 2, b: 3 }), mcp("get-tiny-image")), "Done."]);
+    const { tools, messages } = agent.server.requests.at(-1).body;
+    const sum = tools.find((tool) => tool.function.name === "mcp__s__get-sum");
+    assert.deepEqual(sum.function.parameters.required, ["a", "b"]);
+    assert.match(JSON.stringify(messages), /The sum of 2 and 3 is 5\..*data:image\/png;base64,/);
+  });
+
   it("gives it no model key, and keeps its secrets out of the transcript but not from commands", async () => {
     setVariable("ANTHROPIC_API_KEY", "made-up-vendor-key-123");
     setVariable("A_COPY", TEST_KEY);
@@ -96,7 +81,7 @@ describe("MCP against the reference server", function () {
   });
 
   it("ends a call when the remote server dies, and connects again once it is back", async () => {
-    const remote = await listen();
+    const remote = await everythingOverHttp();
     const agent = await startMcpAgent({ s: { url: remote.url } });
     const posts = () => remote.output.split("POST").length;
     await agent.task([
@@ -106,7 +91,7 @@ describe("MCP against the reference server", function () {
         return mcp("trigger-long-running-operation", { duration: 600, steps: 1 });
       },
       mcp("get-sum", { a: 1, b: 1 }),
-      () => listen(remote.port).then(() => mcp("get-sum", { a: 1, b: 2 })),
+      () => everythingOverHttp(remote.port).then(() => mcp("get-sum", { a: 1, b: 2 })),
       "Done.",
     ]);
     const [lost, down, back] = agent.results();

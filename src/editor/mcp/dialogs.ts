@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { Input } from "../../mcp/config-file";
-import type { Definition } from "../../mcp/definitions";
+import { type Definition, SETTING } from "../../mcp/definitions";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
 
@@ -12,14 +12,22 @@ export async function confirm(question: string, definition: Definition): Promise
     "url" in definition.launch()
       ? "Tally will send it these headers, and the arguments of the calls that you allow."
       : "It runs with your rights, and can do whatever you can.";
+  // The question comes just after the Enter that sent a message, so its default button must allow nothing.
+  const open = { title: "Open the File", allowed: undefined };
   const choices = [
+    open,
     { title: "Allow", allowed: true },
     { title: "Never", allowed: false },
     { title: "Not Now", allowed: undefined, isCloseAffordance: true },
   ];
   const detail = `${definition.summary}\n\n${stakes}`;
-  return (await vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices))
-    ?.allowed;
+  const choice = await vscode.window.showWarningMessage(
+    plainText(question),
+    { modal: true, detail },
+    ...choices,
+  );
+  if (choice === open) void openSource(definition.file);
+  return choice?.allowed;
 }
 
 /** An answer is kept in the secret storage, for the definition that it was given to and no other. */
@@ -48,4 +56,12 @@ async function prompt(input: Input, title: string): Promise<string | undefined> 
   const items = options.map((value) => ({ value, label: plainText(visible(value)) }));
   return (await vscode.window.showQuickPick(items, { title, placeHolder: question, ignoreFocusOut: true }))
     ?.value;
+}
+
+export function openSource(file: string | undefined): Thenable<unknown> {
+  return file
+    ? vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file))
+    : vscode.commands.executeCommand("workbench.action.openSettingsJson", {
+        revealSetting: { key: SETTING, edit: true },
+      });
 }

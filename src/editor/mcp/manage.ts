@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import { recordAnswer } from "../../mcp/approvals";
 import { toolsOf } from "../../mcp/catalog";
-import { SETTING } from "../../mcp/definitions";
 import { isAdmitted, type McpServer, type ServerState } from "../../mcp/server";
 import type { McpServers } from "../../mcp/servers";
 import { plural } from "../../text/plural";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
+import { openSource } from "./dialogs";
 import { serverOutput } from "./output";
 
 interface Item extends vscode.QuickPickItem {
@@ -121,12 +121,4 @@ async function withdraw(server: McpServer): Promise<void> {
 async function copyName(name: string): Promise<void> {
   await vscode.env.clipboard.writeText(name);
   vscode.window.setStatusBarMessage(`Copied ${name}`, 3000);
-}
-
-function openSource(file: string | undefined): Thenable<unknown> {
-  return file
-    ? vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file))
-    : vscode.commands.executeCommand("workbench.action.openSettingsJson", {
-        revealSetting: { key: SETTING, edit: true },
-      });
 }
