@@ -52,7 +52,7 @@ describe("MCP in the editor", function () {
     assert.deepEqual(JSON.parse(await question.locator("pre").innerText()), { a: 2, b: 3 });
     await assertAccessible(ui.chat);
     await ui.screenshot("mcp-call");
-    await ui.click("Always Allow This Tool");
+    await ui.click("Always Allow");
     await ui.chat.getByRole("group", { name: "Call get-env on the MCP server demo?" }).waitFor();
     await ui.click("Approve");
     await ui.chat.getByRole("group", { name: "Call echo on the MCP server remote?" }).waitFor();

@@ -56,7 +56,7 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
               title="Allow this tool in this workspace, with any arguments"
               onClick={() => answer({ allowed: true, remember: prefixes })}
             >
-              Always Allow This Tool
+              Always Allow
             </button>
           )}
           {prefixes && access.effect !== "mcp" && (
