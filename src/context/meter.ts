@@ -25,7 +25,7 @@ export interface MeterReading {
   context?: ContextUse;
   tokensIn: number;
   tokensOut: number;
-  /** Of the requests for which the server said how much came from its cache. */
+  /** Of the models that report a cache. Some leave the figure out when it is zero, so all their requests count. */
   cache?: { read: number; sent: number };
   cost: Cost;
 }
@@ -42,24 +42,25 @@ type Payee = Pick<EventOf<"epoch">, "endpoint" | "model">;
 
 /** Tokens are kept, not dollars, so that a price given later covers the whole chat. */
 interface Bill {
-  items: Map<string, Payee & { usage: Required<Usage> }>;
+  items: Map<string, Payee & { usage: Required<Usage>; reportsCache: boolean }>;
   unreported: number;
 }
 
 const newBill = (): Bill => ({ items: new Map(), unreported: 0 });
 
 /** Some servers send zeros in place of the figures that they do not have. */
-export function isReported(usage: Usage | undefined): usage is Usage {
+function isReported(usage: Usage | undefined): usage is Usage {
   return usage !== undefined && promptTokens(usage) > 0;
 }
 
 function addTo(bill: Bill, { endpoint, model }: Payee, usage: Usage | undefined): void {
   if (!isReported(usage)) return void bill.unreported++;
   const key = `${endpoint} ${model}`;
-  const sum = bill.items.get(key)?.usage;
+  const { usage: sum, reportsCache = false } = bill.items.get(key) ?? {};
   bill.items.set(key, {
     endpoint,
     model,
+    reportsCache: reportsCache || usage.cacheRead !== undefined,
     usage: {
       input: (sum?.input ?? 0) + usage.input,
       output: (sum?.output ?? 0) + usage.output,
@@ -85,7 +86,6 @@ export function createMeter(): Meter {
   const size = createSizeMeter();
   const whole = newBill();
   let allowance = newBill();
-  let cache: MeterReading["cache"];
   let context: ContextUse | undefined;
   /** By the event's number, for a rewind to go back to. */
   const contextBefore: (ContextUse | undefined)[] = [];
@@ -96,8 +96,6 @@ export function createMeter(): Meter {
   function charge(usage: Usage | undefined, payee: Payee | undefined = epoch): void {
     if (!payee) return;
     for (const bill of [whole, allowance]) addTo(bill, payee, usage);
-    if (!isReported(usage) || usage.cacheRead === undefined) return;
-    cache = { read: (cache?.read ?? 0) + usage.cacheRead, sent: (cache?.sent ?? 0) + promptTokens(usage) };
   }
 
   function contextAfter({ usage }: EventOf<"reply">): ContextUse | undefined {
@@ -152,12 +150,16 @@ export function createMeter(): Meter {
     fold,
     allowanceUsed: (prices) => costOfBill(allowance, prices),
     read(prices) {
-      const usages = [...whole.items.values()].map(({ usage }) => usage);
+      const all = [...whole.items.values()];
+      const cached = all.filter(({ reportsCache }) => reportsCache);
+      const total = (items: typeof all, of: (usage: Required<Usage>) => number): number =>
+        items.reduce((sum, { usage }) => sum + of(usage), 0);
+      const read = total(cached, ({ cacheRead }) => cacheRead);
       return {
         context,
-        cache,
-        tokensIn: usages.reduce((sum, usage) => sum + promptTokens(usage), 0),
-        tokensOut: usages.reduce((sum, { output }) => sum + output, 0),
+        cache: cached.length > 0 ? { read, sent: total(cached, promptTokens) } : undefined,
+        tokensIn: total(all, promptTokens),
+        tokensOut: total(all, ({ output }) => output),
         cost: costOfBill(whole, prices),
       };
     },

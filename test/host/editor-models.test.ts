@@ -40,11 +40,8 @@ describe("the editor's models", () => {
     assert.match(tally.server.requests[0].raw, /the text[^]*Done here\./);
     const epochs = readTranscript(transcript).events.filter(({ type }) => type === "epoch");
     assert.deepEqual(
-      epochs.map(({ provider, endpoint }) => [provider, endpoint]),
-      [
-        ["editor", "vscode.lm"],
-        ["openai", `${tally.server.url}/v1`],
-      ],
+      [...new Set(epochs.map(({ provider, endpoint }) => `${provider} ${endpoint}`))],
+      ["editor vscode.lm", `openai ${tally.server.url}/v1`],
     );
   });
 
@@ -77,15 +74,6 @@ describe("the editor's models", () => {
     await until(() => agent.events("request").length > 0);
     registerScriptedModel().script.push("Done.");
     assert.equal((await ending).reason, "done");
-  });
-
-  it("are told of Stop", async () => {
-    const agent = await start();
-    const ending = agent.task([{ stalls: true }]);
-    await until(() => agent.server.requests.length > 0);
-    agent.chat.stop();
-    await ending;
-    await until(() => agent.server.cancelled === 1);
   });
 
   it("have no call of a reply run when the input of one is not an object", async () => {

@@ -8,7 +8,7 @@ export const SCRIPTED_MODEL = "scripted/model-1.5";
  * `Error` to throw. `info` overrides what the editor is told of it.
  */
 export function registerScriptedModel({ info = {}, count = (text) => Math.ceil(text.length / 4) } = {}) {
-  const server = { script: [], requests: [], rejections: [], onSideRequest: undefined, cancelled: 0 };
+  const server = { script: [], requests: [], rejections: [], onSideRequest: undefined };
   let serial = 0;
 
   async function answer(model, messages, { tools }, progress, token) {
@@ -35,9 +35,8 @@ export function registerScriptedModel({ info = {}, count = (text) => Math.ceil(t
       progress.report(new vscode.LanguageModelTextPart(half));
     for (const { name, input, id = `call_${++serial}` } of calls)
       progress.report(new vscode.LanguageModelToolCallPart(id, name, input));
-    if (!step.stalls) return;
-    await new Promise((resolve) => token.onCancellationRequested(resolve));
-    server.cancelled++;
+    // VS Code 1.114 passes on no cancellation once the request has begun, so there this never ends.
+    if (step.stalls) await new Promise((resolve) => token.onCancellationRequested(resolve));
   }
 
   const changed = new vscode.EventEmitter();

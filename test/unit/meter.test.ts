@@ -31,7 +31,7 @@ describe("the meter", () => {
     it(`adds up the figures of an ${provider} server, and reads the same after the chat is reopened`, async () => {
       const agent = await start({}, { provider });
       assert.deepEqual(brief(agent), { context: "context 0", cache: "cache –", cost: "cost –" });
-      await agent.task([look("a", usage(3000, 100, 0)), answer(usage(1000, 50, 3000))]);
+      await agent.task([look("a", usage(3000, 100)), answer(usage(1000, 50, 3000))]);
       const live = read(agent);
       assert.deepEqual(live, {
         context: { tokens: 4050, window: 128_000, estimated: false },
