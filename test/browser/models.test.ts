@@ -199,8 +199,11 @@ describe("choosing a model, and the meter", function () {
     await ui.screenshot("approval-mode", ["light"]);
     await ui.page.keyboard.press("ArrowDown");
     await ui.page.keyboard.press("Enter");
-    const button = ui.chat.getByRole("button", { name: "Approval mode: edits" });
-    await until(() => button.evaluate((node) => document.hasFocus() && document.activeElement === node));
+    await ui.chat.getByRole("button", { name: "Approval mode: edits" }).waitFor();
+    const composer = ui.chat.locator(".composer");
+    await until(() =>
+      composer.evaluate((box) => document.hasFocus() && box.contains(document.activeElement)),
+    );
     await until(() => settings()["tally.approvalMode"] === "edits");
     await assertAccessible(ui.chat, ["light"]);
   });

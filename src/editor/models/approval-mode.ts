@@ -9,11 +9,17 @@ const MEANINGS: Record<ApprovalMode, string> = {
   all: "Edits and commands go ahead, and a command can do whatever you can.",
 };
 
-export async function pickApprovalMode(): Promise<void> {
+/** False if the list was dismissed. */
+export async function pickApprovalMode(): Promise<boolean> {
   const inUse = configuredApproval();
   const picked = await pickFrom(
     { title: "Approval mode", placeholder: "It applies at once, in every window" },
-    APPROVAL_MODES.map((mode) => ({ mode, ...marked(mode, mode === inUse), detail: MEANINGS[mode] })),
+    APPROVAL_MODES.map((mode) => ({
+      mode,
+      ...marked(mode, mode === inUse),
+      detail: `$(blank) ${MEANINGS[mode]}`,
+    })),
   );
   if (picked) await saveSettings({ approvalMode: picked.mode });
+  return picked !== undefined;
 }

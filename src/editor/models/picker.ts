@@ -31,8 +31,8 @@ interface Item extends vscode.QuickPickItem {
   act?(): unknown;
 }
 
-/** Offers the models of the servers that the user has connected, and the editor's. Each list is shown as it arrives. */
-export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
+/** Offers the models of each connected server and of the editor, as their lists arrive. False if it was dismissed. */
+export async function pickModel(secrets: vscode.SecretStorage): Promise<boolean> {
   // Choosing a model may be how the user mends the settings.
   const settings = await readSettings(secrets).catch(() => undefined);
   const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
@@ -75,6 +75,7 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
   const texts = { title: "Choose a model", placeholder: "The chat goes on with it from the next turn" };
   const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
   await picked?.act?.();
+  return picked !== undefined;
 }
 
 function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {

@@ -34,7 +34,10 @@ export function registerModels(
       vscode.commands.registerCommand(`tally.${name}`, () => run().catch(report)),
     ),
   );
-  page.listen<FromModelParts>(
-    ({ type }) => Object.hasOwn(fromPage, type) && vscode.commands.executeCommand(`tally.${type}`),
-  );
+  page.listen<FromModelParts>(async ({ type }) => {
+    if (!Object.hasOwn(fromPage, type)) return;
+    const isDismissed = (await vscode.commands.executeCommand(`tally.${type}`)) === false;
+    // The editor gives the focus back only to the frame around the page. A dismissal may be a click elsewhere.
+    if (!isDismissed) await vscode.commands.executeCommand("tally.chat.focus");
+  });
 }

@@ -17,7 +17,7 @@ export function Meter(): VNode {
     <details class="meter">
       <summary title="Context used, cache hits and cost">
         <span class="meter-ring" role="img" aria-label="Context used" style={{ "--share": share }} />
-        <span>{brief.context}</span> <span class="clip">{brief.cache}</span>{" "}
+        <span>{brief.context}</span> <span class="meter-cache">{brief.cache}</span>{" "}
         {limit?.unpriced && <Icon name="warning" tone="warning" label="The spend limit cannot be enforced" />}
         <span>{brief.cost}</span>
       </summary>
