@@ -81,14 +81,6 @@ describe("the message box", function () {
     await ui.page.getByRole("menuitem", { name }).hover();
     await ui.page.keyboard.press("Enter");
   }
-  async function setWidth(width) {
-    const { x, width: now } = await ui.page.locator(".part.sidebar").boundingBox();
-    await ui.page.mouse.move(x + now, 400);
-    await ui.page.mouse.down();
-    await ui.page.mouse.move(x + width, 400, { steps: 2 });
-    await ui.page.mouse.up();
-    await until(async () => Math.abs((await ui.chat.locator("body").boundingBox()).width - width) < 4);
-  }
   async function inspect(name) {
     await ui.screenshot(`composer-${name}`, ["dark"]);
     await assertAccessible(ui.chat);
@@ -100,7 +92,7 @@ describe("the message box", function () {
     folder = scratchFolder(FILES);
     ui = await openTally({ folder, settings: { "tally.approvalMode": "edits" } });
     box = ui.chat.getByLabel("Message", { exact: true });
-    await setWidth(280);
+    await ui.resizeChat(280);
   });
   after(cleanUp);
 
@@ -239,7 +231,7 @@ describe("the message box", function () {
       await ui.chat.locator(".user").first().hover();
       await ui.click("Edit and run again");
     };
-    await setWidth(950);
+    await ui.resizeChat(950);
     await mention("Renmae in @cart", "cart.js");
     await sendAsItIs("What?");
     await box.fill("An unrelated note.");
@@ -274,7 +266,7 @@ describe("the message box", function () {
     assert.equal(content(), FILES["src/cart.js"]);
     assert.doesNotMatch(lastSent(), /Rename it/);
     await ui.click("Discard it");
-    await setWidth(280);
+    await ui.resizeChat(280);
   });
 
   it("adds from the editor's and the explorer's menus, and by @selection", async () => {
