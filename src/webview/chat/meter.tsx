@@ -18,8 +18,12 @@ export function Meter(): VNode {
       <summary title="Context used, cache hits and cost">
         <span class="meter-ring" role="img" aria-label="Context used" style={{ "--share": share }} />
         <span>{brief.context}</span> <span class="meter-cache">{brief.cache}</span>{" "}
-        {limit?.unpriced && <Icon name="warning" tone="warning" label="The spend limit cannot be enforced" />}
-        <span>{brief.cost}</span>
+        <span class="meter-cost">
+          {limit?.unpriced && (
+            <Icon name="warning" tone="warning" label="The spend limit cannot be enforced" />
+          )}
+          {brief.cost}
+        </span>
       </summary>
       <dl>
         {rows.map(([label, value]) => (
