@@ -57,12 +57,15 @@ async function streamReply(response: ServerResponse): Promise<number[]> {
   return sentAt;
 }
 
-// These run in the page, so that the time of driving the browser is not counted. A message that is posted during
-// a frame arrives once that frame has been painted.
+// These run in the page, so that the time of driving the browser is not counted. A new ResizeObserver is called
+// after the page's own work for a frame, and a message that it posts arrives once that frame has been painted.
 const PAINTED = `const painted = (read) => new Promise((resolve) => requestAnimationFrame(() => {
-  const [value, { port1, port2 }] = [read(), new MessageChannel()];
-  port1.onmessage = () => resolve(value);
-  port2.postMessage(0);
+  new ResizeObserver((_, observer) => {
+    observer.disconnect();
+    const [value, { port1, port2 }] = [read(), new MessageChannel()];
+    port1.onmessage = () => resolve(value);
+    port2.postMessage(0);
+  }).observe(document.body);
 }));`;
 const TIME_OPENING = `while (!(await painted(() => document.querySelector(".log .turn"))));
 return Date.now();`;

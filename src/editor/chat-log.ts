@@ -6,11 +6,10 @@ import { fileInRoots } from "../workspace/file-in-roots";
 import type { ChatPage } from "./chat-view";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
-import { soon } from "./soon";
 import { uriOf } from "./tabs";
 
-/** Tokens that arrive together go to the page together. */
-const GATHER_MS = 4;
+/** A token is posted at once. Those that follow it within this time, which is under a frame, go together. */
+const GATHER_MS = 12;
 
 /** Keeps the page's rows the same as the chat's, by posting only what changes, and does what its rows ask. */
 export function feedChatLog(
@@ -29,7 +28,16 @@ export function feedChatLog(
     }
     unsent = { text: "", thinking: "" };
   }
-  const flushSoon = soon(flush, GATHER_MS);
+  let isGathering = false;
+  function flushSoon(): void {
+    if (isGathering || !(unsent.text || unsent.thinking)) return;
+    flush();
+    isGathering = true;
+    setTimeout(() => {
+      isGathering = false;
+      flushSoon();
+    }, GATHER_MS);
+  }
   const reset = (): void => post({ type: "reset", rows: current.rows.all, draft });
 
   function onChange(change: ChatChange): void {

@@ -155,6 +155,7 @@ describe("reading the chat", function () {
     await ui.command("Tally: Open Status Audit");
     const audit = await ui.panel("audit");
     await audit.getByText("No drift").waitFor();
+    await check(audit);
     await audit.getByRole("button", { name: "Drill" }).click();
     await audit.getByText("The audit caught it.").waitFor();
     await audit.locator("tr.behind").waitFor();
@@ -192,6 +193,19 @@ describe("reading the chat", function () {
     await ui.finished();
   });
 
+  it("gives a long block of code its full height and width, and selects it as written", async () => {
+    const code = `${"let a = 1;\n".repeat(199)}// ${"wide ".repeat(40)}end`;
+    await ui.send("A long one.", [`\`\`\`js\n${code}\n\`\`\``]);
+    await ui.finished();
+    const block = log().locator(".turn").last().locator("pre");
+    await block.locator(".hljs-comment").waitFor();
+    await until(() => block.evaluate((box) => box.scrollWidth > 1000));
+    assert.equal(await block.evaluate((box) => box.firstChild.getBoundingClientRect().height), 200 * 18);
+    await block.evaluate((box) => getSelection().selectAllChildren(box));
+    assert.equal((await selected()).trimEnd(), code);
+    await block.evaluate(() => getSelection().empty());
+  });
+
   it("draws only the visible rows of a long chat, and reaches each by keyboard", async () => {
     const { userDataDir } = ui.workbench;
     const pointer = readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name));
@@ -218,8 +232,26 @@ describe("reading the chat", function () {
     await press("Home");
     await press("Alt+ArrowDown");
     await log().locator('article[aria-posinset="45"] .output', { hasText: "[ok" }).waitFor();
+    await scrollTo(5000);
+    await log().locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
+    await press("ArrowDown");
+    assert.ok((await log().locator("article:focus").getAttribute("aria-posinset")) > 100);
     await press("Escape");
     await ui.chat.locator("textarea:focus").waitFor();
+  });
+
+  it("posts only what changes in a long chat, and no request", async () => {
+    await log().evaluate(() => {
+      window.posted = [];
+      window.addEventListener("message", ({ data }) => window.posted.push(JSON.stringify(data)));
+    });
+    await ui.send("Read it again.", [call("read_file", { path: "src/tax.js" }), "It is the same."]);
+    await ui.finished();
+    await log().getByText("It is the same.").waitFor();
+    const posted = await log().evaluate(() => window.posted.join());
+    assert.match(posted, /It is the same/);
+    assert.doesNotMatch(posted, /reproduce the failure|agent_status|function taxRate/);
+    assert.ok(posted.length < 20_000, `${posted.length} characters`);
   });
 
   it("follows only at the end, and keeps a waiting question and its half-typed answer", async () => {
@@ -244,6 +276,7 @@ describe("reading the chat", function () {
     const reason = ui.chat.getByLabel("Reason for rejecting");
     await reason.fill("Not now");
     await reason.dispatchEvent("keydown", { key: "Enter", isComposing: true });
+    await reason.dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
     await scrollTo(0);
     await button("Turn 1 · status").focus();
     await button("Show the question").waitFor();

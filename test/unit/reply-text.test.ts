@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parseFileRef, splitAtFileRefs } from "../../src/text/file-refs";
-import { highlight } from "../../src/webview/chat/highlight";
+import { highlight, inPieces } from "../../src/webview/chat/highlight";
 import { partToHighlight } from "../../src/webview/chat/part-to-highlight";
 import { createStreamParser, parseBlocks } from "../../src/webview/parts/markdown-blocks";
 import { fileInRoots } from "../../src/workspace/file-in-roots";
@@ -78,6 +78,20 @@ describe("a model's markup", () => {
     assert.equal(highlight("a", "constructor"), undefined);
     assert.equal(partToHighlight(`a\n${"b".repeat(5000)}\nc`, false), "a\n");
     assert.equal(partToHighlight("a\nb", false), "a\nb");
+  });
+});
+
+describe("coloured code", () => {
+  it("is cut into whole pieces that keep its text and its colours", () => {
+    const text = (html) => html.replace(/<[^>]*>/g, "");
+    const html = highlight(`let a;\n/*\n${"a < b\n".repeat(60)}*/\nlet b;`, "ts");
+    const pieces = inPieces(html);
+    assert.deepEqual(
+      pieces.map(({ lines }) => lines),
+      [25, 25, 14],
+    );
+    assert.equal(pieces.map((piece) => text(piece.html)).join(""), text(html));
+    assert.equal(pieces[1].html, `<span class="hljs-comment">${"a &lt; b\n".repeat(25)}</span>`);
   });
 });
 

@@ -33,7 +33,9 @@ export function CodeBlock({ code, language, isGrowing }: Props): VNode {
       </div>
       <pre tabIndex={0}>
         <code>
-          {start && <span dangerouslySetInnerHTML={{ __html: start.html }} />}
+          {start?.pieces.map(({ html, lines }) => (
+            <span style={{ "--lines": lines }} dangerouslySetInnerHTML={{ __html: html }} />
+          ))}
           {shown.slice(start?.code.length)}
         </code>
       </pre>

@@ -1,4 +1,4 @@
-import { highlight } from "./highlight";
+import { highlight, inPieces } from "./highlight";
 
 self.onmessage = ({ data }: MessageEvent<{ code: string; language: string }>): void =>
-  self.postMessage(highlight(data.code, data.language) ?? "");
+  self.postMessage(inPieces(highlight(data.code, data.language) ?? ""));

@@ -54,3 +54,28 @@ hljs.registerAliases(["vue", "svelte"], { languageName: "xml" });
 export function highlight(code: string, language: string): string | undefined {
   return hljs.getLanguage(language) && hljs.highlight(code, { language }).value;
 }
+
+/** Whole lines of coloured code. */
+export interface Piece {
+  html: string;
+  lines: number;
+}
+
+const PIECE_LINES = 25;
+
+/** Cuts what `highlight` gave, so that the page need lay out only the pieces in view. A colour goes on across a cut. */
+export function inPieces(html: string): Piece[] {
+  const lines = html.match(/[^\n]*\n(?:<\/span>)*|[^\n]+/g) ?? [];
+  const open: string[] = [];
+  const pieces = [];
+  while (lines.length > 0) {
+    const own = lines.splice(0, PIECE_LINES);
+    const [reopened, body] = [open.join(""), own.join("")];
+    for (const [tag] of body.matchAll(/<[^>]*>/g)) {
+      if (tag === "</span>") open.pop();
+      else open.push(tag);
+    }
+    pieces.push({ html: reopened + body + "</span>".repeat(open.length), lines: own.length });
+  }
+  return pieces;
+}

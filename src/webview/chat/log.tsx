@@ -11,7 +11,7 @@ import type { ChatFrame } from "./protocol";
 import { isBlank, labelOf, type RowProps, RowView } from "./row-view";
 import type { Row, RowDetails } from "./rows";
 import { TaskEnd } from "./task-end";
-import { rowAt, useScroller } from "./use-scroller";
+import { positionInView, rowAt, useScroller } from "./use-scroller";
 import { positionOf, useSelectedRows } from "./use-selected-rows";
 
 /** Stands in for an end that could not be recorded. */
@@ -83,7 +83,9 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
     if (event.key === "Escape")
       return (target === row ? document.querySelector<HTMLElement>(".composer textarea") : row)?.focus();
     if (event.key === "Enter" && target === row) return row.querySelector("summary")?.click();
-    const next = ownsArrows(target) ? undefined : moveFor(event, current, listed);
+    if (ownsArrows(target)) return;
+    // After Page Up or the wheel, the arrows go on from what is in view.
+    const next = moveFor(event, positionInView(log.current, current), listed);
     if (next === undefined) return;
     event.preventDefault();
     if (event.key === "End") goToEnd();

@@ -4,6 +4,7 @@ import { useHostMessages } from "../parts/host";
 import { ignoreSecondClicks } from "../parts/second-clicks";
 import "./chat.css";
 import { Composer } from "./composer";
+import { deltasByFrame } from "./deltas-by-frame";
 import { Log } from "./log";
 import { EMPTY_LOG, reduceLog } from "./log-state";
 import { Meter } from "./meter";
@@ -11,7 +12,7 @@ import type { ToChat } from "./protocol";
 
 function Page(): VNode | null {
   const [state, dispatch] = useReducer(reduceLog, EMPTY_LOG);
-  useHostMessages<ToChat>(dispatch);
+  useHostMessages<ToChat>(useMemo(() => deltasByFrame(dispatch), []));
   const { frame, chatId } = state;
   // It is not drawn again for each token.
   const composer = useMemo(

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import workerSource from "worker:./highlight-worker";
+import type { Piece } from "./highlight";
 
 const MAX_REMEMBERED = 200;
 /** A grammar's patterns can get stuck on odd text. */
@@ -10,8 +11,8 @@ interface Job {
   language: string;
 }
 
-/** `html` is empty for code that stays plain. */
-export type Coloured = Job & { html: string };
+/** There are no pieces for code that stays plain. */
+export type Coloured = Job & { pieces: Piece[] };
 
 /** One job for each block, by the function that takes its result. A block that leaves the page takes its job along. */
 const waiting = new Map<(coloured: Coloured) => void, Job>();
@@ -22,22 +23,22 @@ let workerUrl: string | undefined;
 let worker: Worker | undefined;
 let isWorking = false;
 
-function colour(job: Job): Promise<string> {
+function colour(job: Job): Promise<Piece[]> {
   // A view's own files are of another origin, from which no worker may start.
   workerUrl ??= URL.createObjectURL(new Blob([workerSource], { type: "text/javascript" }));
   const running = (worker ??= new Worker(workerUrl));
   return new Promise((resolve) => {
     const timer = setTimeout(giveUp, GIVE_UP_MS);
-    function finish(html: string): void {
+    function finish(pieces: Piece[]): void {
       clearTimeout(timer);
-      resolve(html);
+      resolve(pieces);
     }
     function giveUp(): void {
       running.terminate();
       worker = undefined;
-      finish("");
+      finish([]);
     }
-    running.onmessage = ({ data }: MessageEvent<string>) => finish(data);
+    running.onmessage = ({ data }: MessageEvent<Piece[]>) => finish(data);
     running.onerror = giveUp;
     running.postMessage(job);
   });
@@ -48,7 +49,7 @@ async function work(): Promise<void> {
   isWorking = true;
   for (const [deliver, job] of waiting) {
     waiting.delete(deliver);
-    deliver({ ...job, html: await colour(job) });
+    deliver({ ...job, pieces: await colour(job) });
   }
   isWorking = false;
 }
@@ -68,7 +69,9 @@ export function useColours(code: string, language: string): Coloured | undefined
   const last = useRef(latest);
   last.current = latest;
   useLayoutEffect(() => () => last.current && remember(last.current), []);
-  return latest?.html && latest.language === language && code.startsWith(latest.code) ? latest : undefined;
+  return latest?.pieces.length && latest.language === language && code.startsWith(latest.code)
+    ? latest
+    : undefined;
 }
 
 function remember(coloured: Coloured): void {

@@ -19,6 +19,17 @@ export interface Scroller extends RowWindow {
 export const rowAt = (log: Element | null, position?: number): HTMLElement | null | undefined =>
   log?.querySelector<HTMLElement>(`[data-position="${position}"]`);
 
+/** `position` if any of its row is in view, and otherwise that of the first row that is. */
+export function positionInView(log: Element | null, position: number): number {
+  if (!log) return position;
+  const view = log.getBoundingClientRect();
+  const inView = [...log.querySelectorAll<HTMLElement>("[data-position]")].flatMap((row) => {
+    const { top, bottom } = row.getBoundingClientRect();
+    return bottom > view.top && top < view.bottom ? [Number(row.dataset.position)] : [];
+  });
+  return inView.includes(position) ? position : (inView[0] ?? position);
+}
+
 /** Says which rows to draw, and keeps the end in view for as long as the user stays there. */
 export function useScroller(count: number, kept: ReadonlySet<number>): Scroller {
   const ref = useRef<HTMLDivElement>(null);
