@@ -17,10 +17,7 @@ export async function switchChat(current: CurrentChat, file?: string): Promise<v
   void showChat();
 }
 
-export function registerChatCommands(
-  { extension, subscriptions }: vscode.ExtensionContext,
-  current: CurrentChat,
-): void {
+export function registerChatCommands({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
   /** For keybindings and other extensions. Resolves to how the task ended. */
   async function runTask(text: unknown): Promise<{ stopReason?: string; transcript?: string }> {
     const task =
@@ -39,9 +36,11 @@ export function registerChatCommands(
 
   subscriptions.push(
     vscode.commands.registerCommand("tally.newChat", () => switchChat(current)),
-    vscode.commands.registerCommand("tally.getStarted", () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`),
-    ),
+    // For the key that stops a task.
+    current.onChange(({ kind }) => {
+      if (kind === "state" || kind === "opened")
+        void vscode.commands.executeCommand("setContext", "tally.busy", current.chat?.isBusy() ?? false);
+    }),
     vscode.commands.registerCommand("tally.runTask", runTask),
     vscode.commands.registerCommand("tally.compact", () => current.run((chat) => chat.compact(""))),
     vscode.commands.registerCommand("tally.stop", () => current.chat?.stop()),

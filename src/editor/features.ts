@@ -4,7 +4,6 @@ import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
 import { registerChatView } from "./chat-view";
 import { registerComposer } from "./compose/register";
-import { registerContextKeys } from "./context-keys";
 import { createCurrentChat } from "./current-chat";
 import { registerEventLogging } from "./event-logging";
 import type { Features, Trees } from "./first-use";
@@ -19,6 +18,7 @@ import type { Library } from "./skills/library";
 import { registerSkills } from "./skills/register";
 import { registerStatusItems } from "./status-item";
 import { registerTerminal } from "./terminal";
+import { registerWalkthrough } from "./walkthrough";
 
 /** All that needs the chat. It is loaded on first use, and registers every command of the manifest. */
 export function registerFeatures(context: vscode.ExtensionContext, trees: Trees, library: Library): Features {
@@ -29,7 +29,7 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerChatCommands(context, current);
   registerHistory(context, current);
   registerAttention(context, current, page);
-  registerContextKeys(context, current);
+  registerWalkthrough(context, current);
   registerPlanView(context, current, trees.plan);
   registerStatusItems(context, current);
   registerPanels(context, current);

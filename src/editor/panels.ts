@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import { auditContent } from "./audit-content";
-import { setContextKey } from "./context-keys";
 import type { CurrentChat } from "./current-chat";
 import { registerDocuments } from "./documents";
 import { inspectorContent } from "./inspector-content";
@@ -10,6 +9,7 @@ import {
   type Subject,
   type TranscriptPanel,
 } from "./transcript-panel";
+import { tickStep } from "./walkthrough";
 
 type Page = "inspector" | "audit";
 
@@ -20,7 +20,7 @@ export function registerPanels(context: vscode.ExtensionContext, current: Curren
   const thisChat = (): Subject => ({ file: current.file, origin: "chat" });
 
   function open(page: Page, subject: Subject, turn?: number): void {
-    setContextKey("hasInspected");
+    void tickStep("inspect");
     const existing = panels.get(page);
     if (existing) {
       existing.show(subject, turn);

@@ -8,6 +8,8 @@ import { join } from "node:path";
 export function writeLanguagePack(userDataDir: string, locale: string): void {
   const vscode = join(userDataDir, "main.i18n.json");
   writeFileSync(vscode, JSON.stringify({ contents: {} }));
-  const pack = { hash: "empty", label: locale, extensions: [], translations: { vscode } };
+  // With no extension named, the editor fails to list any extension at all.
+  const extensions = [{ extensionIdentifier: { id: "test.language-pack" }, version: "1.0.0" }];
+  const pack = { hash: "empty", label: locale, extensions, translations: { vscode } };
   writeFileSync(join(userDataDir, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
 }
