@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertAccessible } from "../support/axe";
 import { todos } from "../support/model-server";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
+import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 import { edit } from "../support/undo";
 
@@ -69,10 +69,16 @@ describe("the extension in Simplified Chinese", function () {
   });
 
   it("translates the walkthrough's pages", async () => {
+    // In a narrower editor a walkthrough shows no pages.
+    await ui.page.setViewportSize({ width: 1600, height: 800 });
     await ui.command("Tally: Get Started");
     await ui.page.locator('.getting-started-step[data-step-id$="#review"]').click();
-    const page = ui.page.frameLocator("iframe.webview:visible:not([src*='purpose=webviewView'])");
-    await page.frameLocator("#active-frame").getByText("每次编辑都可以撤回").waitFor();
+    const shows = (frame) =>
+      frame
+        .getByText("每次编辑都可以撤回")
+        .isVisible()
+        .catch(() => false);
+    await until(async () => (await Promise.all(ui.page.frames().map(shows))).includes(true));
     await ui.screenshot("zh-walkthrough", ["light"]);
   });
 });
