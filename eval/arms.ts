@@ -43,12 +43,18 @@ function withoutFacts(block: MessageBlock): MessageBlock[] {
   return [{ ...block, content: block.content.replace(/^(\[[^;\]]+(?:; exit \d+)?).*/, "$1]") }];
 }
 
+function withoutBlockParagraph(prompt: string): string {
+  return prompt
+    .split("\n\n")
+    .filter((paragraph) => !paragraph.includes(BLOCK))
+    .join("\n\n");
+}
+
 const none: Arm = {
   show: (body) => ({
     ...body,
-    // The first paragraph is about the work, and the rest about the block.
     system: body.system.map((each) =>
-      each.type === "text" ? { ...each, text: each.text.split("\n\n")[0] ?? "" } : each,
+      each.type === "text" ? { ...each, text: withoutBlockParagraph(each.text) } : each,
     ),
     messages: body.messages
       .filter((message) => !isBlock(message))

@@ -7,6 +7,7 @@ import { endpointFor, oneOf } from "../src/cli/run-options";
 import { HTTP_PROVIDERS } from "../src/models/endpoint";
 import { EFFORTS } from "../src/models/profile";
 import { parseDuration } from "../src/text/time";
+import { TOOLS } from "../src/tools/registry";
 import { type ArmName, ARMS } from "./arms";
 import { FAMILIES, type FamilyName } from "./families";
 import type { Setup } from "./results";
@@ -22,10 +23,11 @@ export interface Options {
 
 const FAMILY_NAMES = Object.keys(FAMILIES) as FamilyName[];
 const ARM_NAMES = Object.keys(ARMS) as ArmName[];
+const TOOL_NAMES = TOOLS.map(({ name }) => name);
 const MAX_SEEDS = 10_000;
 
 const USAGE = `Usage: npm run eval -- [--provider ${HTTP_PROVIDERS.join("|")}] [--base-url URL] [--model ID] [--effort LEVEL]
-  [--time-budget 1h] [--max-output-tokens 4096] [--out DIR] [--seeds FIRST-LAST]
+  [--time-budget 1h] [--max-output-tokens 4096] [--out DIR] [--seeds FIRST-LAST] [--tools NAME,NAME]
   [--families ${FAMILY_NAMES.join(",")}] [--arms ${ARM_NAMES.join(",")}]`;
 
 export function parseOptions(args: string[]): Options {
@@ -51,6 +53,7 @@ function optionsOf(args: string[]): Options {
       seeds: text,
       families: text,
       arms: text,
+      tools: text,
     },
   });
   const { model } = values;
@@ -77,7 +80,7 @@ function optionsOf(args: string[]): Options {
       strategy: "replace",
       skills: { folders: [], disabled: [] },
     },
-    setup: { model, effort, maxOutputTokens },
+    setup: { model, effort, maxOutputTokens, tools: listOf("tools", values.tools, TOOL_NAMES) },
     timeBudgetMs,
     out: resolve(startingFolder(), values.out ?? `out/eval/${model.replace(/[^\w.-]+/g, "-")}`),
   };

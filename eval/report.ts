@@ -72,7 +72,10 @@ function lengthsTable(summary: FamilySummary): string {
   ]);
 }
 
-export function formatReport({ model, effort, maxOutputTokens }: Setup, summaries: FamilySummary[]): string {
+export function formatReport(
+  { model, effort, maxOutputTokens, tools }: Setup,
+  summaries: FamilySummary[],
+): string {
   const details = summaries.flatMap((summary) => [
     `## ${summary.family}`,
     casesTable(summary),
@@ -82,7 +85,7 @@ export function formatReport({ model, effort, maxOutputTokens }: Setup, summarie
   ]);
   return `${[
     `# ${model}`,
-    `Effort: ${effort ?? "default"}. Replies were cut off at ${maxOutputTokens} tokens.`,
+    `Effort: ${effort ?? "default"}. Tools: ${tools?.join(", ") ?? "all"}. Replies were cut off at ${maxOutputTokens} tokens.`,
     headlineTable(summaries),
     "![The same figures as a chart](chart.svg)",
     ...details,

@@ -13,6 +13,7 @@ export interface Setup {
   model: string;
   effort?: string;
   maxOutputTokens: number;
+  tools?: string[];
 }
 
 export interface Result extends Outcome, Pick<Task, "kind" | "calledFor" | "chat"> {

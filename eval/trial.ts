@@ -32,6 +32,8 @@ export interface Trial {
   random: Random;
   /** Those of the model under test. */
   settings: AgentSettings;
+  /** The only tools that the model is offered, for one that gets lost among them all. */
+  tools?: string[];
   /** Emptied first. Its path is in the block, so all arms get the same. */
   folder: string;
 }
@@ -41,7 +43,7 @@ type ModelStep = Extract<Step, { call: unknown } | { say: unknown }>;
 const isModelStep = (step: Step): step is ModelStep => "call" in step || "say" in step;
 
 /** Plays a task through the real loop and tools. The script answers for the model until it runs out. */
-export async function runTrial({ task, arm, random, settings, folder }: Trial): Promise<Outcome> {
+export async function runTrial({ task, arm, random, settings, tools, folder }: Trial): Promise<Outcome> {
   const root = join(folder, "work");
   rmSync(folder, { recursive: true, force: true });
   writeFiles(root, task.files);
@@ -74,7 +76,8 @@ export async function runTrial({ task, arm, random, settings, folder }: Trial): 
         chat.stop();
         signal.throwIfAborted();
       }
-      const shown = arm.show(body, random);
+      const offered = body.tools.filter(({ name }) => tools?.includes(name) ?? true);
+      const shown = arm.show({ ...body, tools: offered }, random);
       if (replies.length === 0) block = blockOf(shown);
       const reply = await streamReply(settings.endpoint, shown, signal);
       replies.push(reply);

@@ -45,6 +45,7 @@ export async function main(args: string[]): Promise<number> {
         arm: ARMS[arm],
         random: randomFor(family, seed, arm),
         settings,
+        tools: setup.tools,
         folder,
       });
       results.add({

@@ -53,14 +53,18 @@ describeOnPosix("npm run eval", function () {
     assert.equal(written("results.jsonl"), before);
   });
 
-  it("starts no trial once its time is up", async () => {
+  it("starts no trial once its time is up, and offers only the tools asked for", async () => {
     server.script.push(async (request) => {
       await new Promise((resolve) => setTimeout(resolve, 1100));
       return MODELS.right(request);
     });
-    const { code, output } = await evaluate("--time-budget", "1s");
+    const { code, output } = await evaluate("--time-budget", "1s", "--tools", "run_command");
     assert.equal(code, 0, output);
     assert.match(output, /The time is up with 3 trials left/);
+    assert.deepEqual(
+      server.requests[0].body.tools.map(({ name }) => name),
+      ["run_command"],
+    );
   });
 
   it("refuses a bad flag before any request", async () => {

@@ -3,13 +3,13 @@ import { command, search } from "../../bench/simulated-calls";
 import { lastingOf } from "../../src/tools/run-command";
 import { counterRule, rulesReading, startSimulated } from "../support/simulated";
 
-const DELIVER = "finish the essential part and deliver; start nothing new";
+const DELIVER = "skip optional steps; make the calls that deliver now";
 const busy = (line = "./call.sh acme") => command(line, { exit: 1, output: "the line is busy, try again" });
 
 describe("the pace gauge", () => {
   for (const [spentS, expected] of [
-    [60, "9m left -> there is time; verify before you deliver"],
-    [300, "5m left -> there is time; verify before you deliver"],
+    [60, "9m left -> there is time; make the calls that verify the work, then deliver"],
+    [300, "5m left -> there is time; make the calls that verify the work, then deliver"],
     [360, undefined],
     [480, `2m left -> ${DELIVER}`],
     [630, "30s over the time budget -> stop and report where things stand"],
@@ -52,7 +52,8 @@ describe("the pace gauge", () => {
   ])
     it(`takes ${JSON.stringify(output)} as ${kind}`, () => assert.equal(lastingOf(output), kind));
 
-  const RETRY = '"./call.sh acme" hit a passing failure -> wait a little and retry before giving up';
+  const RETRY =
+    '"./call.sh acme" hit a passing failure -> make the same call again, after a short wait, before giving up';
   const GIVE_UP = '"./call.sh acme" hit a passing failure -> do not retry it; take another way';
   for (const [name, rules, calls, expected] of [
     ["advises a retry after a passing failure", [], [busy()], RETRY],
@@ -102,7 +103,7 @@ describe("the pace gauge", () => {
     });
   }
 
-  const WHY = "-> find out why before relying on it";
+  const WHY = "-> this is unusual; make a call that finds out why before you go on";
   for (const [name, runs, expected] of [
     [
       "far slower than usual",

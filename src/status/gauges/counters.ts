@@ -189,8 +189,12 @@ function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: T
     : atLimit.size === 1 && only !== undefined
       ? `${view.name(only)} is at its`
       : `${atLimit.size} are at their`;
+  // A small model takes advice that only forbids as being about every key.
+  const others = keyed && counts.size > atLimit.size ? "; calls for the others may go ahead" : "";
   const policy =
-    atLimit.size > 0 || (!keyed && limit === 0) ? ` -> ${subject} limit; ${AT_LIMIT[rule.atLimit]}` : "";
+    atLimit.size > 0 || (!keyed && limit === 0)
+      ? ` -> ${subject} limit; ${AT_LIMIT[rule.atLimit]}${others}`
+      : "";
   const key = `${plainOrQuoted(rule.name, view)}${by === undefined ? "" : ` by ${plainOrQuoted(by, view)}`}`;
   const scope = rule.scope === "task" ? " in this task" : "";
   // With "by" in it, a key cannot be taken for one of the harness's own.

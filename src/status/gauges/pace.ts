@@ -20,7 +20,8 @@ interface Remark {
   text: string;
 }
 
-const RETRY = "wait a little and retry before giving up";
+// Advice names a call, because a small model otherwise says that it will act and ends its task.
+const RETRY = "make the same call again, after a short wait, before giving up";
 const NO_RETRY = "do not retry it; take another way";
 
 /** `isSpent` tells whether another gauge's advice is against making a call again. */
@@ -40,7 +41,7 @@ export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: 
     const usual = past.durations.toSorted((a, b) => a - b)[Math.floor(past.durations.length / 2)] ?? 0;
     if (durationMs > usual * SLOW_FACTOR && durationMs > usual + SLOW_MARGIN_MS) {
       const before = past.durations.length > 1 ? "usually" : "before";
-      const text = `took ${formatDuration(durationMs)}, ${before} ${formatDuration(usual)} -> find out why before relying on it`;
+      const text = `took ${formatDuration(durationMs)}, ${before} ${formatDuration(usual)} -> this is unusual; make a call that finds out why before you go on`;
       remarks.set("slow", { key: "vigilance", call, signature, text });
     }
     const instant = durationMs < Math.max(INSTANT_MS, usual / SLOW_FACTOR);
@@ -58,12 +59,12 @@ export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: 
     if (left <= 0)
       return `${formatDuration(-left)} over the time budget -> stop and report where things stand`;
     if (turnsLeft <= 1) return "this is the last turn -> report where things stand";
-    const deliver = "finish the essential part and deliver; start nothing new";
+    const deliver = "skip optional steps; make the calls that deliver now";
     if (budgetMs && left <= budgetMs * LITTLE_LEFT) return `${formatDuration(left)} left -> ${deliver}`;
     if (turnsLeft <= Math.max(2, Math.min(5, task.maxTurns * LITTLE_LEFT)))
       return `${plural(turnsLeft, "turn")} left -> ${deliver}`;
     if (budgetMs && left >= budgetMs * PLENTY_LEFT)
-      return `${formatDuration(left)} left -> there is time; verify before you deliver`;
+      return `${formatDuration(left)} left -> there is time; make the calls that verify the work, then deliver`;
     return undefined;
   }
 
