@@ -9,7 +9,10 @@ describe("the manifest", () => {
   it("names only commands that still exist once the features have replaced their stand-ins", async () => {
     await vscode.commands.executeCommand("tally.stop");
     const known = await vscode.commands.getCommands();
-    const linked = JSON.stringify(contributes).match(/(?<=\(command:)[\w.]+/g);
+    // The editor's copy has the texts in place of their keys.
+    const { packageJSON } = vscode.extensions.getExtension("tally.tally");
+    const linked = JSON.stringify(packageJSON.contributes).match(/(?<=\(command:)[\w.]+/g);
+    assert.ok(linked.includes("tally.connectServer"));
     const named = [...contributes.commands, ...contributes.keybindings].map(({ command }) => command);
     assert.deepEqual(
       [...named, ...linked].filter((command) => !known.includes(command)),

@@ -62,6 +62,17 @@ describe("translations", () => {
       [],
     ));
 
+  it("are asked for by all the text in the manifest", () => {
+    const shown = /^(title|name|label|contents|\w*descriptions?)$/i;
+    const texts = [];
+    const { description, capabilities, contributes } = readJson("package.json");
+    JSON.stringify({ description, capabilities, contributes }, (key, value) => {
+      if (shown.test(key)) texts.push(...[value].flat().filter((each) => typeof each === "string"));
+      return value;
+    });
+    assert.deepEqual([...new Set(texts.filter((text) => !/^%[\w.-]+%$/.test(text)))], ["Tally"]);
+  });
+
   it("stay out of the code that writes for the model and the command line", () => {
     const files = scans.filter(({ messages }) => messages.length > 0).map(({ file }) => file);
     assert.deepEqual(files.filter((file) => !/^src\/(editor|webview)\//.test(file)).sort(), DISPLAY_ONLY);
