@@ -74,6 +74,8 @@ async function main([command, ...args]) {
   // In this process rather than a child, so that signals reach the code that cleans up.
   const require = createRequire(import.meta.url);
   require("tsx/cjs");
+  // The model clients are loaded by import(), which the loader for require does not see.
+  if (["start", "eval"].includes(command)) (await import("tsx/esm/api")).register();
   process.exit(await require(`./${command}.ts`).main(args));
 }
 

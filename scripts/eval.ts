@@ -17,8 +17,6 @@ const nameOf = ({ family, seed, arm }: Pick<Result, "family" | "seed" | "arm">):
   `${family} ${seed} ${arm}`;
 
 export async function main(args: string[]): Promise<number> {
-  // The model clients are loaded by import(), which the loader for require does not see.
-  (await import("tsx/esm/api")).register();
   const { settings, setup, selection, timeBudgetMs, out } = parseOptions(args);
   const results = openResults(join(out, "results.jsonl"), setup);
   const finished = new Set(results.all.map(nameOf));

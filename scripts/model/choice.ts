@@ -1,5 +1,12 @@
+import { type HttpEndpoint, normalizeBaseUrl } from "../../src/models/endpoint";
+import { findLocalServers } from "../../src/models/local-servers";
+import { listModels } from "../../src/models/provider";
 import type { Settings } from "../editor/profile";
-import { findRunningServer, firstChatModel, toBaseUrl, type ServedModel } from "./servers";
+
+export interface ServedModel {
+  endpoint: HttpEndpoint;
+  model: string;
+}
 
 export interface ModelChoice {
   description: string;
@@ -10,12 +17,14 @@ export interface ModelChoice {
 export async function findReadyModel(): Promise<ModelChoice | undefined> {
   const { TALLY_BASE_URL, TALLY_MODEL, TALLY_GGUF, TALLY_API_KEY, ANTHROPIC_API_KEY } = process.env;
   if (TALLY_BASE_URL) {
-    const baseUrl = toBaseUrl(TALLY_BASE_URL);
-    const model = TALLY_MODEL || (await firstChatModel(baseUrl))?.id;
-    if (typeof model !== "string") {
-      throw new Error(`${baseUrl} lists no model. Check TALLY_BASE_URL, or name the model in TALLY_MODEL.`);
+    const endpoint = { url: normalizeBaseUrl(TALLY_BASE_URL) };
+    const model = TALLY_MODEL || (await listModels(endpoint))[0]?.id;
+    if (!model) {
+      throw new Error(
+        `${endpoint.url} lists no model. Check TALLY_BASE_URL, or name the model in TALLY_MODEL.`,
+      );
     }
-    return choiceOf({ baseUrl, model });
+    return choiceOf({ endpoint, model });
   }
   if (TALLY_GGUF) return undefined;
   if (ANTHROPIC_API_KEY) {
@@ -24,16 +33,17 @@ export async function findReadyModel(): Promise<ModelChoice | undefined> {
       settings: TALLY_MODEL ? { "tally.model": TALLY_MODEL } : {},
     };
   }
-  const running = await findRunningServer();
-  if (running) return choiceOf({ ...running, model: TALLY_MODEL || running.model });
+  const [running] = await findLocalServers();
+  const listed = running?.models[0];
+  if (listed) return choiceOf({ endpoint: running.endpoint, model: TALLY_MODEL || listed.id });
   if (TALLY_API_KEY)
     console.log("TALLY_API_KEY is set, but TALLY_BASE_URL does not say which server it is for.");
   return undefined;
 }
 
-export function choiceOf({ baseUrl, model }: ServedModel): ModelChoice {
+export function choiceOf({ endpoint: { provider, url }, model }: ServedModel): ModelChoice {
   return {
-    description: `${model} at ${baseUrl}`,
-    settings: { "tally.baseUrl": baseUrl, "tally.model": model },
+    description: `${model} at ${url}`,
+    settings: { ...(provider && { "tally.provider": provider }), "tally.baseUrl": url, "tally.model": model },
   };
 }

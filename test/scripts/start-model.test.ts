@@ -38,9 +38,10 @@ describeOnPosix("the model that npm start provides", function () {
     return [settings["tally.baseUrl"], settings["tally.model"]];
   }
 
-  function modelServer(models: string[], messagesStatus = 400) {
+  function modelServer(models: string[]) {
     return serve(project, (request, response) => {
-      if (request.url !== "/v1/models") return response.writeHead(messagesStatus).end();
+      if (request.url !== "/v1/models") return response.writeHead(404).end();
+      response.setHeader("content-type", "application/json");
       return response.end(JSON.stringify({ data: models.map((id) => ({ id })) }));
     });
   }
@@ -77,13 +78,13 @@ describeOnPosix("the model that npm start provides", function () {
     assert.deepEqual(await modelSettings(), [url, "named"]);
   });
 
-  it("is the first running server that has a chat model and /v1/messages", async () => {
+  it("is the first running server that has a chat model, through chat completions", async () => {
     const website = await serve(project, (_, response) => response.end("<html>"));
-    const old = await modelServer(["old"], 404);
     const good = await modelServer(["nomic-embed-text", "coder"]);
-    const command = start({ TALLY_LOCAL_SERVERS: [website, await modelServer([]), old, good].join() });
-    assert.deepEqual(await modelSettings(), [good, "coder"]);
-    await command.printed(new RegExp(`${old} has no /v1/messages`));
+    const later = await modelServer(["later"]);
+    start({ TALLY_LOCAL_SERVERS: [website, await modelServer([]), good, later].join() });
+    assert.deepEqual(await modelSettings(), [`${good}/v1`, "coder"]);
+    assert.equal((await editorSettings(project))["tally.provider"], "openai");
   });
 
   it("is downloaded while the editor is open, and only once", async () => {
@@ -97,7 +98,7 @@ describeOnPosix("the model that npm start provides", function () {
     const { args, option } = await callOf(project, "llama-server");
     assert.ok(readFileSync(option("--model")).equals(WEIGHTS));
     assert.ok(args.includes("--jinja") && Number(option("--ctx-size")) >= 16384);
-    assert.deepEqual(await modelSettings(), [`http://127.0.0.1:${option("--port")}`, "Qwen3-1.7B-Q8_0"]);
+    assert.deepEqual(await modelSettings(), [`http://127.0.0.1:${option("--port")}/v1`, "Qwen3-1.7B-Q8_0"]);
     await first.stop();
 
     await start({ HF_ENDPOINT }).printed(/Model: Qwen3/);

@@ -40,6 +40,7 @@ export function llamaServer(project: Project) {
     ${recordCall(project, "llama-server")}
     require("http").createServer((request, response) => {
       response.statusCode = request.url === "/v1/models" ? 200 : 400;
+      response.setHeader("content-type", "application/json");
       response.end(JSON.stringify({ data: [{ id: option("--alias") }] }));
     }).listen(Number(option("--port")), option("--host"));`;
 }
