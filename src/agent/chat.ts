@@ -12,6 +12,7 @@ import { whyNoImages } from "./attached-images";
 import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
 import { compactNow } from "./make-room";
+import { hideMcpSecrets } from "./mcp-tools";
 import { logReadings, observe } from "./observe";
 import { openSession } from "./open-session";
 import { endProcesses } from "./processes";
@@ -184,6 +185,9 @@ function openExactly(file: string, host: Host): Chat {
       const message = typeof given === "string" ? { text: given } : given;
       requireSendable(message);
       return start(async (settings, signal) => {
+        // The message is logged before the servers start, and may hold or attach one of their secrets.
+        await host.mcp?.refresh();
+        hideMcpSecrets(session);
         const record = await prepareMessage(session, settings, message, signal);
         record({ type: "user", maxTurns: settings.maxTurns, timeBudgetMs });
       });
@@ -204,9 +208,9 @@ function openExactly(file: string, host: Host): Chat {
 
     compact: (focus) =>
       exclusively(async (signal) => {
-        const settings = await currentSettings(session);
         if (!state.conversation.records().lastReply())
           throw new InputError("There is nothing to compact yet.");
+        const settings = await currentSettings(session, signal);
         return whileHeld(async () => {
           observer.invalidate();
           await observe(session, settings, IDLE_WAIT_MS, signal);

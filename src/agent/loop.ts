@@ -46,6 +46,8 @@ export async function takeTurns(session: Session, steers: Set<Steer>, signal: Ab
   /** The window ended in the middle of the last reply. */
   let ranOut = false;
   let setbacks = 0;
+  /** The model has finished, and only a waiting steer keeps the task going. */
+  let owesAnswer = false;
 
   const firstTurn = task.turn;
   // A request that was turned away as too large gets its retry even at the turn cap.
@@ -54,7 +56,9 @@ export async function takeTurns(session: Session, steers: Set<Steer>, signal: Ab
     if (task.turn === firstTurn) await offerMcpTools(session, settings, signal);
     const overspent = checkSpending(settings);
     if (overspent) return overspent;
-    await takeSteers(session, settings, steers, signal);
+    const isSteered = await takeSteers(session, settings, steers, signal);
+    if (owesAnswer && !isSteered) return { reason: "done" };
+    owesAnswer = false;
     await announceSkills(session, settings, task.turn === firstTurn);
     const deadline = Date.now() + waitMs;
     await observe(session, settings, waitMs, signal);
@@ -104,7 +108,7 @@ export async function takeTurns(session: Session, steers: Set<Steer>, signal: Ab
     setbacks =
       reply.discarded || ["max_tokens", MALFORMED_CALL].includes(reply.stopReason) ? setbacks + 1 : 0;
     const ending = await actOn(session, reply, setbacks >= MAX_SETBACKS, settings, signal);
-    const owesAnswer = ending?.reason === "done" && steers.size > 0 && task.turn < task.lastAllowedTurn;
+    owesAnswer = ending?.reason === "done" && steers.size > 0 && task.turn < task.lastAllowedTurn;
     if (ending && !owesAnswer) return ending;
     ranOut = reply.stopReason === "model_context_window_exceeded";
     if (ranOut && overflow) return { reason: "context_full", message: STILL_FULL };

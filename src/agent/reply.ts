@@ -78,7 +78,8 @@ function withUsableCalls(content: ReplyBlock[], turn: number, used: ReadonlySet<
     let { id } = block;
     for (let serial = 1; !isUsable(id); serial++) id = `tally_${turn}_${serial}`;
     taken.add(id);
-    // No tool has a hyphen in its name, so a wrong name does not turn into a right one.
-    return { ...block, id, name: block.name.replace(/[^\w-]/g, "-").slice(0, 128) };
+    // No tool's name begins with a hyphen, so a wrong name does not turn into a right one.
+    const name = /[^\w-]/.test(block.name) ? `-${block.name.replace(/[^\w-]/g, "-")}` : block.name;
+    return { ...block, id, name: name.slice(0, 128) };
   });
 }

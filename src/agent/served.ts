@@ -57,8 +57,9 @@ async function ask(session: Session, settings: AgentSettings, signal: AbortSigna
     if (!signal.aborted)
       Object.assign(served, { isAnswered: true, info: info ? { ...served.info, ...info } : served.info });
   });
-  // The profiles know a vendor's models well enough for one turn.
-  const waitMs = isVendor(settings.endpoint) ? TURN_WAIT_MS : ANSWER_WAIT_MS;
+  // The profiles know a vendor's models well enough for one turn, and a server that said nothing may never.
+  const saidNothing = served.isAnswered && !served.info;
+  const waitMs = isVendor(settings.endpoint) || saidNothing ? TURN_WAIT_MS : ANSWER_WAIT_MS;
   await within(answer, Math.max(waitMs, session.host.probeWaitMs ?? 0), signal);
 }
 
@@ -84,8 +85,10 @@ export async function askAboutModel(
   const served = servedFor(session, settings);
   if (served.askedBy !== task) {
     served.askedBy = task;
-    const mayHaveChanged = served.info?.loader || lastTaskEnded(session, ["error", ...LACKED_ROOM]);
-    if (!served.isAnswered || mayHaveChanged) await ask(session, settings, task);
+    // llama.cpp gives no list while it loads its model.
+    const mayHaveChanged =
+      !served.info || served.info.loader || lastTaskEnded(session, ["error", ...LACKED_ROOM]);
+    if (mayHaveChanged) await ask(session, settings, task);
     if (served.info?.loader && !served.info.contextWindow && !served.loadedInVain)
       await loadAndAsk(session, settings, task);
   }

@@ -7,7 +7,7 @@ import { plural } from "../text/plural";
 import { quote, quoteWhole } from "../text/quote";
 import { InputError } from "./input-error";
 import { logReadings } from "./observe";
-import { notify, type Session } from "./session";
+import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { currentWindow } from "./window";
 
@@ -19,6 +19,7 @@ export async function prepareInvocation(
   session: Session,
   settings: AgentSettings,
   message: string,
+  signal: AbortSignal,
 ): Promise<(() => void) | undefined> {
   const [command, typed] = SLASH_COMMAND.exec(message) ?? [];
   if (command === undefined || typed === undefined || isReserved(typed)) return undefined;
@@ -31,12 +32,14 @@ export async function prepareInvocation(
     (!skill.userInvocable && "It has user-invocable: false, and is for the model alone.");
   if (why) throw new InputError(`The skill ${quote(skill.name)} cannot be started. ${why}`);
 
+  // In a new chat, the server has yet to be asked about the window.
+  const window = currentWindow(session, await currentSettings(session, signal));
   const text = await instructionsFor({
     skill,
     given,
     earlier: session.skills.inView(skill.name),
     workspace: session.host.workspace,
-    maxTokens: currentWindow(session, settings).round,
+    maxTokens: window.round,
   });
   const firstLine = `The user started the skill ${quoteWhole(skill.name)}.`;
   return () => notify(session, "skill", `${firstLine}\n${text}`, { skill: versionOf(skill) });

@@ -39,7 +39,7 @@ export async function prepareMessage(
   message: UserMessage,
   signal: AbortSignal,
 ): Promise<(as: { type: "steer" } | { type: "user"; maxTurns: number; timeBudgetMs?: number }) => void> {
-  const invokeSkill = await prepareInvocation(session, settings, message.text);
+  const invokeSkill = await prepareInvocation(session, settings, message.text, signal);
   const attachments = await attach(session, message, signal);
   return (as) => {
     const stamp = settings.gaugesOff.includes("time")
@@ -52,13 +52,14 @@ export async function prepareMessage(
   };
 }
 
-/** Between two turns, when every call has its result. A steer that is refused does not end the task. */
+/** Between two turns, when every call has its result. A refusal does not end the task. True if any was logged. */
 export async function takeSteers(
   session: Session,
   settings: AgentSettings,
   steers: Set<Steer>,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<boolean> {
+  let isSteered = false;
   for (const steer of steers) {
     let record: Awaited<ReturnType<typeof prepareMessage>> | undefined;
     try {
@@ -74,7 +75,9 @@ export async function takeSteers(
     record?.({ type: "steer" });
     session.observer.invalidate();
     steer.onSettled(record !== undefined);
+    isSteered ||= record !== undefined;
   }
+  return isSteered;
 }
 
 /** A logged message as it was written. Its files are named again, to be read as they are by then. */

@@ -151,8 +151,9 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
         await halt("needs approval");
         throw error;
       });
-      if (verdict !== "approved") await halt(verdict === "declined" ? "declined" : "needs approval");
-      else if (server.state === "needs approval" || server.state === "declined") {
+      if (verdict !== "approved") return halt(verdict === "declined" ? "declined" : "needs approval");
+      keyring.hide(definition.secrets());
+      if (server.state === "needs approval" || server.state === "declined") {
         server.state = "not started";
         hasAsked = false;
       }

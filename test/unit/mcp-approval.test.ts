@@ -27,6 +27,27 @@ describe("approval of MCP servers and calls", function () {
     });
   }
 
+  it("hides an allowed server's secret in the message that begins a chat", async () => {
+    const env = { SHOP_TOKEN: "the-token-of-the-shop" };
+    const agent = await startAsking([], { files: mcpJson({ s: faulty("plain", { env }) }) });
+    await agent.servers().refresh();
+    await recordAnswer(agent.servers().all[0].definition, true);
+    await agent.reload();
+    const prompt = { text: `Is ${env.SHOP_TOKEN} right?`, mentions: [{ kind: "file", path: ".mcp.json" }] };
+    await agent.task(["Yes."], { prompt });
+    assert.match(agent.server.requests[0].raw, /SHOP_TOKEN.*key hidden by Tally/);
+    assert.doesNotMatch(readFileSync(agent.file, "utf8"), /the-token-of/);
+  });
+
+  it("runs no tool for a name that only becomes one when it is made fit to send", async () => {
+    const agent = await startMcpAgent({ "my-s": faulty() });
+    await agent.task(["Hello."]);
+    const { name } = agent.offered()[0];
+    agent.settings.approval = "ask";
+    await agent.task([call(name.replace("my-s", "my.s")), "Done."]);
+    assert.deepEqual(outcomes(agent), ["unknown_tool"]);
+  });
+
   for (const approval of APPROVAL_MODES) {
     it(`starts no workspace server unasked in the mode ${approval}, and tells the user`, async () => {
       const agent = await startMcpAgent({}, { files: mcpJson({ s: faulty() }), settings: { approval } });

@@ -72,6 +72,17 @@ describe("messages written while a task runs", () => {
     assert.deepEqual([said().at(-1), agent.events("task_end").length], ["steer One more thing.", 1]);
   });
 
+  for (const strategy of ["auto", "off"]) {
+    it(`cost a finished task no further turn if they are refused (${strategy})`, async () => {
+      const { agent, typing, play, held } = await withOutbox(startAgent, { settings: { strategy } });
+      await play([typing("Done.", ["A", "turn", [{ kind: "file", path: "gone.txt" }]])]);
+      assert.deepEqual(
+        [agent.chat.state.end.reason, agent.events("request").length, held()],
+        ["done", 1, ["A"]],
+      );
+    });
+  }
+
   it("begin a new task when the last had no turn left for them", async () => {
     const { typing, play, said } = await withOutbox(startAgent, { settings: { maxTurns: 1 } });
     await play([typing("Done.", ["One more thing.", "turn"]), "That too."]);

@@ -5,6 +5,7 @@ import { startAgent } from "../support/agent";
 import { PAGES, readPage, readPages, size } from "../support/long-chats";
 import { call } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
+import { skill } from "../support/skills";
 
 const write = call("write_file", { path: "a.txt", content: "x" });
 const longPrompt = Object.values(PAGES).slice(0, 8).join("\n");
@@ -99,6 +100,35 @@ describe("the window that a server names", () => {
     agent.settings.model = "n";
     await agent.task(["Done."]);
     assert.deepEqual(agent.windows(), [4096, 20_000, 30_000]);
+  });
+
+  it("is asked for again in the next task, if the server had no list while it loaded the model", async () => {
+    const agent = await start("openai", { "/v1/models": undefined });
+    await agent.task(["Done."]);
+    Object.assign(agent.server.pages, llama(20_000));
+    await agent.task(["Done."]);
+    assert.deepEqual(agent.windows(), [128_000, 20_000]);
+  });
+
+  it("holds for a /compact that comes straight after a switch of models", async () => {
+    const data = [200_000, 20_000].map((max_model_len, index) => ({ id: ["m", "n"][index], max_model_len }));
+    const agent = await start("openai", { "/v1/models": { data } });
+    await agent.task([...readPages(30), "Done."]);
+    agent.settings.model = "n";
+    assert.equal((await agent.chat.compact("the markers")).window.tokens, 20_000);
+    assert.equal(agent.server.requests.at(-1).body.model, "n");
+    assert.ok(size(agent.server.requests.at(-1)) < 20_000);
+  });
+
+  it("holds for a skill that begins the chat", async () => {
+    const agent = await start("openai", llama(16_384));
+    agent.write({
+      ".skills/long/SKILL.md": skill(
+        "name: long\ndescription: Long.",
+        Object.values(PAGES).slice(0, 20).join("\n"),
+      ),
+    });
+    assert.equal((await agent.task(["Done."], { prompt: "/long" })).reason, "done");
   });
 
   it("is not sought with a request in each task from a server that never names one", async () => {
