@@ -4,12 +4,14 @@ import type { Launch } from "./launch";
 const SECRET_NAME =
   /key|token|secret|passw|auth(?!or(?!iz))|credential|cookie|(^|[_-])(pat|pass|pwd|dsn|sig)$/i;
 const RANDOM_WORD = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{16})[\w+=.-]{20,}$/i;
+/** These decide what code runs, so an approval must show their values. */
+const LOADS_CODE = /^((BASH_)?ENV|(DY)?LD_.*|PYTHON.*|.*(PATH|LIB|OPTS?|OPTIONS))$/i;
 const PLAIN_HEADER = /^(accept.*|content-type|user-agent|origin|.*-version)$/i;
 
 /** Not every value is hidden: a folder's name, say, would then be blanked out of every file that the model reads. */
 export function isSecret(name: string, value: string): boolean {
   if (path.isAbsolute(value) || /^(\.\.?[\\/]|https?:)/.test(value)) return false;
-  return SECRET_NAME.test(name) || RANDOM_WORD.test(value);
+  return SECRET_NAME.test(name) || (RANDOM_WORD.test(value) && !LOADS_CODE.test(name));
 }
 
 /** `variables` are those of the user's environment that went into the launch. */

@@ -72,6 +72,18 @@ describe("MCP definitions", () => {
     ]);
   });
 
+  it("shows for approval a variable of an envFile that names code to load, however random it looks", async () => {
+    const lines = ["NODE_OPTIONS=--require=", "BASH_ENV=", "PYTHONPATH=", "LD_PRELOAD=", "RUBYOPT=-r"].map(
+      (start) => `${start}a1b2c3d4e5f6g7h8i9j0k1`,
+    );
+    const vars = [...lines, "ODD=a1b2c3d4e5f6g7h8i9j0k1"].join("\n");
+    const { summary } = await define({ command: "node", envFile: "vars" }, { vars });
+    assert.deepEqual(
+      summary.split("\n").slice(2).sort(),
+      [...lines, 'ODD="(a secret from envFile)"'].map((line) => `Variable: ${line}`).sort(),
+    );
+  });
+
   it("gives another hash for anything that an approval covers, and for nothing else", async () => {
     const root = scratchFolder({ vars: "A=1" });
     const hashOf = async (entry) => (await define(entry, {}, root)).sha256;
