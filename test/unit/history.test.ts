@@ -194,6 +194,15 @@ describe("a chat as Markdown", () => {
     assert.equal((await summaryOf(agent.file)).title, "a.txt");
   });
 
+  it("keeps the names of attachments out of a title that has words, but finds them", async () => {
+    const agent = await startUndoAgent({ files: { "src/cart.js": "a", "tax.js": "b" } });
+    const mentions = ["src/cart.js", "tax.js"].map((path) => ({ kind: "file", path }));
+    await agent.play(["Done."], () => agent.chat.send({ text: "Explain @src/cart.js ", mentions }));
+    const { title, text } = await summaryOf(agent.file);
+    assert.equal(title, "Explain @src/cart.js");
+    assert.match(text, /tax\.js/);
+  });
+
   it("loads and runs nothing in a viewer, and lets no message spill into the next", async () => {
     const agent = await startAgent();
     const texts = [

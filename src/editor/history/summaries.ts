@@ -44,16 +44,13 @@ export async function summarize(chat: ChatFile): Promise<ChatSummary> {
   return { ...chat, title: titleOf(known) ?? path.basename(chat.file), text, isReadable: known.length > 0 };
 }
 
-/** The name that the user gave last, or else the start of their first message. */
+/** The name that the user gave last, or else the start of their first message: its text, if it has any. */
 export function titleOf(events: readonly ChatEvent[]): string | undefined {
   const named = events.findLast((event) => event.type === "title")?.text;
   const first = events.find((event) => event.type === "user");
   const title =
     named ||
-    (first &&
-      wordsOf(first)
-        .trimStart()
-        .slice(0, 10 * MAX_TITLE_LENGTH));
+    (first && (restoreTags(first.text).trimStart() || wordsOf(first)).slice(0, 10 * MAX_TITLE_LENGTH));
   return title ? oneLine(title).slice(0, MAX_TITLE_LENGTH).toWellFormed() : undefined;
 }
 
