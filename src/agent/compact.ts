@@ -70,7 +70,7 @@ export async function compact(
 
   let narration: Narration | undefined;
   if (first.hasNarrative && leaving.length > 0) {
-    host.onActivity?.("Summarising the earlier turns…");
+    host.onActivity?.("summarising");
     const records = [...conversation.inView().keys()].filter(
       (record) => isFromUser(record.event) || leaving.includes(record),
     );

@@ -28,7 +28,7 @@ export async function offerMcpTools(
   let isWaiting = false;
   await host.mcp?.prepare(signal, () => {
     isWaiting = true;
-    host.onActivity?.("Starting MCP servers…");
+    host.onActivity?.("starting_mcp");
   });
   if (isWaiting) host.onActivity?.();
   signal.throwIfAborted();

@@ -13,6 +13,8 @@ import { askAboutModel, withServed } from "./served";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 
+export type Activity = "starting_mcp" | "summarising";
+
 /** What the editor or the command line provides. */
 export interface Host {
   /** Its fields are read afresh each time, so they may be getters. */
@@ -27,7 +29,7 @@ export interface Host {
   mcp?: McpServers;
   onDelta?(delta: Delta): void;
   /** Says what is taking time between two turns, or with nothing that it is over. */
-  onActivity?(activity?: string): void;
+  onActivity?(activity?: Activity): void;
   onWarning?(message: string): void;
   /** The first wait before a retry, which then doubles. */
   retryWaitMs?: number;

@@ -1,7 +1,10 @@
+import { t } from "../text/l10n";
 import type { View } from "../transcript/view";
 
 export function describeCompaction({ before, after, summary }: View): string {
   const rounded = (tokens: number): string => (Math.round(tokens / 100) * 100).toLocaleString("en");
-  const lacking = summary?.failure ? ` The summary has no new notes from the model. ${summary.failure}` : "";
-  return `Compacted from about ${rounded(before)} to ${rounded(after)} tokens.${lacking}`;
+  const sizes = t("Compacted from about {0} to {1} tokens.", rounded(before), rounded(after));
+  return summary?.failure
+    ? `${sizes} ${t("The summary has no new notes from the model. {0}", summary.failure)}`
+    : sizes;
 }

@@ -69,7 +69,9 @@ export function feedChatLog(
     const file = await find(path);
     if (!file) {
       post({ type: "checkedFiles", files: [[path, false]] });
-      return vscode.window.showWarningMessage(plainText(`${path} is no longer in the workspace.`));
+      return vscode.window.showWarningMessage(
+        plainText(vscode.l10n.t("{0} is no longer in the workspace.", path)),
+      );
     }
     const at = (row: number, character: number): vscode.Position =>
       new vscode.Position(Math.max(row - 1, 0), Math.max(character - 1, 0));
@@ -106,12 +108,16 @@ export function feedChatLog(
 async function insertAtCursor(text: string): Promise<unknown> {
   const editor = vscode.window.activeTextEditor;
   if (!editor || editor.document.uri.scheme === "output")
-    return vscode.window.showInformationMessage("Open a file and put the cursor where the code should go.");
+    return vscode.window.showInformationMessage(
+      vscode.l10n.t("Open a file and put the cursor where the code should go."),
+    );
   const { document, selections } = editor;
   const { version } = document;
   await editor.edit((edit) => selections.forEach((place) => edit.replace(place, text)));
   // A read-only editor reports success too.
   return document.version !== version || selections.every((place) => document.getText(place) === text)
     ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
-    : vscode.window.showWarningMessage("The code was not inserted, as this file cannot be changed.");
+    : vscode.window.showWarningMessage(
+        vscode.l10n.t("The code was not inserted, as this file cannot be changed."),
+      );
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { type Chat, openChat } from "../agent/chat";
-import type { Host } from "../agent/session";
+import type { Activity, Host } from "../agent/session";
 import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
@@ -11,6 +11,11 @@ import { log } from "./log";
 import { ownWords } from "./log-entries";
 import { readModelSettings } from "./settings";
 import { editorWorkspace, openFolders, watchEditor } from "./workspace";
+
+const ACTIVITIES: Record<Activity, string> = {
+  starting_mcp: vscode.l10n.t("Starting MCP servers…"),
+  summarising: vscode.l10n.t("Summarising the earlier turns…"),
+};
 
 export type ChatChange =
   /** Another chat is now the current one. */
@@ -83,7 +88,7 @@ export function createCurrentChat(
         }),
       onDelta: (delta) => changes.fire({ kind: "delta", delta }),
       onActivity(activity) {
-        current.activity = activity;
+        current.activity = activity && ACTIVITIES[activity];
         changes.fire({ kind: "state" });
       },
       onWarning: warn,
@@ -100,7 +105,8 @@ export function createCurrentChat(
       current.chat?.subscribe((event) => changes.fire({ kind: "event", event, rows: rows.fold(event) }));
       if (current.chat) rememberChatFile((current.file = current.chat.file));
     } catch (error) {
-      if (current.chat) warn(`This chat will not reopen by itself: ${(error as Error).message}`);
+      if (current.chat)
+        warn(vscode.l10n.t("This chat will not reopen by itself: {0}", (error as Error).message));
       else current.failure = (error as Error).message;
     }
     if (current.failure) log().error(ownWords(current.failure));

@@ -1,15 +1,15 @@
 import * as vscode from "vscode";
 import { readRules, removeRules } from "../permissions/remembered";
 import { StoreError } from "../permissions/store";
-import { plural } from "../text/plural";
+import { tCount } from "../text/l10n";
 import { visible } from "../text/visible";
 import { plainText } from "./plain-text";
 import { openFolders } from "./workspace";
 
 const DESCRIPTIONS = {
-  run: "commands that start this way",
-  write: "changes to files here",
-  mcp: "calls of this MCP tool",
+  run: vscode.l10n.t("commands that start this way"),
+  write: vscode.l10n.t("changes to files here"),
+  mcp: vscode.l10n.t("calls of this MCP tool"),
 };
 
 export function registerPermissions({ subscriptions }: vscode.ExtensionContext): void {
@@ -23,7 +23,7 @@ async function manage(): Promise<void> {
   const rules = root === undefined ? [] : await readRules(root);
   if (root === undefined || rules.length === 0) {
     return void vscode.window.showInformationMessage(
-      'Nothing is remembered in this workspace. "Always…" on an approval adds a rule.',
+      vscode.l10n.t('Nothing is remembered in this workspace. "Always…" on an approval adds a rule.'),
     );
   }
   const items = rules.map((rule) => ({
@@ -32,8 +32,8 @@ async function manage(): Promise<void> {
     description: DESCRIPTIONS[rule.effect],
   }));
   const picked = await vscode.window.showQuickPick(items, {
-    title: "Always allowed in this workspace",
-    placeHolder: "Tick the rules to remove, then press OK",
+    title: vscode.l10n.t("Always allowed in this workspace"),
+    placeHolder: vscode.l10n.t("Tick the rules to remove, then press OK"),
     canPickMany: true,
   });
   if (!picked?.length) return;
@@ -41,12 +41,12 @@ async function manage(): Promise<void> {
     root,
     picked.map(({ rule }) => rule),
   );
-  void vscode.window.showInformationMessage(`Removed ${plural(picked.length, "rule")}.`);
+  void vscode.window.showInformationMessage(tCount(picked.length, "Removed {0} rule.", "Removed {0} rules."));
 }
 
 function report(error: Error): void {
   if (!(error instanceof StoreError)) return void vscode.window.showErrorMessage(plainText(error.message));
   void vscode.window
-    .showErrorMessage(plainText(error.message), "Open File")
+    .showErrorMessage(plainText(error.message), vscode.l10n.t("Open File"))
     .then((choice) => choice && vscode.commands.executeCommand("vscode.open", vscode.Uri.file(error.file)));
 }

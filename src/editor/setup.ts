@@ -25,10 +25,12 @@ interface Way extends vscode.QuickPickItem {
 }
 
 const KEY_PROMPTS: Record<HttpProviderName, string> = {
-  anthropic:
+  anthropic: vscode.l10n.t(
     "Get one from the [Claude Console](https://console.anthropic.com/settings/keys). It is kept in the editor's secret storage.",
-  openai:
+  ),
+  openai: vscode.l10n.t(
     "Get one from the [OpenAI Platform](https://platform.openai.com/api-keys). It is kept in the editor's secret storage.",
+  ),
 };
 
 export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
@@ -43,21 +45,27 @@ export async function removeApiKey(secrets: vscode.SecretStorage): Promise<void>
   const isStored = ((await secrets.get(secretName(url))) ?? NO_KEY) !== NO_KEY;
   if (isStored) await secrets.delete(secretName(url));
   void vscode.window.showInformationMessage(
-    plainText(isStored ? `Removed the key for ${url}.` : `No key is stored for ${url}.`),
+    plainText(
+      isStored
+        ? vscode.l10n.t("Removed the key for {0}.", url)
+        : vscode.l10n.t("No key is stored for {0}.", url),
+    ),
   );
 }
 
 async function endpointWithKey(secrets: vscode.SecretStorage): Promise<HttpEndpoint> {
   const endpoint = await configuredEndpoint(secrets);
   if (endpoint.provider !== "editor") return endpoint;
-  throw new SetupError(`The editor's own models need no key. For others, run "Tally: Connect to a Server".`);
+  throw new SetupError(
+    vscode.l10n.t('The editor\'s own models need no key. For others, run "Tally: Connect to a Server".'),
+  );
 }
 
 /** This is the only place that looks for servers on the usual ports. */
 export async function connectServer(secrets: vscode.SecretStorage): Promise<void> {
   const way = await vscode.window.showQuickPick(waysToConnect(secrets), {
-    title: "Connect to a server",
-    placeHolder: "Where does the model run?",
+    title: vscode.l10n.t("Connect to a server"),
+    placeHolder: vscode.l10n.t("Where does the model run?"),
     // The user may go and start one.
     ignoreFocusOut: true,
   });
@@ -67,36 +75,40 @@ export async function connectServer(secrets: vscode.SecretStorage): Promise<void
 async function waysToConnect(secrets: vscode.SecretStorage): Promise<Way[]> {
   const found = await findLocalServers();
   const lookAgain = {
-    label: "Look again",
-    description: "no Ollama, LM Studio or llama.cpp with a model was found on this machine",
+    label: vscode.l10n.t("Look again"),
+    description: vscode.l10n.t("no Ollama, LM Studio or llama.cpp with a model was found on this machine"),
     connect: () => connectServer(secrets),
   };
   return [
     ...found.map((server) => ({
       label: plainText(server.name),
-      description: `running at ${new URL(server.endpoint.url).host}`,
+      description: vscode.l10n.t("running at {0}", new URL(server.endpoint.url).host),
       connect: () => connectLocal(secrets, server),
     })),
     SEPARATOR,
     {
       label: "Anthropic API",
-      description: "needs a key",
+      description: vscode.l10n.t("needs a key"),
       connect: () => connectVendor(secrets, "anthropic"),
     },
-    { label: "OpenAI API", description: "needs a key", connect: () => connectVendor(secrets, "openai") },
     {
-      label: "The editor's own models",
-      description: "from GitHub Copilot or another extension",
+      label: "OpenAI API",
+      description: vscode.l10n.t("needs a key"),
+      connect: () => connectVendor(secrets, "openai"),
+    },
+    {
+      label: vscode.l10n.t("The editor's own models"),
+      description: vscode.l10n.t("from GitHub Copilot or another extension"),
       connect: () => connectEditor(secrets),
     },
     SEPARATOR,
     {
-      label: "Another server, OpenAI-compatible",
+      label: vscode.l10n.t("Another server, OpenAI-compatible"),
       description: "/chat/completions",
       connect: () => connectOther(secrets, "openai"),
     },
     {
-      label: "Another server, Anthropic-compatible",
+      label: vscode.l10n.t("Another server, Anthropic-compatible"),
       description: "/v1/messages",
       connect: () => connectOther(secrets, "anthropic"),
     },
@@ -118,9 +130,9 @@ async function connectVendor(secrets: vscode.SecretStorage, provider: HttpProvid
 
 async function connectOther(secrets: vscode.SecretStorage, provider: HttpProviderName): Promise<void> {
   const url = await vscode.window.showInputBox({
-    title: "Base URL",
+    title: vscode.l10n.t("Base URL"),
     placeHolder: provider === "openai" ? "http://127.0.0.1:8000/v1" : "http://127.0.0.1:8000",
-    prompt: "The address of the server's API.",
+    prompt: vscode.l10n.t("The address of the server's API."),
     ignoreFocusOut: true,
     validateInput: problemWithUrl,
   });
@@ -129,10 +141,10 @@ async function connectOther(secrets: vscode.SecretStorage, provider: HttpProvide
   const isStored = (await secrets.get(secretName(known.url))) !== undefined;
   const key = await askForKey(
     !known.key
-      ? "Leave it empty if the server needs none."
+      ? vscode.l10n.t("Leave it empty if the server needs none.")
       : isStored
-        ? "Leave it empty to keep the key that is stored for this server."
-        : "Leave it empty to send this server the key from the editor's environment.",
+        ? vscode.l10n.t("Leave it empty to keep the key that is stored for this server.")
+        : vscode.l10n.t("Leave it empty to send this server the key from the editor's environment."),
   );
   if (key !== undefined) await finish(secrets, { ...known, key: key || known.key }, known.key);
 }
@@ -142,7 +154,9 @@ async function connectEditor(secrets: vscode.SecretStorage): Promise<void> {
   const models = await listEditorModels();
   if (models.length === 0) {
     throw new SetupError(
-      "The editor offers no model that can call tools. Install an extension that provides one, sign in to it, and try again.",
+      vscode.l10n.t(
+        "The editor offers no model that can call tools. Install an extension that provides one, sign in to it, and try again.",
+      ),
     );
   }
   const model = await pickAmong(models);
@@ -157,7 +171,11 @@ async function finish(
   listed?: ModelInfo[],
 ): Promise<void> {
   const models =
-    listed ?? (await inProgress(`Asking ${serverName(endpoint)} for its models…`, listModels(endpoint)));
+    listed ??
+    (await inProgress(
+      vscode.l10n.t("Asking {0} for its models…", serverName(endpoint)),
+      listModels(endpoint),
+    ));
   const model = models.length > 0 ? await pickAmong(models) : await typeModel(endpoint);
   const tested = model && (await tryOut(endpoint, model.id));
   if (!tested) return;
@@ -172,7 +190,7 @@ async function pickAmong(models: ModelInfo[]): Promise<ModelInfo | undefined> {
     label: plainText(model.name || model.id),
     description: describeModel(model),
   }));
-  const options = { title: "Model", matchOnDescription: true, ignoreFocusOut: true };
+  const options = { title: vscode.l10n.t("Model"), matchOnDescription: true, ignoreFocusOut: true };
   return (await vscode.window.showQuickPick(items, options))?.model;
 }
 
@@ -191,13 +209,21 @@ function problemWithUrl(text: string): string | undefined {
 
 async function askForKey(prompt: string): Promise<string | undefined> {
   return (
-    await vscode.window.showInputBox({ title: "API key", prompt, password: true, ignoreFocusOut: true })
+    await vscode.window.showInputBox({
+      title: vscode.l10n.t("API key"),
+      prompt,
+      password: true,
+      ignoreFocusOut: true,
+    })
   )?.trim();
 }
 
 function askForKeyOf({ url }: HttpEndpoint): Promise<string | undefined> {
   return askForKey(
-    `The key for ${plainText(url)}. It is tested now, and kept in the editor's secret storage.`,
+    vscode.l10n.t(
+      "The key for {0}. It is tested now, and kept in the editor's secret storage.",
+      plainText(url),
+    ),
   );
 }
 
@@ -210,14 +236,20 @@ function inProgress<Result>(title: string, work: Promise<Result>): Thenable<Resu
 /** The endpoint to save, with the key that was last entered. The user may keep one that failed, as the cause may pass. */
 async function tryOut(endpoint: HttpEndpoint, model: string): Promise<HttpEndpoint | undefined> {
   try {
-    await inProgress(`Testing ${model}…`, testConnection(endpoint, model));
-    void vscode.window.showInformationMessage(`Tally is connected: ${plainText(model)} answered.`);
+    await inProgress(vscode.l10n.t("Testing {0}…", model), testConnection(endpoint, model));
+    void vscode.window.showInformationMessage(
+      vscode.l10n.t("Tally is connected: {0} answered.", plainText(model)),
+    );
     return endpoint;
   } catch (error) {
     const { message } = error as Error;
     const safe = endpoint.key && endpoint.key.length > 8 ? message.replaceAll(endpoint.key, "…") : message;
-    const [enterKey, keep] = ["Enter a Key", "Save Anyway"];
-    const choice = await vscode.window.showErrorMessage(`Not saved. ${plainText(safe)}`, enterKey, keep);
+    const [enterKey, keep] = [vscode.l10n.t("Enter a Key"), vscode.l10n.t("Save Anyway")];
+    const choice = await vscode.window.showErrorMessage(
+      vscode.l10n.t("Not saved. {0}", plainText(safe)),
+      enterKey,
+      keep,
+    );
     if (choice === keep) return endpoint;
     const key = choice && (await askForKeyOf(endpoint));
     return key ? tryOut({ ...endpoint, key }, model) : undefined;

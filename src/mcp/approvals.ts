@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { userStore } from "../permissions/store";
+import { t } from "../text/l10n";
 import type { Definition } from "./definitions";
 
 const store = userStore(
@@ -29,6 +30,6 @@ export async function recordAnswer({ root, name, sha256 }: Definition, allowed: 
 /** What the user is asked. It goes above the definition's summary. */
 export function questionAbout({ id, source }: Definition, verdict: Verdict): string {
   return verdict === "changed"
-    ? `The MCP server "${id}" in ${source} has changed. Allow it?`
-    : `Allow the MCP server "${id}" that ${source} defines?`;
+    ? t('The MCP server "{0}" in {1} has changed. Allow it?', id, source)
+    : t('Allow the MCP server "{0}" that {1} defines?', id, source);
 }

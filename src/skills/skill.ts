@@ -104,13 +104,7 @@ export function whyNotOffered({ state }: Skill): string | undefined {
 }
 
 /** Commands of the chat itself, whose names no skill can take. */
-export const CHAT_COMMANDS = [
-  {
-    name: "compact",
-    argumentHint: "[what to keep]",
-    description: "Summarises the chat so far, to make room.",
-  },
-];
+export const CHAT_COMMANDS = ["compact"] as const;
 
 /** The skills that `/name` starts. */
 export function slashSkills(skills: readonly Skill[]): Skill[] {
@@ -125,5 +119,5 @@ export function slashName(name: string): string {
 }
 
 export function isReserved(name: string): boolean {
-  return CHAT_COMMANDS.some((command) => command.name === name.toLowerCase());
+  return CHAT_COMMANDS.some((command) => command === name.toLowerCase());
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { emulateTheme } from "./axe";
 import { startModelServer } from "./model-server";
@@ -39,6 +40,9 @@ export async function openTally({
 
   const chat = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
   const input = page.locator(".quick-input-box input");
+  const bundle = locale ? JSON.parse(readFileSync(`l10n/bundle.l10n.${locale}.json`, "utf8")) : {};
+  const box = chat.getByLabel(bundle.Message ?? "Message");
+  const sendButton = chat.getByRole("button", { name: bundle.Send ?? "Send" });
   const ui = {
     server,
     workbench,
@@ -52,7 +56,7 @@ export async function openTally({
       if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
       // A tooltip of the activity bar would lie over the chat.
       await page.mouse.move(640, 300);
-      await chat.getByLabel("Message").waitFor();
+      await box.waitFor();
     },
     /** Drags the side bar's edge. */
     async resizeChat(width) {
@@ -65,14 +69,14 @@ export async function openTally({
     },
     async send(text, steps) {
       server.script.push(...steps);
-      await chat.getByLabel("Message").fill(text);
-      await until(() => chat.getByRole("button", { name: "Send" }).isEnabled());
-      await chat.getByLabel("Message").press("Enter");
+      await box.fill(text);
+      await until(() => sendButton.isEnabled());
+      await box.press("Enter");
     },
     /** Waits until every scripted reply has been used and the task has ended. */
     async finished() {
       await until(() => server.script.length === 0);
-      await chat.getByRole("button", { name: "Send" }).waitFor();
+      await sendButton.waitFor();
     },
     click: (name) => chat.getByRole("button", { name, exact: true }).last().click(),
 

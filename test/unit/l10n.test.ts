@@ -4,14 +4,15 @@ import { inEnglish, setBundle, t, tCount, tParts } from "../../src/text/l10n";
 import { scanSource, translationFaults } from "../support/messages";
 
 const LANGUAGES = ["zh-cn"];
-/** Outside `editor` and `webview`, the files whose text only the editor shows. */
+/** Outside `editor` and `webview`, the files whose text is only shown, and is never stored or sent. */
 const DISPLAY_ONLY = [
   "src/agent/undo/preview.ts",
   "src/context/cache-verdict.ts",
+  "src/context/describe-compaction.ts",
   "src/context/placements.ts",
+  "src/mcp/approvals.ts",
   "src/skills/keys.ts",
 ];
-const TRANSLATED_PAGES = /^src\/webview\/(audit|inspector)\//;
 
 const read = (file) => readFileSync(file, "utf8");
 const readJson = (file) => JSON.parse(read(file));
@@ -58,7 +59,7 @@ describe("translations", () => {
 
   it("are asked for by all the text in a page's markup", () =>
     assert.deepEqual(
-      scans.flatMap(({ file, bareWords }) => (TRANSLATED_PAGES.test(file) ? bareWords : [])),
+      scans.flatMap(({ bareWords }) => bareWords),
       [],
     ));
 

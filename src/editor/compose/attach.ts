@@ -3,6 +3,7 @@ import { MAX_MENTIONS, objectionsTo, TOO_MANY_MENTIONS } from "../../agent/attac
 import { checkedImage } from "../../agent/attached-images";
 import type { Chat } from "../../agent/chat";
 import type { UserMessage } from "../../agent/user-message";
+import { tCount } from "../../text/l10n";
 import { quote } from "../../text/quote";
 import type { Mention } from "../../transcript/attachments";
 import type { Draft } from "./draft";
@@ -29,11 +30,14 @@ export async function withConsent({ workspace }: Chat, message: UserMessage): Pr
   const open = objectionsTo(mentions, workspace).filter(({ file }) => !allowed.includes(file));
   if (open.length === 0) return message;
   const reasons = [...new Set(open.map(({ path, why }) => `${quote(path, 120)} ${why}.`))];
-  const more = reasons.length > MAX_NAMED ? [`There are ${reasons.length - MAX_NAMED} more.`] : [];
+  const more =
+    reasons.length > MAX_NAMED
+      ? [tCount(reasons.length - MAX_NAMED, "There is one more.", "There are {0} more.")]
+      : [];
   // Enter presses the first, and may be the very key that chose the file.
-  const [decline, agree] = ["Leave Out", "Attach"];
+  const [decline, agree] = [vscode.l10n.t("Leave Out"), vscode.l10n.t("Attach")];
   const answer = await vscode.window.showWarningMessage(
-    "What you attach is sent to the model and kept with the chat. Attach it?",
+    vscode.l10n.t("What you attach is sent to the model and kept with the chat. Attach it?"),
     { modal: true, detail: [...reasons.slice(0, MAX_NAMED), ...more].join("\n") },
     decline,
     agree,

@@ -21,7 +21,8 @@ export function registerComposeCommands(
     const given = (Array.isArray(chosen) ? chosen : [clicked ?? active]).filter(isUri);
     const isEditor = !Array.isArray(chosen) && given[0]?.toString() === active?.toString();
     const selected = isEditor ? selectionMentions(workspace) : [];
-    if (given.length === 0) throw new InputError("Open a file, or choose one in the explorer.");
+    if (given.length === 0)
+      throw new InputError(vscode.l10n.t("Open a file, or choose one in the explorer."));
     const mentions = selected.length > 0 ? selected : given.map((uri) => fileMention(workspace, uri));
     await addToDraft(chat, draft, { text: "", mentions });
     await showBox();
@@ -33,7 +34,8 @@ export function registerComposeCommands(
     const document = isUri(uri) ? await vscode.workspace.openTextDocument(uri) : editor?.document;
     const place = range instanceof vscode.Range ? range : editor?.selection;
     const mentions = document && place ? fixMentions(chat.workspace, document, place) : [];
-    if (!place || mentions.length === 0) throw new InputError("There is no error or warning on this line.");
+    if (!place || mentions.length === 0)
+      throw new InputError(vscode.l10n.t("There is no error or warning on this line."));
     const text = `Fix what the editor reports at ${mentions[0]?.path}:${place.start.line + 1}.`;
     const message = await withConsent(chat, { text, mentions });
     if (!message.mentions?.length) return;
@@ -44,7 +46,7 @@ export function registerComposeCommands(
   for (const [name, action] of Object.entries({ addToChat, fixProblem })) {
     const command = async (first?: unknown, second?: unknown): Promise<void> => {
       try {
-        if (!current.chat) throw new InputError(current.failure ?? "Open a folder first.");
+        if (!current.chat) throw new InputError(current.failure ?? vscode.l10n.t("Open a folder first."));
         await action(current.chat, first, second);
       } catch (error) {
         void vscode.window.showWarningMessage(plainText((error as Error).message));

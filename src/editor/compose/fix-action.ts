@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-const TITLE = "Fix with Tally";
+const TITLE = vscode.l10n.t("Fix with Tally");
 
 export function isProblem({ severity }: vscode.Diagnostic): boolean {
   return severity <= vscode.DiagnosticSeverity.Warning;

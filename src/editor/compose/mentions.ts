@@ -24,7 +24,9 @@ export function pathOf(workspace: Workspace, { scheme, fsPath }: vscode.Uri): st
 export function fileMention(workspace: Workspace, uri: vscode.Uri): Mention {
   const named = pathOf(workspace, uri);
   if (named === undefined)
-    throw new InputError("Only a file on disk can be attached whole. Select the text that you want instead.");
+    throw new InputError(
+      vscode.l10n.t("Only a file on disk can be attached whole. Select the text that you want instead."),
+    );
   const isFolder = statSync(uri.fsPath, { throwIfNoEntry: false })?.isDirectory();
   return { kind: isFolder ? "folder" : "file", path: named };
 }
@@ -37,10 +39,14 @@ export function linesOf({ start, end }: vscode.Range): [number, number] {
 function rangeMention(workspace: Workspace, document: vscode.TextDocument, range: vscode.Range): Mention {
   // As in the old side of a diff, which has no file to ask about.
   if (document.uri.scheme !== "file" && isLikelySecret(document.uri.path))
-    throw new InputError("This document may hold secrets. Attach from the file itself, or paste the text.");
+    throw new InputError(
+      vscode.l10n.t("This document may hold secrets. Attach from the file itself, or paste the text."),
+    );
   const text = document.getText(range);
   if (text.length > MAX_SELECTION_LENGTH)
-    throw new InputError(`A selection can have ${MAX_SELECTION_LENGTH} characters. Attach the file instead.`);
+    throw new InputError(
+      vscode.l10n.t("A selection can have {0} characters. Attach the file instead.", MAX_SELECTION_LENGTH),
+    );
   return { kind: "selection", path: pathOf(workspace, document.uri), lines: linesOf(range), text };
 }
 

@@ -49,7 +49,11 @@ function fromEditor(workspace: Workspace, query: string): MentionOption[] {
   }
   const count = fits("problems") ? workspaceProblems(workspace).length : 0;
   if (count > 0)
-    options.push({ kind: "problems", label: "problems", detail: `Errors and warnings: ${count}` });
+    options.push({
+      kind: "problems",
+      label: "problems",
+      detail: vscode.l10n.t("Errors and warnings: {0}", count),
+    });
   return options;
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import * as z from "zod";
 import type { Unsent } from "../../agent/outbox";
+import { t } from "../../text/l10n";
 import { mentionSchema } from "../../transcript/attachments";
 import { isMissing } from "../../workspace/files";
 
@@ -47,7 +48,7 @@ export function openDraftStore(folder: string, onProblem: (message: string) => v
       const aside = `${file}.${Date.now()}.unread`;
       attempt(() => {
         renameSync(file, aside);
-        onProblem(`An earlier draft is damaged, or is from a newer Tally. It is kept in ${aside}.`);
+        onProblem(t("An earlier draft is damaged, or is from a newer Tally. It is kept in {0}.", aside));
       });
       return undefined;
     }
@@ -65,7 +66,9 @@ export function openDraftStore(folder: string, onProblem: (message: string) => v
     try {
       action();
     } catch (error) {
-      onProblem(`The draft could not be saved, and may not outlast a reload: ${(error as Error).message}`);
+      onProblem(
+        t("The draft could not be saved, and may not outlast a reload: {0}", (error as Error).message),
+      );
     }
   }
 

@@ -10,15 +10,15 @@ const keptSchema = z.object({ sha256: z.string(), value: z.string() });
 export async function confirm(question: string, definition: Definition): Promise<boolean | undefined> {
   const stakes =
     "url" in definition.launch()
-      ? "Tally will send it these headers, and the arguments of the calls that you allow."
-      : "It runs with your rights, and can do whatever you can.";
+      ? vscode.l10n.t("Tally will send it these headers, and the arguments of the calls that you allow.")
+      : vscode.l10n.t("It runs with your rights, and can do whatever you can.");
   // The question comes just after the Enter that sent a message, so its default button must allow nothing.
-  const open = { title: "Open the File", allowed: undefined };
+  const open = { title: vscode.l10n.t("Open the File"), allowed: undefined };
   const choices = [
     open,
-    { title: "Allow", allowed: true },
-    { title: "Never", allowed: false },
-    { title: "Not Now", allowed: undefined, isCloseAffordance: true },
+    { title: vscode.l10n.t("Allow"), allowed: true },
+    { title: vscode.l10n.t("Never"), allowed: false },
+    { title: vscode.l10n.t("Not Now"), allowed: undefined, isCloseAffordance: true },
   ];
   const detail = `${definition.summary}\n\n${stakes}`;
   const choice = await vscode.window.showWarningMessage(
@@ -40,7 +40,7 @@ export async function askFor(
   const key = `mcpInput:${JSON.stringify([file, name, input.id])}`;
   const kept = keptSchema.safeParse(JSON.parse((await secrets.get(key)) ?? "null")).data;
   if (kept?.sha256 === sha256 && !afresh) return kept.value;
-  const value = await prompt(input, `Input for the MCP server "${id}"`);
+  const value = await prompt(input, vscode.l10n.t('Input for the MCP server "{0}"', id));
   if (value !== undefined) await secrets.store(key, JSON.stringify({ sha256, value }));
   return value;
 }

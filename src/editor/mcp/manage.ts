@@ -3,7 +3,7 @@ import { recordAnswer } from "../../mcp/approvals";
 import { toolsOf } from "../../mcp/catalog";
 import { isAdmitted, type McpServer, type ServerState } from "../../mcp/server";
 import type { McpServers } from "../../mcp/servers";
-import { plural } from "../../text/plural";
+import { tCount } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { plainText } from "../plain-text";
 import { openSource } from "./dialogs";
@@ -14,20 +14,22 @@ interface Item extends vscode.QuickPickItem {
 }
 
 const STATES: Record<ServerState, [icon: string, label: string]> = {
-  "needs approval": ["shield", "Needs your approval"],
-  declined: ["circle-slash", "Not allowed"],
-  "needs input": ["key", "Needs an input"],
-  "not started": ["circle-large-outline", "Starts with your next message"],
-  starting: ["loading~spin", "Starting"],
-  running: ["pass", "Running"],
-  failed: ["error", "Failed"],
+  "needs approval": ["shield", vscode.l10n.t("Needs your approval")],
+  declined: ["circle-slash", vscode.l10n.t("Not allowed")],
+  "needs input": ["key", vscode.l10n.t("Needs an input")],
+  "not started": ["circle-large-outline", vscode.l10n.t("Starts with your next message")],
+  starting: ["loading~spin", vscode.l10n.t("Starting")],
+  running: ["pass", vscode.l10n.t("Running")],
+  failed: ["error", vscode.l10n.t("Failed")],
 };
 
 const shown = (text: string): string => plainText(visible(text.replace(/\s+/g, " ").slice(0, 600)));
 
 export async function manage(servers: McpServers): Promise<void> {
   if (!vscode.workspace.isTrusted)
-    return void vscode.window.showInformationMessage("No MCP server starts in Restricted Mode.");
+    return void vscode.window.showInformationMessage(
+      vscode.l10n.t("No MCP server starts in Restricted Mode."),
+    );
   await servers.refresh();
   const items: Item[] = [
     ...servers.all.map((server) => ({
@@ -37,18 +39,18 @@ export async function manage(servers: McpServers): Promise<void> {
       act: () => manageOne(server),
     })),
     ...servers.problems.map(({ file, message }) => ({
-      label: "$(warning) A definition cannot be used",
+      label: `$(warning) ${vscode.l10n.t("A definition cannot be used")}`,
       detail: shown(message),
       // The list cuts a long message short.
       act: () => Promise.all([vscode.window.showErrorMessage(shown(message)), openSource(file)]),
     })),
     {
-      label: "$(add) Add a Server…",
-      detail: "Opens your settings. Tally also reads .vscode/mcp.json and .mcp.json.",
+      label: `$(add) ${vscode.l10n.t("Add a Server…")}`,
+      detail: vscode.l10n.t("Opens your settings. Tally also reads .vscode/mcp.json and .mcp.json."),
       act: () => openSource(undefined),
     },
   ];
-  await choose(items, "MCP servers", "Choose a server");
+  await choose(items, vscode.l10n.t("MCP servers"), vscode.l10n.t("Choose a server"));
 }
 
 async function choose(items: Item[], title: string, placeHolder: string): Promise<void> {
@@ -57,28 +59,36 @@ async function choose(items: Item[], title: string, placeHolder: string): Promis
 
 function describe(server: McpServer): string {
   const [, label] = STATES[server.state];
-  if (server.state === "failed") return `${label}: ${shown(server.problem ?? "")}`;
-  return server.state === "running" ? `${label}, ${plural(toolsOf(server).size, "tool")}` : label;
+  if (server.state === "failed") return vscode.l10n.t("Failed: {0}", shown(server.problem ?? ""));
+  return server.state === "running"
+    ? tCount(toolsOf(server).size, "Running, {0} tool", "Running, {0} tools")
+    : label;
 }
 
 function manageOne(server: McpServer): Promise<void> {
   const { definition, state } = server;
   const isAllowed = state !== "needs approval" && state !== "declined";
-  const start = state === "running" || state === "starting" ? "$(debug-restart) Restart" : "$(play) Start";
+  const start =
+    state === "running" || state === "starting"
+      ? `$(debug-restart) ${vscode.l10n.t("Restart")}`
+      : `$(play) ${vscode.l10n.t("Start")}`;
   const actions: (Item | false)[] = [
-    { label: isAllowed ? start : "$(shield) Review and Allow…", act: () => restart(server, "if lacking") },
+    {
+      label: isAllowed ? start : `$(shield) ${vscode.l10n.t("Review and Allow…")}`,
+      act: () => restart(server, "if lacking"),
+    },
     isAdmitted(server) &&
       definition.inputs.length > 0 && {
-        label: "$(key) Change Inputs…",
+        label: `$(key) ${vscode.l10n.t("Change Inputs…")}`,
         act: () => restart(server, "for inputs"),
       },
     isAllowed &&
       definition.root !== undefined && {
-        label: "$(circle-slash) Withdraw Approval",
+        label: `$(circle-slash) ${vscode.l10n.t("Withdraw Approval")}`,
         act: () => withdraw(server),
       },
-    { label: "$(go-to-file) Open Definition", act: () => openSource(definition.file) },
-    { label: "$(output) Show Log", act: () => serverOutput().show() },
+    { label: `$(go-to-file) ${vscode.l10n.t("Open Definition")}`, act: () => openSource(definition.file) },
+    { label: `$(output) ${vscode.l10n.t("Show Log")}`, act: () => serverOutput().show() },
   ];
   const tools = [...toolsOf(server)].map(([name, { description }]) => ({
     label: `$(tools) ${name}`,
@@ -86,11 +96,11 @@ function manageOne(server: McpServer): Promise<void> {
     act: () => copyName(name),
   }));
   const separator = {
-    label: "Tools (choose one to copy its name)",
+    label: vscode.l10n.t("Tools (choose one to copy its name)"),
     kind: vscode.QuickPickItemKind.Separator,
   };
   const items = [...actions.filter((action) => !!action), separator, ...tools];
-  return choose(items, `MCP server "${definition.id}"`, describe(server));
+  return choose(items, vscode.l10n.t('MCP server "{0}"', definition.id), describe(server));
 }
 
 async function restart(server: McpServer, again: "if lacking" | "for inputs"): Promise<void> {
@@ -99,14 +109,19 @@ async function restart(server: McpServer, again: "if lacking" | "for inputs"): P
   if (!isAdmitted(server)) return;
   const progress = {
     location: vscode.ProgressLocation.Notification,
-    title: `Starting the MCP server "${id}"…`,
+    title: vscode.l10n.t('Starting the MCP server "{0}"…', id),
   };
   await vscode.window.withProgress(progress, () => server.restart());
   if (server.state === "failed")
-    throw new Error(`The MCP server "${id}" failed. ${visible(server.problem ?? "")}`);
+    throw new Error(vscode.l10n.t('The MCP server "{0}" failed. {1}', id, visible(server.problem ?? "")));
   if (server.state === "running")
     void vscode.window.showInformationMessage(
-      `The MCP server "${id}" is running, with ${plural(toolsOf(server).size, "tool")}.`,
+      tCount(
+        toolsOf(server).size,
+        'The MCP server "{1}" is running, with {0} tool.',
+        'The MCP server "{1}" is running, with {0} tools.',
+        id,
+      ),
     );
 }
 
@@ -114,11 +129,11 @@ async function withdraw(server: McpServer): Promise<void> {
   await recordAnswer(server.definition, false);
   await server.checkApproval();
   void vscode.window.showInformationMessage(
-    `The MCP server "${server.definition.id}" is stopped, and no longer approved.`,
+    vscode.l10n.t('The MCP server "{0}" is stopped, and no longer approved.', server.definition.id),
   );
 }
 
 async function copyName(name: string): Promise<void> {
   await vscode.env.clipboard.writeText(name);
-  vscode.window.setStatusBarMessage(`Copied ${name}`, 3000);
+  vscode.window.setStatusBarMessage(vscode.l10n.t("Copied {0}", name), 3000);
 }

@@ -1,22 +1,30 @@
 import { APPROVAL_MODES, type ApprovalMode } from "../../permissions/decide";
+import { t } from "../../text/l10n";
 import { configuredApproval, saveSettings } from "../settings";
 import { marked, pickFrom } from "./quick-pick";
 
+export const MODE_NAMES: Record<ApprovalMode, string> = {
+  "read-only": t("read-only"),
+  ask: t("ask"),
+  edits: t("edits"),
+  all: t("all"),
+};
+
 const MEANINGS: Record<ApprovalMode, string> = {
-  "read-only": "No file is written. Commands ask, unless they only read.",
-  ask: "Edits ask. Commands ask, unless they only read.",
-  edits: "Ordinary edits in the workspace go ahead. Commands ask, unless they only read.",
-  all: "Edits and commands go ahead, and a command can do whatever you can.",
+  "read-only": t("No file is written. Commands ask, unless they only read."),
+  ask: t("Edits ask. Commands ask, unless they only read."),
+  edits: t("Ordinary edits in the workspace go ahead. Commands ask, unless they only read."),
+  all: t("Edits and commands go ahead, and a command can do whatever you can."),
 };
 
 /** False if the list was dismissed. */
 export async function pickApprovalMode(): Promise<boolean> {
   const inUse = configuredApproval();
   const picked = await pickFrom(
-    { title: "Approval mode", placeholder: "It applies at once, in every window" },
+    { title: t("Approval mode"), placeholder: t("It applies at once, in every window") },
     APPROVAL_MODES.map((mode) => ({
       mode,
-      ...marked(mode, mode === inUse),
+      ...marked(MODE_NAMES[mode], mode === inUse),
       detail: `$(blank) ${MEANINGS[mode]}`,
     })),
   );

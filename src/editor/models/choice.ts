@@ -50,8 +50,10 @@ export async function useModel(
 function warnOfProfile(): void {
   void vscode.window
     .showWarningMessage(
-      "Your tally.modelProfile setting also applies to the new model. Check that it still fits.",
-      "Open Setting",
+      vscode.l10n.t(
+        "Your tally.modelProfile setting also applies to the new model. Check that it still fits.",
+      ),
+      vscode.l10n.t("Open Setting"),
     )
     .then(
       (choice) =>

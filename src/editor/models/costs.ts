@@ -11,20 +11,22 @@ export async function setPrice(secrets: vscode.SecretStorage, { chat }: CurrentC
   const models = [...new Set([inUse, ...(chat?.state.meter.read(prices).cost.unpriced ?? [])])];
   const items = models.map((id) => ({ id, label: plainText(id) }));
   const model =
-    models.length === 1 ? inUse : (await vscode.window.showQuickPick(items, { title: "Set a price" }))?.id;
+    models.length === 1
+      ? inUse
+      : (await vscode.window.showQuickPick(items, { title: vscode.l10n.t("Set a price") }))?.id;
   if (model === undefined) return;
 
   const known = priceOf(endpoint.url, model, prices);
   const name = plainText(model);
   const input = await askForDollars(
-    `Input price of ${name}`,
-    "In dollars for a million tokens. Give 0 for a model that costs nothing.",
+    vscode.l10n.t("Input price of {0}", name),
+    vscode.l10n.t("In dollars for a million tokens. Give 0 for a model that costs nothing."),
     known?.input,
   );
   if (typeof input !== "number") return;
   const output = await askForDollars(
-    `Output price of ${name}`,
-    "In dollars for a million tokens.",
+    vscode.l10n.t("Output price of {0}", name),
+    vscode.l10n.t("In dollars for a million tokens."),
     known?.output ?? (input === 0 ? 0 : undefined),
   );
   if (typeof output !== "number") return;
@@ -32,8 +34,10 @@ export async function setPrice(secrets: vscode.SecretStorage, { chat }: CurrentC
     input === 0
       ? null
       : await askForDollars(
-          `Cached input price of ${name}`,
-          "In dollars for a million tokens. Leave it empty if they cost as much as other input.",
+          vscode.l10n.t("Cached input price of {0}", name),
+          vscode.l10n.t(
+            "In dollars for a million tokens. Leave it empty if they cost as much as other input.",
+          ),
           known?.cacheRead,
           { mayBeEmpty: true },
         );
@@ -45,8 +49,10 @@ export async function setPrice(secrets: vscode.SecretStorage, { chat }: CurrentC
 export async function setSpendLimit(secrets: vscode.SecretStorage): Promise<void> {
   const { endpoint, model, prices, spendLimit } = await readSettings(secrets);
   const dollars = await askForDollars(
-    "Spend limit",
-    "In dollars. A task pauses once it has cost this much, and you can continue it. Leave it empty for no limit.",
+    vscode.l10n.t("Spend limit"),
+    vscode.l10n.t(
+      "In dollars. A task pauses once it has cost this much, and you can continue it. Leave it empty for no limit.",
+    ),
     spendLimit,
     { mayBeEmpty: true, refusesZero: true },
   );
@@ -55,8 +61,12 @@ export async function setSpendLimit(secrets: vscode.SecretStorage): Promise<void
   if (dollars === null || priceOf(endpoint.url, model, prices)) return;
   void vscode.window
     .showWarningMessage(
-      `The spend limit of ${formatDollars(dollars)} cannot be enforced: the price of ${plainText(model)} is unknown.`,
-      "Set a Price",
+      vscode.l10n.t(
+        "The spend limit of {0} cannot be enforced: the price of {1} is unknown.",
+        formatDollars(dollars),
+        plainText(model),
+      ),
+      vscode.l10n.t("Set a Price"),
     )
     .then((choice) => choice && vscode.commands.executeCommand("tally.setPrice"));
 }
@@ -75,9 +85,10 @@ async function askForDollars(
     ignoreFocusOut: true,
     validateInput(text) {
       const dollars = parseDollars(text);
-      if (refusesZero && dollars === 0) return "Give more than 0, or leave it empty for no limit.";
+      if (refusesZero && dollars === 0)
+        return vscode.l10n.t("Give more than 0, or leave it empty for no limit.");
       const isValid = dollars !== undefined || (mayBeEmpty && text.trim() === "");
-      return isValid ? undefined : "Give an amount in dollars, such as 3 or 0.25.";
+      return isValid ? undefined : vscode.l10n.t("Give an amount in dollars, such as 3 or 0.25.");
     },
   });
   return typed === undefined ? undefined : (parseDollars(typed) ?? null);

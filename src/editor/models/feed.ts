@@ -7,6 +7,7 @@ import type { FromModelParts, ToMeter, ToModelBar } from "../../webview/chat/mod
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { readSettings } from "../settings";
+import { MODE_NAMES } from "./approval-mode";
 import { serverName } from "./names";
 
 /** Keeps the chat's meter and its model and approval buttons up to date. */
@@ -45,8 +46,9 @@ export function feedModelParts(
 }
 
 function barMessage(settings: AgentSettings | undefined): ToModelBar {
-  if (!settings || !isSetUp(settings.endpoint)) return { type: "modelBar", approval: settings?.approval };
-  const { endpoint, model, approval } = settings;
+  const approval = settings && MODE_NAMES[settings.approval];
+  if (!settings || !isSetUp(settings.endpoint)) return { type: "modelBar", approval };
+  const { endpoint, model } = settings;
   const effort = endpoint.provider === "editor" ? undefined : settings.effort;
   return { type: "modelBar", choice: { model, server: serverName(endpoint), effort }, approval };
 }

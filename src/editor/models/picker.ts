@@ -72,7 +72,10 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<boolean>
     }
   }
 
-  const texts = { title: "Choose a model", placeholder: "The chat goes on with it from the next turn" };
+  const texts = {
+    title: vscode.l10n.t("Choose a model"),
+    placeholder: vscode.l10n.t("The chat goes on with it from the next turn"),
+  };
   const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
   await picked?.act?.();
   return picked !== undefined;
@@ -81,7 +84,7 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<boolean>
 function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
   const connect: Item = {
     key: "connect",
-    label: "$(plug) Connect to a server…",
+    label: `$(plug) ${vscode.l10n.t("Connect to a server…")}`,
     act: () => vscode.commands.executeCommand("tally.connectServer"),
   };
   if (!inUse || inUse.endpoint.provider === "editor") return [connect];
@@ -89,8 +92,8 @@ function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
   if (efforts?.length === 0 && !inUse.effort) return [connect];
   const effort: Item = {
     key: "effort",
-    label: "$(lightbulb) Thinking effort…",
-    description: inUse.effort ?? "default",
+    label: `$(lightbulb) ${vscode.l10n.t("Thinking effort…")}`,
+    description: inUse.effort ?? vscode.l10n.t("default"),
     act: () => pickEffort(efforts, inUse.effort),
   };
   return [connect, effort];
@@ -110,7 +113,7 @@ function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse
     items.push({
       key: JSON.stringify([source.provider, source.url]),
       label: `$(warning) ${plainText(serverName(source))}`,
-      description: "gave no list of models",
+      description: vscode.l10n.t("gave no list of models"),
       act: () => withoutList(secrets, source, chosen !== undefined),
     });
   }
@@ -119,15 +122,22 @@ function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse
 
 /** The editor leaves out the separators of a filtered list, so each model names its server. */
 export function describeModel({ id, name, contextWindow }: ModelInfo, server?: string): string {
-  const parts = [name && name !== id && id, contextWindow && `${roundedCount(contextWindow)} tokens`, server];
+  const parts = [
+    name && name !== id && id,
+    contextWindow && vscode.l10n.t("{0} tokens", roundedCount(contextWindow)),
+    server,
+  ];
   return plainText(parts.filter(Boolean).join(" · "));
 }
 
 async function withoutList(secrets: vscode.SecretStorage, source: Source, isInUse: boolean): Promise<void> {
-  const [type, forget] = [{ label: "Type a model's id…" }, { label: "Forget this server and its key" }];
+  const [type, forget] = [
+    { label: vscode.l10n.t("Type a model's id…") },
+    { label: vscode.l10n.t("Forget this server and its key") },
+  ];
   const picked = await vscode.window.showQuickPick(isInUse ? [type] : [type, forget], {
     title: plainText(serverName(source)),
-    placeHolder: "It may not be running, may need a key, or may keep no list",
+    placeHolder: vscode.l10n.t("It may not be running, may need a key, or may keep no list"),
   });
   if (picked === forget) {
     await saveSettings({ servers: rememberedServers().filter((each) => !isSameSource(each, source)) });
@@ -139,21 +149,23 @@ async function withoutList(secrets: vscode.SecretStorage, source: Source, isInUs
 }
 
 export async function askForModelId(value = ""): Promise<string | undefined> {
-  const prompt = "The server gave no list of models. Type the model's id.";
-  return (await vscode.window.showInputBox({ title: "Model", value, prompt, ignoreFocusOut: true }))?.trim();
+  const prompt = vscode.l10n.t("The server gave no list of models. Type the model's id.");
+  return (
+    await vscode.window.showInputBox({ title: vscode.l10n.t("Model"), value, prompt, ignoreFocusOut: true })
+  )?.trim();
 }
 
 /** `offered` is missing where the server does not say. */
 async function pickEffort(offered: Effort[] | undefined, inUse: Effort | undefined): Promise<void> {
   const placeholder = offered
-    ? "More effort is slower and costs more"
-    : "The server does not say which of these the model takes";
+    ? vscode.l10n.t("More effort is slower and costs more")
+    : vscode.l10n.t("The server does not say which of these the model takes");
   const picked = await pickFrom(
-    { title: "Thinking effort", placeholder },
+    { title: vscode.l10n.t("Thinking effort"), placeholder },
     [undefined, ...(offered ?? EFFORTS)].map((effort) => ({
       effort,
-      ...marked(effort ?? "default", effort === inUse),
-      description: effort ? undefined : "the model decides",
+      ...marked(effort ?? vscode.l10n.t("default"), effort === inUse),
+      description: effort ? undefined : vscode.l10n.t("the model decides"),
     })),
   );
   if (picked) await saveSettings({ effort: picked.effort });

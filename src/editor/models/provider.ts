@@ -17,7 +17,9 @@ import { callsTools, EDITOR_SOURCE, listEditorModels, modelOnceOffered } from ".
 const APPEAR_WAIT_MS = 10_000;
 /** Some extensions count over the network. */
 const COUNT_WAIT_MS = 3000;
-const JUSTIFICATION = "Tally sends this model your messages, and the files and command output of your tasks.";
+const JUSTIFICATION = vscode.l10n.t(
+  "Tally sends this model your messages, and the files and command output of your tasks.",
+);
 
 /** The models that other extensions give the editor. The list is only given once it has `model`, or cannot wait. */
 export function editorEndpoint(model: string): EditorEndpoint {

@@ -8,6 +8,12 @@ import type { Library } from "./library";
 import { readSkillSettings } from "./settings";
 
 const MAX_SHOWN = 300;
+const CHAT_COMMAND_TEXTS = {
+  compact: {
+    argumentHint: vscode.l10n.t("[what to keep]"),
+    description: vscode.l10n.t("Summarises the chat so far, to make room."),
+  },
+};
 
 function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
   const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, MAX_SHOWN).toWellFormed();
@@ -24,7 +30,10 @@ export function offerSlashCommands(library: Library, page: ChatPage): vscode.Dis
   function post(skills: readonly Skill[]): void {
     const offer: SlashOffer = {
       type: "slashOffer",
-      commands: [...slashSkills(skills).map(toCommand), ...CHAT_COMMANDS],
+      commands: [
+        ...slashSkills(skills).map(toCommand),
+        ...CHAT_COMMANDS.map((name) => ({ name, ...CHAT_COMMAND_TEXTS[name] })),
+      ],
     };
     page.post(offer);
   }

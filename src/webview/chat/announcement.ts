@@ -1,3 +1,4 @@
+import { t } from "../../text/l10n";
 import { parseBlocks } from "../parts/markdown-blocks";
 import type { Row } from "./rows";
 
@@ -9,10 +10,10 @@ export function announcement(rows: Row[], index: number, isScreenReaderMode: boo
   const end = rows[index];
   if (end?.kind !== "end") return "";
   const isDone = end.reason === "done";
-  const headline = isDone ? "Tally has replied." : "The task ended early.";
+  const headline = isDone ? t("Tally has replied.") : t("The task ended early.");
   if (!isScreenReaderMode) return headline;
   const turn = rows.slice(0, index).findLast((row) => row.kind === "turn");
-  const open = end.open.length > 0 && `Still open: ${end.open.join("; ")}`;
+  const open = end.open.length > 0 && t("Still open: {0}", end.open.join("; "));
   return [headline, isDone ? withoutMarkup(turn?.text ?? "") : end.message, open].filter(Boolean).join("\n");
 }
 

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import type { Access, Approval as Answer, Concern } from "../../transcript/access";
 import type { EventOf } from "../../transcript/events";
@@ -10,17 +11,17 @@ import { isSubmit, post } from "./post";
 function questionFor(access: Access): string {
   switch (access.effect) {
     case "read":
-      return `Read ${visible(access.path)}?`;
+      return t("Read {0}?", visible(access.path));
     case "write":
-      return `Change ${visible(access.path)}?`;
+      return t("Change {0}?", visible(access.path));
     case "run":
-      return access.cwd === "." ? "Run this command?" : `Run this command in ${visible(access.cwd)}?`;
+      return access.cwd === "." ? t("Run this command?") : t("Run this command in {0}?", visible(access.cwd));
     case "count":
-      return "Make this call?";
+      return t("Make this call?");
     case "remember":
-      return "Remember this for the rest of the chat?";
+      return t("Remember this for the rest of the chat?");
     case "mcp":
-      return `Call ${visible(access.tool)} on the MCP server ${access.server}?`;
+      return t("Call {0} on the MCP server {1}?", visible(access.tool), access.server);
   }
 }
 
@@ -35,39 +36,43 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
     <div class="approval" role="group" aria-label={question}>
       <strong role="alert">{question}</strong>
       {why && <span class="warning">{why}</span>}
-      {access.effect === "write" && <Diff diff={access.diff || "(an empty file)"} />}
+      {access.effect === "write" && <Diff diff={access.diff || t("(an empty file)")} />}
       {access.effect === "run" && <Command command={access.command} concerns={concerns} />}
       {access.effect === "remember" && <pre class="output command">{visible(access.text)}</pre>}
       {access.effect === "mcp" && <McpInput json={access.input} />}
       {isEditing && prefixes ? (
         <Always
-          label={access.effect === "run" ? "commands that start with" : "changes in"}
+          label={
+            access.effect === "run"
+              ? t("In this workspace, always allow commands that start with")
+              : t("In this workspace, always allow changes in")
+          }
           suggested={prefixes}
           onAllow={(remember) => answer({ allowed: true, remember })}
           onBack={() => setEditing(false)}
         />
       ) : (
         <div class="buttons">
-          <button class="primary" title="Allow it this once" onClick={() => answer({ allowed: true })}>
-            Approve
+          <button class="primary" title={t("Allow it this once")} onClick={() => answer({ allowed: true })}>
+            {t("Approve")}
           </button>
           {prefixes && access.effect === "mcp" && (
             <button
-              title="Allow this tool in this workspace, with any arguments"
+              title={t("Allow this tool in this workspace, with any arguments")}
               onClick={() => answer({ allowed: true, remember: prefixes })}
             >
-              Always Allow
+              {t("Always Allow")}
             </button>
           )}
           {prefixes && access.effect !== "mcp" && (
-            <button title="Allow the like of it in this workspace" onClick={() => setEditing(true)}>
-              Always…
+            <button title={t("Allow the like of it in this workspace")} onClick={() => setEditing(true)}>
+              {t("Always…")}
             </button>
           )}
-          <button onClick={reject}>Reject</button>
+          <button onClick={reject}>{t("Reject")}</button>
           <input
-            aria-label="Reason for rejecting"
-            placeholder="Why not? (optional)"
+            aria-label={t("Reason for rejecting")}
+            placeholder={t("Why not? (optional)")}
             value={reason}
             onInput={(event) => setReason(event.currentTarget.value)}
             onKeyDown={(event) => isSubmit(event) && reject()}
@@ -81,7 +86,7 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
 /** Whole, and as JSON: in plain text, a line of one value could pass for another argument. */
 function McpInput({ json }: { json: string }): VNode {
   return json === "{}" ? (
-    <span class="muted">It has no arguments.</span>
+    <span class="muted">{t("It has no arguments.")}</span>
   ) : (
     <pre class="output command">{visible(json)}</pre>
   );
@@ -127,16 +132,16 @@ function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
   }, []);
   const isEmpty = prefixes.every((prefix) => !prefix.trim());
   function onKeyDown(event: KeyboardEvent): void {
-    // The Enter that pressed "Always…" may still be held down.
+    // The Enter that pressed t("Always…") may still be held down.
     if (isSubmit(event) && !event.repeat && !isEmpty) onAllow(prefixes);
   }
   return (
     <div class="always" ref={box}>
-      <span>In this workspace, always allow {label}</span>
+      <span>{label}</span>
       {prefixes.map((prefix, index) => (
         <input
           class="mono"
-          aria-label="Prefix to allow"
+          aria-label={t("Prefix to allow")}
           spellcheck={false}
           value={prefix}
           onInput={(event) => setPrefixes(prefixes.with(index, event.currentTarget.value))}
@@ -145,9 +150,9 @@ function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
       ))}
       <div class="buttons">
         <button class="primary" disabled={isEmpty} onClick={() => onAllow(prefixes)}>
-          Always Allow
+          {t("Always Allow")}
         </button>
-        <button onClick={onBack}>Back</button>
+        <button onClick={onBack}>{t("Back")}</button>
       </div>
     </div>
   );

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
 import { Approval } from "./approval";
@@ -13,32 +14,32 @@ import { post } from "./post";
 import type { CallRow, RowDetails } from "./rows";
 
 const VERBS = new Map([
-  ["read_file", "Read"],
-  ["write_file", "Write"],
-  ["edit_file", "Edit"],
-  ["find_files", "Find"],
-  ["search", "Search"],
-  ["run_command", "Run"],
-  ["job", "Job"],
-  ["write_todos", "Todos"],
-  ["plan", "Plan"],
-  ["advance", "Advance"],
-  ["use_skill", "Skill"],
-  ["recall", "Recall"],
-  ["remember", "Remember"],
+  ["read_file", t("Read")],
+  ["write_file", t("Write")],
+  ["edit_file", t("Edit")],
+  ["find_files", t("Find")],
+  ["search", t("Search")],
+  ["run_command", t("Run")],
+  ["job", t("Job")],
+  ["write_todos", t("Todos")],
+  ["plan", t("Plan")],
+  ["advance", t("Advance")],
+  ["use_skill", t("Skill")],
+  ["recall", t("Recall")],
+  ["remember", t("Remember")],
 ]);
 const PROSE_TOOLS = ["write_todos", "plan", "advance", "recall", "remember"];
 
 const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
-  queued: { name: "circle-large-outline", label: "Waiting its turn", tone: "muted" },
-  asking: { name: "question", label: "Needs approval", tone: "warning" },
-  running: { name: "loading", label: "Running", tone: "muted" },
-  ok: { name: "check", label: "Done", tone: "success" },
-  failed: { name: "error", label: "Failed", tone: "error" },
-  not_run: { name: "circle-slash", label: "Not run", tone: "muted" },
+  queued: { name: "circle-large-outline", label: t("Waiting its turn"), tone: "muted" },
+  asking: { name: "question", label: t("Needs approval"), tone: "warning" },
+  running: { name: "loading", label: t("Running"), tone: "muted" },
+  ok: { name: "check", label: t("Done"), tone: "success" },
+  failed: { name: "error", label: t("Failed"), tone: "error" },
+  not_run: { name: "circle-slash", label: t("Not run"), tone: "muted" },
 };
 
-const UNFINISHED = { name: "debug-pause", label: "Not finished", tone: "muted" };
+const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted" };
 
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
@@ -75,8 +76,8 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       {canOpen && (
         <button
           class="quiet open-file on-hover"
-          aria-label="Open the file"
-          title="Open the file"
+          aria-label={t("Open the file")}
+          title={t("Open the file")}
           onClick={openFile}
         >
           <Icon name="go-to-file" />
@@ -85,7 +86,7 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       {shortDiff && <Diff diff={shortDiff} />}
       {row.note && (
         <div class="pin-state muted">
-          {row.note.pinned ? "Pinned for this chat" : "No longer pinned"} <PinButton {...row.note} />
+          {row.note.pinned ? t("Pinned for this chat") : t("No longer pinned")} <PinButton {...row.note} />
         </div>
       )}
       {isLive && ask && <Approval key={ask.seq} ask={ask} />}
@@ -94,7 +95,12 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
   );
 }
 
-function Details({ tool, input = {}, diff, text = "No result yet." }: RowDetails & { tool: string }): VNode {
+function Details({
+  tool,
+  input = {},
+  diff,
+  text = t("No result yet."),
+}: RowDetails & { tool: string }): VNode {
   const command = tool === "run_command" && typeof input.command === "string" && input.command;
   return (
     <>

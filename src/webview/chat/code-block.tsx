@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
 import { useKeptSelection } from "../parts/use-kept-selection";
@@ -21,11 +22,11 @@ export function CodeBlock({ code, language, isGrowing }: Props): VNode {
     <div class="code-block" ref={useKeptSelection()}>
       <div class="code-bar">
         <span class="clip muted">{language}</span>
-        <CopyButton label="Copy code" text={code} />
+        <CopyButton label={t("Copy code")} text={code} />
         <button
           class="quiet"
-          aria-label="Insert at the cursor"
-          title="Insert at the cursor"
+          aria-label={t("Insert at the cursor")}
+          title={t("Insert at the cursor")}
           onClick={() => post({ type: "insertCode", text: code })}
         >
           <Icon name="insert" />

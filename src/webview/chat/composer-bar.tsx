@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { ModelBar } from "./model-bar";
 import { post } from "./post";
@@ -36,27 +37,32 @@ export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProp
       {frame.busy ? (
         // Stop is last, where Send was, and never moves under the pointer.
         <>
-          {canSend && button("Queue", "Send when this task is done (Alt+Enter)", "list-ordered", "end")}
-          {canSend && button("Steer", "Send at the next turn (Enter)", "arrow-up", "turn")}
-          <button class="send" aria-label="Stop" title="Stop" onClick={() => post({ type: "stop" })}>
+          {canSend && button(t("Queue"), t("Send when this task is done (Alt+Enter)"), "list-ordered", "end")}
+          {canSend && button(t("Steer"), t("Send at the next turn (Enter)"), "arrow-up", "turn")}
+          <button
+            class="send"
+            aria-label={t("Stop")}
+            title={t("Stop")}
+            onClick={() => post({ type: "stop" })}
+          >
             <Icon name="debug-stop" />
-            {!canSend && "Stop"}
+            {!canSend && t("Stop")}
           </button>
         </>
       ) : (
         <>
-          <label class="budget" title="Time budget: tell the model how long it has, such as 10m">
+          <label class="budget" title={t("Time budget: tell the model how long it has, such as 10m")}>
             <Icon name="clockface" tone="muted" />
             <input
-              aria-label="Time budget"
+              aria-label={t("Time budget")}
               aria-invalid={budget.isBad}
-              placeholder="no limit"
+              placeholder={t("no limit")}
               value={budget.text}
               onInput={(event) => budget.set(event.currentTarget.value)}
               onKeyDown={onKeyDown}
             />
           </label>
-          {button("Send", "Send (Enter)", "arrow-up", "turn")}
+          {button(t("Send"), t("Send (Enter)"), "arrow-up", "turn")}
         </>
       )}
     </div>

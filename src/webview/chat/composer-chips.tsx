@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { Icon } from "../parts/icon";
 import "./composer-chips.css";
@@ -18,21 +19,22 @@ export const ICONS: Record<Chip["kind"], string> = {
 export function Chips({ chips, onRemove }: { chips: Chip[]; onRemove?: (id: string) => void }): VNode | null {
   if (chips.length === 0) return null;
   return (
-    <ul class="chips" aria-label="Attachments">
+    <ul class="chips" aria-label={t("Attachments")}>
       {chips.map((chip) => (
         <li key={chip.id} class="chip" title={chip.path && visible(chip.path)}>
           {chip.hasImage ? <Thumbnail id={chip.id} /> : <Icon name={ICONS[chip.kind]} />}
           <Name chip={chip} />
           {chip.isCut && (
-            <span class="chip-cut" title="It did not fit, so the model got only its start.">
-              cut
+            <span class="chip-cut" title={t("It did not fit, so the model got only its start.")}>
+              {t("cut")}
             </span>
           )}
           {onRemove && (
             <button
               class="quiet"
-              aria-label={`Remove ${nameOf(chip)}`}
-              title="Remove"
+              // The message "Remove {0}" is that of deleting a file, which a translation may word more strongly.
+              aria-label={`${t("Remove")} ${nameOf(chip)}`}
+              title={t("Remove")}
               onClick={() => onRemove(chip.id)}
             >
               <Icon name="close" />

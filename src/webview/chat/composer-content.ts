@@ -1,15 +1,20 @@
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import type { Attachment, Mention } from "../../transcript/attachments";
 import type { Chip } from "./composer-protocol";
 
 /** What `/name` does in the editor, unless a skill has that name. */
 export const EDITOR_COMMANDS = [
-  { name: "new", description: "Starts a new chat.", command: "tally.newChat" },
-  { name: "model", description: "Chooses the model.", command: "tally.pickModel" },
-  { name: "approval", description: "Chooses what Tally may do unasked.", command: "tally.pickApprovalMode" },
-  { name: "history", description: "Opens an earlier chat.", command: "tally.openEarlierChat" },
-  { name: "export", description: "Saves this chat to a file.", command: "tally.exportChat" },
-  { name: "rewind", description: "Takes the chat and the files back.", command: "tally.rewind" },
+  { name: "new", description: t("Starts a new chat."), command: "tally.newChat" },
+  { name: "model", description: t("Chooses the model."), command: "tally.pickModel" },
+  {
+    name: "approval",
+    description: t("Chooses what Tally may do unasked."),
+    command: "tally.pickApprovalMode",
+  },
+  { name: "history", description: t("Opens an earlier chat."), command: "tally.openEarlierChat" },
+  { name: "export", description: t("Saves this chat to a file."), command: "tally.exportChat" },
+  { name: "rewind", description: t("Takes the chat and the files back."), command: "tally.rewind" },
 ];
 
 /** Nothing that is typed is replaced, and the same text is not added twice in a row. */
@@ -37,8 +42,8 @@ export function chipOf(mention: Mention & Pick<Attachment, "isCut">, id: string)
 }
 
 export function nameOf({ kind, path, lines = [0, 0] }: Chip): string {
-  if (kind === "problems") return "Problems";
-  if (path === undefined) return kind === "image" ? "Image" : "Selection";
+  if (kind === "problems") return t("Problems");
+  if (path === undefined) return kind === "image" ? t("Image") : t("Selection");
   const name = visible(path.split(/[\\/]/).at(-1) ?? path);
   if (kind === "selection") return `${name}:${[...new Set(lines)].join("-")}`;
   return kind === "folder" ? `${name}/` : name;

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
@@ -44,10 +45,10 @@ export function useMentions(
   }));
   const isSearching = !!offer?.isSearching && options.length === 0;
   return {
-    label: "Attach",
+    label: t("Attach"),
     options,
-    summary: `Matches: ${options.length}. Up and Down choose, Tab attaches.`,
-    footer: isSearching ? "Looking for files…" : undefined,
+    summary: t("Matches: {0}. Up and Down choose, Tab attaches.", options.length),
+    footer: isSearching ? t("Looking for files…") : undefined,
     isPending: offer?.query !== query || isSearching,
   };
 }

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { tell } from "./composer-post";
 import type { FromComposer, Waiting } from "./composer-protocol";
 
 const STATES: Record<Waiting["due"], { icon: string; words: string }> = {
-  turn: { icon: "arrow-right", words: "Goes at the next turn" },
-  end: { icon: "list-ordered", words: "Goes after this task" },
-  held: { icon: "debug-pause", words: "Not sent" },
+  turn: { icon: "arrow-right", words: t("Goes at the next turn") },
+  end: { icon: "list-ordered", words: t("Goes after this task") },
+  held: { icon: "debug-pause", words: t("Not sent") },
 };
 
 /** `onLeave` takes the focus, as each button goes away with its own click. */
@@ -28,16 +29,16 @@ export function WaitingList({ waiting, onLeave }: { waiting: Waiting[]; onLeave:
         <Icon name={STATES[due].icon} />
         <span class="clip">{STATES[due].words}</span>
         {due === "turn"
-          ? button("Wait until this task is done", "list-ordered", { type: "reschedule", id, due: "end" })
-          : button("Deliver it now", "arrow-up", { type: "reschedule", id, due: "turn" })}
-        {button("Put it back in the box", "edit", { type: "takeBack", id })}
-        {button("Discard it", "trash", { type: "discard", id })}
+          ? button(t("Wait until this task is done"), "list-ordered", { type: "reschedule", id, due: "end" })
+          : button(t("Deliver it now"), "arrow-up", { type: "reschedule", id, due: "turn" })}
+        {button(t("Put it back in the box"), "edit", { type: "takeBack", id })}
+        {button(t("Discard it"), "trash", { type: "discard", id })}
       </div>
       <div class="waiting-text" title={preview}>
         <span class="clip">{preview}</span>
         {attachments > 0 && (
           <span class="waiting-count">
-            <Icon name="attach" label="Attachments" />
+            <Icon name="attach" label={t("Attachments")} />
             {attachments}
           </span>
         )}
@@ -47,7 +48,7 @@ export function WaitingList({ waiting, onLeave }: { waiting: Waiting[]; onLeave:
   return (
     <div aria-live="polite">
       {items.length > 0 && (
-        <ul class="waiting" aria-label="Waiting">
+        <ul class="waiting" aria-label={t("Waiting")}>
           {items}
         </ul>
       )}

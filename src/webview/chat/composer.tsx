@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useCallback, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { parseDuration } from "../../text/time";
 import { useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
@@ -69,6 +70,10 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
     if (files.length > 0) event.preventDefault();
     for (const file of files) pasting.current = pasting.current.then(() => attachImage(file, maxImageBytes));
   }
+  function changeBudget(typed: string): void {
+    setBudget(typed);
+    setBudgetBad(false);
+  }
   /** For a button that its own click removes. */
   function tellAndFocus(message: FromComposer): void {
     tell(message);
@@ -83,9 +88,9 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
         <div role="status">
           {isEditing && (
             <div class="composer-note">
-              <span>Sending rewinds the chat to the message that you are editing.</span>
+              <span>{t("Sending rewinds the chat to the message that you are editing.")}</span>
               <button class="link" onClick={() => tellAndFocus({ type: "cancelEdit" })}>
-                Cancel
+                {t("Cancel")}
               </button>
             </div>
           )}
@@ -96,12 +101,12 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
         <Chips chips={chips} onRemove={(id) => tellAndFocus({ type: "detach", id })} />
         <textarea
           {...menu.boxAttributes}
-          aria-label="Message"
+          aria-label={t("Message")}
           aria-describedby={slash.usage && HINT_ID}
           placeholder={
             frame.busy
-              ? "Enter steers this task, Alt+Enter queues"
-              : "Describe a task. @ attaches, / runs a skill"
+              ? t("Enter steers this task, Alt+Enter queues")
+              : t("Describe a task. @ attaches, / runs a skill")
           }
           rows={2}
           ref={box.ref}
@@ -117,8 +122,8 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
             <span role="alert">{problem}</span>
             <button
               class="quiet"
-              aria-label="Hide the warning"
-              title="Hide the warning"
+              aria-label={t("Hide the warning")}
+              title={t("Hide the warning")}
               onClick={() => tellAndFocus({ type: "dismissProblem" })}
             >
               <Icon name="close" />
@@ -127,12 +132,12 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
         )}
         {isBudgetBad && (
           <span class="error hint" role="alert">
-            Give the time budget a unit, as in 90s, 10m or 1h30m.
+            {t("Give the time budget a unit, as in 90s, 10m or 1h30m.")}
           </span>
         )}
         <ComposerBar
           {...{ frame, canSend, send, onKeyDown }}
-          budget={{ text: budget, isBad: isBudgetBad, set: setBudget }}
+          budget={{ text: budget, isBad: isBudgetBad, set: changeBudget }}
         />
       </div>
     </div>

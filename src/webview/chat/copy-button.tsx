@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { post } from "./post";
 
@@ -13,7 +14,7 @@ export function CopyButton({ label, text }: { label: string; text: string }): VN
     setTimeout(() => setCopied(false), CONFIRM_MS);
   }
   return (
-    <button class="quiet copy" aria-label={isCopied ? "Copied" : label} title={label} onClick={copy}>
+    <button class="quiet copy" aria-label={isCopied ? t("Copied") : label} title={label} onClick={copy}>
       <Icon name={isCopied ? "check" : "copy"} />
     </button>
   );

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type FileRef, splitAtFileRefs } from "../../text/file-refs";
+import { t } from "../../text/l10n";
 import { post } from "./post";
 import type { ToChat } from "./protocol";
 
@@ -53,7 +54,7 @@ export function FileLink({ to, children }: { to: FileRef; children: ComponentChi
     class: "file-link",
     role: "link" as const,
     tabIndex: 0,
-    title: `Open ${to.path}`,
+    title: t("Open {0}", to.path),
     onClick: open,
     onKeyDown: ({ key }: KeyboardEvent) => key === "Enter" && open(),
   };

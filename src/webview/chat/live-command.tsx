@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { formatDuration } from "../../text/time";
 import { editor, useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
@@ -29,7 +30,7 @@ export function LiveCommand({ callId }: { callId: string }): VNode | null {
 
   const text = lastLines(live.recent);
   return (
-    <div class="live" role="group" aria-label="Running command">
+    <div class="live" role="group" aria-label={t("Running command")}>
       {text && (
         <div class="output live-output">
           <pre>{text}</pre>
@@ -37,19 +38,19 @@ export function LiveCommand({ callId }: { callId: string }): VNode | null {
       )}
       <div class="live-bar">
         {live.endsAt === undefined ? (
-          <span class="muted">Waiting for the job</span>
+          <span class="muted">{t("Waiting for the job")}</span>
         ) : (
           <>
             <TimeLeft endsAt={live.endsAt} />
             <button class="link" onClick={() => send({ type: "extendCommand", callId })}>
-              Add {EXTENSION_MINUTES} min
+              {t("Add {0} min", EXTENSION_MINUTES)}
             </button>
           </>
         )}
         <button
           class="quiet"
-          title="Show in the Tally terminal"
-          aria-label="Show in the Tally terminal"
+          title={t("Show in the Tally terminal")}
+          aria-label={t("Show in the Tally terminal")}
           onClick={() => send({ type: "showTerminal" })}
         >
           <Icon name="terminal" />
@@ -68,7 +69,7 @@ function TimeLeft({ endsAt }: { endsAt: number }): VNode {
   const seconds = Math.max(Math.ceil((endsAt - performance.now()) / 1000), 0);
   return (
     <span role="timer" class={seconds <= SOON_S ? "warning" : "muted"}>
-      {seconds < 60 ? `${seconds}s` : formatDuration(seconds * 1000)} left
+      {t("{0} left", seconds < 60 ? `${seconds}s` : formatDuration(seconds * 1000))}
     </span>
   );
 }

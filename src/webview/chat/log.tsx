@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { announcement } from "./announcement";
 import { RowPlace } from "./fold";
@@ -7,6 +8,7 @@ import { moveFor, ownsArrows } from "./log-keys";
 import type { LogState } from "./log-state";
 import "./log.css";
 import { Notices } from "./notices";
+import { isComposing } from "./post";
 import type { ChatFrame } from "./protocol";
 import { isBlank, labelOf, type RowProps, RowView } from "./row-view";
 import type { Row, RowDetails } from "./rows";
@@ -18,7 +20,7 @@ import { positionOf, useSelectedRows } from "./use-selected-rows";
 const UNRECORDED_END: Extract<Row, { kind: "end" }> = {
   kind: "end",
   reason: "interrupted",
-  message: "This task is not finished, and is not running in this window.",
+  message: t("This task is not finished, and is not running in this window."),
   open: [],
 };
 
@@ -79,7 +81,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
   function onKeyDown(event: KeyboardEvent): void {
     const target = event.target as HTMLElement;
     const row = rowAt(log.current, current);
-    if (event.isComposing || event.defaultPrevented) return;
+    if (isComposing(event) || event.defaultPrevented) return;
     if (event.key === "Escape")
       return (target === row ? document.querySelector<HTMLElement>(".composer textarea") : row)?.focus();
     if (event.key === "Enter" && target === row) return row.querySelector("summary")?.click();
@@ -114,13 +116,13 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
   return (
     <div class="log-frame">
       {/* Rows come and go as it scrolls, and a reply grows by the token: none of that is to be read out. */}
-      <div class="log" role="log" aria-label="Chat" aria-live="off" ref={log}>
+      <div class="log" role="log" aria-label={t("Chat")} aria-live="off" ref={log}>
         <div class="log-content">
           {rows.length === 0 && !frame.blocker && <Welcome />}
           {listed.length > 0 && (
             <div
               role="feed"
-              aria-label="Conversation"
+              aria-label={t("Conversation")}
               onKeyDown={onKeyDown}
               onFocusIn={({ target }) => setChosen(positionOf(target as Node))}
             >
@@ -139,11 +141,11 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
       </div>
       {isQuestionAway ? (
         <button class="jump primary" onClick={() => goTo(asking)}>
-          <Icon name="question" /> Show the question
+          <Icon name="question" /> {t("Show the question")}
         </button>
       ) : (
         !scroller.follows && (
-          <button class="jump" aria-label="Go to the end" title="Go to the end" onClick={goToEnd}>
+          <button class="jump" aria-label={t("Go to the end")} title={t("Go to the end")} onClick={goToEnd}>
             <Icon name="arrow-down" />
           </button>
         )
@@ -198,8 +200,9 @@ function Welcome(): VNode {
     <div class="welcome muted">
       <Icon name="checklist" />
       <p>
-        Describe a task. Tally keeps count of the calls, todos and checks, and tells the model where the work
-        stands on every turn.
+        {t(
+          "Describe a task. Tally keeps count of the calls, todos and checks, and tells the model where the work stands on every turn.",
+        )}
       </p>
     </div>
   );

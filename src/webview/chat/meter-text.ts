@@ -1,5 +1,6 @@
 import type { Cost } from "../../context/meter";
 import { roundedCount } from "../../text/counts";
+import { t, tCount } from "../../text/l10n";
 import { formatDollars } from "../../text/money";
 import type { ToMeter } from "./model-protocol";
 
@@ -24,28 +25,40 @@ export function describeMeter(reading: Reading): MeterText {
   const isUnused = isNothing(cost);
   const used = (format: (tokens: number) => string): string =>
     about(context?.estimated ?? false, format(context?.tokens ?? 0));
-  const tokens = `${about(cost.estimated, exact(tokensIn))} in, ${about(cost.estimated, exact(tokensOut))} out`;
+  const tokens = t(
+    "{0} in, {1} out",
+    about(cost.estimated, exact(tokensIn)),
+    about(cost.estimated, exact(tokensOut)),
+  );
   const hits = cache && percent(cache.read, cache.sent);
 
   const rows: MeterText["rows"] = [
     [
-      "Context",
+      t("Context"),
       context?.window
-        ? `${used(exact)} of ${exact(context.window)} tokens (${percent(context.tokens, context.window)})`
-        : `${used(exact)} tokens`,
+        ? t(
+            "{0} of {1} tokens ({2})",
+            used(exact),
+            exact(context.window),
+            percent(context.tokens, context.window),
+          )
+        : t("{0} tokens", used(exact)),
     ],
-    ["Cache hits", hits ? `${hits} of the tokens sent` : isUnused ? "none yet" : "not reported"],
-    ["Tokens", tokensIn > 0 ? tokens : isUnused ? "none yet" : "not reported"],
-    ["Cost", dollars ?? (isUnused ? "nothing yet" : "unknown")],
-    ["Spend limit", limit ? describeLimit(limit) : "none"],
+    [
+      t("Cache hits"),
+      hits ? t("{0} of the tokens sent", hits) : isUnused ? t("none yet") : t("not reported"),
+    ],
+    [t("Tokens"), tokensIn > 0 ? tokens : isUnused ? t("none yet") : t("not reported")],
+    [t("Cost"), dollars ?? (isUnused ? t("nothing yet") : t("unknown"))],
+    [t("Spend limit"), limit ? describeLimit(limit) : t("none")],
   ];
   return {
     brief: {
       context: context?.window
         ? `${used(roundedCount)} / ${roundedCount(context.window)}`
-        : `context ${used(roundedCount)}`,
-      cache: `cache ${hits ?? "–"}`,
-      cost: dollars ?? (isUnused ? "cost –" : "cost unknown"),
+        : t("context {0}", used(roundedCount)),
+      cache: t("cache {0}", hits ?? "–"),
+      cost: dollars ?? (isUnused ? t("cost –") : t("cost unknown")),
     },
     rows,
     notes: notesOn(reading),
@@ -54,9 +67,9 @@ export function describeMeter(reading: Reading): MeterText {
 
 function describeLimit({ dollars, used, unpriced }: NonNullable<Reading["limit"]>): string {
   const limit = formatDollars(dollars);
-  if (unpriced) return `${limit} a task, not enforced`;
+  if (unpriced) return t("{0} a task, not enforced", limit);
   const spent = dollarsOf(used);
-  return spent ? `${spent} of ${limit} used` : `${limit} a task`;
+  return spent ? t("{0} of {1} used", spent, limit) : t("{0} a task", limit);
 }
 
 function isNothing({ dollars, unpriced, unreported }: Cost): boolean {
@@ -66,15 +79,19 @@ function isNothing({ dollars, unpriced, unreported }: Cost): boolean {
 function dollarsOf({ dollars, unpriced, unreported, estimated }: Cost): string | undefined {
   if (dollars === undefined) return undefined;
   const figure = about(estimated, formatDollars(dollars));
-  return unpriced.length + unreported > 0 ? `${figure} + unknown` : figure;
+  return unpriced.length + unreported > 0 ? t("{0} + unknown", figure) : figure;
 }
 
 function notesOn({ cost: { unpriced, unreported, estimated }, context, limit }: Reading): string[] {
   return [
-    limit?.unpriced && `The spend limit cannot be enforced: the price of ${limit.unpriced} is unknown.`,
-    ...unpriced.map((model) => model !== limit?.unpriced && `The price of ${model} is unknown.`),
-    unreported === 1 && "One request ended without figures, and is not counted.",
-    unreported > 1 && `${unreported} requests ended without figures, and are not counted.`,
-    (estimated || context?.estimated) && "≈ marks an estimate, where the provider gave no figure.",
+    limit?.unpriced && t("The spend limit cannot be enforced: the price of {0} is unknown.", limit.unpriced),
+    ...unpriced.map((model) => model !== limit?.unpriced && t("The price of {0} is unknown.", model)),
+    unreported > 0 &&
+      tCount(
+        unreported,
+        "One request ended without figures, and is not counted.",
+        "{0} requests ended without figures, and are not counted.",
+      ),
+    (estimated || context?.estimated) && t("≈ marks an estimate, where the provider gave no figure."),
   ].filter((note) => typeof note === "string");
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import "./meter.css";
 import { describeMeter } from "./meter-text";
@@ -15,12 +16,12 @@ export function Meter(): VNode {
   const share = context?.window ? Math.min(context.tokens / context.window, 1) : 0;
   return (
     <details class="meter">
-      <summary title="Context used, cache hits and cost">
-        <span class="meter-ring" role="img" aria-label="Context used" style={{ "--share": share }} />
+      <summary title={t("Context used, cache hits and cost")}>
+        <span class="meter-ring" role="img" aria-label={t("Context used")} style={{ "--share": share }} />
         <span>{brief.context}</span> <span class="meter-cache">{brief.cache}</span>{" "}
         <span class="meter-cost">
           {limit?.unpriced && (
-            <Icon name="warning" tone="warning" label="The spend limit cannot be enforced" />
+            <Icon name="warning" tone="warning" label={t("The spend limit cannot be enforced")} />
           )}
           {brief.cost}
         </span>
@@ -38,10 +39,10 @@ export function Meter(): VNode {
       ))}
       <div class="buttons">
         <button class="link" onClick={ask("setPrice")}>
-          Set a price…
+          {t("Set a price…")}
         </button>
         <button class="link" onClick={ask("setSpendLimit")}>
-          Set a spend limit…
+          {t("Set a spend limit…")}
         </button>
       </div>
     </details>

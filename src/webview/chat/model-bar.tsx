@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import "./model-bar.css";
 import { ask, useLatest } from "./model-feed";
@@ -13,8 +14,8 @@ export function ModelBar(): VNode {
         <button
           class="quiet approval-mode"
           aria-haspopup="listbox"
-          aria-label={`Approval mode: ${latest.approval}`}
-          title={`Approval mode: ${latest.approval}`}
+          aria-label={t("Approval mode: {0}", latest.approval)}
+          title={t("Approval mode: {0}", latest.approval)}
           onClick={ask("pickApprovalMode")}
         >
           <Icon name="shield" />
@@ -28,10 +29,10 @@ export function ModelBar(): VNode {
 
 function ModelButton({ choice }: Pick<ToModelBar, "choice">): VNode {
   const name = choice?.effort
-    ? `Model: ${choice.model} on ${choice.server}, with ${choice.effort} effort`
-    : choice && `Model: ${choice.model} on ${choice.server}`;
+    ? t("Model: {0} on {1}, with {2} effort", choice.model, choice.server, choice.effort)
+    : choice && t("Model: {0} on {1}", choice.model, choice.server);
   // A gateway puts the maker before the model's name, and a local server may put a whole path there.
-  const shown = choice?.model.split(/[/\\]/).findLast(Boolean) ?? "Choose a model";
+  const shown = choice?.model.split(/[/\\]/).findLast(Boolean) ?? t("Choose a model");
   return (
     <button
       class="quiet model-name"

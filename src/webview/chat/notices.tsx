@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { act, post } from "./post";
 import type { ChatFrame } from "./protocol";
@@ -9,23 +10,23 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
     <div class="notices">
       {blocker?.kind === "no_folder" && (
         <Banner tone="info">
-          <span>Tally works on the files of a folder, and none is open.</span>
+          <span>{t("Tally works on the files of a folder, and none is open.")}</span>
           <button class="primary" onClick={act("openFolder")}>
-            Open a folder
+            {t("Open a folder")}
           </button>
         </Banner>
       )}
       {blocker?.kind === "no_model" && (
         <Banner tone="info" icon="plug">
-          <strong>No model is set up</strong>
+          <strong>{t("No model is set up")}</strong>
           <span>
-            Use a key from Anthropic or OpenAI, a server such as Ollama, or the editor's own models.
+            {t("Use a key from Anthropic or OpenAI, a server such as Ollama, or the editor's own models.")}
           </span>
           <button class="primary" onClick={act("connectServer")}>
-            Connect a model
+            {t("Connect a model")}
           </button>
           <button class="link" onClick={act("openRecording")}>
-            Look at a recorded chat first
+            {t("Look at a recorded chat first")}
           </button>
         </Banner>
       )}
@@ -33,18 +34,18 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
         <Banner tone="error">
           <span>{blocker.message}</span>
           <span class="buttons">
-            <button onClick={act("openSettings")}>Settings</button>
-            <button onClick={act("newChat")}>New chat</button>
+            <button onClick={act("openSettings")}>{t("Settings")}</button>
+            <button onClick={act("newChat")}>{t("New chat")}</button>
           </span>
         </Banner>
       )}
       {restricted && (
         <Banner tone="warning" icon="workspace-untrusted">
-          <strong>Restricted Mode</strong>
+          <strong>{t("Restricted Mode")}</strong>
           <span>
-            Tally can read and search here. Edits, commands, git, skills and workspace rules are off.
+            {t("Tally can read and search here. Edits, commands, git, skills and workspace rules are off.")}
           </span>
-          <button onClick={act("trust")}>Trust this folder…</button>
+          <button onClick={act("trust")}>{t("Trust this folder…")}</button>
         </Banner>
       )}
       {warnings.length > 0 && (
@@ -53,7 +54,7 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
             <span>{warning}</span>
           ))}
           <button class="link" onClick={() => post({ type: "dismiss" })}>
-            Dismiss
+            {t("Dismiss")}
           </button>
         </Banner>
       )}

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { post } from "./post";
 
@@ -6,8 +7,8 @@ export function PinButton({ seq, pinned = false }: { seq: number; pinned?: boole
   return (
     <button
       class="quiet"
-      aria-label={pinned ? "Unpin" : "Pin"}
-      title={pinned ? "Unpin" : "Pin: keep it in every request, word for word"}
+      aria-label={pinned ? t("Unpin") : t("Pin")}
+      title={pinned ? t("Unpin") : t("Pin: keep it in every request, word for word")}
       onClick={() => post({ type: "pin", target: seq, pinned: !pinned })}
     >
       <Icon name={pinned ? "pinned" : "pin"} />

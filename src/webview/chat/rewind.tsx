@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { plural } from "../../text/plural";
+import { t, tCount } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import type { EventOf } from "../../transcript/events";
 import { editor } from "../parts/host";
@@ -15,8 +15,8 @@ export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNo
   return (
     <button
       class="quiet"
-      aria-label="Rewind to here"
-      title={busy ? "Stop the task to rewind" : "Rewind to before this message…"}
+      aria-label={t("Rewind to here")}
+      title={busy ? t("Stop the task to rewind") : t("Rewind to before this message…")}
       disabled={busy}
       onClick={sending({ type: "rewind", to: seq })}
     >
@@ -39,23 +39,23 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
         </span>
         {(isRewind || event.paths.length > 0) && (
           <button class="link" disabled={busy} onClick={sending(undo)}>
-            {event.kind === "undo" ? "Redo" : "Undo"}
+            {event.kind === "undo" ? t("Redo") : t("Undo")}
           </button>
         )}
         {isRewind && !event.kind && (
           <button
             class="link"
-            title="Put the rewound message in the box"
+            title={t("Put the rewound message in the box")}
             onClick={sending({ type: "reuseMessage", seq: event.to })}
           >
-            Reuse message
+            {t("Reuse message")}
           </button>
         )}
       </div>
       {event.left?.map(({ path, why }) => (
         <div class="undo-left">
           <Icon name="warning" tone="warning" />
-          <span>{visible(`${path} was not restored: ${why.replace(/\.$/, "")}.`)}</span>
+          <span>{visible(t("{0} was not restored: {1}.", path, why.replace(/\.$/, "")))}</span>
         </div>
       ))}
     </div>
@@ -63,12 +63,16 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
 }
 
 function summaryOf(event: UndoEvent): string {
-  const [first = "no file", ...more] = event.paths ?? [];
-  const files = more.length > 0 ? plural(more.length + 1, "file") : visible(first);
+  const [first = t("no file"), ...more] = event.paths ?? [];
+  const files = more.length > 0 ? tCount(more.length + 1, "{0} file", "{0} files") : visible(first);
   if (event.type === "rewind") {
-    const what = event.kind ? { undo: "Undid the rewind", redo: "Rewound again" }[event.kind] : "Rewound";
-    return event.paths?.length ? `${what}, restoring ${files}.` : `${what}.`;
+    const hasFiles = !!event.paths?.length;
+    if (event.kind === "undo")
+      return hasFiles ? t("Undid the rewind, restoring {0}.", files) : t("Undid the rewind.");
+    if (event.kind === "redo")
+      return hasFiles ? t("Rewound again, restoring {0}.", files) : t("Rewound again.");
+    return hasFiles ? t("Rewound, restoring {0}.", files) : t("Rewound.");
   }
-  if (event.interrupted) return `Tally was interrupted after restoring ${files}.`;
-  return event.kind !== "undo" ? `Reverted ${files}.` : `Undid the revert of ${files}.`;
+  if (event.interrupted) return t("Tally was interrupted after restoring {0}.", files);
+  return event.kind !== "undo" ? t("Reverted {0}.", files) : t("Undid the revert of {0}.", files);
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import { CallCard } from "./call-card";
 import { Fold } from "./fold";
@@ -48,7 +49,7 @@ function Compaction({ row }: { row: Extract<Row, { kind: "compaction" }> }): VNo
       {(details) =>
         details && (
           <pre class="output" tabIndex={0}>
-            {details.text ?? "Old results gave way to stubs, so no summary was needed."}
+            {details.text ?? t("Old results gave way to stubs, so no summary was needed.")}
           </pre>
         )
       }
@@ -64,5 +65,11 @@ export function isBlank(row: Row): boolean {
 
 /** What a screen reader calls the row, before it reads it. */
 export function labelOf({ kind }: Row): string {
-  return kind === "user" ? "You" : kind === "turn" ? "Tally" : kind === "call" ? "Tool call" : "Note";
+  return kind === "user"
+    ? t("You")
+    : kind === "turn"
+      ? "Tally"
+      : kind === "call"
+        ? t("Tool call")
+        : t("Note");
 }

@@ -1,10 +1,12 @@
 import { describeCompaction } from "../../context/describe-compaction";
 import type { FileRef } from "../../text/file-refs";
+import { t, tCount } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
 import { diffLines } from "./diff-lines";
+import { FAILURES } from "./failures";
 import { type UserRow, userRow } from "./user-row";
 
 export interface TurnRow {
@@ -65,12 +67,17 @@ export interface Rows {
 }
 
 const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
-  reconcile: "Tally asked the model to account for what is still open.",
-  empty_reply: "The reply was empty or unusable, so Tally asked again.",
-  recalled: "Tally brought back earlier turns that bear on this message.",
-  cut_off: "The reply reached the output limit, so Tally asked for the rest.",
+  reconcile: t("Tally asked the model to account for what is still open."),
+  empty_reply: t("The reply was empty or unusable, so Tally asked again."),
+  recalled: t("Tally brought back earlier turns that bear on this message."),
+  cut_off: t("The reply reached the output limit, so Tally asked for the rest."),
 };
-const EDITS = { add: "added", tick: "ticked", reopen: "reopened", remove: "removed" };
+const EDITS: Record<EventOf<"todo_edit">["action"], (title: string) => string> = {
+  add: (title) => t("You added the todo “{0}”.", title),
+  tick: (title) => t("You ticked the todo “{0}”.", title),
+  reopen: (title) => t("You reopened the todo “{0}”.", title),
+  remove: (title) => t("You removed the todo “{0}”.", title),
+};
 const FILE_TOOLS = ["read_file", "write_file", "edit_file"];
 const PREVIEW_LENGTH = 300;
 const SHORT_DIFF = { lines: 14, characters: 1200 };
@@ -224,14 +231,14 @@ function rowsOfBranch(): Rows {
       case "tool_result":
         return addResult(event);
       case "notice": {
-        const text = event.skill ? `Loaded the skill “${event.skill.name}”.` : NOTES[event.kind];
+        const text = event.skill ? t("Loaded the skill “{0}”.", event.skill.name) : NOTES[event.kind];
         return text ? [add({ kind: "note", text })] : [];
       }
       case "rewind":
       case "review":
         return [add({ kind: "undo", event })];
       case "todo_edit":
-        return [add({ kind: "note", text: `You ${EDITS[event.action]} the todo “${event.title}”.` })];
+        return [add({ kind: "note", text: EDITS[event.action](event.title) })];
       case "task_end":
         return [
           ...closeTurn(),
@@ -256,9 +263,9 @@ export function subjectOf({ name: tool, input }: ToolCall): string {
     return restoreTags(preview(pairs.join(", ")));
   }
   const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
-  if (typeof turn === "number") return `turn ${turn}`;
-  if (Array.isArray(todos)) return `${todos.length} ${todos.length === 1 ? "item" : "items"}`;
-  if (typeof action === "string") return `${action} ${JSON.stringify(id)}`;
+  if (typeof turn === "number") return t("turn {0}", turn);
+  if (Array.isArray(todos)) return tCount(todos.length, "{0} item", "{0} items");
+  if (typeof action === "string") return id === undefined ? action : `${action} ${JSON.stringify(id)}`;
   return restoreTags(
     [command, pattern, path, name, goal, summary, query, text].find((value) => typeof value === "string") ??
       "",
@@ -283,6 +290,6 @@ function describeDiff(diff: string, file?: FileRef): Pick<CallRow, "changes" | "
 
 function describeResult({ failure, facts }: EventOf<"tool_result">): Pick<CallRow, "state" | "outcome"> {
   const state = !failure ? "ok" : failure === "refused" || failure === "not_run" ? "not_run" : "failed";
-  const verified = facts.plan && facts.checks?.length ? "verified" : undefined;
-  return { state, outcome: facts.exit ? `exit ${facts.exit}` : (failure?.replaceAll("_", " ") ?? verified) };
+  const verified = facts.plan && facts.checks?.length ? t("verified") : undefined;
+  return { state, outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified };
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import { editor, useMessages } from "../parts/host";
 import { EDITOR_COMMANDS } from "./composer-content";
@@ -47,10 +48,10 @@ export function useSlash(text: string, setText: (text: string) => void): Slash {
   return {
     editorCommand,
     completion: {
-      label: "Commands",
+      label: t("Commands"),
       options,
-      summary: `Commands: ${matches.length}. Up and Down choose, Tab completes.`,
-      footer: more > 0 ? `${more} more. Keep typing.` : undefined,
+      summary: t("Commands: {0}. Up and Down choose, Tab completes.", matches.length),
+      footer: more > 0 ? t("{0} more. Keep typing.", more) : undefined,
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { t } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { Icon } from "../parts/icon";
 import { CopyButton } from "./copy-button";
@@ -20,22 +21,23 @@ export function Turn({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
       <div class="turn-head">
         <button
           class="quiet"
-          title={hasBlock ? "Show the status block that this turn was sent" : "Show this turn's request"}
+          title={
+            hasBlock ? t("Show the status block that this turn was sent") : t("Show this turn's request")
+          }
           onClick={() => post({ type: "inspect", turn })}
         >
-          Turn {turn}
-          {hasBlock && " · status"}
+          {hasBlock ? t("Turn {0} · status", turn) : t("Turn {0}", turn)}
         </button>
-        {draft && !text && !retry && <Icon name="loading" label="Waiting for the model" tone="muted" />}
-        {state === "unanswered" && <span class="muted">no reply</span>}
+        {draft && !text && !retry && <Icon name="loading" label={t("Waiting for the model")} tone="muted" />}
+        {state === "unanswered" && <span class="muted">{t("no reply")}</span>}
         <span class="rule" />
-        {text && !draft && <CopyButton label="Copy reply" text={text} />}
+        {text && !draft && <CopyButton label={t("Copy reply")} text={text} />}
       </div>
       {withheld.length > 0 && (
         <Banner tone="warning" isSilent>
-          <span>Failed its recount and was sent as “unknown”: {withheld.join(", ")}.</span>
+          <span>{t("Failed its recount and was sent as “unknown”: {0}.", withheld.join(", "))}</span>
           <button class="link" onClick={() => post({ type: "audit", turn })}>
-            Open the audit
+            {t("Open the audit")}
           </button>
         </Banner>
       )}
@@ -54,7 +56,7 @@ function Thinking({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
   const summary = (
     <>
       <Icon name="chevron-right" />
-      <span>Thinking</span>
+      <span>{t("Thinking")}</span>
       <span class="clip preview" aria-hidden="true">
         {known.slice(0, PREVIEW_LENGTH)}
       </span>
@@ -78,8 +80,8 @@ function Retry({ reason, until }: { reason: string; until: number }): VNode {
     <Banner tone="warning" icon="history">
       <span>{reason}</span>
       <span class="buttons">
-        <span aria-hidden="true">{seconds > 0 ? `Retrying in ${seconds}s.` : "Retrying…"}</span>
-        <button onClick={() => post({ type: "stop" })}>Cancel</button>
+        <span aria-hidden="true">{seconds > 0 ? t("Retrying in {0}s.", seconds) : t("Retrying…")}</span>
+        <button onClick={() => post({ type: "stop" })}>{t("Cancel")}</button>
       </span>
     </Banner>
   );

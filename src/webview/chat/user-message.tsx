@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { t } from "../../text/l10n";
 import { formatDuration } from "../../text/time";
 import { Icon } from "../parts/icon";
 import { Chips } from "./composer-chips";
@@ -20,8 +21,8 @@ export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNo
           <>
             <button
               class="quiet"
-              aria-label="Edit and run again"
-              title={busy ? "Stop the task to edit" : "Edit and run again"}
+              aria-label={t("Edit and run again")}
+              title={busy ? t("Stop the task to edit") : t("Edit and run again")}
               disabled={busy}
               onClick={() => tell({ type: "editMessage", seq })}
             >
@@ -31,9 +32,9 @@ export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNo
           </>
         )}
       </span>
-      {isSteer && <div class="user-note">Sent during the task</div>}
-      {row.pinned && <div class="pin-state muted">Pinned for this chat</div>}
-      {row.timeBudgetMs && <div class="muted">Time budget: {formatDuration(row.timeBudgetMs)}</div>}
+      {isSteer && <div class="user-note">{t("Sent during the task")}</div>}
+      {row.pinned && <div class="pin-state muted">{t("Pinned for this chat")}</div>}
+      {row.timeBudgetMs && <div class="muted">{t("Time budget: {0}", formatDuration(row.timeBudgetMs))}</div>}
     </div>
   );
 }
