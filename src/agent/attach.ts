@@ -16,7 +16,7 @@ import type { Attachment, Mention } from "../transcript/attachments";
 import { loadContent } from "../workspace/content";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { inspectImage } from "../workspace/image";
-import { ignoreTest, walkFiles } from "../workspace/walk";
+import { walkFiles } from "../workspace/walk";
 import { displayPath, resolvePath, rootOf, type Workspace } from "../workspace/workspace";
 import { checkedImage, requireRoomForImages } from "./attached-images";
 import { InputError } from "./input-error";
@@ -176,13 +176,8 @@ async function listFolder(
   if (!(await stat(target.file).catch(() => undefined))?.isDirectory())
     throw new Error(`There is no folder ${name}.`);
   const paths: string[] = [];
-  // Outside a repository, the walk does not look for ignore files above the folder.
-  const isIgnored = ignoreTest(rootOf(workspace, target.file) ?? target.file);
-  const isWantedWhole = await isIgnored(path.join(target.file, "any"));
-  for await (const file of walkFiles(target.file, undefined, signal)) {
-    if (!isWantedWhole && (await isIgnored(file))) continue;
+  for await (const file of walkFiles(target.file, undefined, signal, rootOf(workspace, target.file)))
     if (paths.push(displayPath(workspace, file)) >= MAX_WALKED) break;
-  }
   // One deep subfolder must not crowd out the folder's own files.
   const depthOf = (file: string): number => file.split(/[\\/]/).length;
   paths.sort((a, b) => depthOf(a) - depthOf(b));

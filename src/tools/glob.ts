@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import { ripgrepFiles } from "../workspace/ripgrep";
 import { ignoreTest, walkFiles } from "../workspace/walk";
-import { displayPath, isWithin, slashed, type Workspace } from "../workspace/workspace";
+import { displayPath, isWithin, rootOf, slashed, type Workspace } from "../workspace/workspace";
 
 /** A glob whose last part, such as `*.ts` or `*.{ts,js}`, means the same to ripgrep. */
 const PLAIN_ENDING = /^(?:[\w.*/-]*\/)?(\*(?:[\w.-]+|[\w.-]*\{\w+(?:,\w+)+\}))$/;
@@ -35,16 +35,20 @@ export async function* matchingFiles(
       const names = path.isAbsolute(pattern) ? [slashed(file)] : prefix ? [name, prefix + name] : [name];
       return names.some(matches) && !given.has(file);
     };
+    const top = rootOf(workspace, folder);
     const narrowing = { content, name: PLAIN_ENDING.exec(pattern)?.[1] };
     const found = await ripgrepFiles(workspace, folder, narrowing, signal);
     if (found && content === undefined) {
       // ripgrep lists a link only if it follows them all, also out of the workspace.
-      for await (const link of walkFiles(folder, ["link"], signal)) found.push(link);
+      for await (const link of walkFiles(folder, ["link"], signal, top)) found.push(link);
     }
     const unsaved = content === undefined ? [] : (workspace.editor?.unsaved() ?? []);
     const files = found
-      ? inWalkOrder([...found, ...unsaved.filter((file) => isWithin(folder, file))].filter(isWanted), folder)
-      : walkFiles(folder, content === undefined ? ["file", "link"] : ["file"], signal);
+      ? inWalkOrder(
+          [...found, ...unsaved.filter((file) => isWithin(folder, file))].filter(isWanted),
+          ignoreTest(folder, top),
+        )
+      : walkFiles(folder, content === undefined ? ["file", "link"] : ["file"], signal, top);
     for await (const file of files) {
       signal.throwIfAborted();
       if (!isWanted(file)) continue;
@@ -55,8 +59,10 @@ export async function* matchingFiles(
 }
 
 /** Those of `files` that the walker would give, in its order. */
-async function* inWalkOrder(files: string[], folder: string): AsyncGenerator<string> {
-  const isIgnored = ignoreTest(folder);
+async function* inWalkOrder(
+  files: string[],
+  isIgnored: (file: string) => Promise<boolean>,
+): AsyncGenerator<string> {
   // The walker compares names, so the end of a name sorts before any character.
   for (const key of files.map((file) => file.replaceAll(path.sep, "\0")).sort()) {
     const file = key.replaceAll("\0", path.sep);

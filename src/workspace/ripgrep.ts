@@ -38,7 +38,7 @@ export async function ripgrepFiles(
   if (!program) return undefined;
   // Left to itself, ripgrep reads ignore files above the repository too. Of those that the walker reads, the
   // nearest are safe to pass: no other can overrule them.
-  const above = (await rulesAbove(folder)).at(-1);
+  const above = (await rulesAbove(folder, rootOf(workspace, folder))).at(-1);
   const cwd = above?.folder ?? folder;
   const args = [
     ...["--no-config", "--no-messages", "--no-ignore-messages", "--null", "--hidden"],

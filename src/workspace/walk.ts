@@ -29,14 +29,18 @@ interface Entry {
 
 type Kind = "file" | "link";
 
-/** Every file under `folder` that no ignore file excludes, in name order. Links are never followed. */
+/**
+ * Every file under `folder` that no ignore file excludes, in name order. Links are never followed. `top` is as for
+ * `rulesAbove`.
+ */
 export async function* walkFiles(
   folder: string,
   kinds: Kind[] = ["file", "link"],
   signal?: AbortSignal,
+  top?: string,
 ): AsyncGenerator<string> {
   // The next entry is last. Nested generators would hand each file up through every level.
-  const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder) }];
+  const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder, top) }];
   for (let entry = ahead.pop(); entry; entry = ahead.pop()) {
     if (!entry.outer) {
       yield entry.file;
@@ -72,12 +76,12 @@ export function isIgnored(root: string, file: string): Promise<boolean> {
 }
 
 /** `isIgnored` for many files under `root`, which reads each folder's rules once. */
-export function ignoreTest(root: string): (file: string) => Promise<boolean> {
+export function ignoreTest(root: string, top?: string): (file: string) => Promise<boolean> {
   /** An ignored folder has no stack. */
   const stacks = new Map<string, Promise<IgnoreStack | undefined>>();
   async function load(folder: string): Promise<IgnoreStack | undefined> {
     const isTop = folder.length <= root.length;
-    const outer = await (isTop ? rulesAbove(root) : stackOf(path.dirname(folder)));
+    const outer = await (isTop ? rulesAbove(root, top) : stackOf(path.dirname(folder)));
     if (!outer || (!isTop && excludes(outer, folder, true))) return undefined;
     return [...outer, ...(await rulesIn(folder))];
   }
@@ -97,10 +101,11 @@ export function repositoryOf(folder: string): string | undefined {
   return parent === folder ? undefined : repositoryOf(parent);
 }
 
-export async function rulesAbove(folder: string): Promise<IgnoreStack> {
-  const repository = repositoryOf(folder) ?? folder;
+/** Up to the repository. Outside one, up to `top`, the workspace's folder that holds `folder`. */
+export async function rulesAbove(folder: string, top = folder): Promise<IgnoreStack> {
+  const outermost = repositoryOf(folder) ?? top;
   const stack: IgnoreStack = [];
-  for (let current = folder; current !== repository;) {
+  for (let current = folder; current.length > outermost.length;) {
     current = path.dirname(current);
     stack.unshift(...(await rulesIn(current)));
   }

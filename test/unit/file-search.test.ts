@@ -78,6 +78,17 @@ describe("find_files and search", () => {
       assert.match(result, /^\[ok; [^;]*; ignored files and likely secrets skipped\]\na:1: one two$/);
   });
 
+  for (const [where, marker] of [
+    ["in", { ".git/HEAD": "" }],
+    ["outside", {}],
+  ])
+    it(`keeps to the ignore files above the folder that it searches, ${where} a repository`, async () => {
+      const ignoring = { ".gitignore": "*.log", "src/.ignore": "out" };
+      const inside = { "src/deep/a.ts": "x", "src/deep/a.log": "x", "src/deep/out/b.ts": "x" };
+      const agent = await startAgent({ files: { ...marker, ...ignoring, ...inside } });
+      assert.equal(await answer(agent, "search", { pattern: "x", path: "src/deep" }), "src/deep/a.ts:1: x");
+    });
+
   it("gives a file once when one root lies in another", async () => {
     const root = scratchFolder({ "inner/a": "", b: "" });
     const agent = await startAgent({ workspace: { roots: [root, join(root, "inner")] } });
