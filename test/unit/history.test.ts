@@ -9,7 +9,7 @@ import { folderBeside } from "../../src/transcript/companions";
 import { deleteTranscript } from "../../src/transcript/delete";
 import { lockTranscript, TranscriptBusyError } from "../../src/transcript/lock";
 import { startAgent } from "../support/agent";
-import { call, run } from "../support/model-server";
+import { call, run, todos } from "../support/model-server";
 import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
 import { create, edit, startUndoAgent } from "../support/undo";
 
@@ -222,4 +222,18 @@ describe("a chat as Markdown", () => {
     assert.equal(html.match(/<h2>/g).length, 2 * texts.length);
     for (const text of texts) assert.ok(markdown.includes(text), text);
   });
+
+  for (const [where, reply] of [
+    ["in indented code that follows a list", "    <img src=x>"],
+    ["in an indented fence that follows a list", "\n  ```\n<img src=x>\n```"],
+    ["deeper than the parser looks", `${">".repeat(150)} <img src=x>`],
+  ])
+    it(`loads no image ${where}`, async () => {
+      const agent = await startAgent({ settings: { maxTurns: 1 } });
+      await agent.task([todos(["Left open", "pending"])]);
+      await agent.resume([reply]);
+      const markdown = chatAsMarkdown(agent.chat.events);
+      assert.ok(markdown.includes(reply));
+      assert.doesNotMatch(new MarkdownIt({ html: true, maxNesting: 500 }).render(markdown), /<img/);
+    });
 });

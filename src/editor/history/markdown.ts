@@ -5,6 +5,9 @@ import { nameOf } from "../../webview/chat/composer-content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
 import { oneLine, titleOf } from "./summaries";
 
+/** The parser skips what is nested 100 deep, and another viewer might not. */
+const MAX_LEVEL = 90;
+
 const parser = new MarkdownIt({ html: true });
 // By default a `javascript:` link is not reported as one, though another viewer might follow it.
 parser.validateLink = () => true;
@@ -74,11 +77,14 @@ function contained(text: string): string {
     .flatMap((block) => [block, ...(block.children ?? [])])
     .some(
       (token) =>
+        token.level > MAX_LEVEL ||
         /^(html_|image)/.test(token.type) ||
         /^(?!https?:)[a-z][\w+.-]*:(?!\d+$)/i.test(String(token.attrGet("href") ?? "")),
     );
   const spills = found.references !== undefined || blocks.at(-1)?.type !== "heading_close";
-  return isActive || spills ? fenced(text, "text") : text.trimEnd();
+  // After a list it would be read as part of the last item, where its code is no longer code.
+  const isIndented = /^(?:\s*[\r\n])?(?: ?\t| {2})/.test(text);
+  return isActive || spills || isIndented ? fenced(text, "text") : text.trimEnd();
 }
 
 function fenced(text: string, language: string): string {
