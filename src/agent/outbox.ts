@@ -37,6 +37,7 @@ export function createOutbox(chat: Chat, earlier: Unsent[], owner: OutboxOwner):
   const entries = new Set(earlier.map((entry): Unsent => ({ ...entry, due: "held" })));
   const steers = new Map<Unsent, Steer>();
   let endedWell = false;
+  let startedAt = 0;
 
   const focusOf = ({ message }: Unsent): string | undefined => compactFocusOf(message.text);
   const find = (id: string): Unsent | undefined =>
@@ -59,6 +60,7 @@ export function createOutbox(chat: Chat, earlier: Unsent[], owner: OutboxOwner):
   }
 
   async function start(entry: Unsent): Promise<void> {
+    startedAt = Date.now();
     place(entry, "now");
     const focus = focusOf(entry);
     await owner.run(async (open) => {
@@ -80,7 +82,8 @@ export function createOutbox(chat: Chat, earlier: Unsent[], owner: OutboxOwner):
     if (event.type === "user" || event.type === "resume") endedWell = false;
     if (event.type === "task_end" || isCompaction)
       endedWell = isCompaction || chat.state.end?.reason === "done";
-    if (event.type !== "user" && !isCompaction) return;
+    // An earlier one is another window's, which the chat reads before it writes.
+    if ((event.type !== "user" && !isCompaction) || event.at < startedAt) return;
     for (const entry of entries) if (entry.due === "now") place(entry);
   });
 

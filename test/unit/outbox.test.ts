@@ -135,6 +135,18 @@ describe("messages written while a task runs", () => {
     assert.deepEqual([agent.chat.state.end.reason, held(), refused], ["done", ["A", "B", "C"], ["B"]]);
   });
 
+  it("are not taken for sent when another window has written to the chat meanwhile", async () => {
+    const { agent, outbox, held, refused } = await withOutbox();
+    const { chat } = agent;
+    await agent.reopen();
+    await agent.task(["Done there."]);
+    await agent.chat.close();
+    agent.chat = chat;
+    outbox.add({ text: "Mine.", mentions: [{ kind: "file", path: "gone.txt" }] }, "turn");
+    await until(() => !chat.isBusy() && outbox.all().every(({ due }) => due === "held"));
+    assert.deepEqual([held(), refused], [["Mine."], ["Mine."]]);
+  });
+
   it("stay in view through compactions, with the message that began the task", async () => {
     const { agent, typing, play } = await withOutbox(startSmall);
     await play([typing(LOOK, ["Never touch the footer.", "turn"]), ...readPages(14), "Read."]);
