@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { SYSTEM_PROMPT } from "../../src/agent/system-prompt";
 import { CALL_TOKENS } from "../../src/context/size";
 import { estimateTokens } from "../../src/text/tokens";
 import { PAGES, PICTURE, readPage, readPages, RULE, size, startSmall, WINDOW } from "../support/long-chats";
@@ -177,9 +178,11 @@ describe("compaction", function () {
     assert.deepEqual(agent.turns().filter(({ raw }) => !raw.includes(RULE)).length, 0);
   });
 
+  // With the system prompt, whatever its wording, it all but fills the first request.
+  const filling = (sentence) => sentence.repeat((35_450 - SYSTEM_PROMPT.length) / sentence.length);
   for (const [what, files, prompt] of [
-    ["rules", { "AGENTS.md": "A long rule of the project. ".repeat(1200) }, "Read."],
-    ["message", {}, "A line of a pasted log. ".repeat(1400)],
+    ["rules", { "AGENTS.md": filling("A long rule of the project. ") }, "Read."],
+    ["message", {}, filling("A line of a pasted log. ")],
   ]) {
     it(`makes results smaller, so that the model sees them next to very long ${what}`, async () => {
       const agent = await startSmall({ files: { ...files, "big.txt": "A line of words.\n".repeat(3000) } });
