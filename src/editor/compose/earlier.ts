@@ -4,7 +4,7 @@ import { messageOf } from "../../agent/user-message";
 import { confirmAndRestore } from "../changes/dialogs";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft } from "./attach";
-import type { Draft } from "./draft";
+import { type Draft, idOf } from "./draft";
 
 /** Adds a message of the chat to the box, with its attachments. */
 export async function reuse(chat: Chat, draft: Draft, seq: number): Promise<void> {
@@ -27,10 +27,10 @@ export async function beginEdit(chat: Chat, draft: Draft, seq: number): Promise<
 export function cancelEdit(chat: Chat, draft: Draft): void {
   const event = chat.events[draft.editing() ?? -1];
   const typed = draft.message();
+  const sent = event?.type === "user" ? messageOf(event) : undefined;
   const isUntouched =
-    event?.type === "user" &&
-    messageOf(event).text === typed.text &&
-    typed.mentions.length <= (event.attachments?.length ?? 0);
+    sent?.text === typed.text &&
+    typed.mentions.every((mention) => sent.mentions.map(idOf).includes(idOf(mention)));
   if (isUntouched) draft.remove(typed);
   draft.setEditing(undefined);
 }
