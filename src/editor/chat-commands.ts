@@ -3,6 +3,19 @@ import { type CurrentChat, isWorking } from "./current-chat";
 
 const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
 
+/**
+ * Runs a command that the chat's page asked for. When its list closes, the editor gives the focus to the open file,
+ * where the rest of a message would be typed into code.
+ */
+export async function runFromChat(command: string): Promise<void> {
+  let hasClickedInFile = false;
+  const clicks = vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+    hasClickedInFile ||= kind === vscode.TextEditorSelectionChangeKind.Mouse;
+  });
+  await Promise.resolve(vscode.commands.executeCommand(command)).finally(() => void clicks.dispose());
+  if (!hasClickedInFile) await showChat();
+}
+
 /** Shows the chat in this file, or a new one. */
 export async function switchChat(current: CurrentChat, file?: string): Promise<void> {
   if (file !== current.file || !current.chat) {

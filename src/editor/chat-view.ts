@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import { isSetUp } from "../models/endpoint";
 import type { ChatAction, ChatFrame, FromChat, ToChat } from "../webview/chat/protocol";
+import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
 import type { CurrentChat } from "./current-chat";
 import { showPage } from "./page";
 import { readSettings } from "./settings";
 
-const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]]> = {
-  connectServer: ["tally.connectServer"],
+const ACTIONS: Record<Exclude<ChatAction, "connectServer">, [command: string, ...args: unknown[]]> = {
   openRecording: ["tally.openRecording"],
   newChat: ["tally.newChat"],
   openSettings: ["workbench.action.openSettings", "@ext:tally.tally"],
@@ -91,6 +91,7 @@ export function registerChatView(
       case "dismiss":
         return current.dismissWarnings();
       case "action":
+        if (message.action === "connectServer") return runFromChat("tally.connectServer");
         return vscode.commands.executeCommand(...ACTIONS[message.action]);
     }
   }

@@ -70,6 +70,19 @@ describe("the message box", function () {
       clipboardData.items.add(new File([bytes], "pasted"));
       element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
     }, kind);
+  async function fixFirstProblem(reply) {
+    await openFile("broken.json");
+    await ui.page.locator(".squiggly-error").first().waitFor({ state: "attached" });
+    await ui.page.keyboard.press("F8");
+    await ui.page.locator(".marker-widget").waitFor();
+    // The extension may start later than the one that reports the problem.
+    await ui.page.locator('.lightBulbWidget:visible, [class*="gutter-lightbulb"]').first().waitFor();
+    ui.server.script.push(reply);
+    await ui.page.keyboard.press("Control+.");
+    await ui.page.locator(".action-widget").getByText("Fix with Tally").waitFor();
+    await ui.page.keyboard.press("Enter");
+    await ui.finished();
+  }
   async function openFile(name) {
     await ui.command("Go to File");
     await ui.page.locator(".quick-input-box input").fill(name);
@@ -240,6 +253,17 @@ describe("the message box", function () {
     await hasChips("cart.js");
     await waiting().getByText("An unrelated note.").waitFor();
     await inspect("editing");
+    await ui.click("Remove cart.js");
+    await paste("png");
+    await hasChips("Image");
+    await box.press("Escape");
+    await ui.chat.getByText("Sending rewinds the chat").waitFor({ state: "detached" });
+    assert.deepEqual(await names(), ["Image"], "an image that was pasted during the edit stays");
+    await ui.click("Remove Image");
+    await box.fill("");
+    await hasChips();
+    await edit();
+    await hasChips("cart.js");
     await box.fill("Rename it.");
     await sendAsItIs(
       call("edit_file", { path: "src/cart.js", old_text: "first", new_text: "one" }),
@@ -293,15 +317,7 @@ describe("the message box", function () {
 
   it("fixes a problem from the quick fixes without touching the draft, and attaches problems by @", async () => {
     await box.fill("My own words. ");
-    await openFile("broken.json");
-    await ui.page.locator(".squiggly-error").first().waitFor({ state: "attached" });
-    await ui.page.keyboard.press("F8");
-    await ui.page.locator(".marker-widget").waitFor();
-    ui.server.script.push("A comma is missing.");
-    await ui.page.keyboard.press("Control+.");
-    await ui.page.locator(".action-widget").getByText("Fix with Tally").waitFor();
-    await ui.page.keyboard.press("Enter");
-    await ui.finished();
+    await fixFirstProblem("A comma is missing.");
     assert.match(
       lastSent(),
       /broken.json:3:3: error: Expected comma.*Fix what the editor reports at broken.json:3/,
@@ -312,5 +328,36 @@ describe("the message box", function () {
     await inspect("fixed");
     await sendAsItIs("Still there.");
     assert.equal(lastSent().match(/Expected comma/g).length, 2);
+  });
+
+  it("takes the focus back from a list that it opened, so that no key lands in the open file", async () => {
+    const list = ui.page.locator(".quick-input-widget");
+    const hasFocus = () =>
+      ui.chat
+        .locator(".composer")
+        .evaluate((it) => document.hasFocus() && it.contains(document.activeElement));
+    const openModels = () => ui.chat.getByRole("button", { name: /^Model: / }).click();
+    for (const [open, key] of [
+      [openModels, "Escape"],
+      [() => submit("/approval "), "Enter"],
+      [() => submit("/history "), "Escape"],
+    ]) {
+      await open();
+      await list.locator(".monaco-list-row.focused").waitFor();
+      await ui.page.keyboard.press(key);
+      await list.waitFor({ state: "hidden" });
+      await until(hasFocus);
+    }
+  });
+
+  it("fixes a problem before the chat has been opened, and still has the draft", async () => {
+    await box.fill("Kept for later.");
+    await ui.command("View: Show Explorer");
+    await Promise.all([ui.page.waitForEvent("load"), ui.command("Developer: Reload Window")]);
+    await fileItem("src").waitFor();
+    assert.equal(await ui.page.locator("iframe.webview").count(), 0);
+    await fixFirstProblem("Still missing.");
+    assert.match(lastSent(), /Still there\..*Fix what the editor reports at broken.json:3/);
+    await holds("Kept for later.");
   });
 });

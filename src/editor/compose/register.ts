@@ -6,6 +6,7 @@ import { attachmentsOf } from "../../transcript/user-messages";
 import { EDITOR_COMMANDS } from "../../webview/chat/composer-content";
 import type { FromComposer, MentionOption, ToComposer } from "../../webview/chat/composer-protocol";
 import type { FromRewind } from "../../webview/chat/rewind-protocol";
+import { runFromChat } from "../chat-commands";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft, pastedImage } from "./attach";
@@ -101,7 +102,7 @@ export function registerComposer(
         return draft.report(undefined);
       case "runCommand": {
         const known = EDITOR_COMMANDS.find(({ name }) => name === request.name);
-        return known && vscode.commands.executeCommand(known.command);
+        return known && runFromChat(known.command);
       }
       default:
         if (current.chat) return inChat(current.chat, request);

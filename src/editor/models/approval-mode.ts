@@ -17,8 +17,7 @@ const MEANINGS: Record<ApprovalMode, string> = {
   all: t("Edits and commands go ahead, and a command can do whatever you can."),
 };
 
-/** False if the list was dismissed. */
-export async function pickApprovalMode(): Promise<boolean> {
+export async function pickApprovalMode(): Promise<void> {
   const inUse = configuredApproval();
   const picked = await pickFrom(
     { title: t("Approval mode"), placeholder: t("It applies at once, in every window") },
@@ -29,5 +28,4 @@ export async function pickApprovalMode(): Promise<boolean> {
     })),
   );
   if (picked) await saveSettings({ approvalMode: picked.mode });
-  return picked !== undefined;
 }

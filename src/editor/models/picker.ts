@@ -31,8 +31,8 @@ interface Item extends vscode.QuickPickItem {
   act?(): unknown;
 }
 
-/** Offers the models of each connected server and of the editor, as their lists arrive. False if it was dismissed. */
-export async function pickModel(secrets: vscode.SecretStorage): Promise<boolean> {
+/** Offers the models of each connected server and of the editor, as their lists arrive. */
+export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
   // Choosing a model may be how the user mends the settings.
   const settings = await readSettings(secrets).catch(() => undefined);
   const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
@@ -78,7 +78,6 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<boolean>
   };
   const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
   await picked?.act?.();
-  return picked !== undefined;
 }
 
 function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {

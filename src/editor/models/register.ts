@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { FromModelParts } from "../../webview/chat/model-protocol";
+import { runFromChat } from "../chat-commands";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { plainText } from "../plain-text";
@@ -34,10 +35,5 @@ export function registerModels(
       vscode.commands.registerCommand(`tally.${name}`, () => run().catch(report)),
     ),
   );
-  page.listen<FromModelParts>(async ({ type }) => {
-    if (!Object.hasOwn(fromPage, type)) return;
-    const isDismissed = (await vscode.commands.executeCommand(`tally.${type}`)) === false;
-    // The editor gives the focus back only to the frame around the page. A dismissal may be a click elsewhere.
-    if (!isDismissed) await vscode.commands.executeCommand("tally.chat.focus");
-  });
+  page.listen<FromModelParts>(({ type }) => Object.hasOwn(fromPage, type) && runFromChat(`tally.${type}`));
 }
