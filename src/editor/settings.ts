@@ -9,6 +9,7 @@ import {
   type HttpEndpoint,
   normalizeBaseUrl,
   isSetUp,
+  isVendor,
   resolveEndpoint,
   SetupError,
 } from "../models/endpoint";
@@ -81,7 +82,13 @@ export async function endpointFor(
 ): Promise<HttpEndpoint> {
   const endpoint = resolveEndpoint(url, env, provider);
   const stored = await secrets.get(secretName(endpoint.url));
-  return { ...endpoint, key: stored === NO_KEY ? undefined : (stored ?? endpoint.key) };
+  if (stored !== undefined) return { ...endpoint, key: stored === NO_KEY ? undefined : stored };
+  // Another window can see a new server's URL before its protocol, which spells that URL differently.
+  const isOfOtherProtocol =
+    url !== undefined &&
+    url !== endpoint.url &&
+    (isVendor({ url }) || (await secrets.get(secretName(url))) !== undefined);
+  return isOfOtherProtocol ? { ...endpoint, key: undefined } : endpoint;
 }
 
 export async function configuredEndpoint(secrets: vscode.SecretStorage): Promise<Endpoint> {
