@@ -109,7 +109,7 @@ async function main(): Promise<void> {
   let sent = Promise.resolve<number[]>([]);
   const server = createServer((request, response) => {
     if (request.url !== "/v1/messages") return void response.writeHead(404).end();
-    request.resume().on("end", () => (sent = streamReply(response)));
+    request.resume().on("end", () => void (sent = streamReply(response)));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const settings = { "tally.baseUrl": `http://127.0.0.1:${(server.address() as AddressInfo).port}` };

@@ -70,7 +70,7 @@ describe("counters", () => {
     assert.equal(agent.line(KEY, agent.server.requests[0].block), "none yet, limit 3 each");
     assert.equal(
       agent.line(KEY),
-      '"acme" 3/3, "zenith" 1/3 -> "acme" is at its limit; more calls will be refused; calls for the others may go ahead',
+      '"acme" 3/3, "zenith" 1/3 -> the limit bars another call for "acme"; more such calls will be refused; the limit allows another call for "zenith"',
     );
     assert.equal(agent.line("alert"), undefined);
     assert.match(headerOf(agent.results()[2]), /; counter "calls" for "acme" 3\/3\]$/);
