@@ -39,7 +39,7 @@ export function termsOf(query: string): string[] {
     return (parts.length > 1 ? [run, ...parts] : [run])
       .map((word) => word.toLowerCase())
       .filter((word) => !STOP_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
-      .map((word) => word.replace(ENDING, ""));
+      .map((word) => word.replace(ENDING, (ending) => (/^(ie[sd]|y)$/.test(ending) ? "y" : "")));
   });
   const distinct = [...new Set(terms)];
   return distinct.toSpliced(MOST_TERMS / 2, distinct.length - MOST_TERMS);
@@ -53,6 +53,8 @@ export function literally(text: string): string {
 /** A short word or a number must stand by itself. A longer one may be part of an identifier. */
 export function patternOf(term: string): RegExp {
   if (/^\d+$/.test(term)) return new RegExp(`(?<!\\d)${term}(?!\\d)`);
+  // The bare stem would let "ready" find every "read".
+  if (/^[a-z]{4,}y$/.test(term)) return new RegExp(`${term.slice(0, -1)}(?:y|ie[sd])`, "i");
   if (!/^[a-z]{1,3}$/.test(term)) return new RegExp(literally(term), "i");
   const [lower, upper] = [term, term.toUpperCase()];
   return new RegExp(`(?:(?<![A-Za-z])(?:${lower}|${upper})|${upper.charAt(0)}${lower.slice(1)})s?(?![a-z])`);

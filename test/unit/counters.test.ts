@@ -64,6 +64,16 @@ describe("what a counter matches", () => {
 describe("counters", () => {
   afterEach(cleanUp);
 
+  it("names no more than four keys on either side of its advice", async () => {
+    const agent = await merchants();
+    const phoned = (names) => calls(...[...names].map((name) => phone(name)));
+    const advice = () => agent.line(KEY).split(" -> ")[1];
+    await agent.task([phoned("aaa"), "Done."]);
+    assert.equal(advice(), 'the limit bars another call for "a"; more such calls will be refused');
+    await agent.task([phoned("bbbcccdddeeevwxyz"), "Done."]);
+    assert.match(advice(), /^the limit bars another call for the 5 at the limit;.*for the others$/);
+  });
+
   it("enforces the limit within one reply, and after reopening", async () => {
     const agent = await merchants();
     await agent.task([calls(...acme(4).calls, phone("zenith")), "Done."]);

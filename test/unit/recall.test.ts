@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { patternOf, termsOf } from "../../src/context/search";
 import { readPages, startSmall } from "../support/long-chats";
 import { call } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
@@ -117,6 +118,16 @@ describe("retrieval", () => {
     );
     assert.equal(agent.sent().split("port 6543").length, 2);
     assert.equal(agent.events("epoch").length, epochs);
+  });
+
+  it("finds the forms of a word that ends in y, and not the word without it", () => {
+    const finds = (query, text) => termsOf(query).some((term) => patternOf(term).test(text));
+    for (const query of ["retry", "retries", "retried"])
+      assert.deepEqual(
+        ["Retry", "retries", "retried", "retrace"].map((text) => finds(query, text)),
+        [true, true, true, false],
+      );
+    assert.deepEqual([finds("ready", "Read."), finds("party", "a part")], [false, false]);
   });
 
   it("finds what a question after a long paste asks about", async () => {
