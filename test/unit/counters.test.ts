@@ -64,23 +64,13 @@ describe("what a counter matches", () => {
 describe("counters", () => {
   afterEach(cleanUp);
 
-  it("names no more than four keys on either side of its advice", async () => {
-    const agent = await merchants();
-    const phoned = (names) => calls(...[...names].map((name) => phone(name)));
-    const advice = () => agent.line(KEY).split(" -> ")[1];
-    await agent.task([phoned("aaa"), "Done."]);
-    assert.equal(advice(), 'the limit bars another call for "a"; more such calls will be refused');
-    await agent.task([phoned("bbbcccdddeeevwxyz"), "Done."]);
-    assert.match(advice(), /^the limit bars another call for the 5 at the limit;.*for the others$/);
-  });
-
   it("enforces the limit within one reply, and after reopening", async () => {
     const agent = await merchants();
     await agent.task([calls(...acme(4).calls, phone("zenith")), "Done."]);
     assert.equal(agent.line(KEY, agent.server.requests[0].block), "none yet, limit 3 each");
     assert.equal(
       agent.line(KEY),
-      '"acme" 3/3, "zenith" 1/3 -> the limit bars another call for "acme"; more such calls will be refused; the limit allows another call for "zenith"',
+      '"acme" 3/3, "zenith" 1/3 -> "acme" is at its limit; more calls will be refused; calls for the others may go ahead',
     );
     assert.equal(agent.line("alert"), undefined);
     assert.match(headerOf(agent.results()[2]), /; counter "calls" for "acme" 3\/3\]$/);

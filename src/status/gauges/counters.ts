@@ -39,7 +39,6 @@ export interface CountersGauge extends Gauge {
 }
 
 const RECENT_KEYS = 12;
-const NAMES_IN_ADVICE = 4;
 const NO_LABEL = "(no label)";
 
 export function countersGauge(task: TaskState): CountersGauge {
@@ -160,13 +159,12 @@ export function countersGauge(task: TaskState): CountersGauge {
 }
 
 const AT_LIMIT = {
-  block: "more such calls will be refused",
-  ask: "more such calls need the user's approval",
+  block: "more calls will be refused",
+  ask: "more calls need the user's approval",
   warn: "make no more such calls",
 };
 
-function describeTally(tally: Tally, view: View): Line[] {
-  const { rule, counts, atLimit, recent, inexact, unlabelled } = tally;
+function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: Tally, view: View): Line[] {
   const { limit, by, question } = rule;
   if (counts.size + inexact + unlabelled.size === 0 && limit === undefined) return [];
   const keyed = by !== undefined || question !== undefined;
@@ -185,9 +183,18 @@ function describeTally(tally: Tally, view: View): Line[] {
     question !== undefined && "model-labelled",
     unlabelled.size > 0 && `${plural(unlabelled.size, "result")} not labelled yet`,
   ];
-  const isReached = atLimit.size > 0 || (!keyed && limit === 0);
-  const advice = keyed ? adviseOnKeys(tally, keys, view) : `it is at its limit; ${AT_LIMIT[rule.atLimit]}`;
-  const policy = isReached ? ` -> ${advice}` : "";
+  const [only] = full;
+  const subject = !keyed
+    ? "it is at its"
+    : atLimit.size === 1 && only !== undefined
+      ? `${view.name(only)} is at its`
+      : `${atLimit.size} are at their`;
+  // No allowed key is named: a small model repeats that sentence with a barred key in it.
+  const others = keyed && counts.size > atLimit.size ? "; calls for the others may go ahead" : "";
+  const policy =
+    atLimit.size > 0 || (!keyed && limit === 0)
+      ? ` -> ${subject} limit; ${AT_LIMIT[rule.atLimit]}${others}`
+      : "";
   const key = `${plainOrQuoted(rule.name, view)}${by === undefined ? "" : ` by ${plainOrQuoted(by, view)}`}`;
   const scope = rule.scope === "task" ? " in this task" : "";
   // With "by" in it, a key cannot be taken for one of the harness's own.
@@ -198,29 +205,6 @@ function describeTally(tally: Tally, view: View): Line[] {
       vital: limit !== undefined,
     },
   ];
-}
-
-/** It ends on what is allowed, because a small model takes advice that only forbids as being about every key. */
-function adviseOnKeys(
-  { rule, counts, atLimit, inexact, unlabelled }: Tally,
-  listed: string[],
-  view: View,
-): string {
-  function named(isFull: boolean, total: number): string | undefined {
-    const keys = listed.filter((key) => atLimit.has(key) === isFull);
-    const isShort = total <= Math.min(NAMES_IN_ADVICE, view.items) && keys.length === total;
-    return isShort ? keys.map((key) => view.name(key)).join(", ") : undefined;
-  }
-  const others = counts.size - atLimit.size;
-  return [
-    `the limit bars another call for ${named(true, atLimit.size) ?? `the ${atLimit.size} at the limit`}`,
-    rule.atLimit !== "warn" && AT_LIMIT[rule.atLimit],
-    others > 0 &&
-      inexact + unlabelled.size === 0 &&
-      `the limit allows another call for ${named(false, others) ?? "the others"}`,
-  ]
-    .filter(Boolean)
-    .join("; ");
 }
 
 function plainOrQuoted(name: string, view: View): string {
