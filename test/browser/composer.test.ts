@@ -75,11 +75,16 @@ describe("the message box", function () {
     await ui.page.locator(".squiggly-error").first().waitFor({ state: "attached" });
     await ui.page.keyboard.press("F8");
     await ui.page.locator(".marker-widget").waitFor();
-    // The extension may start later than the one that reports the problem.
-    await ui.page.locator('.lightBulbWidget:visible, [class*="gutter-lightbulb"]').first().waitFor();
     ui.server.script.push(reply);
-    await ui.page.keyboard.press("Control+.");
-    await ui.page.locator(".action-widget").getByText("Fix with Tally").waitFor();
+    // The extension may start later than the one that reports the problem, and an open list is not refreshed.
+    const action = ui.page.locator(".action-widget").getByText("Fix with Tally");
+    for (let tries = 1; ; tries++) {
+      await ui.page.keyboard.press("Control+.");
+      const failure = await action.waitFor({ timeout: 3000 }).catch((error) => error);
+      if (!failure) break;
+      if (tries === 20) throw failure;
+      await ui.page.keyboard.press("Escape");
+    }
     await ui.page.keyboard.press("Enter");
     await ui.finished();
   }
