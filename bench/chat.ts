@@ -10,7 +10,9 @@ import { currentChatFile, runCommand } from "./editor-steps";
 import { median, report } from "./figures";
 import { writeLongChat } from "./long-chat";
 
-const TURNS = 5000;
+const MESSAGES = 5000;
+/** Each is a reply, and the user's message or the result that it answers. */
+const TURNS = MESSAGES / 2;
 const RUNS = 3;
 const SETTLE_MS = 2000;
 const TOKENS = 600;
@@ -126,7 +128,7 @@ async function main(): Promise<void> {
 
     const openings = [];
     for (let run = 0; run < RUNS; run++) openings.push(await timeOpening(page, chat));
-    report(`a chat of ${TURNS} turns opens`, median(openings), 1000);
+    report(`a chat of ${MESSAGES} messages opens`, median(openings), 1000);
 
     await sleep(SETTLE_MS);
     const steps = await inPage<number[]>(chat, timeFrames("log.scrollTop -= 120"));
