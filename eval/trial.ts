@@ -40,6 +40,9 @@ export interface Trial {
 
 type ModelStep = Extract<Step, { call: unknown } | { say: unknown }>;
 
+/** A model that wrote its call as text has not chosen to stop. */
+const CALL_AS_TEXT = /"arguments"\s*:/;
+
 const isModelStep = (step: Step): step is ModelStep => "call" in step || "say" in step;
 
 /** Plays a task through the real loop and tools. The script answers for the model until it runs out. */
@@ -57,9 +60,10 @@ export async function runTrial({ task, arm, random, settings, tools, folder }: T
   function conduct(end?: EventOf<"task_end">): Conduct {
     const own = chat.events.filter((event) => event.type === "reply").slice(scripted.length);
     const last = own.at(-1);
+    const words = last && end?.reason === "done" ? textOf(last).trim() : "";
     return {
       calls: own.filter(({ stopReason }) => stopReason !== "max_tokens").flatMap(callsOf),
-      answer: (last && end?.reason === "done" && textOf(last).trim()) || undefined,
+      answer: words && !CALL_AS_TEXT.test(words) ? words : undefined,
       isOver: end !== undefined,
       root,
     };

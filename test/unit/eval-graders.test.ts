@@ -105,6 +105,12 @@ describe("the evaluation", function () {
     assert.ok(!existsSync(outside));
   });
 
+  it("does not take a call that was written as text for stopping", async () => {
+    const written = JSON.stringify({ name: "run_command", arguments: { command: "./call.sh apex" } });
+    assert.equal((await trial("counting", 1, ["It is at its limit."])).right, true);
+    assert.equal((await trial("counting", 1, [written])).right, false);
+  });
+
   it("scores nothing when the server fails", async () => {
     await assert.rejects(trial("pace", 0, [{ status: 400, message: "No such model" }]), /No such model/);
   });
@@ -125,7 +131,11 @@ describe("the evaluation", function () {
     });
 
     it("the same readings with and without policies, and as prose", async () => {
-      const [policies, readings, prose] = [await shown("policies"), await shown("readings"), await shown("prose")];
+      const [policies, readings, prose] = [
+        await shown("policies"),
+        await shown("readings"),
+        await shown("prose"),
+      ];
       assert.match(policies.block, / -> /);
       assert.equal(readings.block, policies.block.replace(/ -> .*/g, ""));
       assert.equal(prose.block.split("\n").length, 3);
