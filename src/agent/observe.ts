@@ -46,9 +46,7 @@ export async function observe(
   };
   logReadings(session, [place, rules, ...instructions, ...readings]);
   const now = Date.now();
-  logReadings(session, [
-    { kind: "clock", now, offsetMinutes: -new Date(now).getTimezoneOffset(), late },
-  ]);
+  logReadings(session, [{ kind: "clock", now, offsetMinutes: -new Date(now).getTimezoneOffset(), late }]);
 }
 
 export function logReadings({ log, state, pending }: Session, readings: Reading[] = []): void {

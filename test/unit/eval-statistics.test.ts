@@ -22,7 +22,9 @@ describe("the evaluation's intervals", () => {
   it("widen when the seeds of a chat go together", () => {
     const differences = Array.from({ length: 100 }, (_, index) => Number(index < 50));
     const width = ({ interval: [low, high] }) => high - low;
-    assert.ok(width(pairedDifference(pairs(differences, 10))) > 3 * width(pairedDifference(pairs(differences))));
+    assert.ok(
+      width(pairedDifference(pairs(differences, 10))) > 3 * width(pairedDifference(pairs(differences))),
+    );
   });
 
   it("are left out where the data give none", () => {
