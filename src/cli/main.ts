@@ -36,6 +36,8 @@ main(process.argv.slice(2)).then(
   (error: NodeJS.ErrnoException) => {
     console.error(`tally: ${error.message}`);
     process.exitCode =
-      error instanceof InputError || error.code?.startsWith("ERR_PARSE_ARGS") ? EXIT.refused : EXIT.failed;
+      error instanceof InputError || String(error.code).startsWith("ERR_PARSE_ARGS")
+        ? EXIT.refused
+        : EXIT.failed;
   },
 );

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { clip } from "../text/clip";
 import { bestOf, similarity } from "../text/closest";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
@@ -6,7 +7,7 @@ import { rootOf } from "../workspace/workspace";
 import { isLikelySecret } from "../permissions/decide";
 import { requireNoElision } from "./elision";
 import { loadText, notFound, targetOf } from "./file-access";
-import { fitLines, wholeCharacters } from "./fit";
+import { fitLines } from "./fit";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
@@ -46,7 +47,7 @@ export const editFileTool = defineTool({
       [
         advice,
         ...fitLines(
-          lines.map((line) => shortened(context.keys.redact(line))),
+          lines.map((line) => clip(context.keys.redact(line), MAX_QUOTED_LINE)),
           context.maxTokens - FAILURE_TOKENS,
         ),
       ].join("\n");
@@ -84,10 +85,6 @@ export const editFileTool = defineTool({
 interface Passage {
   line: number;
   lines: string[];
-}
-
-function shortened(line: string): string {
-  return line.length > MAX_QUOTED_LINE ? `${wholeCharacters(line.slice(0, MAX_QUOTED_LINE))}…` : line;
 }
 
 /** Each match by what tells it from the others: its first line, and the lines before and after it. */

@@ -10,11 +10,6 @@ export function roomIn(maxTokens: number): number {
   return Math.max(maxTokens - FOOTER_TOKENS, LEAST_ROOM);
 }
 
-/** Drops the half of a surrogate pair that a cut left at either end. It would be shown as U+FFFD. */
-export function wholeCharacters(part: string): string {
-  return part.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
-}
-
 /** The first of `lines` that fit in a result of `maxTokens`, or else the start of the first. */
 export function fitLines(lines: string[], maxTokens: number): string[] {
   let room = roomIn(maxTokens);

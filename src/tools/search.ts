@@ -3,6 +3,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod";
 import { isLikelySecret } from "../permissions/decide";
 import { compilePattern } from "../rules/pattern";
+import { wholeCharacters } from "../text/clip";
 import { loadContent } from "../workspace/content";
 import { decodeText } from "../workspace/encoding";
 import { MAX_FILE_BYTES } from "../workspace/files";
@@ -10,7 +11,7 @@ import { encodingOf, textPieces } from "../workspace/large-file";
 import { displayPath, type Workspace } from "../workspace/workspace";
 import { bytePattern } from "./byte-pattern";
 import { binaryFile, loadText, notFound, statFile, type Target, targetOf } from "./file-access";
-import { cappedList, wholeCharacters } from "./fit";
+import { cappedList } from "./fit";
 import { matchingFiles } from "./glob";
 import { defineTool, ToolError } from "./tool";
 

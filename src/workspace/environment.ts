@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
 import * as path from "node:path";
+import { isFile } from "./files";
 
 export const KEY_VARIABLES = ["TALLY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"];
 
@@ -46,12 +46,4 @@ export function findProgram(
 export function windowsProgram(name: "cmd" | "powershell" | "taskkill"): string {
   const folder = name === "powershell" ? ["WindowsPowerShell", "v1.0"] : [];
   return path.join(process.env.SystemRoot ?? "C:\\Windows", "System32", ...folder, `${name}.exe`);
-}
-
-function isFile(file: string): boolean {
-  try {
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }

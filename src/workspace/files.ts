@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { decodeText } from "./encoding";
@@ -57,9 +57,22 @@ export async function writeAtomically(file: string, bytes: Buffer): Promise<void
 
 /** Differs once the file has been written, replaced or removed. */
 export function stampOf(file: string): string | undefined {
+  const stats = statOf(file);
+  return stats && `${stats.mtimeMs} ${stats.size}`;
+}
+
+/** False also for a path that cannot be looked at. */
+export function isFolder(file: string): boolean {
+  return !!statOf(file)?.isDirectory();
+}
+
+export function isFile(file: string): boolean {
+  return !!statOf(file)?.isFile();
+}
+
+function statOf(file: string): Stats | undefined {
   try {
-    const { mtimeMs, size } = statSync(file);
-    return `${mtimeMs} ${size}`;
+    return statSync(file, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
