@@ -1,21 +1,17 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { openChat } from "../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { median, report } from "./figures";
+import { type Block, startInstantServer } from "./instant-server";
 
 const TURNS_A_TASK = 20;
 const FILES = 50;
 const WINDOW = 128_000;
 const RUNS = 5;
-
-type Block = { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: object };
 
 function blockFor(turn: number): Block {
   const use = (name: string, input: object): Block => ({ type: "tool_use", id: `call_${turn}`, name, input });
@@ -28,45 +24,17 @@ function blockFor(turn: number): Block {
   return use("read_file", { path: `src/part${turn % FILES}.ts` });
 }
 
-function stream(response: ServerResponse, block: Block, tokens: number): void {
-  const message = {
-    id: "m",
-    type: "message",
-    role: "assistant",
-    content: [],
-    usage: { input_tokens: tokens },
-  };
-  const stop = block.type === "text" ? "end_turn" : "tool_use";
-  const events = [
-    { type: "message_start", message },
-    { type: "content_block_start", index: 0, content_block: block },
-    { type: "content_block_stop", index: 0 },
-    { type: "message_delta", delta: { stop_reason: stop }, usage: { output_tokens: 20 } },
-    { type: "message_stop" },
-  ];
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
-}
-
 /** The real loop against an instant server. Returns the time that it took. */
 async function runChat(root: string, file: string, turns: number): Promise<number> {
   let turn = 0;
-  const server = createServer((request, response) => {
-    const chunks: Buffer[] = [];
-    request.on("data", (chunk: Buffer) => chunks.push(chunk));
-    request.on("end", () => {
-      const body = Buffer.concat(chunks);
-      const block: Block = body.includes('"tools":[')
-        ? blockFor(++turn)
-        : { type: "text", text: "Notes. ".repeat(200) };
-      stream(response, block, Math.ceil(body.length / 3.5));
-    });
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = await startInstantServer(({ chunks }) =>
+    Buffer.concat(chunks).includes('"tools":[')
+      ? blockFor(++turn)
+      : { type: "text", text: "Notes. ".repeat(200) },
+  );
   const settings = {
     ...DEFAULT_SETTINGS,
-    endpoint: { url },
+    endpoint: { url: server.url },
     model: "local",
     profile: { contextWindow: WINDOW },
   };
@@ -83,7 +51,6 @@ async function runChat(root: string, file: string, turns: number): Promise<numbe
   }
   const ms = performance.now() - startedAt;
   await chat.close();
-  server.closeAllConnections();
   server.close();
   return ms;
 }

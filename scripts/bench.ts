@@ -6,6 +6,7 @@ import { UsageError } from "./system/errors";
 import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "./system/paths";
 
 const BENCHMARKS = [
+  "turns",
   "status",
   "panels",
   "chat",
@@ -25,10 +26,8 @@ export async function main(args: string[]): Promise<number> {
   const scratch = makeScratchFolder("bench");
   try {
     const vsix = join(scratch, "tally.vsix");
-    if (["panels", "chat", "activation"].some((name) => names.includes(name))) {
-      await buildExtension();
-      await writeVsix(vsix);
-    }
+    await buildExtension();
+    if (["panels", "chat", "activation"].some((name) => names.includes(name))) await writeVsix(vsix);
     const env = { ...testEnvironment(join(scratch, "home")), TALLY_VSIX: vsix };
     const codes = names.map(
       (name) =>
