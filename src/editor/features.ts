@@ -11,7 +11,7 @@ import { registerHistory } from "./history/register";
 import { showTitleIn } from "./history/title";
 import { registerMcp } from "./mcp/register";
 import { registerModels } from "./models/register";
-import { registerPanels } from "./panels";
+import { registerPanels } from "./panels/register";
 import { registerPermissions } from "./permissions";
 import { registerPlanView } from "./plan-view";
 import type { Library } from "./skills/library";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { announcement } from "../../src/webview/chat/announcement";
+import { announcement } from "../../src/webview/chat/log/announcement";
 import { createRows } from "../../src/webview/chat/rows";
 import { startAgent } from "../support/agent";
 import { call, calls, run, todos } from "../support/model-server";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { contributes } from "../../package.json";
 import { listPlaces, matchPlaces } from "../../src/editor/compose/paths";
 import { openDraftStore } from "../../src/editor/compose/store";
-import { EDITOR_COMMANDS, mentionAt } from "../../src/webview/chat/composer-content";
+import { EDITOR_COMMANDS, mentionAt } from "../../src/webview/chat/composer/content";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
 describe("completion in the message box", () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { matchCommands } from "../../src/webview/chat/slash-matches";
+import { matchCommands } from "../../src/webview/chat/composer/slash-matches";
 
 describe("the commands that fit what follows a slash", () => {
   const commands = [

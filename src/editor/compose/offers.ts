@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { MentionOption, ToComposer } from "../../webview/chat/composer-protocol";
+import type { MentionOption, ToComposer } from "../../webview/chat/composer/protocol";
 import { displayPath, rootOf, type Workspace } from "../../workspace/workspace";
 import { linesOf, pathOf, workspaceProblems } from "./mentions";
 import { listPlaces, matchPlaces, type Place } from "./paths";

@@ -1,7 +1,7 @@
 import MarkdownIt, { type Env } from "markdown-it";
 import { t } from "../../text/l10n";
 import type { ChatEvent, EventOf } from "../../transcript/events";
-import { nameOf } from "../../webview/chat/composer-content";
+import { nameOf } from "../../webview/chat/composer/content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
 import { oneLine, titleOf } from "./summaries";
 

@@ -5,7 +5,7 @@ import { activeBranch } from "../../transcript/branch";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
 import { textOf } from "../../transcript/replies";
 import { attachmentsOf, isFromUser } from "../../transcript/user-messages";
-import { chipOf, nameOf } from "../../webview/chat/composer-content";
+import { chipOf, nameOf } from "../../webview/chat/composer/content";
 
 export const MAX_TITLE_LENGTH = 120;
 

@@ -1,5 +1,5 @@
 import { editor } from "../parts/host";
-import type { FromComposer } from "./composer-protocol";
+import type { FromComposer } from "./composer/protocol";
 
 export function tell(message: FromComposer): void {
   editor.postMessage(message);

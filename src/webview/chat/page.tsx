@@ -3,10 +3,10 @@ import { useMemo, useReducer } from "preact/hooks";
 import { useHostMessages } from "../parts/host";
 import { ignoreSecondClicks } from "../parts/second-clicks";
 import "./chat.css";
-import { Composer } from "./composer";
-import { deltasByFrame } from "./deltas-by-frame";
-import { Log } from "./log";
-import { EMPTY_LOG, reduceLog } from "./log-state";
+import { Composer } from "./composer/composer";
+import { deltasByFrame } from "./log/deltas-by-frame";
+import { Log } from "./log/log";
+import { EMPTY_LOG, reduceLog } from "./log/state";
 import { Meter } from "./meter";
 import type { ToChat } from "./protocol";
 

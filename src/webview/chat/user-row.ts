@@ -1,7 +1,7 @@
 import { restoreTags } from "../../text/tags";
 import type { UserEvent } from "../../transcript/user-messages";
-import { chipOf } from "./composer-content";
-import type { Chip } from "./composer-protocol";
+import { chipOf } from "./composer/content";
+import type { Chip } from "./composer/protocol";
 
 export interface UserRow {
   kind: "user";

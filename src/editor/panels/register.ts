@@ -1,0 +1,71 @@
+import * as vscode from "vscode";
+import type { CurrentChat } from "../current-chat";
+import { tickStep } from "../walkthrough";
+import { auditContent } from "./audit";
+import { registerDocuments } from "./documents";
+import { inspectorContent } from "./inspector";
+import {
+  openTranscriptPanel,
+  type PanelServices,
+  type Subject,
+  type TranscriptPanel,
+} from "./transcript-panel";
+
+type Page = "inspector" | "audit";
+
+/** A window has at most one inspector and one audit. Each shows the current chat or any transcript file. */
+export function registerPanels(context: vscode.ExtensionContext, current: CurrentChat): void {
+  const panels = new Map<Page, TranscriptPanel>();
+  const documentFor = registerDocuments(context);
+  const thisChat = (): Subject => ({ file: current.file, origin: "chat" });
+
+  function open(page: Page, subject: Subject, turn?: number): void {
+    void tickStep("inspect");
+    const existing = panels.get(page);
+    if (existing) {
+      existing.show(subject, turn);
+      return existing.reveal();
+    }
+    const services: PanelServices = {
+      context,
+      documentFor,
+      openOther: (same, at) => open(page === "audit" ? "inspector" : "audit", same, at),
+    };
+    const panel =
+      page === "audit"
+        ? openTranscriptPanel(page, services, subject, turn, auditContent)
+        : openTranscriptPanel(page, services, subject, turn, (shell) => inspectorContent(shell, services));
+    panels.set(page, panel);
+    panel.onDidDispose(() => panels.delete(page));
+  }
+
+  /** `from` is a file when the explorer's menu asks, and a page when a panel does. */
+  async function openTranscript(from: unknown): Promise<void> {
+    const options = {
+      title: vscode.l10n.t("Open a transcript"),
+      filters: { [vscode.l10n.t("Tally transcripts")]: ["jsonl"], [vscode.l10n.t("All files")]: ["*"] },
+    };
+    const uri = from instanceof vscode.Uri ? from : (await vscode.window.showOpenDialog(options))?.[0];
+    if (uri) open(pageOf(from), { file: uri.fsPath, origin: "file" });
+  }
+
+  // Menus pass arguments of their own.
+  const pageOf = (from: unknown): Page => (from === "audit" ? from : "inspector");
+  const turnOf = (turn: unknown): number | undefined => (typeof turn === "number" ? turn : undefined);
+  const recording: Subject = { file: context.asAbsolutePath("media/recording.jsonl"), origin: "recording" };
+  context.subscriptions.push(
+    vscode.commands.registerCommand("tally.openInspector", (turn) =>
+      open("inspector", thisChat(), turnOf(turn)),
+    ),
+    vscode.commands.registerCommand("tally.openAudit", (turn) => open("audit", thisChat(), turnOf(turn))),
+    vscode.commands.registerCommand("tally.openTranscript", openTranscript),
+    vscode.commands.registerCommand("tally.openRecording", (from) => open(pageOf(from), recording)),
+    current.onChange(({ kind }) => {
+      for (const panel of panels.values()) {
+        if (panel.subject().origin !== "chat") continue;
+        if (kind === "opened") panel.show(thisChat());
+        if (kind === "event") panel.refresh();
+      }
+    }),
+  );
+}

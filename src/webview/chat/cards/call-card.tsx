@@ -1,0 +1,115 @@
+import type { VNode } from "preact";
+import { t } from "../../../text/l10n";
+import { visible } from "../../../text/visible";
+import { Icon } from "../../parts/icon";
+import { post } from "../post";
+import { useFileExists, withFileLinks } from "../reply/file-link";
+import type { CallRow, RowDetails } from "../rows";
+import { Approval } from "./approval";
+import { Arguments } from "./arguments";
+import "./call-card.css";
+import { Diff } from "./diff";
+import { Fold } from "./fold";
+import { LiveCommand } from "./live-command";
+import { PinButton } from "./pin";
+
+const VERBS = new Map([
+  ["read_file", t("Read")],
+  ["write_file", t("Write")],
+  ["edit_file", t("Edit")],
+  ["find_files", t("Find")],
+  ["search", t("Search")],
+  ["run_command", t("Run")],
+  ["job", t("Job")],
+  ["write_todos", t("Todos")],
+  ["plan", t("Plan")],
+  ["advance", t("Advance")],
+  ["use_skill", t("Skill")],
+  ["recall", t("Recall")],
+  ["remember", t("Remember")],
+]);
+const PROSE_TOOLS = ["write_todos", "plan", "advance", "recall", "remember"];
+
+const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
+  queued: { name: "circle-large-outline", label: t("Waiting its turn"), tone: "muted" },
+  asking: { name: "question", label: t("Needs approval"), tone: "warning" },
+  running: { name: "loading", label: t("Running"), tone: "muted" },
+  ok: { name: "check", label: t("Done"), tone: "success" },
+  failed: { name: "error", label: t("Failed"), tone: "error" },
+  not_run: { name: "circle-slash", label: t("Not run"), tone: "muted" },
+};
+
+const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted" };
+
+/** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
+export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
+  const { tool, subject, state, outcome, changes, shortDiff, file, ask } = row;
+  const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
+  const canOpen = useFileExists(file?.path);
+  function openFile(event: MouseEvent): void {
+    event.preventDefault();
+    if (file) post({ type: "openFile", ...file });
+  }
+  const summary = (
+    <>
+      <Icon {...(isLive || row.isFinished ? STATES[state] : UNFINISHED)} />
+      <span class="clip verb">{name}</span>
+      {server && <span class="clip server">{server}</span>}
+      <span class={`clip muted ${file ? "path" : ""} ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>
+        <bdi {...(canOpen && { class: "file-link", onClick: openFile })}>{visible(subject)}</bdi>
+      </span>
+      {changes && (
+        <span class="outcome">
+          <span class="lines-added">+{changes.added}</span>{" "}
+          <span class="lines-removed">−{changes.removed}</span>
+        </span>
+      )}
+      {outcome && <span class="outcome muted">{outcome}</span>}
+    </>
+  );
+  return (
+    <div class={`call ${file ? "has-file" : ""}`}>
+      <Fold row={row} summary={summary}>
+        {(details) => details && <Details tool={tool} {...details} />}
+      </Fold>
+      {/* The path above is for the pointer only: a summary may hold no control of its own. */}
+      {canOpen && (
+        <button
+          class="quiet open-file on-hover"
+          aria-label={t("Open the file")}
+          title={t("Open the file")}
+          onClick={openFile}
+        >
+          <Icon name="go-to-file" />
+        </button>
+      )}
+      {shortDiff && <Diff diff={shortDiff} />}
+      {row.note && (
+        <div class="pin-state muted">
+          {row.note.pinned ? t("Pinned for this chat") : t("No longer pinned")} <PinButton {...row.note} />
+        </div>
+      )}
+      {isLive && ask && <Approval key={ask.seq} ask={ask} />}
+      {isLive && state === "running" && <LiveCommand callId={row.callId} />}
+    </div>
+  );
+}
+
+function Details({
+  tool,
+  input = {},
+  diff,
+  text = t("No result yet."),
+}: RowDetails & { tool: string }): VNode {
+  const command = tool === "run_command" && typeof input.command === "string" && input.command;
+  return (
+    <>
+      {!command && <Arguments input={input} />}
+      {diff && <Diff diff={diff} />}
+      <pre class="output" tabIndex={0}>
+        {command && `$ ${visible(command)}\n`}
+        {tool === "read_file" ? text : withFileLinks(text)}
+      </pre>
+    </>
+  );
+}
