@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { faultOf, signThinking } from "./api-rules";
 import { CHAT_COMPLETIONS } from "./chat-completions";
+import { tokensIn } from "./prompt-cache";
 
 export const call = (name, input = {}, id = undefined) => ({ name, input, id });
 export const calls = (...list) => ({ calls: list });
@@ -18,10 +19,11 @@ export const todos = (...list) =>
  * hold it open after the content. With `window`, a token is three bytes, and a request must leave room for its
  * `max_tokens`. Claude models think before every reply, as the real ones may. `pages` holds the JSON to give for
  * each other path, or a function that returns it. A step's `tokens` is text that arrives piece by piece, from an async iterable.
+ * With `cache`, from prompt-cache.ts, a reply reports that cache's figures, and its request keeps them as `usage`.
  */
 export async function startModelServer(
   steps = [],
-  { key = undefined, isBound = undefined, window = undefined, pages = {} } = {},
+  { key = undefined, isBound = undefined, window = undefined, cache = undefined, pages = {} } = {},
 ) {
   const script = [...steps];
   const requests = [];
@@ -52,7 +54,7 @@ export async function startModelServer(
     const received = { raw, body, headers: request.headers, ...protocol.read(body) };
     requests.push(received);
     const fault = protocol.faultOf(body, { afterPause, isBound });
-    const tokens = Math.ceil(Buffer.byteLength(raw) / 3);
+    const tokens = tokensIn(raw);
     const needed = tokens + (body.max_tokens ?? body.max_completion_tokens);
     if (needed > window) {
       server.overflows++;
@@ -72,12 +74,11 @@ export async function startModelServer(
     step = typeof step === "string" ? { text: step } : step.name ? { calls: [step] } : step;
     if (step.status) return fail(step.status, step.message ?? "Scripted failure", step.headers);
     afterPause = step.stop === "pause_turn";
-    await protocol.stream(
-      response,
-      body,
-      window ? { usage: { input_tokens: tokens }, ...step } : step,
-      () => ++serial,
-    );
+    if (cache) {
+      received.usage = cache(body);
+      step = { ...step, usage: { ...received.usage, ...step.usage } };
+    } else if (window) step = { usage: { input_tokens: tokens }, ...step };
+    await protocol.stream(response, body, step, () => ++serial);
   }
 
   const http = createServer((request, response) =>
