@@ -71,12 +71,15 @@ export function createGate(
       calledPath: typeof call.input.path === "string" ? call.input.path : undefined,
       workspace: host.workspace,
       readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
-      steering: [
-        ...skills.homes(),
-        ...skills.readableFolders(),
-        log.file,
-        folderBeside(log.file, "snapshots"),
-      ],
+      // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
+      get steering() {
+        return [
+          ...skills.homes(),
+          ...skills.readableFolders(),
+          log.file,
+          folderBeside(log.file, "snapshots"),
+        ];
+      },
     };
   }
 

@@ -6,7 +6,7 @@ import { InputError } from "../agent/input-error";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
-import { type Endpoint, HTTP_PROVIDERS, isSetUp, OPENAI_URL, resolveEndpoint } from "../models/endpoint";
+import { type HttpEndpoint, HTTP_PROVIDERS, isSetUp, OPENAI_URL, resolveEndpoint } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import { GAUGE_NAMES } from "../status/status";
@@ -121,15 +121,17 @@ export function modelFor(
   return { endpoint, model: model || DEFAULT_SETTINGS.model };
 }
 
-export function endpointFor(baseUrl: string | undefined, providerName?: string): Endpoint {
+export function endpointFor(baseUrl: string | undefined, providerName?: string): HttpEndpoint {
   const provider = oneOf("provider", providerName, HTTP_PROVIDERS);
-  let endpoint: Endpoint;
+  let endpoint: HttpEndpoint;
   try {
     endpoint = resolveEndpoint(baseUrl, process.env, provider);
   } catch (error) {
     throw new InputError((error as Error).message);
   }
-  if (isSetUp(endpoint)) return endpoint;
+  // Some versions of Node take a proxy only for `fetch`.
+  const hasProxy = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
+  if (isSetUp(endpoint)) return { ...endpoint, direct: !hasProxy };
   throw new InputError(
     provider === "openai"
       ? "No model is set up. Set OPENAI_API_KEY, or give --base-url for a server with /chat/completions."

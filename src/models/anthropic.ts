@@ -1,12 +1,20 @@
-import Anthropic from "@anthropic-ai/sdk";
+import { APIConnectionError, APIError, BaseAnthropic } from "@anthropic-ai/sdk";
+import {
+  type ContentBlock,
+  Messages,
+  type MessageStreamParams,
+} from "@anthropic-ai/sdk/resources/messages/messages";
 import type { ReplyBlock } from "../transcript/events";
-import { CLIENT_OPTIONS, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
+import { createBodyWriter } from "./body-bytes";
+import { clientOptions, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
 import { ANTHROPIC_URL, type HttpEndpoint } from "./endpoint";
 import { explainError, notAModelServer } from "./errors";
 import { type Delta, ModelError, type ModelReply, type Provider, type RequestBody } from "./model";
 import { readModelList } from "./model-list";
 
 const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
+
+const writeBody = createBodyWriter((message) => [message]);
 
 export function anthropicProvider(endpoint: HttpEndpoint): Provider {
   return {
@@ -22,14 +30,16 @@ export function anthropicProvider(endpoint: HttpEndpoint): Provider {
   };
 }
 
-function connect({ url, key = PLACEHOLDER_KEY }: HttpEndpoint): Anthropic {
+/** The bare client: the full one would bring every other API of the vendor into the bundle. */
+function connect(endpoint: HttpEndpoint, body?: Buffer[]): BaseAnthropic {
+  const { url, key = PLACEHOLDER_KEY } = endpoint;
   const otherServerHeaders = {
     ...withoutHeadersIn("ANTHROPIC_CUSTOM_HEADERS"),
     authorization: `Bearer ${key}`,
     "x-api-key": key,
   };
-  return new Anthropic({
-    ...CLIENT_OPTIONS,
+  return new BaseAnthropic({
+    ...clientOptions(endpoint, body),
     baseURL: url,
     apiKey: key,
     defaultHeaders: url === ANTHROPIC_URL ? undefined : otherServerHeaders,
@@ -43,9 +53,9 @@ async function streamReply(
   signal: AbortSignal,
   onDelta: (delta: Delta) => void,
 ): Promise<ModelReply> {
-  const stream = connect(endpoint).messages.stream(body as unknown as Anthropic.MessageStreamParams, {
-    signal,
-  });
+  const frame = { ...body, messages: [], stream: true };
+  const client = connect(endpoint, writeBody(frame, body.messages));
+  const stream = new Messages(client).stream(frame as unknown as MessageStreamParams, { signal });
   stream.on("text", (text) => onDelta({ kind: "text", text }));
   stream.on("thinking", (text) => onDelta({ kind: "thinking", text }));
   const inputs = new Map<number, string>();
@@ -71,7 +81,8 @@ async function streamReply(
     };
   } catch (error) {
     throw (
-      notAModelServer(stream.response, endpoint.url) ?? explainError(error, Anthropic, endpoint, body.model)
+      notAModelServer(stream.response, endpoint.url) ??
+      explainError(error, { APIError, APIConnectionError }, endpoint, body.model)
     );
   }
 }
@@ -85,7 +96,7 @@ function isWholeJson(text: string): boolean {
   }
 }
 
-function toReplyBlock(block: Anthropic.ContentBlock): ReplyBlock[] {
+function toReplyBlock(block: ContentBlock): ReplyBlock[] {
   switch (block.type) {
     case "text":
       return block.text?.trim() ? [{ type: "text", text: block.text }] : [];

@@ -1,11 +1,22 @@
-/** For either SDK's client. */
-export const CLIENT_OPTIONS = {
-  // The agent retries, so that the wait is visible and can be stopped.
-  maxRetries: 0,
-  // A redirect would carry the key to another server.
-  fetchOptions: { redirect: "manual" },
-  logLevel: "off",
-} as const;
+import { sendDirectly } from "./direct-http";
+import type { HttpEndpoint } from "./endpoint";
+
+/** For either SDK's client. `body` is sent in place of the SDK's own, which it would serialise whole at every turn. */
+export function clientOptions(
+  { direct }: HttpEndpoint,
+  body?: Buffer[],
+): { maxRetries: number; logLevel: "off"; fetch: typeof fetch } {
+  return {
+    // The agent retries, so that the wait is visible and can be stopped.
+    maxRetries: 0,
+    logLevel: "off",
+    fetch: (url, init = {}) =>
+      direct
+        ? sendDirectly(url as string, init, body ?? (init.body ? [Buffer.from(init.body as string)] : []))
+        : // A redirect would carry the key to another server.
+          fetch(url, { ...init, redirect: "manual", body: body ? Buffer.concat(body) : init.body }),
+  };
+}
 
 /** With no key of ours, an SDK would look for one in the environment and in profile files. */
 export const PLACEHOLDER_KEY = "no-key";

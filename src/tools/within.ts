@@ -1,22 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
 /** Resolves to nothing when time runs out or the signal aborts. */
-export async function within<Value>(
-  work: Promise<Value>,
-  ms: number,
-  signal: AbortSignal,
-): Promise<Value | undefined> {
-  const settled = new AbortController();
-  const giveUp = (): void => settled.abort();
-  if (signal.aborted) giveUp();
+export function within<Value>(work: Promise<Value>, ms: number, signal: AbortSignal): Promise<Value | undefined> {
+  let giveUp = (): void => undefined;
+  const givenUp = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
+  const timer = setTimeout(giveUp, signal.aborted ? 0 : ms);
   signal.addEventListener("abort", giveUp);
-  try {
-    return await Promise.race([
-      work,
-      sleep(ms, undefined, { signal: settled.signal }).catch(() => undefined),
-    ]);
-  } finally {
+  return Promise.race([work, givenUp]).finally(() => {
+    clearTimeout(timer);
     signal.removeEventListener("abort", giveUp);
-    giveUp();
-  }
+  });
 }

@@ -125,7 +125,7 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
 
   function write({ type, ...fields }: NewEvent): ChatEvent {
     const seal = type === "task_end" ? sealOf(events) : undefined;
-    const line = JSON.stringify({ type, seq: events.length, at: Date.now(), ...fields, seal }, sanitize);
+    const line = lineOf({ type, seq: events.length, at: Date.now(), ...fields, seal });
     const bytes = Buffer.from(`${line}\n`);
     // Folding the parsed line makes the live chat equal to a reopened one by construction.
     const event = JSON.parse(line) as ChatEvent;
@@ -146,6 +146,13 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     size += bytes.length;
     accept(event);
     return event;
+  }
+
+  /** Few events need cleaning, and their plain JSON shows which: it writes a lone surrogate as an escape. */
+  function lineOf(event: object): string {
+    const plain = JSON.stringify(event);
+    const signs = ["\\ud", ...Array.from(secrets, (secret) => JSON.stringify(secret).slice(1, -1))];
+    return signs.some((sign) => plain.includes(sign)) ? JSON.stringify(event, sanitize) : plain;
   }
 
   /** The API rejects a lone surrogate anywhere, and the model chooses the field names of a call's input. */

@@ -1,0 +1,51 @@
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+
+/** Both are the limits of Node's `fetch`. */
+const CONNECT_MS = 10_000;
+const SILENCE_MS = 5 * 60_000;
+const BODILESS = [204, 205, 304];
+
+/**
+ * As much of `fetch` as the SDKs use, over Node's own HTTP client. It sends the pieces of a body without copying them,
+ * compiles no WebAssembly, and follows no redirect.
+ */
+export async function sendDirectly(url: string, init: RequestInit, body: Buffer[]): Promise<Response> {
+  const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
+  const length = body.reduce((sum, piece) => sum + piece.length, 0);
+  const outgoing = request(url, {
+    method: init.method,
+    headers: {
+      ...Object.fromEntries(init.headers as Headers),
+      "accept-encoding": "identity",
+      ...(length > 0 && { "content-length": length }),
+    },
+    signal: init.signal ?? undefined,
+    timeout: CONNECT_MS,
+  });
+  // This one applies once there is a connection.
+  outgoing.setTimeout(SILENCE_MS, () => outgoing.destroy(new Error("it timed out")));
+  // After the answer has begun, its own stream reports a failure.
+  outgoing.on("error", () => undefined);
+  for (const piece of body) outgoing.write(piece);
+  const [incoming] = (await once(outgoing.end(), "response")) as [IncomingMessage];
+
+  const { statusCode: status = 0, headers } = incoming;
+  const stream = streamOf(incoming);
+  return new Response(BODILESS.includes(status) ? null : stream, {
+    status,
+    headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
+  });
+}
+
+function streamOf(incoming: IncomingMessage): ReadableStream<Buffer> {
+  const chunks = incoming[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: () => void incoming.destroy(),
+  });
+}
