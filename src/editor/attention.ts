@@ -44,10 +44,9 @@ export function registerAttention(
 
   subscriptions.push(
     page.onDidChangeVisibility(showBadge),
-    current.onChange((change) => {
-      if (change.kind === "delta") return;
-      const event = change.kind === "event" ? change.event : undefined;
-      if (change.kind === "opened") [ending, unseen, isAsking] = [undefined, undefined, false];
+    current.onChange(({ kind, event }) => {
+      if (kind === "delta") return;
+      if (kind === "opened") [ending, unseen, isAsking] = [undefined, undefined, false];
       if (event?.type === "user" || event?.type === "resume") [ending, unseen] = ["error", undefined];
       if (event?.type === "task_end") ending &&= event.reason;
       if (event?.type === "answer" || event?.type === "task_end") isAsking = false;
@@ -55,7 +54,7 @@ export function registerAttention(
         isAsking = true;
         notify(WAITING);
       }
-      if (change.kind === "state" && ending && !current.chat?.isBusy()) {
+      if (kind === "state" && ending && !current.chat?.isBusy()) {
         [unseen, ending, isAsking] = [newsOf(ending), undefined, false];
         if (unseen) notify(unseen);
       }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { FileRef } from "../text/file-refs";
-import type { Draft, FromLog, ToChat } from "../webview/chat/protocol";
+import type { Draft } from "../webview/chat/protocol";
 import type { Row } from "../webview/chat/rows";
 import { fileInRoots } from "../workspace/file-in-roots";
 import type { ChatPage } from "./chat-view";
@@ -14,9 +14,8 @@ const GATHER_MS = 12;
 /** Keeps the page's rows the same as the chat's, by posting only what changes, and does what its rows ask. */
 export function feedChatLog(
   current: CurrentChat,
-  page: Pick<ChatPage, "post" | "listen">,
+  { post, listen }: Pick<ChatPage, "post" | "listen">,
 ): vscode.Disposable {
-  const post = (message: ToChat): void => page.post(message);
   // Kept here too, for a page that loads in the middle of a reply.
   let draft: Draft = { text: "", thinking: "" };
   let unsent: Draft = { text: "", thinking: "" };
@@ -82,7 +81,7 @@ export function feedChatLog(
     return vscode.commands.executeCommand("vscode.open", uriOf(file), { selection });
   }
 
-  page.listen<FromLog>((message) => {
+  listen((message) => {
     switch (message.type) {
       case "ready":
         return reset();
@@ -100,6 +99,8 @@ export function feedChatLog(
         return vscode.env.clipboard.writeText(message.text);
       case "insertCode":
         return insertAtCursor(message.text);
+      default:
+        return undefined;
     }
   });
   return current.onChange(onChange);

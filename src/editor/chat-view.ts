@@ -5,22 +5,30 @@ import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
 import type { CurrentChat } from "./current-chat";
 import { showPage } from "./page";
-import { readSettings } from "./settings";
+import { onSettingsChange, readSettings } from "./settings";
 
-const ACTIONS: Record<Exclude<ChatAction, "connectServer">, [command: string, ...args: unknown[]]> = {
+/** A "list" is Tally's command of that name, which takes the focus and must give it back. */
+const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"> = {
+  connectServer: "list",
+  pickModel: "list",
+  pickApprovalMode: "list",
+  setPrice: "list",
+  setSpendLimit: "list",
   openRecording: ["tally.openRecording"],
   newChat: ["tally.newChat"],
+  showTerminal: ["tally.showTerminal"],
   openSettings: ["workbench.action.openSettings", "@ext:tally.tally"],
   openFolder: ["vscode.openFolder"],
   trust: ["workbench.trust.manage"],
 };
 
-/** Lets a feature talk to its own part of the chat's page. The page says `ready` each time that it loads. */
+/** Lets a feature talk to its own part of the chat's page. */
 export interface ChatPage {
   /** Loads the page into the view that the editor has made for it. */
   showIn: (view: vscode.WebviewView) => void;
-  post(message: { type: string }): void;
-  listen<Message extends { type: string }>(listener: (message: Message | { type: "ready" }) => unknown): void;
+  post: (message: ToChat) => void;
+  /** Each listener gets every message. */
+  listen: (listener: (message: FromChat) => unknown) => void;
   isVisible(): boolean;
   onDidChangeVisibility: vscode.Event<void>;
   /** The editor offers no way to set one before the view is first shown, so it waits until then. */
@@ -31,7 +39,7 @@ export function registerChatView(
   { extensionUri, secrets, subscriptions }: vscode.ExtensionContext,
   current: CurrentChat,
 ): ChatPage {
-  const received = new vscode.EventEmitter<never>();
+  const received = new vscode.EventEmitter<FromChat>();
   const visibility = new vscode.EventEmitter<void>();
   let view: vscode.WebviewView | undefined;
   let badge: vscode.ViewBadge | undefined;
@@ -50,7 +58,6 @@ export function registerChatView(
     post({
       type: "frame",
       frame: {
-        ...setup,
         blocker,
         warnings,
         activity,
@@ -90,9 +97,14 @@ export function registerChatView(
         return vscode.commands.executeCommand("tally.openAudit", message.turn);
       case "dismiss":
         return current.dismissWarnings();
-      case "action":
-        if (message.action === "connectServer") return runFromChat("tally.connectServer");
-        return vscode.commands.executeCommand(...ACTIONS[message.action]);
+      case "action": {
+        const command = ACTIONS[message.action];
+        return command === "list"
+          ? runFromChat(`tally.${message.action}`)
+          : vscode.commands.executeCommand(...command);
+      }
+      default:
+        return undefined;
     }
   }
 
@@ -104,19 +116,16 @@ export function registerChatView(
       if (view === resolved) view = undefined;
       visibility.fire();
     });
-    resolved.webview.onDidReceiveMessage(onMessage);
-    resolved.webview.onDidReceiveMessage((message) => received.fire(message as never));
+    resolved.webview.onDidReceiveMessage((message: FromChat) => received.fire(message));
     showPage(resolved.webview, extensionUri, "chat");
     visibility.fire();
   }
 
+  listen(onMessage);
   subscriptions.push(
     feedChatLog(current, { post, listen }),
     current.onChange(({ kind }) => (kind === "opened" || kind === "state") && postFrame()),
-    secrets.onDidChange(refreshSetup),
-    vscode.workspace.onDidChangeConfiguration(
-      (event) => event.affectsConfiguration("tally") && refreshSetup(),
-    ),
+    onSettingsChange(secrets, refreshSetup),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
     received,
     visibility,

@@ -19,11 +19,11 @@ const ACTIVITIES: Record<Activity, string> = {
 
 export type ChatChange =
   /** Another chat is now the current one. */
-  | { kind: "opened" }
+  | { kind: "opened"; event?: never }
   | { kind: "event"; event: ChatEvent; rows: number[] }
-  | { kind: "delta"; delta: Delta }
+  | { kind: "delta"; delta: Delta; event?: never }
   /** A task began or ended, or the warnings changed. */
-  | { kind: "state" };
+  | { kind: "state"; event?: never };
 
 /** The window's one open chat, which the views share. */
 export interface CurrentChat {
@@ -49,6 +49,10 @@ export interface CurrentChat {
 /** Whether leaving the chat would stop something. The transcript learns of a job's end only at the next turn. */
 export function isWorking({ chat }: CurrentChat): boolean {
   return !!chat && (chat.isBusy() || [...chat.processes.jobs.values()].some(isLive));
+}
+
+export function whyNoChat({ failure }: CurrentChat): string {
+  return failure ?? vscode.l10n.t("Open a folder first.");
 }
 
 export function createCurrentChat(

@@ -6,8 +6,8 @@ import { logEntryOf } from "./log-entries";
 export function registerEventLogging({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
   subscriptions.push(
     vscode.commands.registerCommand("tally.showLog", () => log().show()),
-    current.onChange((change) => {
-      const entry = change.kind === "event" && logEntryOf(change.event);
+    current.onChange(({ event }) => {
+      const entry = event && logEntryOf(event);
       if (entry) log()[entry[0]](entry[1]);
     }),
   );

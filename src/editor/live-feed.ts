@@ -1,5 +1,4 @@
-import * as vscode from "vscode";
-import { EXTENSION_MINUTES, type FromLive, type ToLive } from "../webview/chat/live-protocol";
+import { EXTENSION_MINUTES } from "../webview/chat/protocol";
 import { extendCommand } from "../workspace/live-commands";
 import type { ChatPage } from "./chat-view";
 import type { CurrentChat } from "./current-chat";
@@ -18,14 +17,12 @@ export function createLiveFeed(current: CurrentChat, page: ChatPage): () => void
       const { callId, endsAt } = waiter;
       // Not a time of day: the page may be on another machine, with another clock.
       const leftMs = endsAt === undefined ? undefined : endsAt - performance.now();
-      const message: ToLive = { type: "liveCommand", callId, recent, leftMs };
-      page.post(message);
+      page.post({ type: "liveCommand", callId, recent, leftMs });
     }
   }, POST_MS);
 
-  page.listen<FromLive>((message) => {
+  page.listen((message) => {
     if (message.type === "watchCommand") postSoon();
-    if (message.type === "showTerminal") void vscode.commands.executeCommand("tally.showTerminal");
     if (message.type === "extendCommand" && current.chat)
       extendCommand(current.chat.processes.live, message.callId, EXTENSION_MINUTES * 60_000);
   });

@@ -2,8 +2,7 @@ import * as vscode from "vscode";
 import { readRules, removeRules } from "../permissions/remembered";
 import { StoreError } from "../permissions/store";
 import { tCount } from "../text/l10n";
-import { visible } from "../text/visible";
-import { plainText } from "./plain-text";
+import { plainLabel, plainText, showError } from "./plain-text";
 import { openFolders } from "./workspace";
 
 const DESCRIPTIONS = {
@@ -28,7 +27,7 @@ async function manage(): Promise<void> {
   }
   const items = rules.map((rule) => ({
     rule,
-    label: plainText(visible(rule.prefix)),
+    label: plainLabel(rule.prefix),
     description: DESCRIPTIONS[rule.effect],
   }));
   const picked = await vscode.window.showQuickPick(items, {
@@ -45,7 +44,7 @@ async function manage(): Promise<void> {
 }
 
 function report(error: Error): void {
-  if (!(error instanceof StoreError)) return void vscode.window.showErrorMessage(plainText(error.message));
+  if (!(error instanceof StoreError)) return showError(error);
   void vscode.window
     .showErrorMessage(plainText(error.message), vscode.l10n.t("Open File"))
     .then((choice) => choice && vscode.commands.executeCommand("vscode.open", vscode.Uri.file(error.file)));

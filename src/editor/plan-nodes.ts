@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { currentPhase } from "../planning/plan";
 import type { Evidence } from "../status/gauges/plan";
 import type { Status } from "../status/status";
+import { oneLine, startOf } from "../text/clip";
 import { formatDuration } from "../text/time";
 import type { Phase, Todo } from "../transcript/facts";
 import type { Rows } from "../webview/chat/rows";
@@ -42,7 +43,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
 
   function callNodes(item: Todo | Phase): PlanNode[] {
     return (gauge.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
-      ...leaf(`${tool} ${rows.call(callId)?.subject.replace(/\s+/g, " ").slice(0, 200) ?? ""}`, turn),
+      ...leaf(`${tool} ${startOf(oneLine(rows.call(callId)?.subject ?? ""), 200)}`, turn),
       id: `call ${item.key} ${callId}`,
       description: failed ? vscode.l10n.t("turn {0} · failed", turn) : vscode.l10n.t("turn {0}", turn),
       iconPath: icon(failed ? ["close", ERROR] : ["debug-step-into"]),

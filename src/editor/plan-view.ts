@@ -2,10 +2,10 @@ import * as vscode from "vscode";
 import { openTodos } from "../planning/plan";
 import type { TodoEdit } from "../planning/todos";
 import { tCount } from "../text/l10n";
-import type { CurrentChat } from "./current-chat";
+import { type CurrentChat, whyNoChat } from "./current-chat";
 import { onFileEvent } from "./file-events";
 import type { Tree } from "./first-use";
-import { plainText } from "./plain-text";
+import { showError } from "./plain-text";
 import { type PlanNode, planNodes } from "./plan-nodes";
 import { soon } from "./soon";
 
@@ -32,10 +32,10 @@ export function registerPlanView(
 
   function edit(change: TodoEdit): void {
     try {
-      if (!current.chat) throw new Error(current.failure ?? vscode.l10n.t("Open a folder first."));
+      if (!current.chat) throw new Error(whyNoChat(current));
       current.chat.editTodo(change);
     } catch (error) {
-      void vscode.window.showErrorMessage(plainText((error as Error).message));
+      showError(error);
     }
   }
 

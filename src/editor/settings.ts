@@ -144,6 +144,19 @@ export async function readSettings(secrets: vscode.SecretStorage): Promise<Agent
   };
 }
 
+/** Nothing while they are not valid, which the chat reports. */
+export function validSettings(secrets: vscode.SecretStorage): Promise<AgentSettings | undefined> {
+  return readSettings(secrets).catch(() => undefined);
+}
+
+/** A key counts as a setting. */
+export function onSettingsChange(secrets: vscode.SecretStorage, listener: () => unknown): vscode.Disposable {
+  return vscode.Disposable.from(
+    secrets.onDidChange(listener),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("tally") && listener()),
+  );
+}
+
 /** The settings for a request to the model. Throws if there is no model. */
 export async function readModelSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {
   const settings = await readSettings(secrets);

@@ -63,12 +63,11 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
   subscriptions.push(
     progress,
     drift,
-    current.onChange((change) => {
-      if (change.kind === "delta") return;
-      const event = change.kind === "event" ? change.event : undefined;
+    current.onChange(({ kind, event }) => {
+      if (kind === "delta") return;
       if (event?.type === "ask") asking = event.callId;
       else if (event && "callId" in event && event.callId === asking) asking = undefined;
-      if (change.kind === "opened" || event?.type === "request") showDrift();
+      if (kind === "opened" || event?.type === "request") showDrift();
       showProgress();
     }),
   );

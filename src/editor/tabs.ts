@@ -22,6 +22,11 @@ export function documentOf(file: string): vscode.TextDocument | undefined {
   return documents.find(({ isDirty }) => isDirty) ?? documents[0];
 }
 
+/** Selecting whole lines leaves the cursor at the start of the next. */
+export function linesOf({ start, end }: vscode.Range): [number, number] {
+  return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
+}
+
 export function isInTab(uri: vscode.Uri): boolean {
   return vscode.window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => shows(tab, uri)));
 }

@@ -1,3 +1,4 @@
+import { clip } from "../text/clip";
 import { t } from "../text/l10n";
 import { visible } from "../text/visible";
 import type { LiveCommand, LiveEvent } from "../workspace/live-commands";
@@ -81,5 +82,5 @@ export function createTerminalText(write: (text: string) => void): (event: LiveE
 }
 
 function shown(text: string, most: number): string {
-  return visible(text.length > most ? `${text.slice(0, most)}…` : text);
+  return visible(clip(text, most));
 }

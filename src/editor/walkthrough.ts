@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { isSetUp } from "../models/endpoint";
 import type { CurrentChat } from "./current-chat";
-import { readSettings } from "./settings";
+import { onSettingsChange, validSettings } from "./settings";
 
 const WALKTHROUGH = "tally.tally#start";
 const CONTEXT_KEYS = {
@@ -36,7 +36,7 @@ export function registerWalkthrough(
   current: CurrentChat,
 ): void {
   async function noteModel(): Promise<void> {
-    const settings = await readSettings(secrets).catch(() => undefined);
+    const settings = await validSettings(secrets);
     if (settings && isSetUp(settings.endpoint)) await tickStep("connect");
   }
 
@@ -50,10 +50,8 @@ export function registerWalkthrough(
 
   subscriptions.push(
     vscode.commands.registerCommand("tally.getStarted", open),
-    secrets.onDidChange(noteModel),
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("tally") && noteModel()),
-    current.onChange((change) => {
-      const event = change.kind === "event" ? change.event : undefined;
+    onSettingsChange(secrets, noteModel),
+    current.onChange(({ event }) => {
       if (event?.type === "task_end" && event.reason === "done") void tickStep("task");
       if (event?.type === "review" || event?.type === "rewind") void tickStep("review");
     }),

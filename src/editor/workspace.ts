@@ -3,7 +3,7 @@ import { ripgrepIn } from "../workspace/ripgrep";
 import type { EditorSenses, Workspace } from "../workspace/workspace";
 import { watchDiagnostics } from "./diagnostics";
 import { watchDocuments } from "./open-documents";
-import { fileOf } from "./tabs";
+import { fileOf, linesOf } from "./tabs";
 
 /** The real paths of the open folders that are on this machine's disk. */
 export function openFolders(): string[] {
@@ -41,14 +41,7 @@ export function watchEditor(subscriptions: vscode.Disposable[]): EditorSenses {
       const { document, selection } = vscode.window.activeTextEditor ?? {};
       const path = document && fileOf(document.uri);
       if (!path || !selection) return undefined;
-      const { start, end } = selection;
-      // Selecting whole lines leaves the cursor at the start of the next.
-      return {
-        path,
-        lines: selection.isEmpty
-          ? undefined
-          : [start.line + 1, end.character === 0 ? end.line : end.line + 1],
-      };
+      return { path, lines: selection.isEmpty ? undefined : linesOf(selection) };
     },
     ...watchDocuments(subscriptions),
     ...watchDiagnostics(subscriptions),

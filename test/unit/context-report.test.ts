@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import chinese from "../../l10n/bundle.l10n.zh-cn.json";
 import { createTurnStats } from "../../src/context/turn-stats";
+import { setBundle } from "../../src/text/l10n";
 import { contextReporter } from "../../src/webview/inspector/context-report";
 import { readPage, RULE, startSmall } from "../support/long-chats";
 import { call } from "../support/model-server";
@@ -77,6 +79,23 @@ describe("stored against visible", () => {
       rows.find(({ title }) => title === "read_file page0.txt").reason,
       /even with stubs it needed/,
     );
+  });
+
+  it("gives every reason in the user's language", () => {
+    setBundle(chinese);
+    try {
+      const reasons = agent
+        .turns()
+        .flatMap((_, index) => ["", "line 20"].flatMap((search) => ask(index + 1, { search }).rows))
+        .map(({ reason }) => reason);
+      assert.deepEqual(
+        reasons.filter((reason) => /^[a-z]/i.test(reason)),
+        [],
+      );
+      assert.ok(reasons.some((reason) => reason.includes("被截去的部分")));
+    } finally {
+      setBundle();
+    }
   });
 
   it("says whether the model could see a text", () => {

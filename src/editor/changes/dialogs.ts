@@ -5,20 +5,19 @@ import { type FilePlan, needsWrite } from "../../agent/undo/file-plan";
 import { planRestore, type RestorePlan, type RestoreRequest } from "../../agent/undo/plan";
 import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../agent/undo/preview";
 import { restore } from "../../agent/undo/restore";
+import { clip, oneLine } from "../../text/clip";
 import { tCount } from "../../text/l10n";
 import { quote } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
-import { visible } from "../../text/visible";
 import { activeBranch } from "../../transcript/branch";
 import type { EventOf } from "../../transcript/events";
-import type { CurrentChat } from "../current-chat";
-import { plainText } from "../plain-text";
+import { type CurrentChat, whyNoChat } from "../current-chat";
+import { plainLabel, plainText } from "../plain-text";
 
 const MAX_MESSAGE_SHOWN = 80;
 const MAX_NAME_IN_BUTTON = 24;
 const LIST_ALL = vscode.l10n.t("List All Files…");
 
-const labelOf = (text: string): string => plainText(visible(text));
 const warn = (message: string): undefined => void vscode.window.showWarningMessage(plainText(message));
 
 /** Resolves to the `seq` of one of the user's messages. */
@@ -47,7 +46,7 @@ export async function confirmAndRestore(
   alwaysAsks: boolean,
 ): Promise<EventOf<"review" | "rewind"> | undefined> {
   const { chat } = current;
-  if (!chat) return warn(current.failure ?? vscode.l10n.t("Open a folder first."));
+  if (!chat) return warn(whyNoChat(current));
   for (let isAgain = false; ; isAgain = true) {
     if (chat.isBusy()) return warn(vscode.l10n.t("A task is running. Stop it first."));
     const plan = await planRestore(chat, request).catch((error: Error) => warn(error.message));
@@ -107,7 +106,7 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
   if (answer === undefined) return undefined;
   if (answer === LIST_ALL) {
     const blocked = plan.blocked.map(({ path, why }) => ({
-      label: labelOf(path),
+      label: plainLabel(path),
       description: vscode.l10n.t("cannot be restored"),
       detail: plainText(why),
     }));
@@ -133,7 +132,7 @@ async function chooseFiles(files: FilePlan[]): Promise<string[] | undefined> {
 
 function itemOf(plan: FilePlan): vscode.QuickPickItem & { file: string } {
   const { file, path } = plan;
-  return { file, label: labelOf(path), description: describeEffect(plan), detail: describeConcerns(plan) };
+  return { file, label: plainLabel(path), description: describeEffect(plan), detail: describeConcerns(plan) };
 }
 
 function wordsFor(chat: Chat, { request, kind, files }: RestorePlan): { question: string; verb: string } {
@@ -160,7 +159,5 @@ function wordsFor(chat: Chat, { request, kind, files }: RestorePlan): { question
 }
 
 function excerptOf({ text }: EventOf<"user">): string {
-  const line = restoreTags(text).trim().replace(/\s+/g, " ");
-  const cut = line.length > MAX_MESSAGE_SHOWN ? `${line.slice(0, MAX_MESSAGE_SHOWN)}…` : line;
-  return labelOf(cut.toWellFormed());
+  return plainLabel(clip(oneLine(restoreTags(text)), MAX_MESSAGE_SHOWN));
 }

@@ -2,7 +2,6 @@ import * as vscode from "vscode";
 import { keepChanges } from "../../agent/undo/changes";
 import type { RestoreRequest } from "../../agent/undo/plan";
 import { activeBranch } from "../../transcript/branch";
-import type { FromRewind } from "../../webview/chat/rewind-protocol";
 import { throughLinks } from "../../workspace/workspace";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
@@ -46,7 +45,7 @@ export function registerChanges(
     return rewind(last?.seq);
   }
 
-  page.listen<FromRewind>((message) => {
+  page.listen((message) => {
     if (message.type === "rewind") void rewind(message.to);
     if (message.type === "undoRevert") void restore({ kind: "undo_revert", review: message.review });
   });

@@ -4,13 +4,14 @@ import { type Change, changeOf, unreviewedEdits } from "../../agent/undo/changes
 import { historyOf } from "../../agent/undo/history";
 import type { LineCounts } from "../../agent/undo/merge";
 import { describeConcerns } from "../../agent/undo/preview";
+import { sum } from "../../text/counts";
 import { tCount } from "../../text/l10n";
 import { visible } from "../../text/visible";
 import type { ChatEvent } from "../../transcript/events";
 import { stampOf } from "../../workspace/files";
 import type { CurrentChat } from "../current-chat";
 import { onFileEvent } from "../file-events";
-import { plainText } from "../plain-text";
+import { plainLabel } from "../plain-text";
 import { soon } from "../soon";
 import { uriOf } from "../tabs";
 import type { ChangeDiffs } from "./diffs";
@@ -77,9 +78,8 @@ export function registerChangesView(
 
   async function redraw(): Promise<void> {
     drawn = await items();
-    const sum = (kind: keyof LineCounts): number =>
-      drawn.reduce((total, { counts }) => total + counts[kind], 0);
-    view.description = `${tCount(drawn.length, "{0} file", "{0} files")}, +${sum("added")} −${sum("removed")}`;
+    const total = (kind: keyof LineCounts): number => sum(drawn, ({ counts }) => counts[kind]);
+    view.description = `${tCount(drawn.length, "{0} file", "{0} files")}, +${total("added")} −${total("removed")}`;
     redrawn.fire(undefined);
     await vscode.commands.executeCommand("setContext", "tally.hasChanges", drawn.length > 0);
   }
@@ -106,9 +106,9 @@ export function registerChangesView(
     vscode.workspace.onDidChangeTextDocument(({ document }) => forget(document.uri)),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => forget(uri)),
     vscode.workspace.onDidChangeWorkspaceFolders(forgetAll),
-    current.onChange((change) => {
-      if (change.kind === "opened") forgetAll();
-      if (change.kind === "event" && CHANGING.includes(change.event.type)) redrawSoon();
+    current.onChange(({ kind, event }) => {
+      if (kind === "opened") forgetAll();
+      if (event && CHANGING.includes(event.type)) redrawSoon();
     }),
   );
   redrawSoon();
@@ -135,10 +135,10 @@ function itemOf({ file, path: name, revert }: Change, uri: vscode.Uri, command: 
     id: file,
     file,
     counts,
-    label: plainText(visible(path.basename(file))),
+    label: plainLabel(path.basename(file)),
     description: [
       plan && (isNew ? vscode.l10n.t("+{0} new", counts.added) : `+${counts.added} −${counts.removed}`),
-      folder !== "." && plainText(visible(folder)),
+      folder !== "." && plainLabel(folder),
     ]
       .filter(Boolean)
       .join(" · "),

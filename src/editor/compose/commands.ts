@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../agent/chat";
 import { InputError } from "../../agent/input-error";
-import type { CurrentChat } from "../current-chat";
+import { type CurrentChat, whyNoChat } from "../current-chat";
 import { plainText } from "../plain-text";
 import { addToDraft, withConsent } from "./attach";
 import type { Draft } from "./draft";
@@ -46,7 +46,7 @@ export function registerComposeCommands(
   for (const [name, action] of Object.entries({ addToChat, fixProblem })) {
     const command = async (first?: unknown, second?: unknown): Promise<void> => {
       try {
-        if (!current.chat) throw new InputError(current.failure ?? vscode.l10n.t("Open a folder first."));
+        if (!current.chat) throw new InputError(whyNoChat(current));
         await action(current.chat, first, second);
       } catch (error) {
         void vscode.window.showWarningMessage(plainText((error as Error).message));

@@ -1,11 +1,11 @@
 import * as path from "node:path";
 import { createOutbox, type Outbox, type Unsent } from "../../agent/outbox";
 import type { UserMessage } from "../../agent/user-message";
+import { startOf } from "../../text/clip";
 import { shortHash } from "../../text/hash";
 import { MAX_BYTES } from "../../tools/read-image";
 import type { Mention } from "../../transcript/attachments";
 import { chipOf, withAdded, withoutSent } from "../../webview/chat/composer/content";
-import type { ToComposer } from "../../webview/chat/composer/protocol";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { openDraftStore } from "./store";
@@ -44,8 +44,7 @@ export function idOf(mention: Mention): string {
   return id;
 }
 
-export function createDraft(current: CurrentChat, page: ChatPage): Draft & { dispose(): void } {
-  const post = (message: ToComposer): void => page.post(message);
+export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & { dispose(): void } {
   let problem: string | undefined;
   const store = openDraftStore(path.join(path.dirname(current.folder), "draft"), (message) => {
     problem = message;
@@ -64,7 +63,7 @@ export function createDraft(current: CurrentChat, page: ChatPage): Draft & { dis
       type: "composerState",
       chips: mentions.map((mention) => chipOf(mention, idOf(mention))),
       waiting: (outbox?.all() ?? []).flatMap(({ id, due, message }) => {
-        const preview = message.text.slice(0, PREVIEW_LENGTH).toWellFormed();
+        const preview = startOf(message.text, PREVIEW_LENGTH);
         return due === "now" ? [] : { id, due, preview, attachments: message.mentions?.length ?? 0 };
       }),
       isEditing: draft.editing() !== undefined,
@@ -100,11 +99,10 @@ export function createDraft(current: CurrentChat, page: ChatPage): Draft & { dis
       });
   }
 
-  const listener = current.onChange((change) => {
-    if (change.kind === "state") outbox?.moveOn();
-    const isRewind = change.kind === "event" && change.event.type === "rewind";
-    if (change.kind === "opened") followChat();
-    if (change.kind === "opened" || isRewind) draft.setEditing(undefined);
+  const listener = current.onChange(({ kind, event }) => {
+    if (kind === "state") outbox?.moveOn();
+    if (kind === "opened") followChat();
+    if (kind === "opened" || event?.type === "rewind") draft.setEditing(undefined);
   });
 
   const draft: Draft & { dispose(): void } = {

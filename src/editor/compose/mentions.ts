@@ -1,11 +1,13 @@
-import { statSync } from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { objectionsTo } from "../../agent/attach";
 import { InputError } from "../../agent/input-error";
 import { isLikelySecret } from "../../permissions/paths";
+import { clip, oneLine } from "../../text/clip";
 import type { Mention } from "../../transcript/attachments";
+import { isFolder } from "../../workspace/files";
 import { displayPath, throughLinks, type Workspace } from "../../workspace/workspace";
+import { linesOf } from "../tabs";
 import { isProblem } from "./fix-action";
 
 const MAX_SELECTION_LENGTH = 1_000_000;
@@ -27,13 +29,7 @@ export function fileMention(workspace: Workspace, uri: vscode.Uri): Mention {
     throw new InputError(
       vscode.l10n.t("Only a file on disk can be attached whole. Select the text that you want instead."),
     );
-  const isFolder = statSync(uri.fsPath, { throwIfNoEntry: false })?.isDirectory();
-  return { kind: isFolder ? "folder" : "file", path: named };
-}
-
-/** Selecting whole lines leaves the cursor at the start of the next. */
-export function linesOf({ start, end }: vscode.Range): [number, number] {
-  return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
+  return { kind: isFolder(uri.fsPath) ? "folder" : "file", path: named };
 }
 
 function rangeMention(workspace: Workspace, document: vscode.TextDocument, range: vscode.Range): Mention {
@@ -86,8 +82,7 @@ export function problemsMention(problems: Problem[]): Mention {
 
 function describe({ path: named, range: { start }, severity, message, source, code }: Problem): string {
   const origin = [source, typeof code === "object" ? code.value : code].filter(Boolean).join(" ");
-  const words = message.replace(/\s+/g, " ");
-  const shown = words.length > MAX_PROBLEM_LENGTH ? `${words.slice(0, MAX_PROBLEM_LENGTH)}…` : words;
+  const shown = clip(oneLine(message), MAX_PROBLEM_LENGTH);
   const kind = severity === vscode.DiagnosticSeverity.Error ? "error" : "warning";
   return `${named}:${start.line + 1}:${start.character + 1}: ${kind}: ${shown}${origin && ` (${origin})`}`;
 }

@@ -1,9 +1,10 @@
+import { linesOf } from "../tabs";
 import { stat } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { MentionOption, ToComposer } from "../../webview/chat/composer/protocol";
 import { displayPath, rootOf, type Workspace } from "../../workspace/workspace";
-import { linesOf, pathOf, workspaceProblems } from "./mentions";
+import { pathOf, workspaceProblems } from "./mentions";
 import { listPlaces, matchPlaces, type Place } from "./paths";
 
 const MAX_OFFERED = 50;

@@ -4,8 +4,8 @@ import { requireSendable } from "../../agent/user-message";
 import type { Mention } from "../../transcript/attachments";
 import { attachmentsOf } from "../../transcript/user-messages";
 import { EDITOR_COMMANDS } from "../../webview/chat/composer/content";
-import type { FromComposer, MentionOption, ToComposer } from "../../webview/chat/composer/protocol";
-import type { FromRewind } from "../../webview/chat/rewind-protocol";
+import type { MentionOption } from "../../webview/chat/composer/protocol";
+import type { FromChat } from "../../webview/chat/protocol";
 import { runFromChat } from "../chat-commands";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
@@ -16,20 +16,18 @@ import { beginEdit, cancelEdit, reuse, rewindForEdit } from "./earlier";
 import { problemsMention, selectionMentions, workspaceProblems } from "./mentions";
 import { createOffers } from "./offers";
 
-type Request = FromComposer | FromRewind | { type: "ready" };
-
 export function registerComposer(
   context: vscode.ExtensionContext,
   current: CurrentChat,
   page: ChatPage,
 ): void {
-  const post = (message: ToComposer): void => page.post(message);
+  const { post } = page;
   const draft = createDraft(current, page);
   const offer = createOffers(post);
 
   async function send(
     chat: Chat,
-    { text, due, timeBudgetMs }: Extract<Request, { type: "send" }>,
+    { text, due, timeBudgetMs }: Extract<FromChat, { type: "send" }>,
   ): Promise<void> {
     // Attachments mean nothing to a compaction, and stay for the next message.
     const isCommand = compactFocusOf(text) !== undefined;
@@ -61,7 +59,7 @@ export function registerComposer(
     if (mention?.image) post({ type: "imageData", id, data: mention.image.data });
   }
 
-  function inChat(chat: Chat, request: Request): unknown {
+  function inChat(chat: Chat, request: FromChat): unknown {
     switch (request.type) {
       case "send":
         return send(chat, request);
@@ -90,7 +88,7 @@ export function registerComposer(
     }
   }
 
-  function handle(request: Request): unknown {
+  function handle(request: FromChat): unknown {
     switch (request.type) {
       case "composerReady":
         return draft.showAll();
@@ -110,7 +108,7 @@ export function registerComposer(
     }
   }
 
-  page.listen<FromComposer | FromRewind>(async (request) => {
+  page.listen(async (request) => {
     try {
       await handle(request);
     } catch (error) {
@@ -127,8 +125,7 @@ export function registerComposer(
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration("tally") && draft.report(undefined),
     ),
-    current.onChange((change) => {
-      const event = change.kind === "event" ? change.event : undefined;
+    current.onChange(({ event }) => {
       if (event?.type === "rewind" && current.chat && draft.isEmpty())
         void reuse(current.chat, draft, event.to);
     }),

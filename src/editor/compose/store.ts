@@ -28,7 +28,7 @@ const restSchema = z.object({
 });
 
 /** All that is kept but the text in the box. */
-export type Kept = Omit<z.infer<typeof restSchema>, "version">;
+type Kept = Omit<z.infer<typeof restSchema>, "version">;
 
 export interface DraftStore {
   load(): Kept & { text: string };

@@ -3,7 +3,6 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { visible } from "../../text/visible";
 import { deleteTranscript } from "../../transcript/delete";
 import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
 import { openLog } from "../../transcript/log";
@@ -11,8 +10,8 @@ import { describeDamage, parseTranscript } from "../../transcript/read";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import { type CurrentChat, isWorking } from "../current-chat";
 import { log } from "../log";
-import { plainText } from "../plain-text";
-import { type ChatSummary, MAX_TITLE_LENGTH, oneLine } from "./summaries";
+import { plainLabel, plainText } from "../plain-text";
+import { type ChatSummary, MAX_TITLE_LENGTH, normalLine } from "./summaries";
 
 export type Action = (chat: ChatSummary, current: CurrentChat) => Promise<void>;
 
@@ -22,11 +21,11 @@ export const renameChat: Action = async ({ file, title }, current) => {
     value: title,
     prompt: vscode.l10n.t("With no name, the chat is listed by its first message."),
     validateInput: (value) =>
-      oneLine(value).length > MAX_TITLE_LENGTH
+      normalLine(value).length > MAX_TITLE_LENGTH
         ? vscode.l10n.t("A name has at most {0} characters.", MAX_TITLE_LENGTH)
         : undefined,
   });
-  const text = oneLine(given ?? title);
+  const text = normalLine(given ?? title);
   if (text === title) return;
   if (current.chat?.file === file) return current.chat.rename(text);
   // The log would make a new file for it.
@@ -47,7 +46,7 @@ export const deleteChat: Action = async ({ file, title }, current) => {
         "Its messages, snapshots and command outputs are deleted for good. Your files stay as they are, and Tally can no longer revert this chat's edits.",
       ),
     ];
-    const question = vscode.l10n.t('Delete the chat "{0}"?', plainText(visible(title)));
+    const question = vscode.l10n.t('Delete the chat "{0}"?', plainLabel(title));
     const options = { modal: true, detail: detail.filter(Boolean).join(" ") };
     if (!(await vscode.window.showWarningMessage(question, options, vscode.l10n.t("Delete")))) return;
     // The user is not taken out of a chat that then stays.
@@ -59,9 +58,7 @@ export const deleteChat: Action = async ({ file, title }, current) => {
     if (!(error instanceof TranscriptBusyError)) throw error;
     throw new Error(
       vscode.l10n.t("A task is running in this chat in another window. Stop it there, then delete the chat."),
-      {
-        cause: error,
-      },
+      { cause: error },
     );
   }
 };

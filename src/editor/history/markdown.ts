@@ -3,7 +3,7 @@ import { t } from "../../text/l10n";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { nameOf } from "../../webview/chat/composer/content";
 import { type CallRow, createRows } from "../../webview/chat/rows";
-import { oneLine, titleOf } from "./summaries";
+import { normalLine, titleOf } from "./summaries";
 
 /** The parser skips what is nested 100 deep, and another viewer might not. */
 const MAX_LEVEL = 90;
@@ -58,7 +58,7 @@ function aside(text: string): string {
 }
 
 function describeCall({ tool, subject, state, outcome }: CallRow, diff: string | undefined): string {
-  const words = oneLine(subject);
+  const words = normalLine(subject);
   const ticks = longerThanAnyIn(words, 1);
   const shown = words && ` ${ticks}${words.includes("`") ? ` ${words} ` : words}${ticks}`;
   const notes = [state !== "ok" && state.replace("_", " "), outcome].filter(Boolean).join(": ");
@@ -97,5 +97,5 @@ function longerThanAnyIn(text: string, least: number): string {
 }
 
 function escaped(text: string): string {
-  return oneLine(text).replace(/[\\`*[\]<&#~]|\b_|_\b/g, "\\$&");
+  return normalLine(text).replace(/[\\`*[\]<&#~]|\b_|_\b/g, "\\$&");
 }

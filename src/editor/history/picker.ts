@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import { visible } from "../../text/visible";
-import { plainText } from "../plain-text";
+import { plainLabel } from "../plain-text";
 import { soon } from "../soon";
 import { type Action, deleteChat, exportChat, renameChat } from "./actions";
 import { type Hit, searchChats } from "./search";
@@ -105,9 +104,9 @@ function itemOf({ chat, excerpt }: Hit, currentFile: string): Item {
   ];
   return {
     chat,
-    label: plainText(visible(chat.title)),
+    label: plainLabel(chat.title),
     description: notes.filter(Boolean).join(" · "),
-    detail: excerpt && plainText(visible(excerpt)),
+    detail: excerpt && plainLabel(excerpt),
     // The editor's own filter sees only what the row shows.
     alwaysShow: true,
     buttons: BUTTONS,

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { switchChat } from "../chat-commands";
 import type { CurrentChat } from "../current-chat";
-import { plainText } from "../plain-text";
+import { showError } from "../plain-text";
 import { type Action, deleteChat, exportChat, renameChat } from "./actions";
 import { createChatPicker } from "./picker";
 import { type ChatSummary, listChatFiles, summarize } from "./summaries";
@@ -12,7 +12,7 @@ export function registerHistory({ subscriptions }: vscode.ExtensionContext, curr
     action(chat, current).then(
       () => true,
       (error: Error) => {
-        void vscode.window.showErrorMessage(plainText(error.message));
+        showError(error);
         return false;
       },
     );

@@ -1,4 +1,5 @@
-import { type ChatSummary, oneLine } from "./summaries";
+import { literally } from "../../context/search";
+import { type ChatSummary, normalLine } from "./summaries";
 
 const BEFORE = 30;
 const AFTER = 90;
@@ -11,9 +12,9 @@ export interface Hit {
 
 /** The chats that hold every word, in any letter case. Those whose title holds them all come first. */
 export function searchChats(chats: readonly ChatSummary[], query: string): Hit[] {
-  const words = oneLine(query)
+  const words = normalLine(query)
     .split(" ")
-    .map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
+    .map((word) => new RegExp(literally(word), "i"));
   const byTitle: Hit[] = [];
   const byText: Hit[] = [];
   for (const chat of chats) {
@@ -33,6 +34,6 @@ function excerptAt(text: string, at: number): string {
   const lineStart = text.lastIndexOf("\n", at) + 1;
   const start = Math.max(lineStart, at - BEFORE);
   const end = at + AFTER;
-  const excerpt = oneLine(text.slice(start, end)).toWellFormed();
+  const excerpt = normalLine(text.slice(start, end)).toWellFormed();
   return `${start > lineStart ? "…" : ""}${excerpt}${end < text.length ? "…" : ""}`;
 }

@@ -1,5 +1,6 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import * as path from "node:path";
+import { oneLine } from "../../text/clip";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
@@ -51,11 +52,11 @@ export function titleOf(events: readonly ChatEvent[]): string | undefined {
   const title =
     named ||
     (first && (restoreTags(first.text).trimStart() || wordsOf(first)).slice(0, 10 * MAX_TITLE_LENGTH));
-  return title ? oneLine(title).slice(0, MAX_TITLE_LENGTH).toWellFormed() : undefined;
+  return title ? normalLine(title).slice(0, MAX_TITLE_LENGTH).toWellFormed() : undefined;
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim().normalize();
+export function normalLine(text: string): string {
+  return oneLine(text).normalize();
 }
 
 /** A message may be nothing but attachments, so their names count too. */

@@ -2,8 +2,7 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import type { Input } from "../../mcp/config-file";
 import { type Definition, SETTING } from "../../mcp/definitions";
-import { visible } from "../../text/visible";
-import { plainText } from "../plain-text";
+import { plainLabel, plainText } from "../plain-text";
 
 const keptSchema = z.object({ sha256: z.string(), value: z.string() });
 
@@ -47,13 +46,13 @@ export async function askFor(
 
 async function prompt(input: Input, title: string): Promise<string | undefined> {
   const { id, description = id, password, options } = input;
-  const question = plainText(visible(description));
+  const question = plainLabel(description);
   if (!options) {
     // A default behind dots would be a part of the command that nobody has seen.
     const value = password ? undefined : input.default;
     return vscode.window.showInputBox({ title, prompt: question, password, value, ignoreFocusOut: true });
   }
-  const items = options.map((value) => ({ value, label: plainText(visible(value)) }));
+  const items = options.map((value) => ({ value, label: plainLabel(value) }));
   return (await vscode.window.showQuickPick(items, { title, placeHolder: question, ignoreFocusOut: true }))
     ?.value;
 }

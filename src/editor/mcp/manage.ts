@@ -3,11 +3,12 @@ import { recordAnswer } from "../../mcp/approvals";
 import { toolsOf } from "../../mcp/catalog";
 import { isAdmitted, type McpServer, type ServerState } from "../../mcp/server";
 import type { McpServers } from "../../mcp/servers";
+import { oneLine, startOf } from "../../text/clip";
 import { tCount } from "../../text/l10n";
 import { visible } from "../../text/visible";
-import { plainText } from "../plain-text";
+import { mcpLog } from "../log";
+import { plainLabel } from "../plain-text";
 import { openSource } from "./dialogs";
-import { serverOutput } from "./output";
 
 interface Item extends vscode.QuickPickItem {
   act?(): unknown;
@@ -23,7 +24,7 @@ const STATES: Record<ServerState, [icon: string, label: string]> = {
   failed: ["error", vscode.l10n.t("Failed")],
 };
 
-const shown = (text: string): string => plainText(visible(text.replace(/\s+/g, " ").slice(0, 600)));
+const shown = (text: string): string => plainLabel(startOf(oneLine(text), 600));
 
 export async function manage(servers: McpServers): Promise<void> {
   if (!vscode.workspace.isTrusted)
@@ -88,7 +89,7 @@ function manageOne(server: McpServer): Promise<void> {
         act: () => withdraw(server),
       },
     { label: `$(go-to-file) ${vscode.l10n.t("Open Definition")}`, act: () => openSource(definition.file) },
-    { label: `$(output) ${vscode.l10n.t("Show Log")}`, act: () => serverOutput().show() },
+    { label: `$(output) ${vscode.l10n.t("Show Log")}`, act: () => mcpLog().show() },
   ];
   const tools = [...toolsOf(server)].map(([name, { description }]) => ({
     label: `$(tools) ${name}`,

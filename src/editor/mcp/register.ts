@@ -2,12 +2,12 @@ import * as vscode from "vscode";
 import { SETTING } from "../../mcp/definitions";
 import { isObject } from "../../mcp/schema";
 import { createServers, type McpServers } from "../../mcp/servers";
-import { plainText } from "../plain-text";
-import { readSettings } from "../settings";
+import { mcpLog } from "../log";
+import { showError } from "../plain-text";
+import { validSettings } from "../settings";
 import { openFolders } from "../workspace";
 import { askFor, confirm } from "./dialogs";
 import { manage } from "./manage";
-import { serverOutput } from "./output";
 
 /** The window's servers. None starts before a task, or before the user asks. */
 export function registerMcp({ secrets, subscriptions }: vscode.ExtensionContext): McpServers {
@@ -23,16 +23,14 @@ export function registerMcp({ secrets, subscriptions }: vscode.ExtensionContext)
       const own = vscode.workspace.getConfiguration().inspect(SETTING)?.globalValue;
       return isObject(own) ? own : undefined;
     },
-    modelKey: async () => (await readSettings(secrets).catch(() => undefined))?.endpoint.key,
+    modelKey: async () => (await validSettings(secrets))?.endpoint.key,
     confirm,
     askFor: (input, definition, afresh) => askFor(secrets, input, definition, afresh),
-    log: (id, line) => serverOutput().info(`${id}: ${line}`),
+    log: (id, line) => mcpLog().info(`${id}: ${line}`),
   });
   subscriptions.push(
     { dispose: () => void servers.close() },
-    vscode.commands.registerCommand("tally.manageMcpServers", () =>
-      manage(servers).catch(({ message }: Error) => void vscode.window.showErrorMessage(plainText(message))),
-    ),
+    vscode.commands.registerCommand("tally.manageMcpServers", () => manage(servers).catch(showError)),
   );
   return servers;
 }

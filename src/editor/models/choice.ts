@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { AgentSettings } from "../../agent/settings";
-import { type Endpoint, isSetUp } from "../../models/endpoint";
+import { ANTHROPIC_URL, type Endpoint, isSetUp, OPENAI_URL } from "../../models/endpoint";
 import type { ModelInfo } from "../../models/model";
-import { readSettings, rememberedServers, saveSettings, type Server } from "../settings";
+import { rememberedServers, saveSettings, type Server, validSettings } from "../settings";
 
 export type Source = Pick<Endpoint, "provider" | "url">;
 
@@ -31,7 +31,7 @@ export async function useModel(
   source: Source,
   model: ModelInfo,
 ): Promise<void> {
-  const before = await readSettings(secrets).catch(() => undefined);
+  const before = await validSettings(secrets);
   const isSameServer = before !== undefined && isSameSource(before.endpoint, source);
   if (isSameServer && before.model === model.id) return;
   const { provider = "anthropic", url } = source;
@@ -59,4 +59,11 @@ function warnOfProfile(): void {
       (choice) =>
         choice && vscode.commands.executeCommand("workbench.action.openSettings", "tally.modelProfile"),
     );
+}
+
+export function serverName({ provider, url }: Pick<Endpoint, "provider" | "url">): string {
+  if (provider === "editor") return vscode.env.appName;
+  if (url === ANTHROPIC_URL) return "Anthropic API";
+  if (url === OPENAI_URL) return "OpenAI API";
+  return url.replace(/^https?:\/\//, "");
 }

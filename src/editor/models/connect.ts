@@ -14,9 +14,8 @@ import type { ModelInfo } from "../../models/model";
 import { listModels, testConnection } from "../../models/provider";
 import { plainText } from "../plain-text";
 import { configuredEndpoint, configuredModel, endpointFor, NO_KEY, secretName } from "../settings";
-import { useModel } from "./choice";
+import { serverName, useModel } from "./choice";
 import { EDITOR_SOURCE, listEditorModels } from "./language-models";
-import { serverName } from "./names";
 import { askForModelId, describeModel } from "./picker";
 import { SEPARATOR } from "./quick-pick";
 

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { ModelError } from "../../models/model";
+import { oneLine, startOf } from "../../text/clip";
 
 // Past its three codes the editor passes on whatever the model's extension threw, so there are only words to go by.
 const OVERFLOW =
@@ -18,10 +19,7 @@ export function missingModel(model: string): ModelError {
 /** Only what is known to pass is tried again, as each request may count against a quota. */
 export function explainError(error: unknown, model: string): ModelError {
   if (error instanceof ModelError) return error;
-  const said = (error instanceof Error ? error.message : String(error))
-    .replace(/\s+/g, " ")
-    .trim()
-    .slice(0, 400);
+  const said = startOf(oneLine(error instanceof Error ? error.message : String(error)), 400);
   const fatal = (message: string): ModelError => new ModelError("fatal", message);
   switch (error instanceof vscode.LanguageModelError ? error.code : undefined) {
     case "NoPermissions":

@@ -3,12 +3,12 @@ import type { AgentSettings } from "../../agent/settings";
 import { createMeter } from "../../context/meter";
 import { isSetUp } from "../../models/endpoint";
 import { priceOf } from "../../models/price";
-import type { FromModelParts, ToMeter, ToModelBar } from "../../webview/chat/model-protocol";
+import type { ToMeter, ToModelBar } from "../../webview/chat/protocol";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
-import { readSettings } from "../settings";
+import { onSettingsChange, validSettings } from "../settings";
 import { MODE_NAMES } from "./approval-mode";
-import { serverName } from "./names";
+import { serverName } from "./choice";
 
 /** Keeps the chat's meter and its model and approval buttons up to date. */
 export function feedModelParts(
@@ -16,7 +16,6 @@ export function feedModelParts(
   current: CurrentChat,
   page: ChatPage,
 ): vscode.Disposable {
-  /** Missing while they are not valid, which the chat reports elsewhere. */
   let settings: AgentSettings | undefined;
   let reading: Promise<unknown> | undefined;
   let postedMeter = "";
@@ -29,7 +28,7 @@ export function feedModelParts(
   }
 
   async function refresh(): Promise<void> {
-    const mine = (reading = readSettings(secrets).catch(() => undefined));
+    const mine = (reading = validSettings(secrets));
     const read = await mine;
     if (reading !== mine) return;
     [settings, postedMeter] = [read, ""];
@@ -37,11 +36,10 @@ export function feedModelParts(
     postMeter();
   }
 
-  page.listen<FromModelParts>(({ type }) => type === "watchModel" && refresh());
+  page.listen(({ type }) => type === "watchModel" && refresh());
   return vscode.Disposable.from(
     current.onChange(({ kind }) => reading && (kind === "opened" || kind === "event") && postMeter()),
-    secrets.onDidChange(refresh),
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("tally") && refresh()),
+    onSettingsChange(secrets, refresh),
   );
 }
 

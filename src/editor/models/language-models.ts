@@ -9,7 +9,7 @@ type LanguageModel = vscode.LanguageModelChat & {
 export const EDITOR_SOURCE = { provider: "editor", url: "vscode.lm" } as const;
 
 /** Two vendors may offer the same id. */
-export function idOf({ vendor, id }: LanguageModel): string {
+function idOf({ vendor, id }: LanguageModel): string {
   return `${vendor}/${id}`;
 }
 

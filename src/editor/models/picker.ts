@@ -8,15 +8,14 @@ import { roundedCount } from "../../text/counts";
 import { plainText } from "../plain-text";
 import {
   endpointFor,
-  readSettings,
   rememberedServers,
   saveSettings,
   secretName,
   type Server,
+  validSettings,
 } from "../settings";
-import { isSameSource, knownServers, type Source, useModel } from "./choice";
+import { isSameSource, knownServers, serverName, type Source, useModel } from "./choice";
 import { EDITOR_SOURCE, listEditorModels } from "./language-models";
-import { serverName } from "./names";
 import { marked, pickFrom, SEPARATOR } from "./quick-pick";
 
 interface Offer {
@@ -34,7 +33,7 @@ interface Item extends vscode.QuickPickItem {
 /** Offers the models of each connected server and of the editor, as their lists arrive. */
 export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
   // Choosing a model may be how the user mends the settings.
-  const settings = await readSettings(secrets).catch(() => undefined);
+  const settings = await validSettings(secrets);
   const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
   const fromServers = knownServers(inUse).map((source): Offer & { source: Server } => ({ source }));
   const fromEditor: Offer = { source: EDITOR_SOURCE };

@@ -77,7 +77,7 @@ async function exchange(
   const parts = messages
     .flatMap(({ content }) => content)
     .flatMap((part): EditorPart[] => (part.type === "toolResult" ? part.content : [part]));
-  const textTokens = await count([JSON.stringify(tools ?? []), ...parts.map(textOf)].join("\n"));
+  const textTokens = await count([JSON.stringify(tools ?? []), ...parts.map(countedText)].join("\n"));
   const { maxInputTokens } = model;
   // An extension may otherwise drop what does not fit, and say nothing.
   if (textTokens && maxInputTokens > 0 && textTokens > maxInputTokens) {
@@ -123,7 +123,7 @@ async function readReply(
   return { content: blocks.filter((block) => block.type !== "text" || block.text.trim() !== ""), stopReason };
 }
 
-function textOf(part: EditorPart): string {
+function countedText(part: EditorPart): string {
   if (part.type === "toolCall") return part.name + JSON.stringify(part.input);
   return part.type === "text" ? part.value : "";
 }

@@ -1,9 +1,7 @@
 import * as vscode from "vscode";
-import type { FromModelParts } from "../../webview/chat/model-protocol";
-import { runFromChat } from "../chat-commands";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
-import { plainText } from "../plain-text";
+import { showError } from "../plain-text";
 import { pickApprovalMode } from "./approval-mode";
 import { connectServer, removeApiKey, setApiKey } from "./connect";
 import { setPrice, setSpendLimit } from "./costs";
@@ -15,25 +13,20 @@ export function registerModels(
   current: CurrentChat,
   page: ChatPage,
 ): void {
-  const fromPage = {
+  const commands = {
     pickModel: () => pickModel(secrets),
     pickApprovalMode,
     setPrice: () => setPrice(secrets, current),
     setSpendLimit: () => setSpendLimit(secrets),
-  };
-  const commands = {
-    ...fromPage,
     setApiKey: () => setApiKey(secrets),
     removeApiKey: () => removeApiKey(secrets),
     connectServer: () => connectServer(secrets),
   };
-  // The editor shows a command's failure only if it was run from the palette.
-  const report = (error: Error): void => void vscode.window.showErrorMessage(plainText(error.message));
   subscriptions.push(
     feedModelParts(secrets, current, page),
+    // The editor shows a command's failure only if it was run from the palette.
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`tally.${name}`, () => run().catch(report)),
+      vscode.commands.registerCommand(`tally.${name}`, () => run().catch(showError)),
     ),
   );
-  page.listen<FromModelParts>(({ type }) => Object.hasOwn(fromPage, type) && runFromChat(`tally.${type}`));
 }

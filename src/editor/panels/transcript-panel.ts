@@ -8,7 +8,7 @@ import { restoreTags } from "../../text/tags";
 import { briefOf, describeSources } from "../../webview/parts/describe-events";
 import type { FromPanel, Overview, ToPanel } from "../../webview/parts/panel-protocol";
 import { showPage } from "../page";
-import { plainText } from "../plain-text";
+import { showError } from "../plain-text";
 import { soon } from "../soon";
 
 export interface Subject {
@@ -174,7 +174,7 @@ export function openTranscriptPanel<Message>(
     try {
       await onMessage(message);
     } catch (error) {
-      void vscode.window.showErrorMessage(plainText((error as Error).message));
+      showError(error);
     }
   });
   // Once the editor has been told to open the page, so that the two load side by side.

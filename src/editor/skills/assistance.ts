@@ -4,9 +4,8 @@ import { catalogTokens } from "../../skills/catalog";
 import { KEY_HELP } from "../../skills/keys";
 import type { LintTarget } from "../../skills/lint";
 import { estimateTokens } from "../../text/tokens";
-import { isSkillDocument, SKILL_FILES, skillIn } from "./documents";
+import { editorRange, isSkillDocument, SKILL_FILES, skillIn } from "./documents";
 import type { Library } from "./library";
-import { editorRange } from "./ranges";
 
 const { Property, Snippet, Value, Variable } = vscode.CompletionItemKind;
 const ARGUMENTS_HELP = vscode.l10n.t(

@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import { CHAT_COMMANDS, type Skill, slashName, slashSkills } from "../../skills/skill";
+import { oneLine, startOf } from "../../text/clip";
 import { visible } from "../../text/visible";
-import type { SlashCommand, SlashOffer, SlashRequest } from "../../webview/chat/slash-protocol";
+import type { SlashCommand } from "../../webview/chat/composer/protocol";
 import type { ChatPage } from "../chat-view";
-import { plainText } from "../plain-text";
+import { plainLabel, plainText } from "../plain-text";
 import type { Library } from "./library";
 import { readSkillSettings } from "./settings";
 
@@ -16,11 +17,11 @@ const CHAT_COMMAND_TEXTS = {
 };
 
 function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
-  const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, MAX_SHOWN).toWellFormed();
+  const shown = (text: string): string => startOf(oneLine(text), MAX_SHOWN);
   return {
     name: slashName(name),
-    description: oneLine(description),
-    argumentHint: argumentHint && oneLine(argumentHint),
+    description: shown(description),
+    argumentHint: argumentHint && shown(argumentHint),
   };
 }
 
@@ -28,16 +29,15 @@ function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
 export function offerSlashCommands(library: Library, page: ChatPage): vscode.Disposable {
   let isWanted = false;
   function post(skills: readonly Skill[]): void {
-    const offer: SlashOffer = {
+    page.post({
       type: "slashOffer",
       commands: [
         ...slashSkills(skills).map(toCommand),
         ...CHAT_COMMANDS.map((name) => ({ name, ...CHAT_COMMAND_TEXTS[name] })),
       ],
-    };
-    page.post(offer);
+    });
   }
-  page.listen<SlashRequest>(async ({ type }) => {
+  page.listen(async ({ type }) => {
     if (type !== "slashRequest") return;
     isWanted = true;
     post(await library.refresh());
@@ -63,8 +63,8 @@ async function pickCommand(library: Library): Promise<SlashCommand | undefined> 
     .map(toCommand)
     .map((command) => ({
       command,
-      label: plainText(visible(command.name)),
-      detail: plainText(visible(command.description)),
+      label: plainLabel(command.name),
+      detail: plainLabel(command.description),
     }));
   const placeHolder =
     items.length > 0 ? vscode.l10n.t("Run a skill") : vscode.l10n.t("There is no skill to run");

@@ -3,9 +3,8 @@ import * as vscode from "vscode";
 import type { LintProblem } from "../../skills/lint";
 import { findEntry } from "../../workspace/files";
 import { soon } from "../soon";
-import { isSkillDocument, SKILL_FILES, skillIn } from "./documents";
+import { editorRange, isSkillDocument, SKILL_FILES, skillIn } from "./documents";
 import type { Library } from "./library";
-import { editorRange } from "./ranges";
 
 const TYPING_MS = 200;
 const ROUTING_FILES: vscode.DocumentFilter = { scheme: "file", pattern: "**/routing.{yaml,yml}" };

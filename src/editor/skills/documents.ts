@@ -1,3 +1,4 @@
+import type { Range } from "../../skills/problem";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { LintTarget } from "../../skills/lint";
@@ -34,4 +35,8 @@ export async function skillIn(document: vscode.TextDocument): Promise<LintTarget
     name: parsed.declaredName ?? path.basename(folder),
     realFolder: throughLinks(folder),
   };
+}
+
+export function editorRange({ start, end }: Range): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
 }

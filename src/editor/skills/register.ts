@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import type { Tree } from "../first-use";
-import { plainText } from "../plain-text";
+import { showError } from "../plain-text";
 import { offerSlashCommands, runSkill, setDisabled } from "./commands";
 import { newSkill, saveChatAsSkill } from "./create";
 import type { Library } from "./library";
@@ -24,7 +24,7 @@ export function registerSkills(
       try {
         await (typeof given === "string" ? action(given) : action(undefined, given));
       } catch (error) {
-        void vscode.window.showErrorMessage(plainText((error as Error).message));
+        showError(error);
       }
     });
   }

@@ -3,10 +3,12 @@ import type { CaseResult } from "../../agent/routing";
 import { isForModel } from "../../skills/catalog";
 import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
+import { oneLine } from "../../text/clip";
+import { sum } from "../../text/counts";
 import { visible } from "../../text/visible";
-import { plainText } from "../plain-text";
+import { plainLabel, plainText } from "../plain-text";
+import { editorRange } from "./documents";
 import type { Library } from "./library";
-import { editorRange } from "./ranges";
 
 /** A run of more requests than this asks first. */
 const MANY_REQUESTS = 100;
@@ -54,7 +56,7 @@ export function registerRoutingTests(
   async function runTests(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
     const { DEFAULT_REPEATS } = await import("../../agent/routing");
     const suites = chosen(await reload(), request);
-    const requests = suites.reduce((sum, { cases }) => sum + cases.size * DEFAULT_REPEATS, 0);
+    const requests = sum(suites, ({ cases }) => cases.size * DEFAULT_REPEATS);
     const question = vscode.l10n.t(
       "The skills' routing tests make {0} requests to the model. Run them?",
       requests,
@@ -70,7 +72,7 @@ export function registerRoutingTests(
     for (const each of [token, run.token]) each.onCancellationRequested(() => stop.abort());
     if (token.isCancellationRequested) stop.abort();
     try {
-      await runSuites(suites, run, { skills: await library.skills(), secrets, signal: stop.signal });
+      await runSuites(suites, run, await library.skills(), secrets, stop.signal);
     } finally {
       run.end();
     }
@@ -108,11 +110,11 @@ function listSuites(controller: vscode.TestController, tested: Tested[]): Suite[
     const uri = vscode.Uri.file(routing.file);
     const item = controller.items.get(routing.file) ?? controller.createTestItem(routing.file, "", uri);
     // No description: the editor would give a screen reader that in place of the label.
-    item.label = plainText(visible(skill.name));
+    item.label = plainLabel(skill.name);
     item.error = errorIn(routing);
     const cases = new Map<RoutingCase, vscode.TestItem>();
     for (const each of routing.cases) {
-      const label = `${each.expect.replace("_", " ")}: ${visible(each.request.replace(/\s+/g, " "))}`;
+      const label = `${each.expect.replace("_", " ")}: ${visible(oneLine(each.request))}`;
       const id = `${each.expect} ${each.request}`;
       const child = item.children.get(id) ?? controller.createTestItem(id, plainText(label), uri);
       child.range = editorRange(each.range);
@@ -139,11 +141,9 @@ function chosen(suites: Suite[], { include, exclude = [] }: vscode.TestRunReques
 async function runSuites(
   suites: Suite[],
   run: vscode.TestRun,
-  {
-    skills,
-    secrets,
-    signal,
-  }: { skills: readonly Skill[]; secrets: vscode.SecretStorage; signal: AbortSignal },
+  skills: readonly Skill[],
+  secrets: vscode.SecretStorage,
+  signal: AbortSignal,
 ): Promise<void> {
   const { describeCost, describeResult, runRouting } = await import("../../agent/routing");
   const waiting = new Set(suites.flatMap(({ cases }) => [...cases.values()]));

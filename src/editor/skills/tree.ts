@@ -9,9 +9,9 @@ import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
 import type { Tree } from "../first-use";
-import { plainText } from "../plain-text";
+import { plainLabel, plainText } from "../plain-text";
+import { editorRange } from "./documents";
 import type { Library } from "./library";
-import { editorRange } from "./ranges";
 
 /** The editor's watcher does not see behind a link, or into a folder that `files.watcherExclude` names. */
 const POLL_MS = 5000;
@@ -82,11 +82,10 @@ export function registerSkillsTree(
       entries = undefined;
       tree.redraw();
     }),
-    current.onChange((change) => {
-      const event = change.kind === "event" ? change.event : undefined;
+    current.onChange(({ kind, event }) => {
       const isUse =
         event?.type === "tool_result" ? event.facts.skill : event?.type === "notice" && event.skill;
-      if (isUse || change.kind === "opened" || event?.type === "rewind") tree.redraw();
+      if (isUse || kind === "opened" || event?.type === "rewind") tree.redraw();
     }),
   );
 }
@@ -110,7 +109,7 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
   ]
     .filter(Boolean)
     .join(" · ");
-  const label = plainText(visible(skill.name));
+  const label = plainLabel(skill.name);
   return {
     id: `skill ${skill.foundIn} ${skill.file}`,
     label,
@@ -129,7 +128,7 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
     command: skill.text || /\.(md|txt)$/i.test(skill.file) ? open(skill.file) : undefined,
     collapsibleState: problems.length === 0 ? None : kind === "failed" ? Expanded : Collapsed,
     children: problems.map((problem) => ({
-      label: plainText(visible(problem.message)),
+      label: plainLabel(problem.message),
       iconPath: severityIcon(problem.severity),
       command: problem.rule === "file" ? undefined : open(problem.file, editorRange(problem.range)),
     })),

@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import type { Summary } from "../../audit/report";
 import { percent, type Score } from "../../audit/score";
+import { exactCount } from "../../text/counts";
 import { t, tCount } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import type { Overview } from "../parts/panel-protocol";
 import { BASES } from "./words";
 
 const ratio = ({ matched, checked }: Score): string =>
-  t("{0} of {1}", matched.toLocaleString("en"), checked.toLocaleString("en"));
+  t("{0} of {1}", exactCount(matched), exactCount(checked));
 
 export function Headline({ summary, recount }: { summary: Summary; recount: Overview["recount"] }): VNode {
   const { overall, recounted, observed, fields, turns, turnsWithDrift, hashMismatches } = summary;

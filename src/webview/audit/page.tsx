@@ -1,20 +1,17 @@
-import { render, type VNode } from "preact";
-import { useCallback, useEffect, useState } from "preact/hooks";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { t } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { ChangedText } from "../parts/changed-text";
-import { editor } from "../parts/host";
+import { mount } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { PanelFrame } from "../parts/panel-frame";
-import { ignoreSecondClicks } from "../parts/second-clicks";
 import { Timeline } from "../parts/timeline";
 import { post, usePanel } from "../parts/use-panel";
 import "./audit.css";
 import { Headline } from "./headline";
-import type { AuditDetail, DrillView, FromAudit, ToAudit } from "./protocol";
+import type { AuditDetail, DrillView, ToAudit } from "./protocol";
 import { ValueTable } from "./value-table";
-
-const request = (type: FromAudit["type"]) => (): void => editor.postMessage({ type });
 
 function DrillBanner({ turn, before, after, caught }: DrillView): VNode {
   return (
@@ -40,7 +37,7 @@ function Page(): VNode | null {
   const [report, setReport] = useState<ToAudit>();
   const [driftOnly, setDriftOnly] = useState(false);
   const { overview, briefs, turn, detail, sources, select } = usePanel<AuditDetail, ToAudit>(
-    useCallback((message) => message.type === "summary" && setReport(message), []),
+    (message) => message.type === "summary" && setReport(message),
   );
   const drifted = new Set(overview?.drifted);
   const firstDrift = overview?.drifted[0];
@@ -58,12 +55,15 @@ function Page(): VNode | null {
         <>
           <button
             title={t("Plant a miscount in a copy of this chat")}
-            onClick={request(report?.drill ? "endDrill" : "drill")}
+            onClick={() => post({ type: report?.drill ? "endDrill" : "drill" })}
           >
             <Icon name="beaker" />
             {report?.drill ? t("End drill") : t("Drill")}
           </button>
-          <button disabled={overview.recount === "running" || !!report?.drill} onClick={request("export")}>
+          <button
+            disabled={overview.recount === "running" || !!report?.drill}
+            onClick={() => post({ type: "export" })}
+          >
             <Icon name="export" />
             {t("Export")}
           </button>
@@ -130,5 +130,4 @@ function Page(): VNode | null {
   );
 }
 
-ignoreSecondClicks();
-render(<Page />, document.getElementById("root") ?? document.body);
+mount(<Page />);

@@ -1,8 +1,8 @@
 import type { Cost } from "../../context/meter";
-import { roundedCount } from "../../text/counts";
+import { exactCount, roundedCount } from "../../text/counts";
 import { t, tCount } from "../../text/l10n";
 import { formatDollars } from "../../text/money";
-import type { ToMeter } from "./model-protocol";
+import type { ToMeter } from "./protocol";
 
 type Reading = Omit<ToMeter, "type">;
 
@@ -14,7 +14,6 @@ export interface MeterText {
   notes: string[];
 }
 
-const exact = (tokens: number): string => tokens.toLocaleString("en");
 /** Rounded down, so that only a whole reads as 100%. */
 const percent = (part: number, whole: number): string => `${Math.floor((part / whole) * 100)}%`;
 const about = (isEstimate: boolean, figure: string): string => (isEstimate ? `≈${figure}` : figure);
@@ -27,8 +26,8 @@ export function describeMeter(reading: Reading): MeterText {
     about(context?.estimated ?? false, format(context?.tokens ?? 0));
   const tokens = t(
     "{0} in, {1} out",
-    about(cost.estimated, exact(tokensIn)),
-    about(cost.estimated, exact(tokensOut)),
+    about(cost.estimated, exactCount(tokensIn)),
+    about(cost.estimated, exactCount(tokensOut)),
   );
   const hits = cache && percent(cache.read, cache.sent);
 
@@ -38,11 +37,11 @@ export function describeMeter(reading: Reading): MeterText {
       context?.window
         ? t(
             "{0} of {1} tokens ({2})",
-            used(exact),
-            exact(context.window),
+            used(exactCount),
+            exactCount(context.window),
             percent(context.tokens, context.window),
           )
-        : t("{0} tokens", used(exact)),
+        : t("{0} tokens", used(exactCount)),
     ],
     [
       t("Cache hits"),

@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
 import { t } from "../../text/l10n";
 import { Icon } from "../parts/icon";
-import "./meter.css";
+import { act, useLatest } from "./host";
 import { describeMeter } from "./meter-text";
-import { ask, useLatest } from "./model-feed";
-import type { ToMeter } from "./model-protocol";
+import "./meter.css";
 
 /** Context, cache hits and cost in one line, which opens to the exact figures. */
 export function Meter(): VNode {
-  const reading = useLatest<ToMeter>("meter");
+  const reading = useLatest("meter");
   // Holds the line's place, or the composer would jump when the first reading comes.
   if (!reading) return <div class="meter" />;
   const { context, limit } = reading;
@@ -38,10 +37,10 @@ export function Meter(): VNode {
         <p>{note}</p>
       ))}
       <div class="buttons">
-        <button class="link" onClick={ask("setPrice")}>
+        <button class="link" onClick={act("setPrice")}>
           {t("Set a price…")}
         </button>
-        <button class="link" onClick={ask("setSpendLimit")}>
+        <button class="link" onClick={act("setSpendLimit")}>
           {t("Set a spend limit…")}
         </button>
       </div>

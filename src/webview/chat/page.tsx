@@ -1,12 +1,10 @@
-import { render, type VNode } from "preact";
+import type { VNode } from "preact";
 import { useMemo, useReducer } from "preact/hooks";
-import { useHostMessages } from "../parts/host";
-import { ignoreSecondClicks } from "../parts/second-clicks";
+import { mount, useHostMessages } from "../parts/host";
 import "./chat.css";
 import { Composer } from "./composer/composer";
-import { deltasByFrame } from "./log/deltas-by-frame";
 import { Log } from "./log/log";
-import { EMPTY_LOG, reduceLog } from "./log/state";
+import { deltasByFrame, EMPTY_LOG, reduceLog } from "./log/state";
 import { Meter } from "./meter";
 import type { ToChat } from "./protocol";
 
@@ -34,5 +32,4 @@ function Page(): VNode | null {
   );
 }
 
-ignoreSecondClicks();
-render(<Page />, document.getElementById("root") ?? document.body);
+mount(<Page />);

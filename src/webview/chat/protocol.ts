@@ -1,5 +1,7 @@
+import type { Cost, MeterReading } from "../../context/meter";
 import type { FileRef } from "../../text/file-refs";
 import type { Approval } from "../../transcript/access";
+import type { FromComposer, ToComposer } from "./composer/protocol";
 import type { Row, RowDetails } from "./rows";
 
 export interface ChatFrame {
@@ -19,26 +21,58 @@ export interface Draft {
   thinking: string;
 }
 
+export interface ToModelBar {
+  type: "modelBar";
+  /** Missing until a model is set up. */
+  choice?: { model: string; server: string; effort?: string };
+  /** The mode's name. Missing while the settings cannot be read. */
+  approval?: string;
+}
+
+export interface ToMeter extends MeterReading {
+  type: "meter";
+  limit?: {
+    dollars: number;
+    /** Of the current allowance. */
+    used: Cost;
+    /** The model in use, if its price is unknown. */
+    unpriced?: string;
+  };
+}
+
 export type ToChat =
+  | { type: "frame"; frame: ChatFrame }
   | { type: "reset"; rows: Row[]; draft: Draft }
   | { type: "rows"; rows: [index: number, row: Row][] }
   | { type: "delta"; kind: keyof Draft; text: string }
   | { type: "rowDetails"; index: number; details: RowDetails }
   | { type: "checkedFiles"; files: [path: string, exists: boolean][] }
-  | { type: "frame"; frame: ChatFrame };
+  /** `recent` is the end of the output. A job has no time limit. */
+  | { type: "liveCommand"; callId: string; recent: string; leftMs?: number }
+  | ToModelBar
+  | ToMeter
+  | ToComposer;
+
+/** What `extendCommand` adds. */
+export const EXTENSION_MINUTES = 5;
 
 export type ChatAction =
-  "connectServer" | "openRecording" | "openSettings" | "openFolder" | "trust" | "newChat";
-
-export type FromLog =
-  | { type: "openRow"; index: number }
-  | { type: "checkFiles"; paths: string[] }
-  | ({ type: "openFile" } & FileRef)
-  | { type: "copyText"; text: string }
-  | { type: "insertCode"; text: string };
+  | "connectServer"
+  | "pickModel"
+  | "pickApprovalMode"
+  | "setPrice"
+  | "setSpendLimit"
+  | "openRecording"
+  | "openSettings"
+  | "openFolder"
+  | "trust"
+  | "newChat"
+  | "showTerminal";
 
 export type FromChat =
+  /** Sent each time that the page loads. */
   | { type: "ready" }
+  | { type: "action"; action: ChatAction }
   | { type: "stop" }
   | { type: "resume" }
   | ({ type: "answer"; askSeq: number } & Approval)
@@ -46,4 +80,15 @@ export type FromChat =
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
   | { type: "dismiss" }
-  | { type: "action"; action: ChatAction };
+  | { type: "openRow"; index: number }
+  | { type: "checkFiles"; paths: string[] }
+  | ({ type: "openFile" } & FileRef)
+  | { type: "copyText"; text: string }
+  | { type: "insertCode"; text: string }
+  /** `to` is a user's message, or a rewind to undo. */
+  | { type: "rewind"; to: number }
+  | { type: "undoRevert"; review: number }
+  | { type: "watchCommand" }
+  | { type: "extendCommand"; callId: string }
+  | { type: "watchModel" }
+  | FromComposer;

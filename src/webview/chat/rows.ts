@@ -1,4 +1,5 @@
 import { describeCompaction } from "../../context/describe-compaction";
+import { startOf } from "../../text/clip";
 import type { FileRef } from "../../text/file-refs";
 import { t, tCount } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
@@ -82,7 +83,7 @@ const FILE_TOOLS = ["read_file", "write_file", "edit_file"];
 const PREVIEW_LENGTH = 300;
 const SHORT_DIFF = { lines: 14, characters: 1200 };
 
-const preview = (text: string): string => text.slice(0, PREVIEW_LENGTH).toWellFormed();
+const preview = (text: string): string => startOf(text, PREVIEW_LENGTH);
 
 /** The chat as the user sees it: a fold over the transcript, so a reopened chat looks as the live one did. */
 export function createRows(): Rows {
@@ -221,10 +222,7 @@ function rowsOfBranch(): Rows {
       case "reply":
         return addReply(event);
       case "ask":
-        return change(callIndex.get(event.callId), {
-          state: "asking",
-          ask: event,
-        });
+        return change(callIndex.get(event.callId), { state: "asking", ask: event });
       case "answer":
       case "tool_start":
         return change(callIndex.get(event.callId), { state: "running", ask: undefined });

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { t } from "../../text/l10n";
-import { Icon } from "../parts/icon";
+import { Icon, IconButton } from "../parts/icon";
 import { Markdown } from "../parts/markdown";
-import { request } from "./post";
+import { post } from "../parts/use-panel";
 import type { ReplyView, TurnDetail, Variant } from "./protocol";
 
 export interface Attempt {
@@ -84,7 +84,7 @@ export function AskAgain({
             title={VARIANTS[variant]}
             reply={again}
             onRemove={() => {
-              request({ type: "cancelAsking", id });
+              post({ type: "cancelAsking", id });
               onRemove(id);
             }}
           />
@@ -108,11 +108,7 @@ function Reply({
       <div class="heading">
         <strong>{title}</strong>
         {!reply && <Icon name="loading" label={t("Waiting for the model")} />}
-        {onRemove && (
-          <button class="quiet" aria-label={reply ? t("Remove") : t("Cancel")} onClick={onRemove}>
-            <Icon name="close" />
-          </button>
-        )}
+        {onRemove && <IconButton icon="close" label={reply ? t("Remove") : t("Cancel")} onClick={onRemove} />}
       </div>
       {reply?.text && <Markdown text={reply.text} />}
       {reply?.calls.map(({ tool, input }) => (

@@ -6,7 +6,7 @@ import { ChangedText } from "../parts/changed-text";
 import { Icon } from "../parts/icon";
 import type { Sources } from "../parts/panel-protocol";
 import { SourceList } from "../parts/sources";
-import { request } from "./post";
+import { post } from "../parts/use-panel";
 import type { TurnDetail } from "./protocol";
 
 interface Props {
@@ -77,7 +77,7 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
         {block && (
           <button
             onClick={() => {
-              request({ type: "copy", turn });
+              post({ type: "copy", turn });
               setCopied(true);
             }}
           >

@@ -1,5 +1,6 @@
 import { type Placement, placementsAt, SIGHTS, SOURCES, textsOf } from "../../context/placements";
 import { literally } from "../../context/search";
+import { sum } from "../../text/counts";
 import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf } from "../../transcript/events";
@@ -21,7 +22,7 @@ export function contextReporter(
   const sent = placements.filter(({ sight }) => sight === "visible" || sight === "stubbed");
   const tokens = SOURCES.map((source): [Placement["source"], number] => [
     source,
-    sent.reduce((sum, each) => sum + (each.source === source ? each.cost() : 0), 0),
+    sum(sent, (each) => (each.source === source ? each.cost() : 0)),
   ]);
 
   return (query) => {
@@ -52,7 +53,7 @@ export function contextReporter(
           cost: each.cost(),
           reason:
             each.sight === "stubbed" && sought && !holds(each.sent())
-              ? `The text is in the part that was cut. ${each.reason}`
+              ? t("The text is in the part that was cut. {0}", each.reason)
               : each.reason,
         })),
     };

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { exactCount, sum } from "../../text/counts";
 import { t, tCount } from "../../text/l10n";
 import { Banner } from "../parts/banner";
 import { useMessages } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { post } from "../parts/use-panel";
 import "./context.css";
-import { request } from "./post";
 import type { ContextQuery, ContextReport, ToContextTab } from "./protocol";
 
 const ROWS_AT_ONCE = 100;
@@ -31,17 +31,13 @@ const SOURCES = {
   files: t("files"),
 };
 
-const count = (value: number): string => value.toLocaleString("en");
-
 /** What was stored at a turn, against what the model was sent. */
 export function ContextTab({ turn }: { turn: number }): VNode {
   const [filter, setFilter] = useState<Omit<ContextQuery, "turn">>({ search: "", limit: ROWS_AT_ONCE });
   const [report, setReport] = useState<ContextReport>();
-  useMessages(
-    useCallback((message: ToContextTab) => message.type === "context" && setReport(message.report), []),
-  );
+  useMessages((message: ToContextTab) => message.type === "context" && setReport(message.report));
   useEffect(() => {
-    const timer = setTimeout(() => request({ type: "context", turn, ...filter }), report ? TYPING_MS : 0);
+    const timer = setTimeout(() => post({ type: "context", turn, ...filter }), report ? TYPING_MS : 0);
     return () => clearTimeout(timer);
   }, [turn, filter]);
   const change = (changes: Partial<ContextQuery>): void =>
@@ -67,7 +63,7 @@ export function ContextTab({ turn }: { turn: number }): VNode {
                 aria-pressed={filter.sight === sight}
                 onClick={() => change({ sight: filter.sight === sight ? undefined : sight })}
               >
-                {SIGHTS[sight]} {count(records)}
+                {SIGHTS[sight]} {exactCount(records)}
               </button>
             ))}
           </div>
@@ -78,12 +74,12 @@ export function ContextTab({ turn }: { turn: number }): VNode {
                 aria-pressed={filter.source === source}
                 onClick={() => change({ source: filter.source === source ? undefined : source })}
               >
-                {SOURCES[source]} ≈ {count(tokens)}
+                {SOURCES[source]} ≈ {exactCount(tokens)}
               </button>
             ))}
             <span class="muted">
               {report.window
-                ? t("tokens in view, of a window of {0}", count(report.window))
+                ? t("tokens in view, of a window of {0}", exactCount(report.window))
                 : t("tokens in view")}
             </span>
           </div>
@@ -94,7 +90,7 @@ export function ContextTab({ turn }: { turn: number }): VNode {
           </ul>
           {report.total > report.rows.length && (
             <button class="link" onClick={() => change({ limit: filter.limit + 5 * ROWS_AT_ONCE })}>
-              {t("Show more of the {0}", count(report.total))}
+              {t("Show more of the {0}", exactCount(report.total))}
             </button>
           )}
         </>
@@ -105,7 +101,7 @@ export function ContextTab({ turn }: { turn: number }): VNode {
 
 function Verdict({ report: { couldSee, counts, query } }: { report: ContextReport }): VNode | null {
   if (couldSee === undefined) return null;
-  const stored = counts.reduce((sum, [, records]) => sum + records, 0);
+  const stored = sum(counts, ([, records]) => records);
   const otherwise =
     stored > 0
       ? tCount(
@@ -139,7 +135,7 @@ function Record({
       <button class="link" title={t("Open it as stored")} onClick={() => post({ type: "openEvent", seq })}>
         <span class="clip">{title}</span>
       </button>
-      <span class="cost">≈ {count(cost)}</span>
+      <span class="cost">≈ {exactCount(cost)}</span>
       <span class="muted reason">
         <strong>{SIGHTS[sight]}</strong> ·{" "}
         {turn === undefined ? SOURCES[source] : t("{0}, turn {1}", SOURCES[source], turn)} · {reason}

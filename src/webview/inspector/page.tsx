@@ -1,16 +1,15 @@
-import { render, type VNode } from "preact";
-import { useCallback, useEffect, useState } from "preact/hooks";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { t } from "../../text/l10n";
+import { mount } from "../parts/host";
 import { Icon } from "../parts/icon";
 import { PanelFrame } from "../parts/panel-frame";
-import { ignoreSecondClicks } from "../parts/second-clicks";
 import { Timeline } from "../parts/timeline";
 import { post, usePanel } from "../parts/use-panel";
 import { AskAgain, type Attempt } from "./ask-again";
 import { BlockView } from "./block-view";
 import { ContextTab } from "./context-tab";
 import "./inspector.css";
-import { request } from "./post";
 import type { ToInspector, TurnDetail, Variant } from "./protocol";
 import { RequestView } from "./request-view";
 
@@ -69,10 +68,10 @@ function Page(): VNode | null {
   const [attempts, setAttempts] = useState<Attempt[]>([]);
   const [tab, setTab] = useState<Tab>("status");
   const { overview, briefs, turn, picked, detail, sources, select } = usePanel<TurnDetail, ToInspector>(
-    useCallback(({ type, id, reply }) => {
+    ({ type, id, reply }) => {
       if (type === "askedAgain")
         setAttempts((all) => all.map((each) => (each.id === id ? { ...each, reply } : each)));
-    }, []),
+    },
   );
   useEffect(() => setAttempts([]), [overview?.id]);
   if (!overview) return null;
@@ -82,7 +81,7 @@ function Page(): VNode | null {
     // A running task must not take the turn away while its replies are compared.
     select(at);
     setAttempts([...attempts, { id, turn: at, variant }]);
-    request({ type: "askAgain", id, turn: at, block });
+    post({ type: "askAgain", id, turn: at, block });
   }
 
   return (
@@ -137,5 +136,4 @@ function Page(): VNode | null {
   );
 }
 
-ignoreSecondClicks();
-render(<Page />, document.getElementById("root") ?? document.body);
+mount(<Page />);

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
+import { exactCount, sum } from "../../text/counts";
 import { t } from "../../text/l10n";
 import { formatDuration } from "../../text/time";
 import { Icon } from "../parts/icon";
 import type { TurnBrief } from "../parts/panel-protocol";
-import { request } from "./post";
+import { post } from "../parts/use-panel";
 import type { TurnDetail } from "./protocol";
 
 const BYTES_PER_TOKEN = 4;
 const CHART_TURNS = 48;
-const count = (value: number | undefined): string => value?.toLocaleString("en") ?? "–";
+const count = (value: number | undefined): string => (value === undefined ? "–" : exactCount(value));
 
 const CACHE_ICONS = {
   held: { name: "pass", tone: "success" },
@@ -24,17 +25,15 @@ const PARTS: Record<string, string> = {
   status: t("status"),
 } satisfies Record<keyof TurnDetail["bytes"], string>;
 
-export function RequestView({
-  detail,
-  briefs,
-  onSelect,
-}: {
+interface Props {
   detail: TurnDetail;
   briefs: TurnBrief[];
   onSelect: (turn: number) => void;
-}): VNode {
+}
+
+export function RequestView({ detail, briefs, onSelect }: Props): VNode {
   const { turn, bytes, usage, cost, latencyMs, retries, cache } = detail;
-  const totalBytes = Object.values(bytes).reduce((sum, size) => sum + size, 0);
+  const totalBytes = sum(Object.values(bytes), (size) => size);
   const tokensIn = usage && usage.input + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0);
   const tokensOf = (size: number): number =>
     Math.round(tokensIn ? (size / totalBytes) * tokensIn : size / BYTES_PER_TOKEN);
@@ -56,11 +55,11 @@ export function RequestView({
       <div class="heading">
         <h3>{t("Request")}</h3>
         <div class="buttons">
-          <button onClick={() => request({ type: "openRequest", turn })}>
+          <button onClick={() => post({ type: "openRequest", turn })}>
             <Icon name="json" />
             {t("Open request")}
           </button>
-          <button disabled={turn === briefs[0]?.turn} onClick={() => request({ type: "compare", turn })}>
+          <button disabled={turn === briefs[0]?.turn} onClick={() => post({ type: "compare", turn })}>
             <Icon name="diff" />
             {t("Compare with previous turn")}
           </button>
@@ -90,20 +89,12 @@ export function RequestView({
       <p>
         <Icon {...CACHE_ICONS[cache.verdict]} /> <strong>{t("Cached prefix.")}</strong> {cache.text}
       </p>
-      <Chart briefs={briefs} turn={turn} onSelect={onSelect} />
+      <Chart detail={detail} briefs={briefs} onSelect={onSelect} />
     </section>
   );
 }
 
-function Chart({
-  briefs,
-  turn,
-  onSelect,
-}: {
-  briefs: TurnBrief[];
-  turn: number;
-  onSelect: (turn: number) => void;
-}): VNode {
+function Chart({ detail: { turn }, briefs, onSelect }: Props): VNode {
   const index = briefs.findIndex((brief) => brief.turn === turn);
   const first = Math.max(0, Math.min(index - CHART_TURNS / 2, briefs.length - CHART_TURNS));
   const shown = briefs.slice(first, first + CHART_TURNS);

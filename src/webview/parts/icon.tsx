@@ -9,3 +9,21 @@ export function Icon({ name, label, tone = "" }: { name: string; label?: string;
     <i class={classes} aria-hidden="true" />
   );
 }
+
+interface ButtonProps {
+  icon: string;
+  label: string;
+  /** The tooltip, where it differs from the label. */
+  title?: string;
+  class?: string;
+  disabled?: boolean;
+  onClick: (event: MouseEvent) => void;
+}
+
+export function IconButton({ icon, label, ...rest }: ButtonProps): VNode {
+  return (
+    <button class="quiet" aria-label={label} title={label} {...rest}>
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { t, tCount } from "../../text/l10n";
 import { Banner } from "./banner";
-import { Icon } from "./icon";
-import "./panel.css";
+import { IconButton } from "./icon";
 import type { Overview, TurnBrief } from "./panel-protocol";
+import "./panel.css";
 import { post } from "./use-panel";
 
 interface Props {
@@ -35,14 +35,11 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
         <span class="muted">{tCount(briefs.length, "{0} turn", "{0} turns")}</span>
         <div class="buttons">
           {briefs.length > 0 && tools}
-          <button
-            class="quiet"
-            aria-label={t("Open a transcript")}
-            title={t("Open a transcript")}
+          <IconButton
+            icon="folder-opened"
+            label={t("Open a transcript")}
             onClick={() => post({ type: "openTranscript" })}
-          >
-            <Icon name="folder-opened" />
-          </button>
+          />
         </div>
       </header>
       <div class="top">

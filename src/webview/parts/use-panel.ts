@@ -1,8 +1,10 @@
-import { useCallback, useEffect, useReducer } from "preact/hooks";
+import { useEffect, useReducer } from "preact/hooks";
+import type { FromAudit } from "../audit/protocol";
+import type { FromInspector } from "../inspector/protocol";
 import { editor, useHostMessages } from "./host";
 import type { FromPanel, Overview, Sources, ToPanel, TurnBrief } from "./panel-protocol";
 
-export function post(message: FromPanel): void {
+export function post(message: FromPanel | FromInspector | FromAudit): void {
   editor.postMessage(message);
 }
 
@@ -39,17 +41,12 @@ function reduce<Detail>(state: State<Detail>, message: ToPanel<Detail>): State<D
 }
 
 /** What both panels share: a timeline, a chosen turn, and that turn's details, fetched one at a time. */
-export function usePanel<Detail, Own = never>(onOwnMessage: (message: Own) => void): Panel<Detail> {
+export function usePanel<Detail, Own>(onOwnMessage: (message: Own) => void): Panel<Detail> {
   const [state, dispatch] = useReducer(reduce<Detail>, { briefs: [] });
-  useHostMessages(
-    useCallback(
-      (message: ToPanel<Detail> & Own) => {
-        dispatch(message);
-        onOwnMessage(message);
-      },
-      [onOwnMessage],
-    ),
-  );
+  useHostMessages((message: ToPanel<Detail> & Own) => {
+    dispatch(message);
+    onOwnMessage(message);
+  });
   const { briefs, picked, overview } = state;
   const turn = briefs.some((brief) => brief.turn === picked) ? picked : briefs.at(-1)?.turn;
   useEffect(() => {

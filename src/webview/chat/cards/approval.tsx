@@ -4,7 +4,8 @@ import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
 import type { Access, Approval as Answer, Concern } from "../../../transcript/access";
 import type { EventOf } from "../../../transcript/events";
-import { isSubmit, post } from "../post";
+import { post } from "../host";
+import { isSubmit } from "../keys";
 import "./approval.css";
 import { Diff } from "./diff";
 
@@ -132,7 +133,7 @@ function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
   }, []);
   const isEmpty = prefixes.every((prefix) => !prefix.trim());
   function onKeyDown(event: KeyboardEvent): void {
-    // The Enter that pressed t("Always…") may still be held down.
+    // The Enter that pressed "Always…" may still be held down.
     if (isSubmit(event) && !event.repeat && !isEmpty) onAllow(prefixes);
   }
   return (

@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import { Icon } from "../../parts/icon";
-import { post } from "../post";
+import { Icon, IconButton } from "../../parts/icon";
+import { post } from "../host";
 import { useFileExists, withFileLinks } from "../reply/file-link";
 import type { CallRow, RowDetails } from "../rows";
 import { Approval } from "./approval";
-import { Arguments } from "./arguments";
 import "./call-card.css";
 import { Diff } from "./diff";
 import { Fold } from "./fold";
@@ -74,14 +73,12 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       </Fold>
       {/* The path above is for the pointer only: a summary may hold no control of its own. */}
       {canOpen && (
-        <button
+        <IconButton
+          icon="go-to-file"
           class="quiet open-file on-hover"
-          aria-label={t("Open the file")}
-          title={t("Open the file")}
+          label={t("Open the file")}
           onClick={openFile}
-        >
-          <Icon name="go-to-file" />
-        </button>
+        />
       )}
       {shortDiff && <Diff diff={shortDiff} />}
       {row.note && (
@@ -111,5 +108,23 @@ function Details({
         {tool === "read_file" ? text : withFileLinks(text)}
       </pre>
     </>
+  );
+}
+
+/** The input of any tool, by name. */
+function Arguments({ input }: { input: Record<string, unknown> }): VNode | null {
+  const entries = Object.entries(input);
+  if (entries.length === 0) return null;
+  return (
+    <div class="output" tabIndex={0}>
+      <dl class="arguments mono">
+        {entries.map(([name, value]) => (
+          <>
+            <dt class="muted">{visible(name)}</dt>
+            <dd>{visible(typeof value === "string" ? value : JSON.stringify(value, undefined, 2))}</dd>
+          </>
+        ))}
+      </dl>
+    </div>
   );
 }

@@ -1,6 +1,6 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
-import { post } from "../post";
+import { post } from "../host";
 import type { ToChat } from "../protocol";
 import type { Row, RowDetails } from "../rows";
 

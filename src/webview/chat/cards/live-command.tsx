@@ -1,31 +1,23 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { formatDuration } from "../../../text/time";
-import { editor, useMessages } from "../../parts/host";
-import { Icon } from "../../parts/icon";
-import { EXTENSION_MINUTES, type FromLive, type ToLive } from "../live-protocol";
+import { IconButton } from "../../parts/icon";
+import { act, post, useMessage } from "../host";
+import { EXTENSION_MINUTES } from "../protocol";
 import "./live-command.css";
 
 const LINES_SHOWN = 8;
 const SOON_S = 15;
 
-const send = (message: FromLive): void => editor.postMessage(message);
-
 /** The last lines of the command that this call waits for. For any other call it draws nothing. */
 export function LiveCommand({ callId }: { callId: string }): VNode | null {
   const [live, setLive] = useState<{ recent: string; endsAt?: number }>();
-  useMessages(
-    useCallback(
-      (message: ToLive) => {
-        if (message.type !== "liveCommand" || message.callId !== callId) return;
-        const { recent, leftMs } = message;
-        setLive({ recent, endsAt: leftMs === undefined ? undefined : performance.now() + leftMs });
-      },
-      [callId],
-    ),
-  );
-  useEffect(() => send({ type: "watchCommand" }), [callId]);
+  useMessage("liveCommand", ({ callId: owner, recent, leftMs }) => {
+    if (owner === callId)
+      setLive({ recent, endsAt: leftMs === undefined ? undefined : performance.now() + leftMs });
+  });
+  useEffect(() => post({ type: "watchCommand" }), [callId]);
   if (!live) return null;
 
   const text = lastLines(live.recent);
@@ -42,19 +34,12 @@ export function LiveCommand({ callId }: { callId: string }): VNode | null {
         ) : (
           <>
             <TimeLeft endsAt={live.endsAt} />
-            <button class="link" onClick={() => send({ type: "extendCommand", callId })}>
+            <button class="link" onClick={() => post({ type: "extendCommand", callId })}>
               {t("Add {0} min", EXTENSION_MINUTES)}
             </button>
           </>
         )}
-        <button
-          class="quiet"
-          title={t("Show in the Tally terminal")}
-          aria-label={t("Show in the Tally terminal")}
-          onClick={() => send({ type: "showTerminal" })}
-        >
-          <Icon name="terminal" />
-        </button>
+        <IconButton icon="terminal" label={t("Show in the Tally terminal")} onClick={act("showTerminal")} />
       </div>
     </div>
   );

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import type { StopReason } from "../../../transcript/events";
 import { Banner } from "../../parts/banner";
-import { act, post } from "../post";
+import { act, post } from "../host";
 import type { Row } from "../rows";
 
 const GO_ON: Partial<Record<StopReason, string>> = {

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { Banner } from "../../parts/banner";
 import { Icon } from "../../parts/icon";
-import { post } from "../post";
+import { post } from "../host";
 import type { Draft } from "../protocol";
 import { CopyButton } from "../reply/copy-button";
 import { ReplyText } from "../reply/reply-text";

@@ -2,33 +2,16 @@ import type { VNode } from "preact";
 import { t, tCount } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
 import type { EventOf } from "../../../transcript/events";
-import { editor } from "../../parts/host";
 import { Icon } from "../../parts/icon";
-import type { FromRewind } from "../rewind-protocol";
+import { post } from "../host";
+import type { FromChat } from "../protocol";
 import "./undo-note.css";
 
 type UndoEvent = EventOf<"rewind" | "review">;
 
-const sending = (message: FromRewind) => (): void => editor.postMessage(message);
-
-export function RewindButton({ seq, busy }: { seq: number; busy: boolean }): VNode {
-  return (
-    <button
-      class="quiet"
-      aria-label={t("Rewind to here")}
-      title={busy ? t("Stop the task to rewind") : t("Rewind to before this message…")}
-      disabled={busy}
-      onClick={sending({ type: "rewind", to: seq })}
-    >
-      <Icon name="discard" />
-    </button>
-  );
-}
-
-export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): VNode | null {
-  if (event.type === "review" && event.action === "keep") return null;
+export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): VNode {
   const isRewind = event.type === "rewind";
-  const undo: FromRewind = isRewind
+  const undo: FromChat = isRewind
     ? { type: "rewind", to: event.seq }
     : { type: "undoRevert", review: event.seq };
   return (
@@ -38,7 +21,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
           {summaryOf(event)}
         </span>
         {(isRewind || event.paths.length > 0) && (
-          <button class="link" disabled={busy} onClick={sending(undo)}>
+          <button class="link" disabled={busy} onClick={() => post(undo)}>
             {event.kind === "undo" ? t("Redo") : t("Undo")}
           </button>
         )}
@@ -46,7 +29,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
           <button
             class="link"
             title={t("Put the rewound message in the box")}
-            onClick={sending({ type: "reuseMessage", seq: event.to })}
+            onClick={() => post({ type: "reuseMessage", seq: event.to })}
           >
             {t("Reuse message")}
           </button>

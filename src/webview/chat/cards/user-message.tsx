@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { formatDuration } from "../../../text/time";
-import { Icon } from "../../parts/icon";
-import { tell } from "../composer-post";
+import { IconButton } from "../../parts/icon";
 import { Chips } from "../composer/chips";
+import { post } from "../host";
 import type { UserRow } from "../user-row";
 import { PinButton } from "./pin";
-import { RewindButton } from "./undo-note";
 import "./user-message.css";
 
 export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNode {
@@ -19,16 +18,20 @@ export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNo
         {row.text && <PinButton seq={seq} pinned={row.pinned} />}
         {!isSteer && (
           <>
-            <button
-              class="quiet"
-              aria-label={t("Edit and run again")}
+            <IconButton
+              icon="edit"
+              label={t("Edit and run again")}
               title={busy ? t("Stop the task to edit") : t("Edit and run again")}
               disabled={busy}
-              onClick={() => tell({ type: "editMessage", seq })}
-            >
-              <Icon name="edit" />
-            </button>
-            <RewindButton seq={seq} busy={busy} />
+              onClick={() => post({ type: "editMessage", seq })}
+            />
+            <IconButton
+              icon="discard"
+              label={t("Rewind to here")}
+              title={busy ? t("Stop the task to rewind") : t("Rewind to before this message…")}
+              disabled={busy}
+              onClick={() => post({ type: "rewind", to: seq })}
+            />
           </>
         )}
       </span>

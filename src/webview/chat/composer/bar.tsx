@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
-import { Icon } from "../../parts/icon";
-import { post } from "../post";
+import { Icon, IconButton } from "../../parts/icon";
+import { post } from "../host";
 import type { ChatFrame } from "../protocol";
 import { ModelBar } from "./model-bar";
 
-export interface Budget {
+interface Budget {
   text: string;
   isBad: boolean;
   set(text: string): void;
@@ -21,15 +21,14 @@ interface BarProps {
 
 export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProps): VNode {
   const button = (label: string, title: string, icon: string, due: "turn" | "end"): VNode => (
-    <button
+    <IconButton
+      icon={icon}
       class={due === "turn" ? "send primary" : "send"}
-      aria-label={label}
+      label={label}
       title={title}
       disabled={!canSend}
       onClick={() => send(due)}
-    >
-      <Icon name={icon} />
-    </button>
+    />
   );
   return (
     <div class="composer-bar">

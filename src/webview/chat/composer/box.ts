@@ -1,9 +1,8 @@
 import type { RefObject } from "preact";
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useMessages } from "../../parts/host";
-import { tell } from "../composer-post";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { post, useMessage } from "../host";
 import { withAdded, withoutSent } from "./content";
-import type { ComposerState, ToComposer } from "./protocol";
+import type { ComposerState } from "./protocol";
 
 export interface Box {
   ref: RefObject<HTMLTextAreaElement | null>;
@@ -24,31 +23,26 @@ export function useBox(): Box {
   const [{ text, caret }, setContent] = useState({ text: "", caret: 0 });
   const [state, setState] = useState<ComposerState>();
 
-  const read = useCallback(() => {
+  function read(): void {
     if (!ref.current) return;
     const { value, selectionStart, selectionEnd } = ref.current;
     setContent({ text: value, caret: selectionStart === selectionEnd ? selectionEnd : -1 });
-  }, []);
+  }
   // The element holds the text, so that no redraw can disturb an input method in the middle of a word.
-  const setText = useCallback((next: string, at = next.length) => {
+  function setText(next: string, at = next.length): void {
     if (!ref.current || ref.current.value === next) return;
     ref.current.value = next;
     ref.current.setSelectionRange(at, at);
     read();
-  }, []);
-  const focus = useCallback(() => ref.current?.focus(), []);
+  }
+  const focus = (): void => ref.current?.focus();
 
-  useMessages(
-    useCallback((message: ToComposer) => {
-      const typed = ref.current?.value ?? "";
-      if (message.type === "composerState") setState(message);
-      if (message.type === "addText") setText(withAdded(typed, message.text));
-      if (message.type === "accepted") setText(withoutSent(typed, message.text));
-      if (message.type === "focusBox") focus();
-    }, []),
-  );
-  useEffect(() => tell({ type: "composerReady" }), []);
-  useLayoutEffect(() => state && tell({ type: "typed", text }), [text, !state]);
+  useMessage("composerState", setState);
+  useMessage("addText", (added) => setText(withAdded(ref.current?.value ?? "", added.text)));
+  useMessage("accepted", (sent) => setText(withoutSent(ref.current?.value ?? "", sent.text)));
+  useMessage("focusBox", focus);
+  useEffect(() => post({ type: "composerReady" }), []);
+  useLayoutEffect(() => state && post({ type: "typed", text }), [text, !state]);
   useEffect(() => {
     // The editor focuses the page as a whole, where typing would go nowhere.
     const onFocus = (): unknown => document.hasFocus() && document.activeElement === document.body && focus();

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import { Icon } from "../../parts/icon";
-import { post } from "../post";
+import { Icon, IconButton } from "../../parts/icon";
+import { post } from "../host";
 import "./chips.css";
 import { nameOf } from "./content";
 import { Thumbnail } from "./images";
@@ -30,15 +30,13 @@ export function Chips({ chips, onRemove }: { chips: Chip[]; onRemove?: (id: stri
             </span>
           )}
           {onRemove && (
-            <button
-              class="quiet"
+            <IconButton
+              icon="close"
               // The message "Remove {0}" is that of deleting a file, which a translation may word more strongly.
-              aria-label={`${t("Remove")} ${nameOf(chip)}`}
+              label={`${t("Remove")} ${nameOf(chip)}`}
               title={t("Remove")}
               onClick={() => onRemove(chip.id)}
-            >
-              <Icon name="close" />
-            </button>
+            />
           )}
         </li>
       ))}

@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
-import { useCallback, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { parseDuration } from "../../../text/time";
-import { useMessages } from "../../parts/host";
-import { Icon } from "../../parts/icon";
-import { tell } from "../composer-post";
-import { isComposing, isSubmit } from "../post";
+import { Icon, IconButton } from "../../parts/icon";
+import { post, useMessage } from "../host";
+import { isComposing, isSubmit } from "../keys";
 import type { ChatFrame } from "../protocol";
 import { ComposerBar } from "./bar";
 import { useBox } from "./box";
@@ -14,7 +13,7 @@ import "./composer.css";
 import { attachImage, filesIn } from "./images";
 import { useMentions } from "./mentions";
 import { useMenu } from "./menu";
-import type { FromComposer, ToComposer } from "./protocol";
+import type { FromComposer } from "./protocol";
 import { useSlash } from "./slash-menu";
 import { WaitingList } from "./waiting";
 
@@ -35,18 +34,14 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
   const pasting = useRef<Promise<unknown>>(Promise.resolve());
   // A key pressed twice must not send twice.
   const isSending = useRef(false);
-  useMessages(
-    useCallback((message: ToComposer) => {
-      if (message.type === "sendEnded") isSending.current = false;
-    }, []),
-  );
+  useMessage("sendEnded", () => (isSending.current = false));
 
   const hasContent = text.trim() !== "" || chips.length > 0;
   const canSend = !!slash.editorCommand || (!!state && !frame.blocker && hasContent);
   function send(due: "turn" | "end"): void {
     if (slash.editorCommand) {
       box.setText("");
-      return tell({ type: "runCommand", name: slash.editorCommand });
+      return post({ type: "runCommand", name: slash.editorCommand });
     }
     const timeBudgetMs = parseDuration(budget);
     const isBad = budget.trim() !== "" && !timeBudgetMs && !frame.busy;
@@ -55,10 +50,10 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
     // Send turns into Stop, which must not be left with the focus.
     box.focus();
     isSending.current = true;
-    void pasting.current.then(() => tell({ type: "send", text, due, timeBudgetMs }));
+    void pasting.current.then(() => post({ type: "send", text, due, timeBudgetMs }));
   }
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key === "Escape" && isEditing && !isComposing(event)) tell({ type: "cancelEdit" });
+    if (event.key === "Escape" && isEditing && !isComposing(event)) post({ type: "cancelEdit" });
     if (!isSubmit(event)) return;
     event.preventDefault();
     // The editor has bindings of its own for Alt+Enter.
@@ -75,8 +70,8 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
     setBudgetBad(false);
   }
   /** For a button that its own click removes. */
-  function tellAndFocus(message: FromComposer): void {
-    tell(message);
+  function postAndFocus(message: FromComposer): void {
+    post(message);
     box.focus();
   }
 
@@ -89,7 +84,7 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
           {isEditing && (
             <div class="composer-note">
               <span>{t("Sending rewinds the chat to the message that you are editing.")}</span>
-              <button class="link" onClick={() => tellAndFocus({ type: "cancelEdit" })}>
+              <button class="link" onClick={() => postAndFocus({ type: "cancelEdit" })}>
                 {t("Cancel")}
               </button>
             </div>
@@ -98,7 +93,7 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
         <div id={HINT_ID} class="slash-hint" aria-live="polite">
           {slash.usage}
         </div>
-        <Chips chips={chips} onRemove={(id) => tellAndFocus({ type: "detach", id })} />
+        <Chips chips={chips} onRemove={(id) => postAndFocus({ type: "detach", id })} />
         <textarea
           {...menu.boxAttributes}
           aria-label={t("Message")}
@@ -120,14 +115,11 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
           <div class="composer-problem">
             <Icon name="warning" tone="warning" />
             <span role="alert">{problem}</span>
-            <button
-              class="quiet"
-              aria-label={t("Hide the warning")}
-              title={t("Hide the warning")}
-              onClick={() => tellAndFocus({ type: "dismissProblem" })}
-            >
-              <Icon name="close" />
-            </button>
+            <IconButton
+              icon="close"
+              label={t("Hide the warning")}
+              onClick={() => postAndFocus({ type: "dismissProblem" })}
+            />
           </div>
         )}
         {isBudgetBad && (

@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useRef } from "preact/hooks";
-import { useMessages } from "../../parts/host";
-import { tell } from "../composer-post";
-import type { ToComposer } from "./protocol";
+import { useEffect, useRef } from "preact/hooks";
+import { post, useMessage } from "../host";
 
 const THUMBNAIL_WIDTH = 128;
 
@@ -12,35 +10,27 @@ const thumbnails = new Map<string, ImageBitmap>();
 /** Drawn on a canvas, so that the page's policy can go on forbidding every image load. */
 export function Thumbnail({ id }: { id: string }): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const draw = useCallback(
-    (bitmap: ImageBitmap) => {
-      thumbnails.set(id, bitmap);
-      if (!canvas.current) return;
-      Object.assign(canvas.current, { width: bitmap.width, height: bitmap.height });
-      canvas.current.getContext("2d")?.drawImage(bitmap, 0, 0);
-    },
-    [id],
-  );
-  useMessages(
-    useCallback(
-      (message: ToComposer) => {
-        if (message.type !== "imageData" || message.id !== id) return;
-        const binary = atob(message.data);
-        const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
-        // One that this browser cannot decode keeps its blank square.
-        createImageBitmap(new Blob([bytes]), { resizeWidth: THUMBNAIL_WIDTH, resizeQuality: "medium" }).then(
-          draw,
-          () => undefined,
-        );
-      },
-      [id, draw],
-    ),
-  );
+  function draw(bitmap: ImageBitmap): void {
+    thumbnails.set(id, bitmap);
+    if (!canvas.current) return;
+    Object.assign(canvas.current, { width: bitmap.width, height: bitmap.height });
+    canvas.current.getContext("2d")?.drawImage(bitmap, 0, 0);
+  }
+  useMessage("imageData", (image) => {
+    if (image.id !== id) return;
+    const binary = atob(image.data);
+    const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+    // One that this browser cannot decode keeps its blank square.
+    createImageBitmap(new Blob([bytes]), { resizeWidth: THUMBNAIL_WIDTH, resizeQuality: "medium" }).then(
+      draw,
+      () => undefined,
+    );
+  });
   useEffect(() => {
     const known = thumbnails.get(id);
     if (known) draw(known);
-    else tell({ type: "needImage", id });
-  }, [id, draw]);
+    else post({ type: "needImage", id });
+  }, [id]);
   return <canvas ref={canvas} aria-hidden="true" />;
 }
 
@@ -56,7 +46,7 @@ export function attachImage(file: File, maxBytes: number): Promise<void> {
     const reader = new FileReader();
     reader.onloadend = () => {
       const url = typeof reader.result === "string" ? reader.result : "";
-      resolve(tell({ type: "attachImage", data: url.slice(url.indexOf(",") + 1) }));
+      resolve(post({ type: "attachImage", data: url.slice(url.indexOf(",") + 1) }));
     };
     reader.readAsDataURL(file.slice(0, maxBytes + 1));
   });

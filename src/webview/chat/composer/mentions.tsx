@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
-import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import { useMessages } from "../../parts/host";
 import { Icon } from "../../parts/icon";
-import { tell } from "../composer-post";
+import { post, useMessage } from "../host";
 import { ICONS } from "./chips";
 import { mentionAt } from "./content";
 import type { Completion } from "./menu";
-import type { MentionOffer, MentionOption, ToComposer } from "./protocol";
+import type { MentionOffer, MentionOption } from "./protocol";
 
 /** Completes the `@word` at the caret. The name stays in the sentence, and the thing itself is attached. */
 export function useMentions(
@@ -19,13 +18,9 @@ export function useMentions(
   const typed = mentionAt(text, caret);
   const [offer, setOffer] = useState<MentionOffer>();
   const wasOpen = useRef(false);
-  useMessages(
-    useCallback((message: ToComposer) => {
-      if (message.type === "mentionOffer" && wasOpen.current) setOffer(message);
-    }, []),
-  );
+  useMessage("mentionOffer", (message) => wasOpen.current && setOffer(message));
   useLayoutEffect(() => {
-    if (typed) tell({ type: "findMentions", query: typed.query, isNew: !wasOpen.current });
+    if (typed) post({ type: "findMentions", query: typed.query, isNew: !wasOpen.current });
     else setOffer(undefined);
     wasOpen.current = !!typed;
   }, [typed?.query]);
@@ -35,7 +30,7 @@ export function useMentions(
   function accept(option: MentionOption): void {
     const head = `${text.slice(0, start)}@${option.label} `;
     setText(head + text.slice(caret).replace(/^ /, ""), head.length);
-    tell({ type: "attach", option });
+    post({ type: "attach", option });
   }
   const options = (offer?.options ?? []).map((option) => ({
     key: `${option.kind} ${option.path}`,

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { isComposing, isSubmit } from "../post";
+import { isComposing, isSubmit } from "../keys";
 import "./menu.css";
 
 const LIST_ID = "composer-options";
 const optionId = (index: number): string => `composer-option-${index}`;
 
-export interface Option {
+interface Option {
   key: string;
   view: VNode;
   title: string;
@@ -96,7 +96,7 @@ export function useMenu(text: string, offered: Completion | undefined): Menu {
           {footer && <div class="menu-footer">{footer}</div>}
         </div>
       )}
-      <div class="menu-count" aria-live="polite">
+      <div class="spoken" aria-live="polite">
         {active && completion?.summary}
       </div>
     </>

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { Icon } from "../../parts/icon";
-import { ask, useLatest } from "../model-feed";
-import type { ToModelBar } from "../model-protocol";
+import { act, useLatest } from "../host";
+import type { ToModelBar } from "../protocol";
 import "./model-bar.css";
 
 /** The model and the approval mode, each a button that changes it. */
 export function ModelBar(): VNode {
-  const latest = useLatest<ToModelBar>("modelBar");
+  const latest = useLatest("modelBar");
   return (
     <span class="model-bar">
       {latest?.approval && (
@@ -16,7 +16,7 @@ export function ModelBar(): VNode {
           aria-haspopup="listbox"
           aria-label={t("Approval mode: {0}", latest.approval)}
           title={t("Approval mode: {0}", latest.approval)}
-          onClick={ask("pickApprovalMode")}
+          onClick={act("pickApprovalMode")}
         >
           <Icon name="shield" />
           <span class="clip">{latest.approval}</span>
@@ -39,7 +39,7 @@ function ModelButton({ choice }: Pick<ToModelBar, "choice">): VNode {
       aria-haspopup="listbox"
       aria-label={name}
       title={name}
-      onClick={ask("pickModel")}
+      onClick={act("pickModel")}
     >
       <span class="clip">{choice?.effort ? `${shown} · ${choice.effort}` : shown}</span>
       <Icon name="chevron-down" />

@@ -16,6 +16,13 @@ export interface MentionOption {
   detail?: string;
 }
 
+/** Something that a message can start with, as `/name`. */
+export interface SlashCommand {
+  name: string;
+  description: string;
+  argumentHint?: string;
+}
+
 /** A message that waits for the next turn, for the task's end, or for the user. */
 export interface Waiting {
   id: string;
@@ -50,7 +57,11 @@ export type FromComposer =
   | { type: "takeBack"; id: string }
   | { type: "discard"; id: string }
   | { type: "editMessage"; seq: number }
-  | { type: "cancelEdit" };
+  | { type: "cancelEdit" }
+  /** Puts a message that has left the chat in the box. */
+  | { type: "reuseMessage"; seq: number }
+  /** Asks for an offer now, and whenever it changes. */
+  | { type: "slashRequest" };
 
 export interface MentionOffer {
   type: "mentionOffer";
@@ -69,4 +80,6 @@ export type ToComposer =
   | { type: "sendEnded" }
   | { type: "focusBox" }
   | { type: "imageData"; id: string; data: string }
+  /** The skills that can be started, and the chat's own commands. */
+  | { type: "slashOffer"; commands: SlashCommand[] }
   | MentionOffer;

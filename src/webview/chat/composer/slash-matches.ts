@@ -1,4 +1,4 @@
-import type { SlashCommand } from "../slash-protocol";
+import type { SlashCommand } from "./protocol";
 
 /** The commands that fit what follows the slash: by name first, the closest at the top, then by description. */
 export function matchCommands(commands: SlashCommand[], typed: string): SlashCommand[] {

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import { editor, useMessages } from "../../parts/host";
-import type { SlashCommand, SlashOffer, SlashRequest } from "../slash-protocol";
+import { post, useMessage } from "../host";
 import { EDITOR_COMMANDS } from "./content";
 import type { Completion } from "./menu";
+import type { SlashCommand } from "./protocol";
 import { matchCommands } from "./slash-matches";
 
 const MAX_SHOWN = 50;
@@ -66,13 +66,9 @@ function Usage({ command: { name, argumentHint } }: { command: SlashCommand }): 
 
 function useCommands(isWanted: boolean): SlashCommand[] {
   const [offered, setOffered] = useState<SlashCommand[]>([]);
-  useMessages(
-    useCallback((message: SlashOffer) => {
-      if (message.type === "slashOffer") setOffered(message.commands);
-    }, []),
-  );
+  useMessage("slashOffer", ({ commands }) => setOffered(commands));
   // Asked when the page loads, so that the list opens at once, and again when it does, so that it is fresh.
-  const request = (): void => editor.postMessage({ type: "slashRequest" } satisfies SlashRequest);
+  const request = (): void => post({ type: "slashRequest" });
   useEffect(request, []);
   useEffect(() => (isWanted ? request() : undefined), [isWanted]);
   return offered;

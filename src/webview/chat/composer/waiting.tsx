@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
-import { Icon } from "../../parts/icon";
-import { tell } from "../composer-post";
+import { Icon, IconButton } from "../../parts/icon";
+import { post } from "../host";
 import type { FromComposer, Waiting } from "./protocol";
 
 const STATES: Record<Waiting["due"], { icon: string; words: string }> = {
@@ -14,14 +14,10 @@ const STATES: Record<Waiting["due"], { icon: string; words: string }> = {
 export function WaitingList({ waiting, onLeave }: { waiting: Waiting[]; onLeave: () => void }): VNode {
   function button(label: string, icon: string, message: FromComposer): VNode {
     const onClick = (): void => {
-      tell(message);
+      post(message);
       onLeave();
     };
-    return (
-      <button class="quiet" aria-label={label} title={label} onClick={onClick}>
-        <Icon name={icon} />
-      </button>
-    );
+    return <IconButton icon={icon} label={label} onClick={onClick} />;
   }
   const items = waiting.map(({ id, due, preview, attachments }) => (
     <li key={id}>

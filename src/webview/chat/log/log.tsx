@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
-import { Icon } from "../../parts/icon";
+import { Icon, IconButton } from "../../parts/icon";
 import { RowPlace } from "../cards/fold";
 import { isBlank, labelOf, type RowProps, RowView } from "../cards/row-view";
 import { TaskEnd } from "../cards/task-end";
-import { moveFor, ownsArrows } from "../log-keys";
-import { isComposing } from "../post";
+import { isComposing, moveFor, ownsArrows } from "../keys";
 import type { ChatFrame } from "../protocol";
 import type { Row, RowDetails } from "../rows";
 import { announcement } from "./announcement";
@@ -145,9 +144,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
         </button>
       ) : (
         !scroller.follows && (
-          <button class="jump" aria-label={t("Go to the end")} title={t("Go to the end")} onClick={goToEnd}>
-            <Icon name="arrow-down" />
-          </button>
+          <IconButton icon="arrow-down" class="jump" label={t("Go to the end")} onClick={goToEnd} />
         )
       )}
       <div class="spoken" aria-live="polite">

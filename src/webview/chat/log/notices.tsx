@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { Banner } from "../../parts/banner";
-import { act, post } from "../post";
+import { act, post } from "../host";
 import type { ChatFrame } from "../protocol";
 
 /** What stands between the user and a task, or limits it. */

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import { Icon } from "../../parts/icon";
+import { IconButton } from "../../parts/icon";
 import { useKeptSelection } from "../../parts/use-kept-selection";
-import { post } from "../post";
+import { post } from "../host";
 import "./code-block.css";
 import { CopyButton } from "./copy-button";
 import { partToHighlight } from "./part-to-highlight";
@@ -23,14 +23,11 @@ export function CodeBlock({ code, language, isGrowing }: Props): VNode {
       <div class="code-bar">
         <span class="clip muted">{language}</span>
         <CopyButton label={t("Copy code")} text={code} />
-        <button
-          class="quiet"
-          aria-label={t("Insert at the cursor")}
-          title={t("Insert at the cursor")}
+        <IconButton
+          icon="insert"
+          label={t("Insert at the cursor")}
           onClick={() => post({ type: "insertCode", text: code })}
-        >
-          <Icon name="insert" />
-        </button>
+        />
       </div>
       <pre tabIndex={0}>
         <code>

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
-import { Icon } from "../../parts/icon";
-import { post } from "../post";
+import { IconButton } from "../../parts/icon";
+import { post } from "../host";
 
 const CONFIRM_MS = 1500;
 
@@ -14,8 +14,12 @@ export function CopyButton({ label, text }: { label: string; text: string }): VN
     setTimeout(() => setCopied(false), CONFIRM_MS);
   }
   return (
-    <button class="quiet copy" aria-label={isCopied ? t("Copied") : label} title={label} onClick={copy}>
-      <Icon name={isCopied ? "check" : "copy"} />
-    </button>
+    <IconButton
+      icon={isCopied ? "check" : "copy"}
+      class="quiet copy"
+      label={isCopied ? t("Copied") : label}
+      title={label}
+      onClick={copy}
+    />
   );
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type FileRef, splitAtFileRefs } from "../../../text/file-refs";
 import { t } from "../../../text/l10n";
-import { post } from "../post";
+import { post } from "../host";
 import type { ToChat } from "../protocol";
 
 const MAX_REMEMBERED = 5000;

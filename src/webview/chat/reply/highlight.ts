@@ -28,24 +28,10 @@ import typescript from "highlight.js/lib/languages/typescript";
 import xml from "highlight.js/lib/languages/xml";
 import yaml from "highlight.js/lib/languages/yaml";
 
+// prettier-ignore
 const LANGUAGES = {
-  ...{ bash, c, cpp, csharp, css, diff, dockerfile, go, ini, java, javascript, json, kotlin, lua },
-  ...{
-    makefile,
-    markdown,
-    php,
-    powershell,
-    python,
-    ruby,
-    rust,
-    scss,
-    shell,
-    sql,
-    swift,
-    typescript,
-    xml,
-    yaml,
-  },
+  bash, c, cpp, csharp, css, diff, dockerfile, go, ini, java, javascript, json, kotlin, lua, makefile, markdown,
+  php, powershell, python, ruby, rust, scss, shell, sql, swift, typescript, xml, yaml,
 };
 for (const [name, grammar] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, grammar);
 hljs.registerAliases(["vue", "svelte"], { languageName: "xml" });

@@ -2,6 +2,16 @@ import type { Row } from "./rows";
 
 type Key = Pick<KeyboardEvent, "key" | "altKey" | "shiftKey">;
 
+/** The key is an input method's. Safari reports the one that confirms a word only by its key code. */
+export function isComposing(event: KeyboardEvent): boolean {
+  return event.isComposing || event.keyCode === 229;
+}
+
+/** Enter, but not the Enter that confirms a word in an input method. */
+export function isSubmit(event: KeyboardEvent): boolean {
+  return event.key === "Enter" && !event.shiftKey && !isComposing(event);
+}
+
 /** The position that a key leads to from the row at `from`, if it is one that moves. */
 export function moveFor({ key, altKey, shiftKey }: Key, from: number, rows: Row[]): number | undefined {
   if (shiftKey) return undefined;

@@ -1,3 +1,5 @@
+declare module "*.css";
+
 /** The bundled source of a worker, as text. esbuild.js makes it. */
 declare module "worker:*" {
   const source: string;
