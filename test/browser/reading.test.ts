@@ -240,6 +240,30 @@ describe("reading the chat", function () {
     await ui.chat.locator("textarea:focus").waitFor();
   });
 
+  it("sketches the rows while the view races, and draws them where it comes to rest", async () => {
+    const [single, racing] = await log().evaluate(async (box) => {
+      const seen = [];
+      // A first jump and the next, with no time between them for the view to rest.
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      for (const top of [15_000, 25_000]) {
+        box.scrollTop = top;
+        box.dispatchEvent(new Event("scroll"));
+        for (let tick = 0; tick < 20; tick++) await undefined;
+        seen.push([box.querySelectorAll("article").length, box.querySelector(".sketch").textContent]);
+      }
+      return seen;
+    });
+    assert.ok(single[0] > 10 && single[1] === "", String(single));
+    assert.ok(racing[0] <= 2, String(racing));
+    assert.match(racing[1], /run_command npm test/);
+    await log().locator(".sketch:empty").waitFor({ state: "attached" });
+    const isRowInView = (box) => {
+      const { left, top, width } = box.getBoundingClientRect();
+      return !!document.elementFromPoint(left + width / 2, top + 20).closest("article");
+    };
+    assert.ok(await log().evaluate(isRowInView));
+  });
+
   it("posts only what changes in a long chat, and no request", async () => {
     await log().evaluate(() => {
       window.posted = [];

@@ -11,6 +11,7 @@ import type { Row, RowDetails } from "../rows";
 import { announcement } from "./announcement";
 import "./log.css";
 import { Notices } from "./notices";
+import { Sketch } from "./sketch";
 import type { LogState } from "./state";
 import { positionInView, rowAt, useScroller } from "./use-scroller";
 import { positionOf, useSelectedRows } from "./use-selected-rows";
@@ -117,6 +118,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
       {/* Rows come and go as it scrolls, and a reply grows by the token: none of that is to be read out. */}
       <div class="log" role="log" aria-label={t("Chat")} aria-live="off" ref={log}>
         <div class="log-content">
+          <Sketch rows={listed} places={scroller.sketched} />
           {rows.length === 0 && !frame.blocker && <Welcome />}
           {listed.length > 0 && (
             <div

@@ -9,12 +9,16 @@ export interface Viewport {
   height: number;
   /** It is at the end, wherever that now is. */
   follows: boolean;
+  /** It moves by whole screens, as when the scroll bar is dragged. */
+  isRacing: boolean;
 }
 
 export interface RowWindow {
   /** In order, each with the height of the rows left out before it. */
   drawn: { position: number; gap: number }[];
   gapAfter: number;
+  /** Rows that are in view for too short a time to be worth drawing. They count among those left out. */
+  sketched: { position: number; top: number }[];
 }
 
 /** Which rows to draw: those in or near the viewport, and the `kept` ones wherever they are. */
@@ -26,14 +30,20 @@ export function rowWindow(view: Viewport, kept: ReadonlySet<number>): RowWindow 
   const [from, to] = [top - MARGIN_PX, top + view.height + MARGIN_PX];
 
   const drawn: RowWindow["drawn"] = [];
+  const sketched: RowWindow["sketched"] = [];
+  const isSketch = view.isRacing && !view.follows;
   let gap = 0;
   for (let position = 0, y = 0; position < heights.length; position++) {
     const height = heights[position] ?? 0;
-    if (heights.length <= DRAWN_WHOLE || (y < to && y + height > from) || kept.has(position)) {
+    const isNear = y < to && y + height > from;
+    if (heights.length <= DRAWN_WHOLE || (isNear && !isSketch) || kept.has(position)) {
       drawn.push({ position, gap });
       gap = 0;
-    } else gap += height;
+    } else {
+      if (isNear) sketched.push({ position, top: y });
+      gap += height;
+    }
     y += height;
   }
-  return { drawn, gapAfter: gap };
+  return { drawn, gapAfter: gap, sketched };
 }

@@ -6,6 +6,8 @@ const GUESS_PX = 40;
 /** Zooming leaves the end a fraction of a pixel out of reach. */
 const AT_END_PX = 2;
 const NEAR_END_PX = 30;
+/** The view is at rest once it has made no jump for this long. */
+const REST_MS = 120;
 
 export interface Scroller extends RowWindow {
   /** For the element that scrolls. It has one child, and each row in that has a `data-position`. */
@@ -33,7 +35,13 @@ export function positionInView(log: Element | null, position: number): number {
 /** Says which rows to draw, and keeps the end in view for as long as the user stays there. */
 export function useScroller(count: number, kept: ReadonlySet<number>): Scroller {
   const ref = useRef<HTMLDivElement>(null);
-  const [view] = useState<Viewport>({ heights: [], top: 0, height: innerHeight, follows: true });
+  const [view] = useState<Viewport>({
+    heights: [],
+    top: 0,
+    height: innerHeight,
+    follows: true,
+    isRacing: false,
+  });
   const wanted = useRef<number | "end" | undefined>(undefined);
   const [, setDrawings] = useState(0);
   const redraw = (): void => setDrawings((drawings) => drawings + 1);
@@ -47,11 +55,7 @@ export function useScroller(count: number, kept: ReadonlySet<number>): Scroller 
     if (!ref.current?.clientHeight) return;
     track(ref.current, view, wanted.current);
     wanted.current = undefined;
-    const { drawn } = rowWindow(view, kept);
-    const isSame =
-      drawn.length === shown.drawn.length &&
-      drawn.every(({ position }, nth) => position === shown.drawn[nth]?.position);
-    if (!isSame || view.follows !== follows) redraw();
+    if (positionsIn(rowWindow(view, kept)) !== positionsIn(shown) || view.follows !== follows) redraw();
   };
   useLayoutEffect(() => settle.current());
   useLayoutEffect(() => {
@@ -60,8 +64,25 @@ export function useScroller(count: number, kept: ReadonlySet<number>): Scroller 
     const sizes = new ResizeObserver(() => settle.current());
     sizes.observe(log);
     sizes.observe(log.firstElementChild);
-    log.addEventListener("scroll", () => settle.current(), { passive: true });
-    return () => sizes.disconnect();
+    let resting: number | undefined;
+    function rest(): void {
+      [resting, view.isRacing] = [undefined, false];
+      redraw();
+    }
+    const onScroll = (): void => {
+      if (Math.abs(log.scrollTop - view.top) > view.height) {
+        // One jump alone, as after a click on the scroll bar, is drawn at once.
+        view.isRacing = resting !== undefined;
+        clearTimeout(resting);
+        resting = window.setTimeout(rest, REST_MS);
+      }
+      settle.current();
+    };
+    log.addEventListener("scroll", onScroll, { passive: true });
+    return () => {
+      sizes.disconnect();
+      clearTimeout(resting);
+    };
   }, []);
 
   function goTo(place: number | "end"): void {
@@ -69,6 +90,10 @@ export function useScroller(count: number, kept: ReadonlySet<number>): Scroller 
     redraw();
   }
   return { ...shown, ref, follows, follow: () => goTo("end"), reveal: goTo };
+}
+
+function positionsIn({ drawn, sketched }: RowWindow): string {
+  return [drawn, sketched].map((rows) => rows.map(({ position }) => position).join()).join(" ");
 }
 
 /** Brings `view` up to date with the page, and the page with `view`. */

@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import { t } from "../../../text/l10n";
+import type { Row } from "../rows";
+import type { RowWindow } from "./row-window";
+
+const MAX_LENGTH = 150;
+
+/**
+ * One line for each row that the view races past. The lines have no keys, so each frame writes into the same
+ * elements: building and dropping a screenful of whole rows takes most of a frame, and its garbage stalls later ones.
+ */
+export function Sketch({ rows, places }: { rows: Row[]; places: RowWindow["sketched"] }): VNode {
+  return (
+    <div class="sketch" aria-hidden="true">
+      {places.map(({ position, top }) => (
+        <div class={rows[position]?.kind === "user" ? "clip user" : "clip muted"} style={{ top: `${top}px` }}>
+          {lineOf(rows[position]).slice(0, MAX_LENGTH)}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function lineOf(row: Row | undefined): string {
+  switch (row?.kind) {
+    case "turn":
+      return row.text || t("Turn {0}", row.turn);
+    case "call":
+      return `${row.tool} ${row.subject}`;
+    case "user":
+    case "note":
+    case "compaction":
+      return row.text;
+    default:
+      return "";
+  }
+}
