@@ -1,4 +1,12 @@
-import { type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+import {
+  type Command,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+} from "unbash";
 
 export interface SimpleCommand {
   /** `NAME=value` words before the program. */
@@ -9,6 +17,7 @@ export interface SimpleCommand {
   firstExpansion?: number;
   /** Here-documents and here-strings fed to it. */
   stdin: string[];
+  /** By a redirection of its own, or of a group that it is in. */
   writesFile: boolean;
   /** In a loop or a function, so it may run any number of times. */
   repeats: boolean;
@@ -24,7 +33,7 @@ export interface CommandLine {
   valid: boolean;
 }
 
-type Position = Pick<SimpleCommand, "repeats" | "provenBySuccess" | "scope">;
+type Position = Pick<SimpleCommand, "writesFile" | "repeats" | "provenBySuccess" | "scope">;
 
 const MAX_LENGTH = 200_000;
 /** Only looked for in a program's name: among arguments, it is as often part of a URL or a pattern. */
@@ -67,22 +76,23 @@ export function parseCommandLine(source: string): CommandLine {
         return visit(node.body, inSubshell(position));
       case "BraceGroup":
         return visit(node.body, position);
-      case "Redirected":
+      case "Redirected": {
         node.redirects.forEach((redirect) => visit(redirect, unproven));
-        return visit(node.command, position);
+        const own = { ...position, writesFile: position.writesFile || node.redirects.some(isToFile) };
+        const count = line.commands.length;
+        visit(node.command, own);
+        // A `case` may hold no command, and the file is emptied all the same.
+        if (line.commands.length === count)
+          line.commands.push({ assignments: [], words: [], stdin: [], ...own });
+        return;
+      }
       case "Command":
         forEachChild(node, (child) => visit(child, inSubshell(unproven)));
         return void line.commands.push(describe(node, position));
       case "TestCommand":
       case "ArithmeticCommand":
         forEachChild(node, (child) => visit(child, unproven));
-        return void line.commands.push({
-          assignments: [],
-          words: ["test"],
-          stdin: [],
-          writesFile: false,
-          ...position,
-        });
+        return void line.commands.push({ assignments: [], words: ["test"], stdin: [], ...position });
       default:
         return forEachChild(node, (child) =>
           visit(child, { ...unproven, repeats: position.repeats || LOOPS.has(node.type) }),
@@ -91,7 +101,8 @@ export function parseCommandLine(source: string): CommandLine {
   }
 
   try {
-    if (line.valid) visit(parse(source), { repeats: false, provenBySuccess: true, scope: [] });
+    if (line.valid)
+      visit(parse(source), { writesFile: false, repeats: false, provenBySuccess: true, scope: [] });
   } catch {
     // Nested too deeply to walk.
     line.valid = false;
@@ -112,14 +123,15 @@ function describe(command: Command, position: Position): SimpleCommand {
       if (redirect.type === "HereDoc") return [redirect.body.text];
       return redirect.type === "HereString" ? [redirect.target?.value ?? ""] : [];
     }),
-    writesFile: command.redirects.some(
-      (redirect) =>
-        redirect.type === "Redirect" &&
-        redirect.operator.includes(">") &&
-        !/^(\d|-|\/dev\/null)$/.test(redirect.target?.value ?? ""),
-    ),
     ...position,
+    writesFile: position.writesFile || command.redirects.some(isToFile),
   };
+}
+
+function isToFile(redirect: Redirection): boolean {
+  if (redirect.type !== "Redirect" || !redirect.operator.includes(">")) return false;
+  const target = redirect.target?.value ?? "";
+  return target !== "/dev/null" && !(redirect.operator === ">&" && /^(\d|-)$/.test(target));
 }
 
 function expands(word: Word | WordPart): boolean {

@@ -5,6 +5,7 @@ import { ARMS } from "../../eval/arms";
 import { FAMILIES } from "../../eval/families";
 import { parseOptions } from "../../eval/options";
 import { randomFor } from "../../eval/random";
+import { isAllowed } from "../../eval/sandbox";
 import { runTrial } from "../../eval/trial";
 import { makeScratchFolder, removeFolder } from "../../scripts/system/paths";
 import { MODELS } from "../support/eval-models";
@@ -103,6 +104,20 @@ describe("the evaluation", function () {
     );
     assert.match(server.requests[3].results[0], /ERR_ACCESS_DENIED/);
     assert.ok(!existsSync(outside));
+  });
+
+  it("tells a redirection to a file, wherever it stands, from one to another stream", () => {
+    const allows = (command) =>
+      isAllowed({ effect: "run", command, cwd: "." }, FAMILIES.coding.task(0), folder);
+    const forms = ["echo x", "./test.sh", "{ echo x; }", "(echo x)", "{ (echo x) 2>&1; }", "case x in esac"];
+    for (const form of forms) {
+      for (const end of ["> f", ">> f", "&> f", ">& f", ">| f", "<> f", "> 1", "> -"])
+        assert.equal(allows(`${form} ${end}`), false, `${form} ${end}`);
+    }
+    for (const form of forms.slice(0, -1)) {
+      for (const end of ["", "2>&1", ">&2", "2>&-", "> /dev/null"])
+        assert.equal(allows(`${form} ${end}`), true, `${form} ${end}`);
+    }
   });
 
   it("does not take a call that was written as text for stopping", async () => {

@@ -81,6 +81,7 @@ describe("the checks gauge", () => {
     ["an edit by a tool", {}, [suite, edit("src/a.txt", "one", "1")], stale()],
     ["edits by a command", {}, [calls(suite, run("echo 1 > src/a.txt; touch b"))], stale("2 files")],
     ["an edit in the check's own line", {}, [run(`${SUITE} && echo 1 > src/a.txt`)], stale()],
+    ["an edit by a group in that line", {}, [run(`${SUITE} && { echo 1; } > src/a.txt`)], stale()],
     ["a removal", {}, [suite, run("rm src/a.txt")], stale()],
     [
       "an edit by the user",
