@@ -7,12 +7,20 @@ import { decodeText } from "./encoding";
 /** The largest file that is loaded whole, to be edited, searched or paged by lines. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
+/** From a folder that takes no new file, or a file that is mounted by itself, as in a container. */
+const BARS_RENAMING = ["EACCES", "EPERM", "EROFS", "EBUSY"];
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
 export function isMissing(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+}
+
+/** For `catch`: a missing file gives nothing, and any other error is thrown on. */
+export function unlessMissing(error: unknown): undefined {
+  if (!isMissing(error)) throw error;
 }
 
 /** The entry of `folder` with this name, in any letter case if there is no exact one. */
@@ -32,26 +40,38 @@ export async function readTypedFile(file: string, maxBytes: number): Promise<str
   return decoded.text.replace(/\r\n?/g, "\n");
 }
 
-/** Replaces the content in one step, so that a crash leaves the old file or the new, with its mode. */
+/**
+ * Replaces the content in one step, so that a crash leaves the old file or the new, with its mode. Where that would
+ * part the file from its other names or its owner, or the system bars it, the file is written in place.
+ */
 export async function writeAtomically(file: string, bytes: Buffer): Promise<void> {
   const old = await fs.lstat(file).catch(() => undefined);
   if (old?.isSymbolicLink()) throw new Error("The path is a link to a file that does not exist.");
   // A rename would succeed on a read-only file.
   if (old) await fs.access(file, fs.constants.W_OK);
-  // A rename would part the file from its other names.
-  if (old && old.nlink > 1) return fs.writeFile(file, bytes);
-  await fs.mkdir(path.dirname(file), { recursive: true });
+  else await fs.mkdir(path.dirname(file), { recursive: true });
+  if ((old && old.nlink > 1) || !(await renameOver(file, bytes, old)))
+    await fs.writeFile(file, bytes, { flush: true });
+}
+
+/** Returns whether it did. */
+async function renameOver(file: string, bytes: Buffer, old: Stats | undefined): Promise<boolean> {
   const temporary = path.join(path.dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
   try {
     await fs.writeFile(temporary, bytes, { flag: "wx", flush: true, mode: old?.mode });
     if (old) {
       await fs.chown(temporary, old.uid, old.gid).catch(() => undefined);
+      const { uid, gid } = await fs.stat(temporary);
+      if (uid !== old.uid || gid !== old.gid) return false;
       await fs.chmod(temporary, old.mode);
     }
     await fs.rename(temporary, file);
+    return true;
   } catch (error) {
-    await fs.rm(temporary, { force: true });
+    if (old && BARS_RENAMING.includes(errorCode(error) ?? "")) return false;
     throw error;
+  } finally {
+    await fs.unlink(temporary).catch(() => undefined);
   }
 }
 

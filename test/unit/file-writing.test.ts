@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { findAll, replaceAt } from "../../src/tools/replace-text";
+import { writeAtomically } from "../../src/workspace/files";
 import { startAgent } from "../support/agent";
 import { call, calls } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
@@ -197,6 +198,31 @@ describe("write_file and edit_file", () => {
     assert.equal(fs.statSync(at("script")).mode & 0o777, 0o775);
     assert.ok(fs.lstatSync(at("link")).isSymbolicLink());
     assert.deepEqual(fs.readdirSync(agent.root).map(agent.read), Array(5).fill("b"));
+  });
+
+  it("keep a shared file's owner, and write a file whose folder takes no new one", async () => {
+    const root = scratchFolder({ shared: "a", "locked/f": "a" });
+    const files = ["shared", "locked/f"].map((name) => join(root, name));
+    const ownersOf = () => files.map((file) => [fs.statSync(file).uid, fs.statSync(file).gid]);
+    const owners = ownersOf();
+    for (const file of files) fs.chmodSync(file, 0o666);
+    fs.chmodSync(root, 0o777);
+    fs.chmodSync(join(root, "locked"), 0o555);
+    // Root may write anywhere and give any file away. As another user, it also does not own these.
+    const isRoot = process.getuid?.() === 0;
+    if (isRoot) process.seteuid(65534);
+    try {
+      for (const file of files) await writeAtomically(file, Buffer.from("b"));
+    } finally {
+      if (isRoot) process.seteuid(0);
+      fs.chmodSync(join(root, "locked"), 0o755);
+    }
+    assert.deepEqual(
+      files.map((file) => fs.readFileSync(file, "utf8")),
+      ["b", "b"],
+    );
+    assert.deepEqual(ownersOf(), owners);
+    assert.deepEqual(fs.readdirSync(root).sort(), ["locked", "shared"]);
   });
 
   it("do not write through a link to nowhere", async () => {
