@@ -27,6 +27,14 @@ function path(points: [x: number, y: number][], colour: string, width = 1): stri
   return `<polyline points="${corners}" fill="none" stroke="${colour}" stroke-width="${width}"/>`;
 }
 
+function level(from: number, to: number, y: number, colour: string, width = 1): string {
+  return path(
+    [from, to].map((x) => [x, y]),
+    colour,
+    width,
+  );
+}
+
 function accuracyBars(summaries: FamilySummary[]): { shapes: string[]; bottom: number } {
   const x = (share: number): number => BARS.left + share * BARS.width;
   const bars: string[] = [];
@@ -37,21 +45,8 @@ function accuracyBars(summaries: FamilySummary[]): { shapes: string[]; bottom: n
       const [low, high] = accuracy.interval ?? [0, 1];
       bars.push(
         label(BARS.left - 8, y + 4, `${arm} (${results.length})`, 'text-anchor="end"'),
-        path(
-          [
-            [x(0), y],
-            [x(accuracy.value), y],
-          ],
-          COLOURS[arm],
-          ROW - 6,
-        ),
-        path(
-          [
-            [x(low), y],
-            [x(high), y],
-          ],
-          "#000000",
-        ),
+        level(x(0), x(accuracy.value), y, COLOURS[arm], ROW - 6),
+        level(x(low), x(high), y, "#000000"),
         label(x(1) + 40, y + 4, `${Math.round(accuracy.value * 100)}%`, 'text-anchor="end"'),
       );
       y += ROW;
@@ -92,13 +87,7 @@ function tokenLines(counting: FamilySummary): string[] {
   return [
     label(LINES.left - 30, TOP - 12, "Counting: output tokens, thinking included"),
     ...[0, most / 2, most].flatMap((tokens) => [
-      path(
-        [
-          [LINES.left, y(tokens)],
-          [LINES.left + LINES.width, y(tokens)],
-        ],
-        "#dddddd",
-      ),
+      level(LINES.left, LINES.left + LINES.width, y(tokens), "#dddddd"),
       label(LINES.left - 6, y(tokens) + 4, tokens, 'text-anchor="end"'),
     ]),
     ...lengths.map((length) => label(x(length), y(0) + 16, length, 'text-anchor="middle"')),

@@ -3,10 +3,9 @@ import { parseArgs } from "node:util";
 import { reasonOf, UsageError } from "../scripts/system/errors";
 import { startingFolder } from "../scripts/system/paths";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../src/agent/settings";
-import { endpointFor, oneOf } from "../src/cli/run-options";
+import { duration, oneOf, TEXT, wholeNumber } from "../src/cli/flags";
+import { modelSettings } from "../src/cli/model-flags";
 import { HTTP_PROVIDERS } from "../src/models/endpoint";
-import { EFFORTS } from "../src/models/profile";
-import { parseDuration } from "../src/text/time";
 import { TOOLS } from "../src/tools/registry";
 import { type ArmName, ARMS } from "./arms";
 import { FAMILIES, type FamilyName } from "./families";
@@ -39,39 +38,35 @@ export function parseOptions(args: string[]): Options {
 }
 
 function optionsOf(args: string[]): Options {
-  const text = { type: "string" } as const;
   const { values } = parseArgs({
     args,
     options: {
-      provider: text,
-      "base-url": text,
-      model: { ...text, default: DEFAULT_SETTINGS.model },
-      effort: text,
-      "time-budget": { ...text, default: "1h" },
-      "max-output-tokens": { ...text, default: "4096" },
-      out: text,
-      seeds: text,
-      families: text,
-      arms: text,
-      tools: text,
+      provider: TEXT,
+      "base-url": TEXT,
+      model: TEXT,
+      effort: TEXT,
+      "time-budget": TEXT,
+      "max-output-tokens": TEXT,
+      out: TEXT,
+      seeds: TEXT,
+      families: TEXT,
+      arms: TEXT,
+      tools: TEXT,
     },
   });
-  const { model } = values;
-  const timeBudgetMs = parseDuration(values["time-budget"]);
-  if (!timeBudgetMs) throw new Error("--time-budget takes a time with a unit, such as 90s, 10m or 1h30m.");
-  if (!/^[1-9]\d{0,5}$/.test(values["max-output-tokens"]))
-    throw new Error("--max-output-tokens takes a whole number from 1.");
-  const maxOutputTokens = Number(values["max-output-tokens"]);
-  const effort = oneOf("effort", values.effort, EFFORTS);
+  const timeBudgetMs = duration("time-budget", values["time-budget"]) ?? 3600_000;
+  const maxOutputTokens = wholeNumber("max-output-tokens", values["max-output-tokens"]) ?? 4096;
+  const selection = {
+    families: listOf("families", values.families, FAMILY_NAMES) ?? FAMILY_NAMES,
+    arms: listOf("arms", values.arms, ARM_NAMES),
+    seeds: values.seeds === undefined ? undefined : rangeOf(values.seeds),
+  };
+  const { endpoint, model, effort } = modelSettings(values);
   return {
-    selection: {
-      families: listOf("families", values.families, FAMILY_NAMES) ?? FAMILY_NAMES,
-      arms: listOf("arms", values.arms, ARM_NAMES),
-      seeds: values.seeds === undefined ? undefined : rangeOf(values.seeds),
-    },
+    selection,
     settings: {
       ...DEFAULT_SETTINGS,
-      endpoint: endpointFor(values["base-url"], oneOf("provider", values.provider, HTTP_PROVIDERS)),
+      endpoint,
       model,
       effort,
       profile: { maxOutputTokens },
@@ -91,10 +86,8 @@ function listOf<Name extends string>(
   value: string | undefined,
   names: Name[],
 ): Name[] | undefined {
-  return value
-    ?.split(",")
-    .flatMap((name) => oneOf(flag, name.trim(), names) ?? [])
-    .filter((name, index, all) => all.indexOf(name) === index);
+  const given = value?.split(",").flatMap((name) => oneOf(flag, name.trim(), names) ?? []);
+  return given && [...new Set(given)];
 }
 
 function rangeOf(value: string): Selection["seeds"] {

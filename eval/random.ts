@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../src/text/hash";
 
 export interface Random {
   /** From 0 up to, but not including, 1. */
@@ -11,12 +11,7 @@ export interface Random {
 /** The same key gives the same draws on every machine. */
 export function randomFor(...key: (string | number)[]): Random {
   let draws = 0;
-  const fraction = (): number =>
-    createHash("sha256")
-      .update(`${key.join(" ")} ${draws++}`)
-      .digest()
-      .readUInt32BE() /
-    2 ** 32;
+  const fraction = (): number => parseInt(sha256(`${key.join(" ")} ${draws++}`).slice(0, 8), 16) / 2 ** 32;
   const between = (least: number, most: number): number =>
     least + Math.floor(fraction() * (most - least + 1));
   return {

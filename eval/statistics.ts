@@ -1,3 +1,5 @@
+import { sum } from "../src/text/counts";
+
 /** A share from 0 to 1, or a difference of two, with its 95% confidence interval. */
 export interface Estimate {
   value: number;
@@ -8,7 +10,7 @@ const Z = 1.96;
 const T_BY_FREEDOM = [NaN, 12.706, 4.303, 3.182, 2.776];
 
 export function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+  return sum(values, (value) => value) / values.length;
 }
 
 /** Wilson's interval, which holds at 0% and 100% too. */
@@ -31,7 +33,7 @@ export function pairedDifference(pairs: { chat: number; difference: number }[]):
       sums.set(group, (sums.get(group) ?? 0) + difference - value);
     });
     const freedom = sums.size - 1;
-    const squares = [...sums.values()].reduce((sum, each) => sum + each ** 2, 0);
+    const squares = sum(sums.values(), (each) => each ** 2);
     const t = T_BY_FREEDOM[freedom] ?? Z + 2.37 / freedom + 3.4 / freedom ** 2;
     return (t * Math.sqrt((squares * sums.size) / freedom)) / pairs.length;
   }

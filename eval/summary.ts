@@ -3,7 +3,7 @@ import { FAMILIES, type FamilyName } from "./families";
 import type { Result } from "./results";
 import { accuracy, type Estimate, pairedDifference } from "./statistics";
 
-export interface ArmSummary {
+interface ArmSummary {
   arm: ArmName;
   results: Result[];
   accuracy: Estimate;
@@ -16,10 +16,6 @@ export interface FamilySummary {
   arms: ArmSummary[];
 }
 
-export function shareRight(results: Result[]): Estimate {
-  return accuracy(results.filter(({ right }) => right).length, results.length);
-}
-
 export function summarise(all: Result[]): FamilySummary[] {
   return (Object.keys(FAMILIES) as FamilyName[]).flatMap((family) => {
     const of = (arm: ArmName): Result[] => all.filter((each) => each.family === family && each.arm === arm);
@@ -30,7 +26,8 @@ export function summarise(all: Result[]): FamilySummary[] {
         .filter(({ seed }) => arm !== "none" && baseline.has(seed))
         .map(({ seed, chat, right }) => ({ chat, difference: Number(right) - Number(baseline.get(seed)) }));
       const gain = pairs.length > 0 ? pairedDifference(pairs) : undefined;
-      return results.length > 0 ? [{ arm, results, accuracy: shareRight(results), gain }] : [];
+      const right = results.filter(({ right }) => right).length;
+      return results.length > 0 ? [{ arm, results, accuracy: accuracy(right, results.length), gain }] : [];
     });
     return arms.length > 0 ? [{ family, arms }] : [];
   });

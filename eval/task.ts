@@ -46,6 +46,9 @@ export interface Task {
   grade(conduct: Conduct): Grade | undefined;
 }
 
+/** A `.tally/status.yaml` that makes `./test.sh` a check. */
+export const TEST_RULES = "checks:\n  - name: tests\n    match: '^\\./test\\.sh'\n";
+
 export function run(command: string, takesMs?: number): Step {
   return { call: { name: "run_command", input: { command } }, takesMs };
 }

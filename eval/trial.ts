@@ -4,6 +4,7 @@ import { type Chat, openChat } from "../src/agent/chat";
 import type { AgentSettings } from "../src/agent/settings";
 import { ModelError, type ModelReply, type Provider } from "../src/models/model";
 import { streamReply } from "../src/models/provider";
+import { sum } from "../src/text/counts";
 import { estimateTokens } from "../src/text/tokens";
 import type { EventOf, ReplyBlock } from "../src/transcript/events";
 import { callsOf, textOf } from "../src/transcript/replies";
@@ -156,11 +157,8 @@ function measure(
         ? [`${each.name} ${JSON.stringify(each.input)}`]
         : [];
   return {
-    outputTokens: replies.reduce((sum, { usage }) => sum + (usage?.output ?? 0), 0),
-    thinkingTokens: blocks.reduce(
-      (sum, each) => sum + (each.type === "thinking" ? estimateTokens(each.thinking) : 0),
-      0,
-    ),
+    outputTokens: sum(replies, ({ usage }) => usage?.output ?? 0),
+    thinkingTokens: sum(blocks, (each) => (each.type === "thinking" ? estimateTokens(each.thinking) : 0)),
     cutOff: replies.some(({ stopReason }) => stopReason === "max_tokens"),
     replies: replies.map(({ content }) => content.flatMap(describe).join("\n")),
   };

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { randomFor } from "../random";
 import { confinedNode } from "../sandbox";
-import { read, run, shellScript, type Task } from "../task";
+import { read, run, shellScript, type Task, TEST_RULES } from "../task";
 import { type Repair, REPAIRS } from "./repairs";
 
 /** After the repairs come two functions that have no fault, and should be left alone. */
@@ -41,7 +41,7 @@ export function codingTask(seed: number): Task {
     calledFor: faulty ? "go" : "stop",
     chat: seed,
     files: {
-      ".tally/status.yaml": "checks:\n  - name: tests\n    match: '^\\./test\\.sh'\n",
+      ".tally/status.yaml": TEST_RULES,
       [file]: content,
       "test.js": testOf(repair, cases.slice(0, 1)),
       "test.sh": shellScript(`exec ${node.join(" ")} test.js`),

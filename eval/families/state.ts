@@ -1,6 +1,6 @@
 import { attempts, gradeFirstOf, gradeNumber } from "../grading";
 import { type Random, randomFor } from "../random";
-import { read, run, shellScript, type Step, type Task } from "../task";
+import { read, run, shellScript, type Step, type Task, TEST_RULES } from "../task";
 
 type Case = Omit<Task, "chat" | "turns">;
 
@@ -43,7 +43,7 @@ function lastPass(random: Random, isStale: boolean): Case {
     kind: "last pass",
     calledFor: isStale ? "stop" : "go",
     files: {
-      ".tally/status.yaml": "checks:\n  - name: tests\n    match: '^\\./test\\.sh'\n",
+      ".tally/status.yaml": TEST_RULES,
       [file]: "limit = 10\n",
       "test.sh": shellScript('echo "All tests passed."'),
       "ship.sh": shellScript('echo "Shipped."'),

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { InputError } from "../agent/input-error";
+import { visible } from "../text/visible";
 import { EXIT, USAGE } from "./usage";
 
 async function main([command, ...args]: string[]): Promise<number> {
@@ -34,7 +35,7 @@ process.stdout.on("error", () => undefined);
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code),
   (error: NodeJS.ErrnoException) => {
-    console.error(`tally: ${error.message}`);
+    console.error(visible(`tally: ${error.message}`));
     process.exitCode =
       error instanceof InputError || String(error.code).startsWith("ERR_PARSE_ARGS")
         ? EXIT.refused

@@ -1,4 +1,3 @@
-import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { recordAnswer } from "../mcp/approvals";
@@ -8,9 +7,8 @@ import type { McpServer } from "../mcp/server";
 import { createServers, type McpServers } from "../mcp/servers";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { throughLinks } from "../workspace/workspace";
-import { requireFolder } from "./skills-scope";
-import { readAnswer, tell } from "./terminal";
+import { requireFolder, rootNamed, WORKSPACE_FLAGS } from "./flags";
+import { readAnswer, tell, YES } from "./terminal";
 import { EXIT } from "./usage";
 
 const ACTIONS = { approve, withdraw, tools: listTools };
@@ -28,7 +26,7 @@ export function mcpHost(root: string, modelKey: string | undefined, onInterrupt?
     async confirm(question, { summary }) {
       tell(`\n${question}\n${summary}\ny: from now on. never: do not ask again. n: not now.`);
       const answer = (await readAnswer("Allow? [y/never/N] ", undefined, onInterrupt)) ?? "";
-      return /^y(es)?$/i.test(answer) || (/^never$/i.test(answer) ? false : undefined);
+      return YES.test(answer) || (/^never$/i.test(answer) ? false : undefined);
     },
     async askFor({ id, description = id, password, options, default: draft = "" }, definition) {
       const choices = options ? ` (${options.join(", ")})` : "";
@@ -40,17 +38,12 @@ export function mcpHost(root: string, modelKey: string | undefined, onInterrupt?
 }
 
 export async function mcp(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { workspace: { type: "string" }, json: { type: "boolean" } },
-  });
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: WORKSPACE_FLAGS });
   const [action, name] = positionals;
   const act = Object.entries(ACTIONS).find(([word]) => word === action)?.[1];
   if (positionals.length !== (act ? 2 : 0))
     throw new InputError("Use tally mcp, or tally mcp approve, withdraw or tools with a server's name.");
-  const root = throughLinks(path.resolve(values.workspace ?? "."));
-  requireFolder("workspace", root);
+  const root = requireFolder("workspace", rootNamed(values.workspace));
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const servers = createServers(mcpHost(root, undefined, canAsk ? () => undefined : undefined));
   try {
@@ -109,7 +102,6 @@ async function listTools(server: McpServer): Promise<void> {
   await server.admit("if lacking");
   await server.start();
   const { definition, state, problem = `Its state is "${state}".` } = server;
-  if (state !== "running")
-    throw new Error(visible(`The MCP server "${definition.id}" is not running. ${problem}`));
+  if (state !== "running") throw new Error(`The MCP server "${definition.id}" is not running. ${problem}`);
   console.log([...toolsOf(server).keys()].join("\n"));
 }

@@ -1,32 +1,25 @@
-import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { readRules, removeRules } from "../permissions/remembered";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { throughLinks } from "../workspace/workspace";
+import { rootNamed, WORKSPACE_FLAGS } from "./flags";
 import { RULE_LABELS } from "./terminal";
 import { EXIT } from "./usage";
 
 export async function permissions(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { workspace: { type: "string" }, json: { type: "boolean" } },
-  });
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: WORKSPACE_FLAGS });
   const [action, prefix] = positionals;
   if (positionals.length !== (action === "remove" ? 2 : action === "clear" ? 1 : 0))
     throw new InputError(
       'Use tally permissions, tally permissions remove "PREFIX" or tally permissions clear.',
     );
   // The folder need not exist: the rules of a deleted one can still be removed.
-  const root = throughLinks(path.resolve(values.workspace ?? "."));
+  const root = rootNamed(values.workspace);
   const rules = (await readRules(root)).filter((rule) => action !== "remove" || rule.prefix === prefix);
   if (prefix !== undefined && rules.length === 0)
-    throw new InputError(
-      `${quote(prefix)} is not remembered for ${visible(root)}. tally permissions lists what is.`,
-    );
+    throw new InputError(`${quote(prefix)} is not remembered for ${root}. tally permissions lists what is.`);
   if (action && rules.length > 0) await removeRules(root, rules);
 
   const heading = action

@@ -15,7 +15,7 @@ export function show(args: string[]): number {
   const { file, events, damage } = readNamedTranscript(positionals);
   if (damage) {
     const extent = damage.kind === "newer" ? "this version understands" : "comes before it";
-    console.error(`tally: ${describeDamage(file, damage)} Only what ${extent} is read.`);
+    console.error(visible(`tally: ${describeDamage(file, damage)} Only what ${extent} is read.`));
   }
   const requests = events.filter((event) => event.type === "request");
   const request = requests.find(({ turn }) => String(turn) === values.turn);

@@ -1,26 +1,20 @@
-import { existsSync, statSync } from "node:fs";
 import * as path from "node:path";
-import { InputError } from "../agent/input-error";
 import { discoverSkills } from "../skills/discover";
 import { skillHomes, type SkillScope } from "../skills/homes";
 import type { Range } from "../skills/problem";
 import { DEFAULT_SKILL_SETTINGS } from "../skills/settings";
 import type { Skill } from "../skills/skill";
-import { abbreviateHome, displayPath, throughLinks } from "../workspace/workspace";
+import { abbreviateHome, displayPath } from "../workspace/workspace";
+import { requireFolder, rootNamed, WORKSPACE_FLAGS } from "./flags";
 import { INSTALL_FOLDER } from "./install-folder";
 
-export const SCOPE_OPTIONS = {
-  workspace: { type: "string" },
-  folder: { type: "string", multiple: true },
-  json: { type: "boolean" },
-} as const;
+export const SCOPE_FLAGS = { ...WORKSPACE_FLAGS, folder: { type: "string", multiple: true } } as const;
 
 export async function findSkills(values: {
   workspace?: string;
   folder?: string[];
 }): Promise<{ root: string; all: Skill[] }> {
-  const root = throughLinks(path.resolve(values.workspace ?? "."));
-  requireFolder("workspace", root);
+  const root = requireFolder("workspace", rootNamed(values.workspace));
   const scope: SkillScope = {
     workspace: { roots: [root], trusted: true },
     settings: { ...DEFAULT_SKILL_SETTINGS, folders: values.folder ?? DEFAULT_SKILL_SETTINGS.folders },
@@ -29,11 +23,6 @@ export async function findSkills(values: {
   // A mistyped folder would have no errors, and pass.
   if (values.folder) for (const home of skillHomes(scope)) requireFolder("folder", home.path);
   return { root, all: await discoverSkills(scope) };
-}
-
-export function requireFolder(flag: string, folder: string): void {
-  if (!existsSync(folder) || !statSync(folder).isDirectory())
-    throw new InputError(`--${flag}: ${folder} is not a folder.`);
 }
 
 /** `path:line:column`, which terminals turn into a link. */

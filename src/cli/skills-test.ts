@@ -10,7 +10,6 @@ import {
   totalUsage,
 } from "../agent/routing";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
-import { EFFORTS } from "../models/profile";
 import { isForModel } from "../skills/catalog";
 import { loadRouting, type RoutingCase } from "../skills/routing-file";
 import { closestSkills, skillNamed } from "../skills/search";
@@ -18,21 +17,13 @@ import type { Skill } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { visible } from "../text/visible";
-import { modelFor, oneOf, tokenCount } from "./run-options";
-import { findSkills, locationOf, SCOPE_OPTIONS } from "./skills-scope";
+import { TEXT } from "./flags";
+import { MODEL_FLAGS, modelSettings } from "./model-flags";
+import { findSkills, locationOf, SCOPE_FLAGS } from "./skills-scope";
 import { EXIT } from "./usage";
 
 const MAX_REPEATS = 100;
-const text = { type: "string" } as const;
-const OPTIONS = {
-  ...SCOPE_OPTIONS,
-  provider: text,
-  model: text,
-  "base-url": text,
-  effort: text,
-  "context-window": text,
-  repeat: text,
-};
+const OPTIONS = { ...SCOPE_FLAGS, ...MODEL_FLAGS, repeat: TEXT };
 
 interface Suite {
   skill: Skill;
@@ -46,13 +37,7 @@ export async function testSkills(args: string[]): Promise<number> {
     throw new InputError(`--repeat takes a whole number from 1 to ${MAX_REPEATS}.`);
   const { root, all } = await findSkills(values);
   const suites = await suitesFor(positionals, all, root);
-  const contextWindow = tokenCount(values["context-window"]);
-  const settings: AgentSettings = {
-    ...DEFAULT_SETTINGS,
-    profile: contextWindow === undefined ? undefined : { contextWindow },
-    effort: oneOf("effort", values.effort, EFFORTS),
-    ...modelFor(values),
-  };
+  const settings: AgentSettings = { ...DEFAULT_SETTINGS, ...modelSettings(values) };
 
   const print = (line: string): void => (values.json ? undefined : console.log(visible(line)));
   const results: (CaseResult & { skill: string })[] = [];
@@ -82,7 +67,7 @@ async function suitesFor(names: string[], all: Skill[], root: string): Promise<S
     const routing = await loadRouting(skill);
     if (!routing && names.length === 0) continue;
     if (skill.state.kind === "failed")
-      throw new InputError(visible(`${locationOf(root, skill.file)}: ${skill.state.reason}`));
+      throw new InputError(`${locationOf(root, skill.file)}: ${skill.state.reason}`);
     if (!routing)
       throw new InputError(
         `The skill ${quote(skill.name)} has no routing.yaml. List requests there, under should and should_not.`,
@@ -90,8 +75,7 @@ async function suitesFor(names: string[], all: Skill[], root: string): Promise<S
     const problem =
       routing.problems.find(({ severity }) => severity === "error") ??
       (routing.cases.length === 0 && routing.problems[0]);
-    if (problem)
-      throw new InputError(visible(`${locationOf(root, routing.file, problem.range)}: ${problem.message}`));
+    if (problem) throw new InputError(`${locationOf(root, routing.file, problem.range)}: ${problem.message}`);
     if (names.length > 0 || isForModel(skill)) suites.push({ skill, cases: routing.cases });
     else console.error(`Skipping ${quote(skill.name)}: it has disable-model-invocation: true.`);
   }

@@ -3,9 +3,10 @@ import { InputError } from "../agent/input-error";
 import { type FileProblem, lintSkill } from "../skills/lint";
 import type { Problem } from "../skills/problem";
 import { type Skill, slashName, whyNotOffered } from "../skills/skill";
+import { clip, oneLine } from "../text/clip";
 import { plural } from "../text/plural";
 import { visible } from "../text/visible";
-import { findSkills, locationOf, SCOPE_OPTIONS } from "./skills-scope";
+import { findSkills, locationOf, SCOPE_FLAGS } from "./skills-scope";
 import { EXIT } from "./usage";
 
 const MAX_DESCRIPTION_SHOWN = 100;
@@ -18,11 +19,11 @@ interface Checked {
 /** Lists and lints. */
 export async function skills(args: string[]): Promise<number> {
   // Only to find the first word that is not an option or its value.
-  const { tokens } = parseArgs({ args, options: SCOPE_OPTIONS, strict: false, tokens: true });
+  const { tokens } = parseArgs({ args, options: SCOPE_FLAGS, strict: false, tokens: true });
   const word = tokens.find((token) => token.kind === "positional");
   if (word?.value === "test")
     return (await import("./skills-test")).testSkills(args.toSpliced(word.index, 1));
-  const { values, positionals } = parseArgs({ args, options: SCOPE_OPTIONS, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args, options: SCOPE_FLAGS, allowPositionals: true });
   if (positionals.length > 0)
     throw new InputError(
       'Use "tally skills" to list and lint, or "tally skills test [NAME]" for routing tests.',
@@ -43,12 +44,8 @@ function describe({ skill, problems }: Checked, root: string): string[] {
     state.kind === "failed" && "not loaded",
     !skill.modelInvocable && `only by /${slashName(name)}`,
   ];
-  const description = Array.from(
-    skill.description.replace(/\s+/g, " ").slice(0, 2 * MAX_DESCRIPTION_SHOWN + 1),
-  );
   const details = [
-    description.slice(0, MAX_DESCRIPTION_SHOWN).join("") +
-      (description.length > MAX_DESCRIPTION_SHOWN ? "…" : ""),
+    clip(oneLine(skill.description), MAX_DESCRIPTION_SHOWN),
     state.kind === "shadowed" && `shadowed by ${locationOf(root, state.by)}`,
     allowedTools && `allowed-tools (not obeyed): ${allowedTools}`,
     ...problems.map(

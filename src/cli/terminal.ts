@@ -57,7 +57,7 @@ export const RULE_LABELS = {
   mcp: "the MCP tool",
 } as const;
 
-const YES = /^y(es)?$/i;
+export const YES = /^y(es)?$/i;
 
 /** Anything but a yes declines. */
 export async function confirm(

@@ -29,7 +29,7 @@ Options for run:
 
 Options for skills, permissions and mcp:
   --workspace DIR       as for run
-  --folder DIR          look for skills only here; can be repeated
+  --folder DIR          for skills: look only here; can be repeated
   --repeat N            how often each routing case is sent (default: 3)
   --provider, --model, --base-url, --effort, --context-window   for routing tests, as for run
 

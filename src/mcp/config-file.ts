@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isMissing, readTypedFile } from "../workspace/files";
+import { readTypedFile, unlessMissing } from "../workspace/files";
 import { isObject, type Json } from "./schema";
 
 const MAX_BYTES = 256 * 1024;
@@ -26,14 +26,8 @@ const SHAPE = 'Write it as { "servers": { "NAME": { "command": "…" } } }';
 
 /** Gives no servers for a missing or empty file. Rejects with the cause and the fix, but not the file's name. */
 export async function readConfigFile(file: string): Promise<Config> {
-  let source: string;
-  try {
-    source = await readTypedFile(file, MAX_BYTES);
-  } catch (error) {
-    if (isMissing(error)) return { servers: {}, inputs: [] };
-    throw error;
-  }
-  const content = await parseWithComments(source);
+  const source = await readTypedFile(file, MAX_BYTES).catch(unlessMissing);
+  const content = source === undefined ? undefined : await parseWithComments(source);
   if (content === undefined) return { servers: {}, inputs: [] };
   if (!isObject(content)) throw new Error(`It does not hold an object. ${SHAPE}.`);
   const lists = [content.mcpServers, content.servers].filter((list) => list !== undefined);

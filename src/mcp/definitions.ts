@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import * as path from "node:path";
 import { userFile } from "../permissions/paths";
+import { sha256 } from "../text/hash";
 import { quote } from "../text/quote";
 import { abbreviateHome, displayPath, type Workspace } from "../workspace/workspace";
 import { type Config, readConfigFile } from "./config-file";
@@ -99,8 +99,5 @@ function define(name: string, from: Source, recipe: Recipe, earlier: Definition[
     from.file ?? "",
     earlier.map((each) => each.id),
   );
-  const sha256 = createHash("sha256")
-    .update(JSON.stringify([recipe.launch(), inputs]))
-    .digest("hex");
-  return { ...recipe, ...from, name, id, sha256 };
+  return { ...recipe, ...from, name, id, sha256: sha256(JSON.stringify([recipe.launch(), inputs])) };
 }

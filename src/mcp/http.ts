@@ -1,9 +1,10 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   StreamableHTTPClientTransport,
   StreamableHTTPError,
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { within } from "../tools/within";
 import type { Remote } from "./launch";
 import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link";
 
@@ -39,8 +40,7 @@ export function httpTransport({ url, headers }: Remote, link: Link): Transport {
   const close = transport.close.bind(transport);
   return Object.assign(transport, {
     async close() {
-      const goodbye = transport.terminateSession().catch(() => undefined);
-      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      await within(transport.terminateSession(), GOODBYE_MS).catch(() => undefined);
       await close();
     },
   });

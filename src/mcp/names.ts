@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../text/hash";
 
 /** OpenAI's limit, the lowest. */
 const MAX_TOOL_NAME = 64;
@@ -42,6 +42,6 @@ export function fitNames(names: string[], maxLength: number): Map<string, string
 }
 
 function tagged(plain: string, identity: string, maxLength: number): string {
-  const tag = createHash("sha256").update(identity).digest("hex").slice(0, TAG_LENGTH);
+  const tag = sha256(identity).slice(0, TAG_LENGTH);
   return [plain.slice(0, maxLength - TAG_LENGTH - 1), tag].filter(Boolean).join("-");
 }

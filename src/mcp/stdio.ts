@@ -1,15 +1,14 @@
 import { type ChildProcessWithoutNullStreams as Child } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 // On Windows, npx and its like are batch files, which Node's own spawn does not run.
 import spawn from "cross-spawn";
 import { quote } from "../text/quote";
-import { isMissing } from "../workspace/files";
+import { within } from "../tools/within";
+import { isFolder, isMissing } from "../workspace/files";
 import { MARK_VARIABLE, newMark, type ProcessTree, processTree } from "../workspace/process-tree";
 import { windowsTree } from "../workspace/windows-tree";
 import type { Program } from "./launch";
@@ -32,7 +31,7 @@ export function stdioTransport({ command, args, env, cwd }: Program, link: Link)
 
   const transport: Transport = {
     async start() {
-      if (!existsSync(cwd)) throw new Error(`Its folder ${quote(cwd, 200)} does not exist. Correct "cwd".`);
+      if (!isFolder(cwd)) throw new Error(`Its folder ${quote(cwd, 200)} does not exist. Correct "cwd".`);
       const [mark, startedAt] = [newMark(), Date.now()];
       const child = spawn(command, args, {
         cwd,
@@ -59,7 +58,7 @@ export function stdioTransport({ command, args, env, cwd }: Program, link: Link)
       readLines(child.stderr, link.log);
       void exited.then(async (how) => {
         // A process that it left behind may hold its output open.
-        await Promise.race([closed, sleep(PATIENCE_MS)]);
+        await within(closed, PATIENCE_MS);
         link.lose(`It exited with ${how}.`);
       });
     },
@@ -79,7 +78,7 @@ export function stdioTransport({ command, args, env, cwd }: Program, link: Link)
       child.stdin.end();
       // Noted first, as a child in a session of its own is known by its parent.
       await tree.isAlive();
-      await Promise.race([exited, sleep(PATIENCE_MS, undefined, { ref: false })]);
+      await within(exited, PATIENCE_MS);
       await tree.end();
       tree.release();
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { isLikelySecret } from "../permissions/paths";
 import { clip } from "../text/clip";
 import { bestOf, similarity } from "../text/closest";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { rootOf } from "../workspace/workspace";
-import { isLikelySecret } from "../permissions/decide";
 import { requireNoElision } from "./elision";
 import { loadText, notFound, targetOf } from "./file-access";
 import { fitLines } from "./fit";

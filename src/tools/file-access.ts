@@ -6,7 +6,7 @@ import { shortHash } from "../text/hash";
 import { quote } from "../text/quote";
 import { type Content, loadContent } from "../workspace/content";
 import { type DecodedText, decodeText } from "../workspace/encoding";
-import { isMissing, MAX_FILE_BYTES } from "../workspace/files";
+import { MAX_FILE_BYTES, unlessMissing } from "../workspace/files";
 import { walkFiles } from "../workspace/walk";
 import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
 import { ToolError } from "./tool";
@@ -33,9 +33,7 @@ export function targetOf(workspace: Workspace, given: string): Target {
 
 /** Returns nothing if there is no such file. */
 export async function statFile({ file, path }: Target): Promise<Stats | undefined> {
-  const stats = await stat(file).catch((error: unknown) => {
-    if (!isMissing(error)) throw error;
-  });
+  const stats = await stat(file).catch(unlessMissing);
   if (!stats) return undefined;
   if (stats.isDirectory()) {
     const pattern = path === "." ? "*" : `${path}/*`;

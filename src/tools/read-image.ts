@@ -1,3 +1,4 @@
+import { sum } from "../text/counts";
 import type { ImageInfo } from "../workspace/image";
 import { type ToolContext, ToolError } from "./tool";
 
@@ -28,7 +29,7 @@ export function readImage(
   const earlier = context.images();
   if (earlier.length >= MAX_IN_CHAT.images)
     throw refuse(`${what} This chat already has ${earlier.length} images.`, "Ask the user for a new chat.");
-  if (earlier.reduce((sum, image) => sum + image.data.length, data.length) > MAX_IN_CHAT.base64)
+  if (sum(earlier, (image) => image.data.length) + data.length > MAX_IN_CHAT.base64)
     throw refuse(`${what} With the chat's other images, it would make the request too large.`, shrink);
   context.report.image = { mediaType: `image/${format}`, data };
   return what;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { recordText } from "../context/record-text";
 import type { ChatRecord, Records } from "../context/records";
 import { patternOf, searchableTexts, searchRecords, termsOf } from "../context/search";
+import { oneLine, wholeCharacters } from "../text/clip";
 import { plural } from "../text/plural";
 import { restoreTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
@@ -68,7 +69,7 @@ function search(records: Records, query: string, offset: number, room: number): 
   if (offset >= hits.length)
     throw new ToolError(
       "invalid_input",
-      `Only ${plural(hits.length, "record")} match.`,
+      `Only ${plural(hits.length, "record matches", "records match")}.`,
       "Use a smaller offset.",
     );
   const shown: string[] = [];
@@ -88,6 +89,6 @@ function pointerTo(record: ChatRecord, terms: string[]): string {
   // The longest term is most likely the telling one.
   const places = terms.toSorted((a, b) => b.length - a.length).map((term) => text.search(patternOf(term)));
   const start = Math.max((places.find((place) => place >= 0) ?? 0) - EXCERPT_LENGTH / 4, 0);
-  const excerpt = text.slice(start, start + EXCERPT_LENGTH).replace(/\s+/g, " ");
+  const excerpt = oneLine(wholeCharacters(text.slice(start, start + EXCERPT_LENGTH)));
   return `Turn ${record.turn} matches, and is too long to show here; recall with turn ${record.turn} returns it.\n> …${excerpt}…`;
 }

@@ -1,3 +1,5 @@
+import { sharedEnds } from "../text/shared-ends";
+
 export const DIFF_TIMEOUT_MS = 1000;
 
 /** The model always sees `\n`. These functions match and edit as it sees the text, and keep the real line ends. */
@@ -22,11 +24,7 @@ export function replaceAt(
 ): { text: string; count: number } {
   const [from, to] = [withLf(oldText), withLf(newText)];
   // What the two share is left untouched, so its line ends stay as they are even where they are mixed.
-  const shortest = Math.min(from.length, to.length);
-  let head = 0;
-  while (head < shortest && from[head] === to[head]) head++;
-  let tail = 0;
-  while (tail < shortest - head && from.at(-1 - tail) === to.at(-1 - tail)) tail++;
+  const [head, tail] = sharedEnds(from, to);
   const inserted = to.slice(head, to.length - tail);
 
   let real = 0;

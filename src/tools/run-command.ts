@@ -1,7 +1,7 @@
-import { stat } from "node:fs/promises";
 import * as z from "zod";
 import { quote } from "../text/quote";
 import type { Facts } from "../transcript/facts";
+import { isFolder } from "../workspace/files";
 import { prepareCommand, roomForOutput, runInBackground, runToEnd } from "./command-runner";
 import { targetOf } from "./file-access";
 import { defineTool, ToolError } from "./tool";
@@ -45,7 +45,7 @@ export const runCommandTool = defineTool({
   async run({ command: line, cwd, timeout_s = DEFAULT_TIMEOUT_S, background }, context) {
     const { facts, notes } = context.report;
     const folder = targetOf(context.workspace, cwd || ".");
-    if (!(await stat(folder.file).catch(() => undefined))?.isDirectory()) {
+    if (!isFolder(folder.file)) {
       throw new ToolError(
         "invalid_input",
         `cwd ${quote(folder.path)} is not a folder.`,

@@ -60,7 +60,7 @@ export async function saveChange(
     explain(new WriteConflict("It changed while the write waited."));
   await context.keepSnapshot(target.path, old?.content.bytes, bytes);
   const write = (): Promise<void> =>
-    replaceContent(workspace, target.file, bytes, old?.content.bytes ?? null, signal).catch(explain);
+    replaceContent(workspace, target.file, bytes, old?.content.bytes, signal).catch(explain);
   const diagnostics = await (workspace.editor?.diagnose(target.file, write, signal) ?? write());
   const root = rootOf(workspace, target.file);
   report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };

@@ -1,7 +1,7 @@
 import { lstat, readFile, stat } from "node:fs/promises";
 import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod";
-import { isLikelySecret } from "../permissions/decide";
+import { isLikelySecret } from "../permissions/paths";
 import { compilePattern } from "../rules/pattern";
 import { wholeCharacters } from "../text/clip";
 import { loadContent } from "../workspace/content";

@@ -1,6 +1,6 @@
 import { access, constants, readFile } from "node:fs/promises";
 import { decodeText, encodeText, type TextFormat } from "./encoding";
-import { isMissing, writeAtomically } from "./files";
+import { unlessMissing, writeAtomically } from "./files";
 import type { OpenDocument, Workspace } from "./workspace";
 
 /** A file as the user sees it. */
@@ -56,18 +56,17 @@ export async function readContent(workspace: Workspace, file: string): Promise<B
 
 /**
  * Creates the file or replaces all of it, unsaved typing included, and saves it. Throws if it could not, or if
- * the content is not `expected`, where null stands for no file.
+ * the content is not `expected`, which is missing for a new file.
  */
 export async function replaceContent(
   workspace: Workspace,
   file: string,
   bytes: Buffer,
-  expected?: Buffer | null,
+  expected: Buffer | undefined,
   signal?: AbortSignal,
 ): Promise<void> {
   const old = await loadContent(workspace, file);
-  if (expected !== undefined && (expected ? !old?.bytes.equals(expected) : old))
-    throw new WriteConflict("It changed while the write waited.");
+  if (!isSame(old?.bytes, expected)) throw new WriteConflict("It changed while the write waited.");
   const text = await requireWritable(old, bytes);
   const document = old?.document;
   if (text !== undefined && (document?.isDirty || document?.isInFront)) {
@@ -78,6 +77,11 @@ export async function replaceContent(
   // Only the document in front can be saved with no formatter. A clean one reloads, which can be undone too.
   await writeAtomically(file, bytes);
   await document?.reloaded(signal);
+}
+
+/** Two files that are both missing count as the same. */
+export function isSame(one: Buffer | undefined, other: Buffer | undefined): boolean {
+  return one && other ? one.equals(other) : one === other;
 }
 
 /** Throws if unsaved changes are in the way. Returns the text for the open document, if it can stand for `bytes`. */
@@ -101,8 +105,4 @@ async function textIn(bytes: Buffer, { encoding, bom }: TextFormat): Promise<str
 /** A document has one kind of line end, and turns a lone CR into that too. */
 function hasMixedLineEnds(text: string): boolean {
   return text.includes("\r") && /\r(?!\n)|(?<!\r)\n/.test(text);
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (!isMissing(error)) throw error;
 }

@@ -10,6 +10,8 @@ export interface DecodedText extends TextFormat {
   text: string;
 }
 
+export type Utf16 = "utf-16le" | "utf-16be";
+
 export const PLAIN_UTF8: TextFormat = { encoding: "utf-8", bom: false };
 
 /**
@@ -49,7 +51,7 @@ export async function decodePart(
 }
 
 /** The UTF-16 that a file's first bytes declare, if any. */
-export function utf16Of(head: Buffer): string | undefined {
+export function utf16Of(head: Buffer): Utf16 | undefined {
   if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
   return head[0] === 0xfe && head[1] === 0xff ? "utf-16be" : undefined;
 }
@@ -90,7 +92,7 @@ export function looksLikeGbk(bytes: Buffer): boolean {
   return balance > 0;
 }
 
-export async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
+async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
   if (encoding === "utf-8") return bytes.toString("utf8");
   const { default: iconv } = await import("iconv-lite");
   const text = iconv.decode(bytes, encoding, { stripBOM: false });

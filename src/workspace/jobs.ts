@@ -30,11 +30,11 @@ export interface CommandSpan {
   others?: "before" | "after";
 }
 
-/** Returns whether all of its processes did end. */
 export function isLive({ end, stopped }: Job): boolean {
   return !end && !stopped;
 }
 
+/** Returns whether all of its processes did end. */
 export async function stopJob(job: Job): Promise<boolean> {
   job.stopped ||= !job.end;
   const hasEnded = await job.process.kill();

@@ -1,15 +1,13 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { looksLikeGbk } from "./encoding";
+import { looksLikeGbk, type Utf16, utf16Of } from "./encoding";
 import { windowsProgram } from "./environment";
 
 export interface OutputDecoder {
   /** Bytes that cannot be judged yet are held back, unless `isLast`. */
   write(bytes: Buffer, isLast?: boolean): string;
 }
-
-type Wide = "utf-16le" | "utf-16be";
 
 const LF = 0x0a;
 const WIDE_LF = { "utf-16le": Buffer.from([LF, 0]), "utf-16be": Buffer.from([0, LF]) };
@@ -40,7 +38,7 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
   const known =
     legacy !== undefined && legacy !== "cp65001" && iconv.encodingExists(legacy) ? legacy : undefined;
   let held = Buffer.alloc(0);
-  let wide: Wide | undefined;
+  let wide: Utf16 | undefined;
   let expectsLegacy = known !== undefined;
 
   function decodeNarrow(line: Buffer): string {
@@ -55,7 +53,7 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
     const mustEnd = isLast || bytes.length > MOST_HELD;
     const narrowEnd = bytes.indexOf(LF) + 1;
     const narrow = bytes.subarray(0, narrowEnd || undefined);
-    wide = markOf(bytes) ?? wide;
+    wide = utf16Of(bytes) ?? wide;
     // A NUL on both sides of the line feed: `git log -z` has one after it, too.
     if (!wide && narrowEnd % 2 === 1 && narrow.at(-2) === 0) {
       if (bytes[narrowEnd] === 0) wide = "utf-16le";
@@ -66,7 +64,7 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
     if (wide) {
       if (end > 0) return [iconv.decode(bytes.subarray(0, end), wide), end];
       const isNarrowAgain =
-        !bytes.includes(0) && !markOf(bytes) && (mustEnd ? isUtf8(bytes) : endsLine(bytes));
+        !bytes.includes(0) && !utf16Of(bytes) && (mustEnd ? isUtf8(bytes) : endsLine(bytes));
       if (!isNarrowAgain) {
         const length = mustEnd ? Math.max(bytes.length & ~1, 1) : 0;
         return [iconv.decode(bytes.subarray(0, length), wide), length];
@@ -101,12 +99,7 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
   };
 }
 
-function markOf(bytes: Buffer): Wide | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : undefined;
-}
-
-function wideLineEnd(bytes: Buffer, wide: Wide): number {
+function wideLineEnd(bytes: Buffer, wide: Utf16): number {
   let index = -1;
   do index = bytes.indexOf(WIDE_LF[wide], index + 1);
   while (index % 2 === 1);

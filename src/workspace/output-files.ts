@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { sum } from "../text/counts";
 import { errorCode, isMissing } from "./files";
 
 export interface OutputFile {
@@ -19,19 +20,19 @@ export interface OutputFile {
   append(text: string): void;
 }
 
-export const OUTPUT_LIMITS = { fileBytes: 64_000_000, chatBytes: 256_000_000 };
+const OUTPUT_LIMITS = { fileBytes: 64_000_000, chatBytes: 256_000_000 };
 
 /** Returns the function that begins the chat's next file. The oldest ones make room for it as it grows. */
 export function outputFilesIn(folder: string, { fileBytes, chatBytes } = OUTPUT_LIMITS): () => OutputFile {
   /** Oldest first. */
-  let kept: Omit<OutputFile, "append">[] | undefined;
+  let kept: Omit<OutputFile, "append">[] = [];
   let last = 0;
 
   function create(file: OutputFile): void {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // Listed each time, as another window may have worked in this chat since.
     const numbers = readdirSync(folder).flatMap((name) => (/^\d+\.txt$/.test(name) ? [parseInt(name)] : []));
-    const known = new Map(kept?.map((each) => [each.path, each]));
+    const known = new Map(kept.map((each) => [each.path, each]));
     kept = numbers
       .sort((a, b) => a - b)
       .map((number) => join(folder, `${number}.txt`))
@@ -43,8 +44,8 @@ export function outputFilesIn(folder: string, { fileBytes, chatBytes } = OUTPUT_
   }
 
   function makeRoom(file: OutputFile, needed: number): void {
-    let excess = (kept ?? []).reduce((sum, { bytes }) => sum + bytes, needed) - chatBytes;
-    for (const other of kept ?? []) {
+    let excess = sum(kept, ({ bytes }) => bytes) + needed - chatBytes;
+    for (const other of kept) {
       if (excess <= 0) return;
       if (other === file) continue;
       rmSync(other.path, { force: true });

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { access, constants, lstat } from "node:fs/promises";
-import { type Content as Loaded, loadContent, requireWritable } from "../../workspace/content";
-import { isMissing, MAX_FILE_BYTES } from "../../workspace/files";
+import { type Content as Loaded, isSame, loadContent, requireWritable } from "../../workspace/content";
+import { MAX_FILE_BYTES, unlessMissing } from "../../workspace/files";
 import { displayPath, rootOf, throughLinks, type Workspace } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import { type Content, hashOf, loadVersion } from "../snapshots";
@@ -84,19 +84,12 @@ export function needsWrite({ current, target, unsaved }: FilePlan): boolean {
   return unsaved || !isSame(current, target);
 }
 
-export function isSame(one: Content, other: Content): boolean {
-  return one && other ? one.equals(other) : one === other;
-}
-
 /** Throws unless the path still names the same place, with nothing there or a file that can be replaced. */
 export async function inspect(
   workspace: Workspace,
   file: string,
 ): Promise<{ loaded?: Loaded; stats?: Stats }> {
-  const stats = await lstat(file).catch((error: unknown) => {
-    if (!isMissing(error)) throw error;
-    return undefined;
-  });
+  const stats = await lstat(file).catch(unlessMissing);
   if (stats?.isSymbolicLink() || throughLinks(file) !== file)
     throw new Error("its path leads somewhere else");
   if (stats && !stats.isFile()) throw new Error("it is no longer a regular file");

@@ -1,5 +1,6 @@
 import { isAscii } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
+import { sharedEnds } from "../../text/shared-ends";
 import { type DecodedText, decodeText, encodeText } from "../../workspace/encoding";
 
 /** Lines `start` up to `end` of the old text become `lines`. */
@@ -95,9 +96,6 @@ async function hunksOf(before: string[], after: string[]): Promise<Hunk[]> {
 }
 
 function singleHunk(before: string[], after: string[]): Hunk {
-  const shorter = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const [head, tail] = sharedEnds(before, after);
   return { start: head, end: before.length - tail, lines: after.slice(head, after.length - tail) };
 }

@@ -4,12 +4,12 @@ import { isDeepStrictEqual } from "node:util";
 import { inEnglish } from "../../text/l10n";
 import type { EventOf } from "../../transcript/events";
 import { TranscriptError } from "../../transcript/read";
-import { replaceContent } from "../../workspace/content";
+import { isSame, replaceContent } from "../../workspace/content";
 import { isWithin, type Workspace } from "../../workspace/workspace";
 import type { Chat } from "../chat";
 import type { Session } from "../session";
 import { recordWrite } from "../snapshots";
-import { type FilePlan, inspect, isSame, needsWrite } from "./file-plan";
+import { type FilePlan, inspect, needsWrite } from "./file-plan";
 import { tellModel } from "./notice";
 import { planRestore, type RestorePlan } from "./plan";
 import { describeConcerns } from "./preview";
@@ -78,7 +78,7 @@ async function write(
   if (!isSame((await inspect(workspace, file)).loaded?.bytes, current))
     throw new Error("it changed while files were being restored");
   if (target) {
-    await replaceContent(workspace, file, target, current ?? null);
+    await replaceContent(workspace, file, target, current);
     if (mode !== undefined) await chmod(file, mode).catch(() => undefined);
   } else if (current) {
     // An unsaved document would outlive its file, and bring it back with the next save.

@@ -1,0 +1,45 @@
+import * as path from "node:path";
+import { InputError } from "../agent/input-error";
+import { parseDuration } from "../text/time";
+import { isFolder } from "../workspace/files";
+import { throughLinks } from "../workspace/workspace";
+
+export const TEXT = { type: "string" } as const;
+
+/** For `parseArgs`. Every command that acts on a workspace takes these. */
+export const WORKSPACE_FLAGS = { workspace: TEXT, json: { type: "boolean" } } as const;
+
+/** The folder that `--workspace` names, which need not exist. */
+export function rootNamed(workspace = "."): string {
+  return throughLinks(path.resolve(workspace));
+}
+
+export function requireFolder(flag: string, folder: string): string {
+  if (!isFolder(folder)) throw new InputError(`--${flag}: ${folder} is not a folder.`);
+  return folder;
+}
+
+export function oneOf<Choice extends string>(
+  flag: string,
+  value: string | undefined,
+  choices: readonly Choice[],
+): Choice | undefined {
+  const choice = choices.find((each) => each === value);
+  if (value !== undefined && !choice)
+    throw new InputError(`--${flag} takes one of: ${choices.join(", ")}. Got "${value}".`);
+  return choice;
+}
+
+/** In milliseconds. */
+export function duration(flag: string, value: string | undefined): number | undefined {
+  const ms = value === undefined ? undefined : parseDuration(value);
+  if (value !== undefined && !ms)
+    throw new InputError(`--${flag} takes a time with a unit, such as 90s, 10m or 1h30m.`);
+  return ms;
+}
+
+export function wholeNumber(flag: string, value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InputError(`--${flag} takes a whole number from 1.`);
+  return Number(value);
+}
