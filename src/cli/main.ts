@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { version } from "../../package.json";
 import { InputError } from "../agent/input-error";
 import { visible } from "../text/visible";
 import { EXIT, USAGE } from "./usage";
@@ -10,6 +11,9 @@ async function main([command, ...args]: string[]): Promise<number> {
     return EXIT.ok;
   }
   switch (command) {
+    case "--version":
+      console.log(version);
+      return EXIT.ok;
     case "run":
       return (await import("./run")).run(args);
     case "show":

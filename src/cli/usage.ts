@@ -8,6 +8,7 @@ export const USAGE = `Usage:
   tally skills test [NAME...] [--json]   run routing tests (default: the workspace's skills)
   tally permissions [--json]             list remembered approvals; also: remove PREFIX, clear
   tally mcp [--json]                     list the MCP servers; also: approve NAME, withdraw NAME, tools NAME
+  tally --version                        print the version
 
 Options for run:
   --workspace DIR       the folder to work in (default: the current one)
