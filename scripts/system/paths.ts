@@ -17,7 +17,10 @@ export function cacheFolder(): string {
 
 /** A new folder that is removed when this process exits, at the latest. */
 export function makeScratchFolder(purpose: string): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tally-${purpose}-`)));
+  // An editor keeps a socket in its profile, and macOS's own temporary folder takes half of such a path's limit.
+  const parent = process.platform === "darwin" ? "/tmp" : tmpdir();
+  // Only the native one spells out Windows' short names, as other programs do.
+  const folder = realpathSync.native(mkdtempSync(join(parent, `tally-${purpose}-`)));
   if (scratchFolders.length === 0) process.on("exit", () => scratchFolders.forEach(removeFolder));
   scratchFolders.push(folder);
   return folder;

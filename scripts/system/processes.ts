@@ -1,7 +1,8 @@
-import { spawn, spawnSync, type ChildProcess, type StdioOptions } from "node:child_process";
+import { spawnSync, type ChildProcess, type StdioOptions } from "node:child_process";
 import { constants } from "node:os";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import spawn from "cross-spawn";
 
 const KEPT_OUTPUT_CHARS = 8000;
 const GRACE_MS = 3000;
@@ -37,26 +38,15 @@ process.on("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   process.on(signal, () => {
     interrupted = true;
-    void stopAllProcesses().then(() => process.exit(128 + constants.signals[signal]));
+    const stops = [...running.values()].map((stop) => stop());
+    void Promise.all(stops).then(() => process.exit(128 + constants.signals[signal]));
   });
-}
-
-async function stopAllProcesses(): Promise<void> {
-  await Promise.all([...running.values()].map((stop) => stop()));
 }
 
 export function startProcess(command: string, args: string[], options: ProcessOptions = {}): RunningProcess {
   const stdio: StdioOptions = options.visible ? ["ignore", "inherit", "inherit"] : ["ignore", "pipe", "pipe"];
-  // Windows runs a batch file only through its shell, which does no quoting for us.
-  const shell = WINDOWS && /\.(cmd|bat)$/i.test(command);
-  const quote = (word: string): string => (shell ? `"${word}"` : word);
-  const child = spawn(quote(command), args.map(quote), {
-    cwd: options.cwd,
-    env: options.env,
-    stdio,
-    shell,
-    detached: !WINDOWS,
-  });
+  // Unlike Node's own, this spawn finds and quotes for Windows' batch files, such as npm and code.
+  const child = spawn(command, args, { cwd: options.cwd, env: options.env, stdio, detached: !WINDOWS });
 
   let output = "";
   const keep = (text: string): void => {

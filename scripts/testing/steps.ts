@@ -37,8 +37,7 @@ export const STEPS: Step[] = [
 ];
 
 async function runNpmScript(script: string): Promise<Counts> {
-  const npm = process.platform === "win32" ? "npm.cmd" : "npm";
-  const code = await startProcess(npm, ["run", "--silent", script], { cwd: PROJECT_ROOT, visible: true })
+  const code = await startProcess("npm", ["run", "--silent", script], { cwd: PROJECT_ROOT, visible: true })
     .exited;
   if (code !== 0) throw new Error(`npm run ${script} ended with exit code ${code}.`);
   return NO_TESTS;

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isRunning } from "../support/processes";
 import { createProject, describeOnPosix, type Project } from "./support/project";
-import { callOf, codeCommand, isRunning, llamaServer, realEditor } from "./support/stand-ins";
+import { callOf, codeCommand, llamaServer, realEditor } from "./support/stand-ins";
 
 const DESKTOP = { TALLY_EDITOR: undefined, DISPLAY: ":stand-in" };
 

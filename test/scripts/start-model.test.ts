@@ -5,16 +5,9 @@ import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram } from "../../scripts/system/programs";
+import { isRunning } from "../support/processes";
 import { createProject, describeOnPosix, type Project } from "./support/project";
-import {
-  callOf,
-  codeCommand,
-  editorSettings,
-  isRunning,
-  llamaServer,
-  micromamba,
-  serve,
-} from "./support/stand-ins";
+import { callOf, codeCommand, editorSettings, llamaServer, micromamba, serve } from "./support/stand-ins";
 
 const WEIGHTS = randomBytes(200_000);
 const sha256 = (data: Buffer | string) => createHash("sha256").update(data).digest("hex");

@@ -27,7 +27,7 @@ export function writeFiles(root, files) {
 }
 
 export function scratchFolder(files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "tally-test-")));
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), "tally-test-")));
   onCleanup(() => rmSync(root, { recursive: true, force: true }));
   writeFiles(root, files);
   return root;

@@ -30,7 +30,10 @@ export async function startTally(steps = [], { files = {}, key = undefined } = {
   /** `wrap` turns the command's words into those of a program that runs it. */
   function start(args, { env = {}, wrap = (words) => words } = {}) {
     const [program, ...rest] = wrap([process.execPath, CLI, ...args]);
-    const child = spawn(program, rest, { cwd: root, env: { PATH: process.env.PATH, HOME: home, ...env } });
+    const child = spawn(program, rest, {
+      cwd: root,
+      env: { PATH: process.env.PATH, HOME: home, USERPROFILE: home, ...env },
+    });
     onCleanup(() => child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])

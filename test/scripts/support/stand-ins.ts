@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
@@ -69,16 +68,6 @@ export async function callOf(project: Project, name: string) {
 export async function editorSettings(project: Project) {
   const { option } = await callOf(project, "code");
   return JSON.parse(readFileSync(join(option("--user-data-dir"), "User/settings.json"), "utf8"));
-}
-
-/** Counts a zombie as ended, since a container may have nothing that reaps orphans. */
-export function isRunning(pid: number) {
-  try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).includes("Z");
-  } catch (error) {
-    if ((error as { status?: number }).status === 1) return false;
-    throw error;
-  }
 }
 
 /** Variables that lend the machine's real code-server and browser to a scratch project. */
