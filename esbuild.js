@@ -1,25 +1,21 @@
 const { mkdirSync, readdirSync, rmSync, writeFileSync } = require("node:fs");
-const { basename, join, resolve } = require("node:path");
+const { dirname, join, resolve } = require("node:path");
 const { parseArgs } = require("node:util");
 const { build, context, transform } = require("esbuild");
 
 const { watch, debug = watch } = parseArgs({
   options: { watch: { type: "boolean" }, debug: { type: "boolean" } },
 }).values;
-const common = {
-  bundle: true,
-  outdir: "dist",
-  minify: !debug,
-  sourcemap: debug,
-  logLevel: watch ? "info" : "warning",
-};
-const node = {
-  ...common,
-  entryPoints: { extension: "src/extension.ts", cli: "src/cli/main.ts" },
-  platform: "node",
-  target: "node20",
-  mainFields: ["module", "main"],
-  external: ["vscode"],
+const PROGRAMS = { extension: "src/extension.ts", cli: "src/cli/main.ts" };
+const workerBuilds = [];
+
+/** Tally receives no webhooks, and the package that the Anthropic SDK checks them with has no licence text. */
+const withoutWebhooks = {
+  name: "without webhooks",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^standardwebhooks$/ }, ({ path }) => ({ path, namespace: "left-out" }));
+    onLoad({ filter: /./, namespace: "left-out" }, () => ({ contents: "export let Webhook;" }));
+  },
 };
 /** `import source from "worker:./file"` gives that file's bundle as text. */
 const workersAsText = {
@@ -32,10 +28,22 @@ const workersAsText = {
     onLoad({ filter: /./, namespace: "worker" }, async ({ path }) => {
       const options = { entryPoints: [path], bundle: true, write: false, metafile: true, minify, target };
       const { outputFiles, metafile } = await build(options);
+      workerBuilds.push(metafile);
       const watchFiles = Object.keys(metafile.inputs).map((input) => resolve(input));
       return { contents: outputFiles[0].text, loader: "text", watchFiles };
     });
   },
+};
+
+const common = { bundle: true, minify: !debug, sourcemap: debug, logLevel: watch ? "info" : "warning" };
+const node = {
+  ...common,
+  outdir: "dist",
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  external: ["vscode"],
+  plugins: [withoutWebhooks],
 };
 const pages = {
   ...common,
@@ -50,14 +58,16 @@ const pages = {
 
 /**
  * Whatever is reached only through `import()` gets a file of its own, which is not read until then. esbuild splits
- * only ES modules and the editor wants CommonJS, so each file is converted afterwards.
+ * only ES modules and the editor wants CommonJS, so each file is converted afterwards. Every file's name begins with
+ * the program's, which is what .vscodeignore and .npmignore go by.
  */
-async function buildInChunks() {
+async function buildInChunks(program) {
   const { outputFiles, metafile } = await build({
     ...node,
+    entryPoints: { [program]: PROGRAMS[program] },
     format: "esm",
     splitting: true,
-    chunkNames: "[name]-[hash]",
+    chunkNames: `${program}-[name]-[hash]`,
     metafile: true,
     write: false,
   });
@@ -65,27 +75,54 @@ async function buildInChunks() {
   const files = await Promise.all(
     outputFiles.map(async ({ path, text }) => {
       const { code } = await transform(text, { ...options, supported: { "dynamic-import": false } });
-      return [basename(path), code];
+      return { path, text: code };
     }),
   );
-  const codes = new Map(files);
-  mkdirSync(node.outdir, { recursive: true });
-  for (const [name, code] of codes)
-    writeFileSync(join(node.outdir, name), code, { mode: code.startsWith("#!") ? 0o755 : 0o644 });
-  for (const name of readdirSync(node.outdir))
-    if (/\.js(\.map)?$/.test(name) && !codes.has(name)) rmSync(join(node.outdir, name));
-  // Tests read from it what each entry point loads. It is not shipped.
-  writeFileSync(join(node.outdir, "meta.json"), JSON.stringify(metafile));
+  return { files, metafile };
 }
 
-async function buildWhole(options) {
-  if (watch) return (await context(options)).watch();
-  await build(options);
+async function buildForRelease() {
+  const [extension, cli, webview] = await Promise.all([
+    buildInChunks("extension"),
+    buildInChunks("cli"),
+    build({ ...pages, metafile: true, write: false }),
+  ]);
+  const { thirdPartyNotices } = require("tsx/cjs/api").require("./scripts/build/notices.ts", __filename);
+  const notices = (program, builds) => ({
+    path: resolve(`dist/${program}-third-party-notices.txt`),
+    text: thirdPartyNotices(builds),
+  });
+  const outputs = { ...extension.metafile.outputs, ...cli.metafile.outputs };
+  replaceDist([
+    ...extension.files,
+    ...cli.files,
+    ...webview.outputFiles,
+    notices("extension", [extension.metafile, webview.metafile, ...workerBuilds]),
+    notices("cli", [cli.metafile]),
+    // Tests read from it what each entry point loads. It is not shipped.
+    { path: resolve("dist/meta.json"), text: JSON.stringify({ outputs }) },
+  ]);
+}
+
+// The folder is never emptied first, as an editor or a command may be running from it.
+function replaceDist(files) {
+  for (const { path, text, contents } of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents ?? text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+  const kept = new Set(files.flatMap(({ path }) => [path, dirname(path)]));
+  for (const name of readdirSync("dist", { recursive: true }))
+    if (!kept.has(resolve("dist", name))) rmSync(resolve("dist", name), { recursive: true, force: true });
 }
 
 // One file each is simpler for a debugger.
-Promise.all([debug ? buildWhole(node) : buildInChunks(), buildWhole(pages)]).catch((error) => {
+function buildForDebugging() {
+  const run = async (options) => (watch ? (await context(options)).watch() : build(options));
+  return Promise.all([run({ ...node, entryPoints: PROGRAMS }), run(pages)]);
+}
+
+(debug ? buildForDebugging() : buildForRelease()).catch((error) => {
   // esbuild has printed its own.
-  if (!error.errors) console.error(error);
+  if (!error.errors) console.error(error.message);
   process.exitCode = 1;
 });

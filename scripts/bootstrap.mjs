@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const COMMANDS = ["start", "test", "package", "bench", "eval"];
+const COMMANDS = ["start", "test", "package", "prepare", "bench", "eval"];
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 function readJson(path) {
@@ -47,11 +47,19 @@ function reasonToInstall() {
 
 function install(reason) {
   console.log(`${reason}. Running npm ci.`);
-  // The only install scripts set up vsce's signing and keychain, which need a compiler or a download.
+  // No install script is needed, and those for vsce's signing and keychain want a compiler or a download.
   const args = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+  // Under `npm install --global` or `npm pack --dry-run`, those settings are in the environment.
+  args.push("--global=false", "--location=project", "--dry-run=false");
   const npm = spawnSync("npm", args, { cwd: root, stdio: "inherit", shell: process.platform === "win32" });
   if (npm.error) fail(`npm could not be started (${npm.error.message}). Put it on PATH.`);
   if (npm.status !== 0) fail("npm ci failed. Correct what it reports above, and run the command again.");
+}
+
+// npm also runs `prepare` after installing a clone's dependencies, which should neither wait for a build nor need one.
+function onlyInstallsDependencies() {
+  const { npm_command: command, npm_package_resolved: isDependency } = process.env;
+  return ["ci", "install"].includes(command) && !isDependency;
 }
 
 // npm passes a signal on to its shell only, and some shells then end without passing it further.
@@ -66,6 +74,7 @@ function endWithNpm() {
 
 async function main([command, ...args]) {
   if (!COMMANDS.includes(command)) fail(`Usage: node scripts/bootstrap.mjs ${COMMANDS.join("|")}`, 2);
+  if (command === "prepare" && onlyInstallsDependencies()) return;
   checkNodeVersion();
   if (process.env.npm_lifecycle_event) endWithNpm();
   const reason = reasonToInstall();

@@ -1,7 +1,11 @@
-import { join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { reasonOf } from "./system/errors";
 import { PROJECT_ROOT } from "./system/paths";
 import { runProcess } from "./system/processes";
+
+// vsce takes a README only from inside the project.
+const EXTENSION_README = "out/README.md";
 
 export async function buildExtension(): Promise<void> {
   console.log("Building the extension.");
@@ -13,16 +17,29 @@ export async function buildExtension(): Promise<void> {
 /** Packs what `buildExtension` wrote. */
 export async function writeVsix(vsix: string): Promise<void> {
   console.log("Packaging the extension.");
+  const readme = join(PROJECT_ROOT, EXTENSION_README);
+  mkdirSync(dirname(readme), { recursive: true });
+  writeFileSync(readme, withoutRelativeLinks(readFileSync(join(PROJECT_ROOT, "README.md"), "utf8")));
   const args = [
-    join(PROJECT_ROOT, "node_modules/@vscode/vsce/vsce"),
+    require.resolve("@vscode/vsce/vsce"),
     "package",
     "--no-dependencies",
     "--allow-missing-repository",
-    // With no repository URL there is nothing to rewrite the README's links to.
-    "--no-rewrite-relative-links",
+    `--readme-path=${EXTENSION_README}`,
     `--out=${vsix}`,
   ];
   await runProcess(process.execPath, args, { cwd: PROJECT_ROOT }).catch((error: unknown) => {
     throw new Error(`Packaging failed: ${reasonOf(error)}`);
   });
+}
+
+/**
+ * The editor's page for an extension shows images and follows links only from the web, where Tally has no address.
+ * So an image is left out, and a link becomes its text and the path in the repository. vsce refuses any that is left.
+ */
+function withoutRelativeLinks(markdown: string): string {
+  return markdown.replace(
+    /(!?)\[([^\]]*)\]\((?!\w+:|#)([^)#]+)[^)]*\)/g,
+    (_, image: string, text: string, path: string) => (image ? "" : `${text} (\`${path}\`)`),
+  );
 }

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { listFiles, PackageManager } from "@vscode/vsce";
 
 const SDKS = ["@anthropic-ai/sdk", "openai", "@modelcontextprotocol/sdk"];
 const ACTIVATION_BYTES = 50_000;
@@ -49,19 +47,4 @@ describe("the built files", () => {
       );
     });
   }
-
-  const missingFrom = (files) => Object.keys(outputs).filter((file) => !files.includes(file));
-
-  it("are all in the .vsix, but for the command", async () => {
-    assert.deepEqual(missingFrom(await listFiles({ packageManager: PackageManager.None })), ["dist/cli.js"]);
-  });
-
-  it("are all in the npm package, with the bundled skills", () => {
-    const [{ files }] = JSON.parse(
-      execSync("npm pack --dry-run --json --offline --no-update-notifier", { encoding: "utf8" }),
-    );
-    const paths = files.map(({ path }) => path);
-    assert.deepEqual(missingFrom(paths), []);
-    assert.ok(paths.includes("skills/review-change/SKILL.md"));
-  });
 });

@@ -9,7 +9,6 @@ import { findProgram } from "../../../scripts/system/programs";
 export const describeOnPosix = process.platform === "win32" ? describe.skip : describe;
 
 export type Project = ReturnType<typeof createProject>;
-export type Command = ReturnType<Project["run"]>;
 
 /** A small clone with the real scripts/, in which PATH, the cache and every URL are the test's own. */
 export function createProject() {
@@ -35,6 +34,7 @@ export function createProject() {
   write("package-lock.json", JSON.stringify({ packages: {} }));
   symlinkSync(join(PROJECT_ROOT, "node_modules"), join(root, "node_modules"));
   write(".vscodeignore", "**\n!package.json\n");
+  write("README.md", "# Tally");
   write("esbuild.js", `require("fs").writeFileSync("built", "")`);
   write("examples/cart/cart.js", "// cart");
   for (const path of ["scripts", "src/models", "test/support/language-models", ".mocharc.json"]) {
