@@ -1,5 +1,15 @@
 import type { RE2JS } from "re2js";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import {
+  type Alias,
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
 import type * as z from "zod";
 import { closest } from "../text/closest";
 import type { CounterRule, Rules } from "../transcript/readings";
@@ -32,12 +42,23 @@ class Mistake extends Error {
 export function parseRules(source: string, tools: ToolFields): { rules: Rules } | { problem: RulesProblem } {
   const lineCounter = new LineCounter();
   // Every scalar stays text: `name: 2024` and `labels: [yes, no]` mean what they say.
-  const document = parseDocument(tidy(source), { lineCounter, schema: "failsafe", prettyErrors: false });
+  const document = parseDocument(tidy(source), {
+    lineCounter,
+    schema: "failsafe",
+    stringKeys: true,
+    prettyErrors: false,
+  });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const [error] = document.errors;
   if (error) {
     const fix = error.code === "BAD_DQ_ESCAPE" ? " Put patterns in single quotes." : "";
-    return { problem: { line: lineAt(error.pos[0]), message: `Not valid YAML: ${error.message}.${fix}` } };
+    const cause = error.code === "NON_STRING_KEY" ? "a key must be plain text" : error.message;
+    return { problem: { line: lineAt(error.pos[0]), message: `Not valid YAML: ${cause}.${fix}` } };
+  }
+  const stray = strayAlias(document);
+  if (stray) {
+    const message = "Not valid YAML: a value that starts with * needs single quotes.";
+    return { problem: { line: lineAt(stray.range?.[0] ?? 0), message } };
   }
   try {
     normalize(document);
@@ -48,6 +69,21 @@ export function parseRules(source: string, tools: ToolFields): { rules: Rules } 
   }
 }
 
+function strayAlias(document: Document): Alias | undefined {
+  const anchors = new Set<string | undefined>();
+  let stray: Alias | undefined;
+  visit(document, {
+    Value: (_, { anchor }) => void anchors.add(anchor),
+    Alias(_, alias) {
+      if (!anchors.has(alias.source)) stray ??= alias;
+    },
+  });
+  return stray;
+}
+
+/** Curly quotes where a value may start. One in straight quotes is matched too, so that those within it stay. */
+const QUOTED_VALUE = /([:,[-] *)(?:'(?:[^'\n]|'')*'|"(?:[^"\\\n]|\\.)*"|[‘“]([^‘’“”\n]*)[’”])/g;
+
 /** Undoes what word processors and web pages do to pasted YAML. */
 function tidy(source: string): string {
   return source
@@ -55,16 +91,19 @@ function tidy(source: string): string {
     .replace(/[\u200b\ufeff]/g, "")
     .replace(/^```\w*$/gm, "")
     .replace(/^[ \t]+/gm, (indent) => indent.replaceAll("\t", "  "))
-    .replace(
-      /([:,[-] *)[‘“]([^‘’“”\n]*)[’”]/g,
-      (_, lead: string, text: string) => `${lead}'${text.replaceAll("'", "''")}'`,
+    .replace(QUOTED_VALUE, (whole, lead: string, curly: string | undefined) =>
+      curly === undefined ? whole : `${lead}'${curly.replaceAll("'", "''")}'`,
     );
 }
 
 function normalize(document: Document): void {
   visit(document, {
-    Pair(_, { key, value }) {
-      if (!isScalar(key)) return undefined;
+    Pair(_, { key, value }, ancestors) {
+      // The keys under `match` are a tool's inputs, which may be named `limit` or `repoName`.
+      const isInput = ancestors.some(
+        (outer) => isPair(outer) && isScalar(outer.key) && outer.key.value === "match",
+      );
+      if (!isScalar(key) || isInput) return undefined;
       const name = (key.value = String(key.value).toLowerCase());
       if (!isScalar(value)) return undefined;
       const text = String(value.value);
@@ -114,16 +153,19 @@ function unknownKey(path: Path, key: string): Mistake {
 }
 
 function toRule(counter: Counter, at: Path, tools: ToolFields): CounterRule {
-  const { name, match = {}, limit, scope = "chat", question, labels } = counter;
+  const { name, match: typed = {}, limit, scope = "chat", question, labels } = counter;
   // Only its server knows an MCP tool and its fields, so those are checked when a task starts.
   const isMcp = /^mcp__[\w-]+__[\w-]+$/.test(counter.tool);
   const tool = isMcp ? counter.tool : counter.tool.toLowerCase();
   const own = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
-  const fields = isMcp ? [...Object.keys(match), ...(counter.by ? [counter.by] : [])] : own;
+  const fields = isMcp ? [...Object.keys(typed), ...(counter.by ? [counter.by] : [])] : own;
   if (!fields)
     throw new Mistake([...at, "tool"], `Unknown tool "${tool}". ${suggest(tool, Object.keys(tools))}`);
-  const groups = Object.entries(match).flatMap(([field, pattern]) => {
-    const path = [...at, "match", field];
+  const match: CounterRule["match"] = {};
+  const groups = Object.entries(typed).flatMap(([key, pattern]) => {
+    const path = [...at, "match", key];
+    const field = isMcp ? key : key.toLowerCase();
+    match[field] = pattern;
     if (!fields.includes(field))
       throw new Mistake(path, `${tool} has no input "${field}". ${suggest(field, fields)}`);
     return groupsOf(pattern, path);

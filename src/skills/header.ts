@@ -27,7 +27,7 @@ const USED_KEYS = [
   "user-invocable",
   "allowed-tools",
 ];
-const KEY = /^( *)(["'“‘]?([\p{L}\w$][\p{L}\w.-]*(?: [\p{L}\w.-]+){0,2})["'”’]?)( *[:：])( ?)/u;
+const KEY = /^( *)(["'“‘]?([\p{L}\w$][\p{L}\w.-]*(?: [\p{L}\w.-]+){0,2})["'”’]?)([ \t]*[:：])([ \t]?)/u;
 /** The failsafe schema knows only text, lists and maps: no dates, no numbers and no code. */
 const SAFE_YAML = { schema: "failsafe", prettyErrors: false, logLevel: "error" } as const;
 const MAX_ALIASES = 50;
@@ -100,7 +100,7 @@ function splitEntries(header: string, slips: Slip[]): Entry[] {
   let margin: number | undefined;
   let open: Entry | undefined;
   let afterBlank = false;
-  for (const { 0: untrimmed, index: start } of header.matchAll(/^.*$/gm)) {
+  for (const { 0: untrimmed, index: start } of header.matchAll(/(?<=^|\n)[^\n]*/g)) {
     const line = untrimmed.trimEnd();
     const [indent, end] = [line.search(/\S/), start + line.length];
     const soFar = open ? header.slice(...open.valueAt) : "";

@@ -1,13 +1,15 @@
 const PLAIN = /^(?![-?:,[\]{}#&*!|>'"%@`])(?!.*(:\s|\s#|:$)).*$/;
 const DOUBLE_QUOTED = /^"([^"\\\n]|\\["\\])*"$/;
 const SINGLE_QUOTED = /^'([^'\n]|'')*'$/;
-const WORD_LIST = /^\[[\w./-]+( [\w./-]+)*(, ?[\w./-]+( [\w./-]+)*)*\]$/;
+const WORD_LIST = /^\[\w[\w./-]*((, ?| )\w[\w./-]*)*\]$/;
 
 /**
  * The value that follows a key's colon, if it has one of the forms that leave no doubt: a line of text, a block
  * of even lines, or a flat map. Most do, and the YAML parser would double the time of a large scan.
  */
 export function readSimply(source: string, margin: number): string | undefined {
+  // JavaScript takes more characters for spaces than YAML does.
+  if (/[^\S \n]/.test(source)) return undefined;
   const [first = "", ...below] = source.split("\n");
   const head = first.trim();
   if (below.length === 0) return readLine(head);

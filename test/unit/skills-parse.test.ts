@@ -2,8 +2,11 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { parse as parseYaml, stringify } from "yaml";
+import { parse as parseYaml, parseDocument, stringify } from "yaml";
 import { parseSkill } from "../../src/skills/parse";
+import { readSimply } from "../../src/skills/simple-values";
+import { oneLine } from "../../src/text/clip";
+import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 import { discover, skill } from "../support/skills";
@@ -29,6 +32,8 @@ describe("a skill file", () => {
     ["spaces after the dashes", "--- \ndescription: Reviews\n--- \nBODY"],
     ["an indented header", skill("  name: x\n  description: Reviews"), "Reviews", "x"],
     ["a tab after the colon", skill("description:\tReviews")],
+    ["a tab before the colon", skill("name: x\ndescription\t:\tReviews"), "Reviews", "x"],
+    ["a Unicode line separator", skill("description: One\u2028# two"), "One\u2028# two"],
     ["a nested description", skill("description: Reviews\nmetadata:\n  description: Other")],
     ["comments", skill("# About\nname: x # short\ndescription: 'Reviews' # why"), "Reviews", "x"],
     ["a wrapped line", skill("description: One\n  two"), "One two"],
@@ -201,6 +206,45 @@ describe("a skill file", () => {
       assert.deepEqual([parsed.description, parsed.declaredName, parsed.problems], [meant, "x", []]);
     });
     fc.assert(property, propertyRuns(300));
+  });
+
+  const strictly = (text) => parseDocument(text, { schema: "failsafe", logLevel: "error" });
+
+  it("takes the fast way only to what the YAML library reads", () => {
+    const values = fc.constantFrom(
+      ...[" One two", ' "One \\"two\\""', " 'It''s'", " >-\n  One\n  two", " |\n  One\n  two"],
+      "\n  author: me\n  tags: [a, b c]",
+    );
+    const property = fc.property(damaged(values, YAML_PIECES, { minLength: 0 }), (value) => {
+      const simple = /^[ \n]/.test(value) ? readSimply(value.trimEnd(), 0) : undefined;
+      if (simple === undefined) return;
+      const document = strictly(`key:${value.trimEnd()}`);
+      assert.deepEqual(document.errors.map(String), []);
+      const { key, ...others } = document.toJS();
+      assert.deepEqual(others, {});
+      if (typeof key === "string") assert.equal(simple.trim(), key.trim());
+      else assert.match(value, /^\s*\n/);
+    });
+    fc.assert(property, propertyRuns(2000));
+  });
+
+  it("damaged at random, warns or reads what the YAML library reads, however it was saved", () => {
+    const headers = fc.constantFrom(
+      "name: x\ndescription: One two\n  three\nlicense: MIT",
+      "description: >-\n  One\n  two\nname: 'x'\nmetadata:\n  author: me",
+      'name: x # short\ndescription: "One two"\nallowed-tools:\n  - Read',
+    );
+    const property = fc.property(damaged(headers, YAML_PIECES), (header) => {
+      const parsed = parseSkill(skill(header));
+      assert.deepEqual(parseSkill(asWindowsText(skill(header))), parsed);
+      const document = strictly(header);
+      // Left out: an alias, which may lead nowhere, and a key whose colon is on another line.
+      if (parsed.problems.length + document.errors.length > 0 || /\*|^\s*[?:]/m.test(header)) return;
+      const { name, description } = document.toJS();
+      if (typeof name === "string") assert.equal(oneLine(parsed.declaredName ?? ""), oneLine(name));
+      if (typeof description === "string") assert.equal(oneLine(parsed.description), oneLine(description));
+    });
+    fc.assert(property, propertyRuns(1000));
   });
 
   it("never throws, and keeps every range inside the file", () => {

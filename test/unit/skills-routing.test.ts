@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import fc from "fast-check";
+import { stringify } from "yaml";
 import { describeCost, describeResult, runRouting } from "../../src/agent/routing";
 import { loadRouting, parseRouting } from "../../src/skills/routing-file";
 import { startAgent } from "../support/agent";
+import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";
 import { calls, run } from "../support/model-server";
+import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 import { discover, skill, skillFiles, use, useHome } from "../support/skills";
 
@@ -60,6 +64,36 @@ describe("routing.yaml", () => {
       cases.map(({ expect, request }) => `${expect} ${request}`),
       ["should One", "should_not Two"],
     );
+  });
+
+  it("gives back any requests that a YAML writer wrote", () => {
+    const unit = fc.constantFrom(..."a é 审 : # - ' \" > | * & [ { should: \\ \n".split(" "), " ");
+    const style = fc.constantFrom("PLAIN", "QUOTE_DOUBLE", "QUOTE_SINGLE", "BLOCK_FOLDED", "BLOCK_LITERAL");
+    const property = fc.property(fc.string({ unit }), style, (start, defaultStringType) => {
+      const options = { defaultStringType, defaultKeyType: "PLAIN" };
+      const text = stringify({ should: [`${start}z`, "One"], should_not: ["Two"] }, options);
+      assert.deepEqual(
+        requests(text).map((request) => request.replace(/\s+/g, " ")),
+        [`should ${start}z`.replace(/\s+/g, " "), "should One", "should_not Two"],
+      );
+    });
+    fc.assert(property, propertyRuns(300));
+  });
+
+  it("damaged at random, loses no request without a word, however it was saved", () => {
+    const sample = "version: 1\nshould:\n  - Alpha: one\n  - 'Beta'\nshould_not:\n  - Gamma\n    two\n";
+    const property = fc.property(damaged(fc.constant(sample), YAML_PIECES), (text) => {
+      const { cases, problems } = parseRouting(text);
+      assert.deepEqual(parseRouting(asWindowsText(text)), { cases, problems });
+      for (const { range } of [...cases, ...problems]) assert.ok(range.end.line < text.split("\n").length);
+      if (problems.length > 0) return;
+      for (const word of text.replace(/#.*/g, "").match(/(?<=- '?)(Alpha|Beta|Gamma)/g) ?? [])
+        assert.ok(
+          cases.some(({ request }) => request.includes(word)),
+          word,
+        );
+    });
+    fc.assert(property, propertyRuns(500));
   });
 
   for (const [text, line, cause] of [
