@@ -1,5 +1,6 @@
 import { imagesInView } from "../context/conversation";
 import { profileOf } from "../models/profile";
+import { sum } from "../text/counts";
 import { quote } from "../text/quote";
 import { MAX_BYTES, MAX_IN_CHAT, MAX_PIXELS } from "../tools/read-image";
 import type { Image } from "../transcript/events";
@@ -29,10 +30,7 @@ export function requireRoomForImages(session: Session, settings: AgentSettings, 
   const why = whyNoImages(settings);
   if (why) throw new InputError(why);
   const all = [...imagesInView(session.state.conversation), ...added];
-  if (
-    all.length > MAX_IN_CHAT.images ||
-    all.reduce((sum, { data }) => sum + data.length, 0) > MAX_IN_CHAT.base64
-  ) {
+  if (all.length > MAX_IN_CHAT.images || sum(all, ({ data }) => data.length) > MAX_IN_CHAT.base64) {
     throw new InputError(
       `A chat can have ${MAX_IN_CHAT.images} images in view, of ${(MAX_IN_CHAT.base64 * 0.75) / 1e6} MB together. Attach fewer, or make room with /compact or a new chat.`,
     );

@@ -2,6 +2,7 @@ import type { ChatRecord } from "../context/records";
 import { hitsForRequest } from "../context/search";
 import { requiredRecords, type Selection, selectRecords } from "../context/select";
 import type { Window } from "../context/window";
+import { sum } from "../text/counts";
 import { asNotice } from "../text/tags";
 import { estimateTokens } from "../text/tokens";
 import type { EventOf } from "../transcript/events";
@@ -133,7 +134,7 @@ function choose(
   ): Choice | { needed: number } {
     const skills = carrySkills(session, hasSkills ? window.skills : 0, stubsLatest);
     const summary = hasSummary ? floor + (hasNarrative ? window.narrative : 0) : 0;
-    const estimate = skills.reduce((sum, { text = "" }) => sum + estimateTokens(text), always + summary);
+    const estimate = always + summary + sum(skills, ({ text = "" }) => estimateTokens(text));
     const scale = size.scale();
     const selection = selectRecords({
       conversation,

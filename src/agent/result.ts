@@ -1,4 +1,5 @@
 import { backwards } from "../text/backwards";
+import { clip } from "../text/clip";
 import { shortHash } from "../text/hash";
 import { steady } from "../text/steady";
 import { defuseTags, restoreTags } from "../text/tags";
@@ -89,7 +90,7 @@ function cutTo(text: string, maxTokens: number): string {
 function describeFailure({ input }: ToolCall, { kind, message, fix }: ToolError, detailed: boolean): string {
   if (!detailed) return message;
   const json = JSON.stringify(input, sortKeys);
-  const shown = json.length > MAX_INPUT_SHOWN ? `${json.slice(0, MAX_INPUT_SHOWN)}…` : json;
+  const shown = clip(json, MAX_INPUT_SHOWN);
   return [message, !NOT_THE_INPUT.includes(kind) && `Input: ${shown}`, fix && `Fix: ${fix}`]
     .filter(Boolean)
     .join("\n");

@@ -7,6 +7,7 @@ import { catalogBudget, catalogNews } from "../skills/catalog";
 import type { RoutingCase } from "../skills/routing-file";
 import { skillNamed } from "../skills/search";
 import { type Skill, whyNotOffered } from "../skills/skill";
+import { sum } from "../text/counts";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { asNotice, defuseTags } from "../text/tags";
@@ -161,13 +162,13 @@ function judge(testCase: RoutingCase, replies: ModelReply[], tested: Skill, skil
 }
 
 export function totalUsage(parts: readonly { usage?: Usage }[]): Usage {
-  const sum = (key: Exclude<keyof Usage, "estimated">): number =>
-    parts.reduce((total, { usage }) => total + (usage?.[key] ?? 0), 0);
+  const total = (key: Exclude<keyof Usage, "estimated">): number =>
+    sum(parts, ({ usage }) => usage?.[key] ?? 0);
   return {
-    input: sum("input"),
-    output: sum("output"),
-    cacheRead: sum("cacheRead"),
-    cacheWrite: sum("cacheWrite"),
+    input: total("input"),
+    output: total("output"),
+    cacheRead: total("cacheRead"),
+    cacheWrite: total("cacheWrite"),
   };
 }
 
@@ -183,7 +184,7 @@ export function describeResult({ triggered, runs, instead }: CaseResult): string
 /** `12 requests, 30120 tokens in, 410 out, about $0.0312`. */
 export function describeCost(results: readonly CaseResult[]): string {
   const usage = totalUsage(results);
-  const requests = results.reduce((total, { runs }) => total + runs, 0);
+  const requests = sum(results, ({ runs }) => runs);
   const dollars = totalDollars(results);
   const price = dollars === undefined ? "price unknown" : `about $${dollars.toFixed(4)}`;
   return `${plural(requests, "request")}, ${promptTokens(usage)} tokens in, ${usage.output} out, ${price}`;
@@ -192,5 +193,5 @@ export function describeCost(results: readonly CaseResult[]): string {
 export function totalDollars(results: readonly CaseResult[]): number | undefined {
   return results.some(({ dollars }) => dollars === undefined)
     ? undefined
-    : results.reduce((total, { dollars = 0 }) => total + dollars, 0);
+    : sum(results, ({ dollars = 0 }) => dollars);
 }

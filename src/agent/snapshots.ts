@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { sha256 } from "../text/hash";
 import { quote } from "../text/quote";
 import { ToolError } from "../tools/tool";
 import { folderBeside } from "../transcript/companions";
@@ -16,7 +16,7 @@ import type { Session } from "./session";
 export type Content = Buffer | undefined;
 
 export function hashOf(content: Content): string | undefined {
-  return content && createHash("sha256").update(content).digest("hex");
+  return content && sha256(content);
 }
 
 /** Puts an edit on record before it is made. If this throws, the edit must not be made. */

@@ -1,3 +1,5 @@
+import { sum } from "../text/counts";
+
 export const CONTEXT_MODES = ["full", "recent", "retrieve"] as const;
 export type ContextMode = (typeof CONTEXT_MODES)[number];
 
@@ -35,7 +37,7 @@ export type Assembly =
 /** Picks whole records for a budget. One that does not fit is skipped, and the next is tried. */
 export function assemble({ mode, budget, required, records, hits }: AssemblyInput): Assembly {
   if (required > budget) return { error: "budget_too_small", needed: required };
-  const everything = records.reduce((sum, { cost }) => sum + cost, required);
+  const everything = required + sum(records, ({ cost }) => cost);
   if (mode === "full" && everything > budget) return { error: "context_full", needed: everything };
 
   const found = mode === "retrieve" ? hits : [];

@@ -1,4 +1,5 @@
 import { promptTokens } from "../models/price";
+import { sum } from "../text/counts";
 import { t } from "../text/l10n";
 import { formatDuration } from "../text/time";
 import type { EventOf } from "../transcript/events";
@@ -38,7 +39,7 @@ export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): Cac
       text: t("Tally sent the same prefix again, but the server gave no cache figures."),
     };
 
-  const total = Object.values(earlier.bytes).reduce((sum, bytes) => sum + bytes, 0);
+  const total = sum(Object.values(earlier.bytes), (bytes) => bytes);
   const keptItsBlock = turn.epoch?.strategy === "append" && !earlier.reply.discarded;
   const removedBytes = keptItsBlock ? 0 : Buffer.byteLength(earlier.status?.text ?? "");
   const removed = removedBytes && (sentBefore * removedBytes) / total;

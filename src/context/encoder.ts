@@ -1,4 +1,5 @@
 import type { Message, RequestBody } from "../models/model";
+import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
 import type { UserEvent } from "../transcript/user-messages";
 import type { View } from "../transcript/view";
@@ -201,8 +202,7 @@ export function createEncoder(records: Records, known: number): Encoder {
     },
 
     estimate() {
-      const total = (parts: Part[]): number =>
-        parts.reduce((sum, { message }) => sum + messageTokens(message), 0);
+      const total = (parts: Part[]): number => sum(parts, ({ message }) => messageTokens(message));
       weighed ??= { parts: 0, tokens: epoch ? headTokens(epoch) : 0 };
       weighed = { parts: history.length, tokens: weighed.tokens + total(history.slice(weighed.parts)) };
       return weighed.tokens + total(tail()) + (status ? messageTokens(status) : 0);

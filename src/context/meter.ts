@@ -1,4 +1,5 @@
 import { costOf, type Prices, promptTokens } from "../models/price";
+import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, StopReason, Usage } from "../transcript/events";
 import { createSizeMeter } from "./size";
 
@@ -56,17 +57,17 @@ function isReported(usage: Usage | undefined): usage is Usage {
 function addTo(bill: Bill, { endpoint, model }: Payee, usage: Usage | undefined): void {
   if (!isReported(usage)) return void bill.unreported++;
   const key = `${endpoint} ${model}`;
-  const { usage: sum, reportsCache = false } = bill.items.get(key) ?? {};
+  const { usage: before, reportsCache = false } = bill.items.get(key) ?? {};
   bill.items.set(key, {
     endpoint,
     model,
     reportsCache: reportsCache || usage.cacheRead !== undefined,
     usage: {
-      input: (sum?.input ?? 0) + usage.input,
-      output: (sum?.output ?? 0) + usage.output,
-      cacheRead: (sum?.cacheRead ?? 0) + (usage.cacheRead ?? 0),
-      cacheWrite: (sum?.cacheWrite ?? 0) + (usage.cacheWrite ?? 0),
-      estimated: sum?.estimated === true || usage.estimated === true,
+      input: (before?.input ?? 0) + usage.input,
+      output: (before?.output ?? 0) + usage.output,
+      cacheRead: (before?.cacheRead ?? 0) + (usage.cacheRead ?? 0),
+      cacheWrite: (before?.cacheWrite ?? 0) + (usage.cacheWrite ?? 0),
+      estimated: before?.estimated === true || usage.estimated === true,
     },
   });
 }
@@ -153,7 +154,7 @@ export function createMeter(): Meter {
       const all = [...whole.items.values()];
       const cached = all.filter(({ reportsCache }) => reportsCache);
       const total = (items: typeof all, of: (usage: Required<Usage>) => number): number =>
-        items.reduce((sum, { usage }) => sum + of(usage), 0);
+        sum(items, ({ usage }) => of(usage));
       const read = total(cached, ({ cacheRead }) => cacheRead);
       return {
         context,

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { RequestBody } from "../models/model";
 import { wireBody } from "../models/wire";
+import { sha256 } from "../text/hash";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
 import { createConversation } from "./conversation";
@@ -24,7 +24,7 @@ export function rebuildRequest(events: readonly ChatEvent[], request: EventOf<"r
   return {
     body,
     json: JSON.stringify(epoch ? wireBody(body, epoch) : body),
-    matchesHash: createHash("sha256").update(JSON.stringify(body)).digest("hex") === request.sha256,
+    matchesHash: sha256(JSON.stringify(body)) === request.sha256,
   };
 }
 

@@ -1,5 +1,6 @@
 import { type Message, type MessageBlock, type ResultPart, TRUNCATED_REQUEST } from "../models/model";
 import { promptTokens } from "../models/price";
+import { sum } from "../text/counts";
 import { estimateTokens } from "../text/tokens";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { attachmentsOf } from "../transcript/user-messages";
@@ -19,7 +20,7 @@ export function headTokens({ system, tools }: Pick<EventOf<"epoch">, "system" | 
 }
 
 export function messageTokens({ content }: Message): number {
-  return content.reduce((sum, block) => sum + blockTokens(block), MESSAGE_TOKENS);
+  return MESSAGE_TOKENS + sum(content, blockTokens);
 }
 
 export function recordTokens(record: ChatRecord, style: ResultStyle): number {
@@ -42,7 +43,7 @@ function blockTokens(block: MessageBlock | ResultPart): number {
     case "tool_result":
       return typeof block.content === "string"
         ? CALL_TOKENS + estimateTokens(block.content)
-        : block.content.reduce((sum, part) => sum + blockTokens(part), CALL_TOKENS);
+        : CALL_TOKENS + sum(block.content, blockTokens);
   }
 }
 

@@ -1,3 +1,4 @@
+import { sum } from "../text/counts";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import { createConversation } from "./conversation";
@@ -26,7 +27,7 @@ const size = (text = ""): number => Buffer.byteLength(text);
 function measureCarried(events: ChatEvent[], pinned: number): Carried {
   const conversation = createConversation();
   for (const event of events) conversation.fold(event);
-  const total = (texts: string[]): number => texts.reduce((sum, text) => sum + size(text), 0);
+  const total = (texts: string[]): number => sum(texts, size);
   const skills = total(
     [...conversation.inView().keys()].flatMap(({ event }) =>
       event.type === "notice" && event.kind === "skills" ? event.text : [],
