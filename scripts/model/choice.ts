@@ -33,7 +33,7 @@ export async function findReadyModel(): Promise<ModelChoice | undefined> {
       settings: TALLY_MODEL ? { "tally.model": TALLY_MODEL } : {},
     };
   }
-  const [running] = await findLocalServers();
+  const [running] = await findLocalServers(console.error);
   const listed = running?.models[0];
   if (listed) return choiceOf({ endpoint: running.endpoint, model: TALLY_MODEL || listed.id });
   if (TALLY_API_KEY)

@@ -119,7 +119,7 @@ describe("lists of models", () => {
     );
     const locked = await serve({}, { key: "made-up-key" });
     await gone.close();
-    const found = await findLocalServers({
+    const found = await findLocalServers(assert.fail, {
       TALLY_LOCAL_SERVERS: [ollama, other, empty, gone, locked].map(({ url }) => url).join(", "),
       TALLY_API_KEY: "made-up-key",
     });
@@ -129,6 +129,33 @@ describe("lists of models", () => {
         ["Ollama", { provider: "openai", url: `${ollama.url}/v1` }, 2],
         [new URL(other.url).host, { provider: "openai", url: `${other.url}/v1` }, 1],
       ],
+    );
+  });
+
+  it("names and skips a malformed URL among the local servers, and shows no key in it", async () => {
+    const { url } = await serve(OLLAMA);
+    const { host } = new URL(url);
+    const malformed = [
+      ["http://", "http://"],
+      [`${url}x`, `${url}x`],
+      [host, host],
+      [`ftp://${host}`, `ftp://${host}`],
+      [`http://me:made-up-key@${host}`, `http://…@${host}`],
+      [`${url}/?key=made-up-key`, `${url}/?…`],
+    ];
+    const warnings = [];
+    const found = await findLocalServers((message) => warnings.push(message), {
+      TALLY_LOCAL_SERVERS: [...malformed.map(([typed]) => typed), url, ""].join(", "),
+    });
+    assert.deepEqual(
+      found.map(({ endpoint }) => endpoint.url),
+      [`${url}/v1`],
+    );
+    assert.deepEqual(
+      warnings.map(
+        (message) => /^Skipping "(.*)" in TALLY_LOCAL_SERVERS\. The base URL must/.exec(message)[1],
+      ),
+      malformed.map(([, shown]) => shown),
     );
   });
 });

@@ -72,7 +72,9 @@ export async function connectServer(secrets: vscode.SecretStorage): Promise<void
 }
 
 async function waysToConnect(secrets: vscode.SecretStorage): Promise<Way[]> {
-  const found = await findLocalServers();
+  const found = await findLocalServers(
+    (message) => void vscode.window.showWarningMessage(plainText(message)),
+  );
   const lookAgain = {
     label: vscode.l10n.t("Look again"),
     description: vscode.l10n.t("no Ollama, LM Studio or llama.cpp with a model was found on this machine"),
