@@ -9,12 +9,16 @@ const { watch, debug = watch } = parseArgs({
 const PROGRAMS = { extension: "src/extension.ts", cli: "src/cli/main.ts" };
 const workerBuilds = [];
 
-/** Tally receives no webhooks, and the package that the Anthropic SDK checks them with has no licence text. */
-const withoutWebhooks = {
-  name: "without webhooks",
+/** gray-matter loads js-yaml at once, but never runs it: src/skills/parse.ts gives it another engine. */
+const withoutJsYaml = {
+  name: "without js-yaml",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^standardwebhooks$/ }, ({ path }) => ({ path, namespace: "left-out" }));
-    onLoad({ filter: /./, namespace: "left-out" }, () => ({ contents: "export let Webhook;" }));
+    onResolve({ filter: /^js-yaml$/ }, ({ path, importer }) =>
+      importer.includes("gray-matter") ? { path, namespace: "left-out" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "left-out" }, () => ({
+      contents: `exports.safeLoad = exports.safeDump = () => { throw new Error("js-yaml is not bundled."); };`,
+    }));
   },
 };
 /** `import source from "worker:./file"` gives that file's bundle as text. */
@@ -43,7 +47,7 @@ const node = {
   target: "node20",
   mainFields: ["module", "main"],
   external: ["vscode"],
-  plugins: [withoutWebhooks],
+  plugins: [withoutJsYaml],
 };
 const pages = {
   ...common,
