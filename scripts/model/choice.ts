@@ -1,4 +1,4 @@
-import { type HttpEndpoint, normalizeBaseUrl } from "../../src/models/endpoint";
+import { type HttpEndpoint, resolveEndpoint } from "../../src/models/endpoint";
 import { findLocalServers } from "../../src/models/local-servers";
 import { listModels } from "../../src/models/provider";
 import type { Settings } from "../editor/profile";
@@ -17,7 +17,7 @@ export interface ModelChoice {
 export async function findReadyModel(): Promise<ModelChoice | undefined> {
   const { TALLY_BASE_URL, TALLY_MODEL, TALLY_GGUF, TALLY_API_KEY, ANTHROPIC_API_KEY } = process.env;
   if (TALLY_BASE_URL) {
-    const endpoint = { url: normalizeBaseUrl(TALLY_BASE_URL) };
+    const endpoint = resolveEndpoint(TALLY_BASE_URL, process.env);
     const model = TALLY_MODEL || (await listModels(endpoint))[0]?.id;
     if (!model) {
       throw new Error(

@@ -31,8 +31,9 @@ describeOnPosix("the model that npm start provides", function () {
     return [settings["tally.baseUrl"], settings["tally.model"]];
   }
 
-  function modelServer(models: string[]) {
+  function modelServer(models: string[], key?: string) {
     return serve(project, (request, response) => {
+      if (key && request.headers.authorization !== `Bearer ${key}`) return response.writeHead(401).end();
       if (request.url !== "/v1/models") return response.writeHead(404).end();
       response.setHeader("content-type", "application/json");
       return response.end(JSON.stringify({ data: models.map((id) => ({ id })) }));
@@ -69,6 +70,17 @@ describeOnPosix("the model that npm start provides", function () {
     const url = await modelServer(["named"]);
     start({ ANTHROPIC_API_KEY: "made-up", TALLY_BASE_URL: `${url}/v1/` });
     assert.deepEqual(await modelSettings(), [url, "named"]);
+  });
+
+  it("is listed with TALLY_API_KEY by a server that asks for one, and the key is not stored", async () => {
+    const url = await modelServer(["guarded"], "made-up");
+    const command = start({
+      ANTHROPIC_API_KEY: "the-vendors",
+      TALLY_API_KEY: "made-up",
+      TALLY_BASE_URL: url,
+    });
+    await command.printed(/Model: guarded/);
+    assert.doesNotMatch(JSON.stringify(await editorSettings(project)), /made-up/);
   });
 
   it("is the first running server that has a chat model, through chat completions", async () => {
