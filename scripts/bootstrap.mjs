@@ -49,6 +49,8 @@ function install(reason) {
   console.log(`${reason}. Running npm ci.`);
   // No install script is needed, and those for vsce's signing and keychain want a compiler or a download.
   const args = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+  // On Node 20 it would warn at length about the packages behind ESLint's cache, which is not used.
+  args.push("--loglevel=error");
   // Under `npm install --global` or `npm pack --dry-run`, those settings are in the environment.
   args.push("--global=false", "--location=project", "--dry-run=false");
   const npm = spawnSync("npm", args, { cwd: root, stdio: "inherit", shell: process.platform === "win32" });
