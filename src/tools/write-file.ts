@@ -1,11 +1,12 @@
 import * as z from "zod";
+import type { Records } from "../context/records";
 import { quote } from "../text/quote";
-import type { Facts } from "../transcript/facts";
+import { attachmentsOf } from "../transcript/user-messages";
 import { requireNoElision } from "./elision";
 import { loadText, targetOf, type TextFile } from "./file-access";
 import { withLf, withLineEndsOf } from "./replace-text";
 import { saveChange } from "./save-change";
-import { defineTool, ToolError } from "./tool";
+import { defineTool, type ToolContext, ToolError } from "./tool";
 
 export const writeFileTool = defineTool({
   name: "write_file",
@@ -17,7 +18,7 @@ export const writeFileTool = defineTool({
     const target = targetOf(context.workspace, path);
     const name = quote(target.path, 300);
     const old = await loadText(context.workspace, target);
-    if (old) requireSafeOverwrite(name, old, content, context.seen(target.path));
+    if (old) requireSafeOverwrite(target.path, old, content, context);
     // A file keeps the byte order mark that it has, and gets no second one.
     const body = old ? content.replace(/^\uFEFF/, "") : content;
     const text = await withLineEndsOf(old?.text ?? "", body);
@@ -32,11 +33,18 @@ export const writeFileTool = defineTool({
   },
 });
 
-function requireSafeOverwrite(name: string, old: TextFile, content: string, seen: Facts["seen"]): void {
+function requireSafeOverwrite(path: string, old: TextFile, content: string, context: ToolContext): void {
   if (old.text === "") return;
+  const [name, seen] = [quote(path, 300), context.seen(path)];
   if (!seen) throw new ToolError("conflict", `${name} exists and you have not read it.`, "Read it first.");
   if (seen.hash !== old.hash)
     throw new ToolError("conflict", `${name} has changed since you read it.`, "Read it again.");
+  if (isNewsInThisReply(path, context.records))
+    throw new ToolError(
+      "conflict",
+      `${name} had changed, and you wrote this before you saw the new text.`,
+      "Write it again with those changes kept.",
+    );
   if (seen.partial)
     throw new ToolError(
       "conflict",
@@ -44,4 +52,19 @@ function requireSafeOverwrite(name: string, old: TextFile, content: string, seen
       "Use edit_file, or read it whole.",
     );
   requireNoElision(old.text, content, "Write the whole file, or use edit_file.");
+}
+
+/** Whether a read in the same reply as the write found other content than the model knew until then. */
+function isNewsInThisReply(path: string, records: Records): boolean {
+  const reply = records.lastReply();
+  const own = reply?.results.filter(({ facts }) => facts.seen?.path === path) ?? [];
+  if (own.length === 0) return false;
+  const earlier = records.all
+    .slice(0, reply?.index)
+    .flatMap(({ event, results }) => [...attachmentsOf(event), ...results.map(({ facts }) => facts)])
+    .findLast(({ seen }) => seen?.path === path);
+  return own.some(({ tool, facts }, index) => {
+    const known = (own[index - 1]?.facts ?? earlier)?.seen;
+    return tool === "read_file" && known !== undefined && known.hash !== facts.seen?.hash;
+  });
 }

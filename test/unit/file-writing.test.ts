@@ -175,6 +175,24 @@ describe("write_file and edit_file", () => {
     assert.equal(agent.read("f"), "d\n");
   });
 
+  for (const [name, between] of [
+    ["", []],
+    [" and edits it", [edit("f", "a", "b")]],
+    [" twice", [read("f")]],
+  ]) {
+    it(`do not overwrite from a stale copy in the reply that reads the file again${name}`, async () => {
+      const agent = await startAgent({ files: { f: "a\n" } });
+      await agent.task([read("f"), "Done."]);
+      agent.write({ f: "a\nmine\n" });
+      await agent.task([calls(read("f"), ...between, write("f", "c\n")), "Done."]);
+      assert.match(agent.results().at(-1), /before you saw the new text/);
+      assert.match(agent.read("f"), /mine/);
+      // Its own write is no news to it.
+      await agent.task([calls(write("f", "c\nmine\n"), read("f"), write("f", "d\nmine\n")), "Done."]);
+      assert.equal(agent.read("f"), "d\nmine\n");
+    });
+  }
+
   for (const [name, step] of [
     ["changes", edit("f", "a", "b")],
     ["appears", write("new", "b")],
