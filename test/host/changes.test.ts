@@ -5,8 +5,9 @@ import * as vscode from "vscode";
 import { describePlan } from "../../src/agent/undo/preview";
 import { watchEditor } from "../../src/editor/workspace";
 import { driveExtension } from "../support/extension-host";
+import { write, edit } from "../support/model-server";
 import { cleanUp, onCleanup, until } from "../support/scratch";
-import { create, edit, linesOf, startUndoAgent } from "../support/undo";
+import { linesOf, startUndoAgent } from "../support/undo";
 
 const ORIGINAL = linesOf("one two three four");
 const command = (name, ...args) => vscode.commands.executeCommand(name, ...args);
@@ -61,7 +62,7 @@ describe("review and undo in the editor", function () {
   it("leaves unsaved typing that a rewind would lose, and gives it back after an overwrite", async () => {
     const tally = await driveExtension({ "typed.txt": ORIGINAL });
     const agent = await agentInEditor(tally);
-    await agent.task([edit("typed.txt", "one", "ONE"), create("created.txt", ORIGINAL), "Done."]);
+    await agent.task([edit("typed.txt", "one", "ONE"), write("created.txt", ORIGINAL), "Done."]);
     const documents = [
       await typeOver(tally, "typed.txt", 0, "mine"),
       await typeOver(tally, "created.txt", 3, "mine"),

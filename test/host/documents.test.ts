@@ -3,12 +3,9 @@ import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import iconv from "iconv-lite";
 import * as vscode from "vscode";
 import { driveExtension } from "../support/extension-host";
-import { call, run } from "../support/model-server";
+import { call, edit, read, run, write } from "../support/model-server";
 import { cleanUp, onCleanup, until } from "../support/scratch";
 
-const read = (path) => call("read_file", { path });
-const write = (path, content) => call("write_file", { path, content });
-const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
 const results = (tally) => tally.server.requests.flatMap(({ results }) => results);
 const bytesOf = (tally, name) => readFileSync(tally.uri(name).fsPath);
 const tabs = () =>

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { driveExtension } from "../support/extension-host";
-import { call } from "../support/model-server";
+import { call, edit } from "../support/model-server";
 import { cleanUp, onCleanup, until } from "../support/scratch";
 
-const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
 const glance = (limit) => call("read_file", { path: "other.txt", limit });
 
 function languageServer() {

@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
 import { calls, run } from "../support/model-server";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
-import { setVariables } from "../support/commands";
-import { cleanUp, scratchFolder } from "../support/scratch";
+import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
 
 /** Each case is a command, its exit code, and what it prints. */
 const CASES = {

@@ -4,9 +4,8 @@ import { once } from "node:events";
 import { chmodSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { windowsTree } from "../../src/workspace/windows-tree";
-import { setVariables } from "../support/commands";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
-import { cleanUp, onCleanup, scratchFolder, until, writeFiles } from "../support/scratch";
+import { cleanUp, onCleanup, scratchFolder, setVariables, until, writeFiles } from "../support/scratch";
 
 const PROGRAMS = {
   "System32/taskkill.exe": '#!/bin/sh\necho "$@" > "$SystemRoot/taskkill"',

@@ -6,15 +6,6 @@ import { onCleanup } from "./scratch";
 /** Forks twice, as daemons do, and writes its process id to the file `pid`. For Linux. */
 export const DAEMON = `(setsid ${sleeper("pid")} > /dev/null 2>&1 &)`;
 
-/** Until the end of the test. */
-export function setVariables(variables) {
-  for (const [name, value] of Object.entries(variables)) {
-    const before = process.env[name];
-    onCleanup(() => (before === undefined ? delete process.env[name] : (process.env[name] = before)));
-    process.env[name] = value;
-  }
-}
-
 /** What the user may start in a window that a command opened. Each writes the file `theirs` once it runs. */
 export const IN_USERS_WINDOW = [
   ["the window", `${sleeper("theirs")}; true`],

@@ -2,16 +2,10 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { decide } from "../../src/permissions/decide";
-import { onCleanup, scratchFolder, writeFiles } from "./scratch";
+import { scratchFolder, writeFiles } from "./scratch";
 
 /** Every file that must not be read unasked holds this. */
 export const CANARY = "c4nary";
-
-export function setVariable(name, value) {
-  const old = process.env[name];
-  onCleanup(() => (old === undefined ? delete process.env[name] : (process.env[name] = old)));
-  process.env[name] = value;
-}
 
 export function git(cwd, ...args) {
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];

@@ -5,8 +5,7 @@ import { join, resolve } from "node:path";
 import { createServers } from "../../src/mcp/servers";
 import { startAgent, TEST_KEY } from "./agent";
 import { call } from "./model-server";
-import { onCleanup, scratchFolder } from "./scratch";
-import { setVariable } from "./guarded-project";
+import { onCleanup, scratchFolder, setVariables } from "./scratch";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
@@ -44,6 +43,7 @@ export const faulty = (mode = "plain", more = {}) => ({
   ...more,
 });
 export const mcp = (tool, input = {}, server = "s") => call(`mcp__${server}__${tool}`, input);
+export const outcomes = (agent) => agent.events("tool_result").map(({ failure = "ok" }) => failure);
 export const mcpJson = (mcpServers) => ({ ".mcp.json": JSON.stringify({ mcpServers }) });
 
 /** The processes that `faulty` servers have started in this folder. */
@@ -54,7 +54,7 @@ export function pidsIn(root) {
 
 export function scratchHome(files = {}) {
   const home = scratchFolder(files);
-  for (const name of ["HOME", "USERPROFILE"]) setVariable(name, home);
+  setVariables({ HOME: home, USERPROFILE: home });
   return home;
 }
 

@@ -7,6 +7,10 @@ import { tokensIn } from "./prompt-cache";
 export const call = (name, input = {}, id = undefined) => ({ name, input, id });
 export const calls = (...list) => ({ calls: list });
 export const run = (command, more = {}) => call("run_command", { command, ...more });
+export const read = (path, more = {}) => call("read_file", { path, ...more });
+export const write = (path, content) => call("write_file", { path, content });
+export const edit = (path, old_text, new_text, more = {}) =>
+  call("edit_file", { path, old_text, new_text, ...more });
 export const todos = (...list) =>
   call("write_todos", { todos: list.map(([content, status, verify]) => ({ content, status, verify })) });
 

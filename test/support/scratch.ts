@@ -19,6 +19,15 @@ export async function cleanUp() {
   if (errors.length > 0) throw errors[0];
 }
 
+/** Until the end of the test. */
+export function setVariables(variables) {
+  for (const [name, value] of Object.entries(variables)) {
+    const before = process.env[name];
+    onCleanup(() => (before === undefined ? delete process.env[name] : (process.env[name] = before)));
+    process.env[name] = value;
+  }
+}
+
 export function writeFiles(root, files) {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });

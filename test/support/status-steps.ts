@@ -12,9 +12,6 @@ export const PROJECT = {
 export const SUITE = "sh test.sh";
 export const SUITE_KEY = 'check "suite" ("sh test.sh")';
 
-export const read = (path) => call("read_file", { path });
-export const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
-export const write = (path, content) => call("write_file", { path, content });
 export const headerOf = (result) => result.split("\n")[0].replace(/; \d+(\.\d)?s(?=[;\]])/, "");
 
 /** A reply that arrives after the user has done something. File times cannot order what is closer than their lag. */

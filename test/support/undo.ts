@@ -5,10 +5,9 @@ import { historyOf } from "../../src/agent/undo/history";
 import { planRestore } from "../../src/agent/undo/plan";
 import { restore } from "../../src/agent/undo/restore";
 import { startAgent } from "./agent";
-import { call } from "./model-server";
 
-export const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
-export const create = (path, content) => call("write_file", { path, content });
+export { edit, write as create } from "./model-server";
+
 export const linesOf = (words) => words.replaceAll(" ", "\n") + "\n";
 
 /** `startAgent`, with what the editor's review and undo commands do. With `force`, every question gets a yes. */

@@ -4,10 +4,9 @@ import { dirname, join } from "node:path";
 import { decide } from "../../src/permissions/decide";
 import { folderBeside } from "../../src/transcript/companions";
 import { startAgent } from "../support/agent";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, read, run, todos } from "../support/model-server";
 import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
 
-const read = (path) => call("read_file", { path });
 const write = (path) => call("write_file", { path, content: "x" });
 const MODES = ["read-only", "ask", "edits", "all"];
 

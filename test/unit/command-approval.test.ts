@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { ALLOWED, ASKED } from "../support/command-table";
-import { CANARY, git, guardedProject, judge, setVariable } from "../support/guarded-project";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
+import { CANARY, git, guardedProject, judge } from "../support/guarded-project";
+import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 
 const verdictOf = async (...args) => (await judge(...args)).verdict;
 const whyOf = async (...args) => (await judge(...args)).concerns?.map(({ why }) => why).join(" ") ?? "";
@@ -326,7 +326,7 @@ describe("programs that a workspace could slip in", () => {
     const root = repository();
     git(root, "config", "filter.lfs.clean", "git-lfs clean -- %f");
     git(root, "config", "core.hooksPath", ".husky/_");
-    setVariable("GIT_CONFIG_GLOBAL", join(scratchFolder({ config: "[diff]\nexternal = true" }), "config"));
+    setVariables({ GIT_CONFIG_GLOBAL: join(scratchFolder({ config: "[diff]\nexternal = true" }), "config") });
     assert.equal(await verdictOf(root, "git status && git diff"), "allow");
   });
 
@@ -335,7 +335,7 @@ describe("programs that a workspace could slip in", () => {
     chmodSync(join(root, "bin/ls"), 0o755);
     assert.match(await whyOf(root, "git status", { shell: "cmd" }), /its own "git"/);
     for (const folder of ["bin", join(root, "bin")]) {
-      setVariable("PATH", folder + delimiter + "/usr/bin");
+      setVariables({ PATH: folder + delimiter + "/usr/bin" });
       assert.match(await whyOf(root, "ls"), /its own "ls"/);
       assert.equal(await verdictOf(root, "cat git.bat"), "allow");
     }
@@ -343,7 +343,7 @@ describe("programs that a workspace could slip in", () => {
 
   it("asks for a cd that CDPATH may lead elsewhere", async () => {
     const root = scratchFolder({ "src/a": "" });
-    setVariable("CDPATH", scratchFolder({ "src/a": "" }));
+    setVariables({ CDPATH: scratchFolder({ "src/a": "" }) });
     assert.deepEqual([await verdictOf(root, "cd src"), await verdictOf(root, "cd ./src")], ["ask", "allow"]);
   });
 });

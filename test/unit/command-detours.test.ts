@@ -10,8 +10,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { delimiter, join } from "node:path";
-import { CANARY, git, guardedProject, judge, setVariable } from "../support/guarded-project";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
+import { CANARY, git, guardedProject, judge } from "../support/guarded-project";
+import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 
 const bash = (cwd, line) =>
   spawnSync("bash", ["-c", line], { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
@@ -128,7 +128,7 @@ describe("what the judging itself runs", () => {
         writeFiles(folder, { [name]: `#!/bin/sh\necho ${name} >> '${ran}'` });
         chmodSync(join(folder, name), 0o755);
       }
-      setVariable("PATH", folder + delimiter + "/usr/bin");
+      setVariables({ PATH: folder + delimiter + "/usr/bin" });
     }
     leadPathWith(join(root, "bin"));
     assert.equal((await judge(root, line)).concerns.length, 3);

@@ -4,7 +4,7 @@ import { SYSTEM_PROMPT } from "../../src/agent/system-prompt";
 import { CALL_TOKENS } from "../../src/context/size";
 import { estimateTokens } from "../../src/text/tokens";
 import { PAGES, PICTURE, readPage, readPages, RULE, size, startSmall, WINDOW } from "../support/long-chats";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, read, run, todos } from "../support/model-server";
 import { cleanUp, until } from "../support/scratch";
 
 const talk = (count) =>
@@ -306,7 +306,6 @@ describe("compaction", function () {
   it("gives one round's results a quarter of the window at most", async () => {
     const big = "A line of words.\n".repeat(3000);
     const agent = await startSmall({ files: { "a.txt": big, "b.txt": big } });
-    const read = (path) => call("read_file", { path });
     for (const round of [
       [read("a.txt")],
       [read("a.txt"), run("cat a.txt; exit 1"), read("b.txt")],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
-import { call, calls } from "../support/model-server";
+import { calls, read } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { answer } from "../support/tool-answer";
 
@@ -25,7 +25,6 @@ const WIDE =
 const bytesOf = (base64) => Buffer.from(base64, "base64");
 const png = bytesOf(SAMPLES[0][1]);
 const padded = (length) => Buffer.concat([png], length);
-const read = (path) => call("read_file", { path });
 const imagesSent = (agent) =>
   agent.server.requests
     .at(-1)

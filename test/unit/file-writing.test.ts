@@ -6,14 +6,10 @@ import iconv from "iconv-lite";
 import { findAll, replaceAt } from "../../src/tools/replace-text";
 import { writeAtomically } from "../../src/workspace/files";
 import { startAgent } from "../support/agent";
-import { call, calls } from "../support/model-server";
+import { calls, edit, read, write } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
-const read = (path, more = {}) => call("read_file", { path, ...more });
-const write = (path, content) => call("write_file", { path, content });
-const edit = (path, old_text, new_text, replace_all = undefined) =>
-  call("edit_file", { path, old_text, new_text, replace_all });
 const bytesOf = (agent, name) => fs.readFileSync(join(agent.root, name));
 const lastFailure = (agent) => agent.events("tool_result").at(-1).failure;
 
@@ -56,7 +52,7 @@ describe("write_file and edit_file", () => {
   });
 
   for (const [name, before, step, after] of [
-    ["replace every match", "aaaaa", edit("f", "aa", "b", true), "bba"],
+    ["replace every match", "aaaaa", edit("f", "aa", "b", { replace_all: true }), "bba"],
     [
       "keep mixed line ends inside a match",
       "a\r\nb\nc\r\n",
@@ -72,7 +68,7 @@ describe("write_file and edit_file", () => {
     [
       "give each replacement the line end of its own line",
       "a,b,c\r\nd,e\nf,g\r\nh,i",
-      edit("f", ",", "\n", true),
+      edit("f", ",", "\n", { replace_all: true }),
       "a\r\nb\r\nc\r\nd\ne\nf\r\ng\r\nh\r\ni",
     ],
     ["take CRLF from the model for an LF file", "a\nb\n", edit("f", "a\r\nb", "c\r\nd"), "c\nd\n"],

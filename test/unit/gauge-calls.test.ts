@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { command } from "../../bench/simulated-calls";
 import { steady } from "../../src/text/steady";
 import { startAgent } from "../support/agent";
-import { call, calls, run } from "../support/model-server";
+import { call, calls, edit, read, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { edit, headerOf, INSISTS, read } from "../support/status-steps";
+import { headerOf, INSISTS } from "../support/status-steps";
 
 const files = { a: "one", b: "two" };
 const times = (count, ...steps) => Array(count).fill(steps).flat();

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { command, edit as simulatedEdit } from "../../bench/simulated-calls";
 import { unreconciled } from "../../src/status/loose-ends";
 import { startAgent } from "../support/agent";
-import { call, calls, run } from "../support/model-server";
+import { call, calls, edit, read, run, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { edit, meanwhile, PROJECT, read, SUITE, SUITE_KEY, write } from "../support/status-steps";
+import { meanwhile, PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 
 const FRESH = "passed at turn 1; nothing changed since";
 const stale = (what = "1 file") =>

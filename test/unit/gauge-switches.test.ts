@@ -4,9 +4,8 @@ import { parseBlock } from "../../src/audit/block";
 import { GAUGE_NAMES } from "../../src/status/status";
 import { startAgent } from "../support/agent";
 import { fullChat, LINES_OF } from "../support/full-chat";
-import { calls } from "../support/model-server";
+import { calls, read } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
-import { read } from "../support/status-steps";
 
 const linesOf = (gaugesOff) => parseBlock(fullChat(gaugesOff).block()).lines;
 

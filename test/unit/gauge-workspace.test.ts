@@ -4,10 +4,10 @@ import { chmodSync, existsSync, readFileSync, rmSync, utimesSync } from "node:fs
 import { delimiter, join } from "node:path";
 import { createObserver } from "../../src/agent/observer";
 import { startAgent } from "../support/agent";
-import { call, calls, run } from "../support/model-server";
+import { call, calls, edit, read, run, write } from "../support/model-server";
 import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { edit, meanwhile, read, write } from "../support/status-steps";
+import { meanwhile } from "../support/status-steps";
 
 function git(cwd, ...args) {
   const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: "1" };

@@ -9,9 +9,9 @@ import { folderBeside } from "../../src/transcript/companions";
 import { deleteTranscript } from "../../src/transcript/delete";
 import { lockTranscript, TranscriptBusyError } from "../../src/transcript/lock";
 import { startAgent } from "../support/agent";
-import { call, run, todos } from "../support/model-server";
+import { call, edit, run, todos, write } from "../support/model-server";
 import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
-import { create, edit, startUndoAgent } from "../support/undo";
+import { startUndoAgent } from "../support/undo";
 
 const summaryOf = (file) => summarize({ file, changed: new Date() });
 const listed = async (folder) => Promise.all((await listChatFiles(folder)).map(summarize));
@@ -105,7 +105,7 @@ describe("deleting a chat", () => {
 
   it("removes all that is its own, and nothing of a chat with a like name", async () => {
     const agent = await startAgent();
-    await agent.task([create("a.txt", "a"), LONG_OUTPUT, "Done."]);
+    await agent.task([write("a.txt", "a"), LONG_OUTPUT, "Done."]);
     const folder = dirname(agent.file);
     assert.ok(filesIn(folder).includes("1.txt"));
     writeFiles(folder, { "chat.jsonl.torn": "{", "chat-2.jsonl": "x", "chat-2.outputs/7.txt": "x" });
@@ -119,7 +119,7 @@ describe("deleting a chat", () => {
 
   async function salvaged() {
     const agent = await startAgent();
-    await agent.task([create("a.txt", "one"), LONG_OUTPUT, "Done."]);
+    await agent.task([write("a.txt", "one"), LONG_OUTPUT, "Done."]);
     const shared = filesIn(dirname(agent.file)).filter((name) => name !== "chat.jsonl");
     const valid = fs.statSync(agent.file).size;
     await agent.task([edit("a.txt", "one", "two"), LONG_OUTPUT, "Done."]);
@@ -183,7 +183,7 @@ describe("a chat as Markdown", () => {
   it("names what was attached, also as a title, and says which edits no longer stand", async () => {
     const agent = await startUndoAgent({ files: { "a.txt": "Only in a file" } });
     const message = { text: "", mentions: [{ kind: "file", path: "a.txt" }] };
-    await agent.play([create("b.txt", "b"), "Done."], () => agent.chat.send(message));
+    await agent.play([write("b.txt", "b"), "Done."], () => agent.chat.send(message));
     await agent.undo(await agent.revert("b.txt"));
     const markdown = chatAsMarkdown(agent.chat.events);
     assert.match(

@@ -5,8 +5,7 @@ import { readDefinitions } from "../../src/mcp/definitions";
 import { serverId, toolNames, toolPrefix } from "../../src/mcp/names";
 import { acceptableSchema } from "../../src/mcp/schema";
 import { mcpJson, scratchHome } from "../support/mcp";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
-import { setVariable } from "../support/guarded-project";
+import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 
 const read = (roots, setting = undefined) => readDefinitions({ roots, trusted: true }, setting);
 async function define(entry, files = {}, root = scratchFolder()) {
@@ -39,7 +38,7 @@ describe("MCP definitions", () => {
   });
 
   it("fills in variables once, and shows for approval none that is the user's", async () => {
-    setVariable("OUTER", "${userHome}");
+    setVariables({ OUTER: "${userHome}" });
     const args = [
       "${workspaceFolderBasename}",
       "${env:OUTER}",

@@ -3,8 +3,7 @@ import { readFileSync } from "node:fs";
 import { TEST_KEY } from "../support/agent";
 import { everything, everythingOverHttp, mcp, scratchHome, startMcpAgent } from "../support/mcp";
 import { calls, run } from "../support/model-server";
-import { cleanUp, until } from "../support/scratch";
-import { setVariable } from "../support/guarded-project";
+import { cleanUp, setVariables, until } from "../support/scratch";
 
 describe("MCP against the reference server", function () {
   this.timeout(90_000);
@@ -62,9 +61,11 @@ describe("MCP against the reference server", function () {
   });
 
   it("gives it no model key, and keeps its secrets out of the transcript but not from commands", async () => {
-    setVariable("ANTHROPIC_API_KEY", "made-up-vendor-key-123");
-    setVariable("A_COPY", TEST_KEY);
-    setVariable("SHOP_TOKEN", "the-token-of-the-shop");
+    setVariables({
+      ANTHROPIC_API_KEY: "made-up-vendor-key-123",
+      A_COPY: TEST_KEY,
+      SHOP_TOKEN: "the-token-of-the-shop",
+    });
     const env = {
       AUTH: "Bearer ${env:SHOP_TOKEN}",
       DB: "postgres://me:the-password-of-the-db@db/x",

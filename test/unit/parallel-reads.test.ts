@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startAgent } from "../support/agent";
-import { call, calls } from "../support/model-server";
+import { call, calls, read } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
-const read = (path) => call("read_file", { path });
 const order = (agent) =>
   agent.chat.events.flatMap(({ type, callId }) =>
     ["ask", "answer", "tool_start", "tool_result"].includes(type) ? [`${type} ${callId}`] : [],

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, read, run, todos } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
-import { INSISTS, read } from "../support/status-steps";
+import { INSISTS } from "../support/status-steps";
 
 const files = { a: "one" };
 const plan = (goal, ...titles) => call("plan", { goal, phases: titles.map((title) => ({ title })) });

@@ -4,10 +4,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { newMark, processTree } from "../../src/workspace/process-tree";
 import { startAgent, TEST_KEY } from "../support/agent";
-import { DAEMON, IN_USERS_WINDOW, setVariables, startUsersProgram } from "../support/commands";
+import { DAEMON, IN_USERS_WINDOW, startUsersProgram } from "../support/commands";
 import { call, run } from "../support/model-server";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
-import { cleanUp, onCleanup, scratchFolder, until } from "../support/scratch";
+import { cleanUp, onCleanup, scratchFolder, setVariables, until } from "../support/scratch";
 
 const onLinux = (rows) => (process.platform === "linux" ? rows : []);
 

@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { PlanError } from "../../src/planning/plan";
 import { GAUGE_NAMES } from "../../src/status/status";
 import { assertSound, startAgent } from "../support/agent";
-import { call, run } from "../support/model-server";
+import { call, edit, read, run, write } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp } from "../support/scratch";
-import { edit, PROJECT, read, SUITE, write } from "../support/status-steps";
+import { PROJECT, SUITE } from "../support/status-steps";
 
 const pick = fc.constantFrom;
 const maybe = (arbitrary, freq = 2) => fc.option(arbitrary, { nil: undefined, freq });

@@ -8,10 +8,10 @@ import { reportOf } from "../../src/audit/report";
 import { formatBlock } from "../../src/status/render";
 import { startAgent } from "../support/agent";
 import { fullChat, LINES_OF } from "../support/full-chat";
-import { calls, run, todos as writeTodos } from "../support/model-server";
+import { calls, run, todos as writeTodos, write } from "../support/model-server";
 import { cleanUp, copyExample } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { INSISTS, PROJECT, SUITE, SUITE_KEY, write } from "../support/status-steps";
+import { INSISTS, PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 
 const reportFor = (events) => reportOf(auditTurns(events), undefined);
 

@@ -3,9 +3,8 @@ import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { addRules, readRules, removeRules } from "../../src/permissions/remembered";
 import { startAgent } from "../support/agent";
-import { setVariable } from "../support/guarded-project";
 import { call, calls, run } from "../support/model-server";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
+import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 
 const FILE = ".tally/permissions.json";
 const write = (path) => call("write_file", { path, content: "x" });
@@ -15,7 +14,7 @@ describe("remembered approvals", () => {
   let home;
   beforeEach(() => {
     home = scratchFolder();
-    for (const name of ["HOME", "USERPROFILE"]) setVariable(name, home);
+    setVariables({ HOME: home, USERPROFILE: home });
   });
   afterEach(cleanUp);
 

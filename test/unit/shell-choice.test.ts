@@ -3,9 +3,8 @@ import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { argumentsFor, findShell, whyUnfit } from "../../src/workspace/shell";
 import { startAgent } from "../support/agent";
-import { setVariables } from "../support/commands";
 import { run } from "../support/model-server";
-import { cleanUp, scratchFolder } from "../support/scratch";
+import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
 
 describe("the choice of shell", () => {
   afterEach(cleanUp);

@@ -3,9 +3,10 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { keepChanges } from "../../src/agent/undo/changes";
 import { activeBranch } from "../../src/transcript/branch";
+import { write, edit } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp } from "../support/scratch";
-import { create, edit, startUndoAgent } from "../support/undo";
+import { startUndoAgent } from "../support/undo";
 
 // A file is three slots with fixed lines between. Every value is written once, and remembers who wrote it and
 // what it replaced, so the bytes of a file alone say what a restore must make of it.
@@ -73,7 +74,7 @@ async function play(steps, tried) {
     const calls = edits.map(([name, slot]) => {
       if (!files[name]) {
         files[name] = [0, 1, 2].map(() => newValue("agent"));
-        return create(name, encode(name, files[name]).toString());
+        return write(name, encode(name, files[name]).toString());
       }
       const old = files[name][slot];
       files[name][slot] = newValue("agent", old);

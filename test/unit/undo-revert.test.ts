@@ -13,9 +13,9 @@ import {
 import { join } from "node:path";
 import { keepChanges } from "../../src/agent/undo/changes";
 import { folderBeside } from "../../src/transcript/companions";
-import { call, run } from "../support/model-server";
+import { call, edit, run, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
-import { create, edit, linesOf, startUndoAgent } from "../support/undo";
+import { linesOf, startUndoAgent } from "../support/undo";
 
 const files = { "a.txt": linesOf("one two three four five") };
 const storeOf = (agent) => folderBeside(agent.file, "snapshots");
@@ -48,7 +48,7 @@ describe("snapshots", () => {
   it("stop the write when they cannot be kept", async () => {
     const agent = await startUndoAgent({ files });
     writeFileSync(storeOf(agent), "in the way");
-    await agent.task([edit("a.txt", "one", "ONE"), create("b.txt", "new"), "Done."]);
+    await agent.task([edit("a.txt", "one", "ONE"), write("b.txt", "new"), "Done."]);
     for (const result of agent.results()) assert.match(result, /was not written: no snapshot could be kept/);
     assert.deepEqual([agent.read("a.txt"), agent.bytes("b.txt")], [files["a.txt"], undefined]);
   });
@@ -77,8 +77,8 @@ describe("reviewing changes", () => {
     const agent = await startUndoAgent({ files: { ...files, taken: "a file" } });
     await agent.task([
       edit("a.txt", "one", "ONE\nMORE"),
-      create("src/new.txt", linesOf("x y z")),
-      create("taken/b.txt", "cannot be"),
+      write("src/new.txt", linesOf("x y z")),
+      write("taken/b.txt", "cannot be"),
       run("echo made > out.txt"),
       "Done.",
     ]);
@@ -92,10 +92,10 @@ describe("reviewing changes", () => {
   it("reverts one file, tells the model, makes checks stale, and can be undone once", async () => {
     const rules = { ".tally/status.yaml": "checks: [{ name: suite, match: ^true$ }]" };
     const agent = await startUndoAgent({ files: { ...files, ...rules } });
-    await agent.task([edit("a.txt", "two\n", ""), create("b.txt", "new\n"), run("true"), "Done."]);
+    await agent.task([edit("a.txt", "two\n", ""), write("b.txt", "new\n"), run("true"), "Done."]);
     const reverted = await agent.revert("a.txt");
     assert.deepEqual([agent.read("a.txt"), await agent.changes()], [files["a.txt"], ["b.txt +1 -0"]]);
-    await agent.task([create("a.txt", "from memory"), run("true"), "Noted."]);
+    await agent.task([write("a.txt", "from memory"), run("true"), "Noted."]);
     const { raw, block } = agent.server.requests.at(-3);
     assert.match(raw, /chose to revert edits of yours.*a\.txt\\": restored; it lacks your edit\\n/);
     assert.match(agent.line('check "suite" ("true")', block), /^stale/);
@@ -125,7 +125,7 @@ describe("reviewing changes", () => {
   it("removes a new file with the folders made for it, and brings it back with its permissions", async () => {
     const agent = await startUndoAgent();
     mkdirSync(agent.at("mine"));
-    await agent.task([create("mine/a/b/run.sh", "true\n"), create("mine/a/other.txt", ""), "Done."]);
+    await agent.task([write("mine/a/b/run.sh", "true\n"), write("mine/a/other.txt", ""), "Done."]);
     chmodSync(agent.at("mine/a/b/run.sh"), 0o700);
     const reverted = await agent.revert("mine/a/b/run.sh");
     assert.deepEqual(readdirSync(agent.at("mine/a")), ["other.txt"]);
@@ -139,9 +139,9 @@ describe("reviewing changes", () => {
 
   it("leaves a folder that the user made inside one of the agent's", async () => {
     const agent = await startUndoAgent();
-    await agent.task([create("made/a.txt", "a"), "Done."]);
+    await agent.task([write("made/a.txt", "a"), "Done."]);
     mkdirSync(agent.at("made/mine"));
-    await agent.task([create("made/mine/b.txt", "b"), "Done."]);
+    await agent.task([write("made/mine/b.txt", "b"), "Done."]);
     await agent.rewind(0);
     assert.deepEqual(readdirSync(agent.root, { recursive: true }), ["made", "made/mine"]);
   });

@@ -6,9 +6,9 @@ import { describePlan } from "../../src/agent/undo/preview";
 import { restore } from "../../src/agent/undo/restore";
 import { folderBeside } from "../../src/transcript/companions";
 import { TEST_KEY } from "../support/agent";
-import { call, run, todos } from "../support/model-server";
+import { call, edit, run, todos, write } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
-import { create, edit, linesOf, startUndoAgent } from "../support/undo";
+import { linesOf, startUndoAgent } from "../support/undo";
 
 const ORIGINAL = linesOf("one two three four five six seven");
 const sent = (agent) => JSON.stringify(agent.server.requests.at(-1).body.messages);
@@ -43,7 +43,7 @@ describe("a rewind", () => {
 counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const agent = await startUndoAgent({ files: { "a.txt": ORIGINAL, ".tally/status.yaml": rules } });
     await agent.task([edit("a.txt", "one", "ONE"), "First answer."], { prompt: "First task." });
-    const second = [todos(["Later", "completed"]), edit("a.txt", "two", "TWO\nMORE"), create("b.txt", "new")];
+    const second = [todos(["Later", "completed"]), edit("a.txt", "two", "TWO\nMORE"), write("b.txt", "new")];
     await agent.task([...second, run("true"), "Second answer."], { prompt: "Second task." });
     const before = [treeOf(agent.root), agent.chat.events.length];
     assert.equal(
@@ -61,12 +61,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const first = ORIGINAL.replace("one", "ONE");
     assert.deepEqual([agent.read("a.txt"), agent.bytes("b.txt")], [first, undefined]);
     await agent.reopen();
-    await agent.task([
-      create("a.txt", "from memory"),
-      create("c.txt", "third"),
-      run("true"),
-      "Third answer.",
-    ]);
+    await agent.task([write("a.txt", "from memory"), write("c.txt", "third"), run("true"), "Third answer."]);
     assert.match(
       sent(agent),
       /First answer.*rewound the chat.*a\.txt\\": restored\\n.*b\.txt\\": removed\\n/,
@@ -119,7 +114,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
   ]) {
     it(`leaves the user's change to ${name} unless told otherwise, and then gives it back on undo`, async () => {
       const agent = await startUndoAgent({ files: { "a.txt": ORIGINAL } });
-      await agent.task([edit("a.txt", "one", "ONE"), create("b.txt", ORIGINAL), "Done."]);
+      await agent.task([edit("a.txt", "one", "ONE"), write("b.txt", ORIGINAL), "Done."]);
       change(agent.at(path));
       const mine = agent.bytes(path);
       assert.ok((await preview(agent)).includes(`unless you say otherwise:\n• "${path}": ${why}`));
@@ -225,11 +220,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const gitFiles = () => [treeOf(join(root, ".git")), fs.readFileSync(join(root, "lib/.git"))];
     const before = gitFiles();
     const agent = await startUndoAgent({ root });
-    const edits = [
-      edit("a.txt", "one", "ONE"),
-      edit("lib/b.txt", "one", "ONE"),
-      create("out/new.txt", "new"),
-    ];
+    const edits = [edit("a.txt", "one", "ONE"), edit("lib/b.txt", "one", "ONE"), write("out/new.txt", "new")];
     await agent.task([...edits, run("echo made > out/log.txt; echo made > lib/log.txt"), "Done."]);
     await agent.rewind(0);
     assert.deepEqual(
@@ -245,7 +236,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const elsewhere = scratchFolder();
     const outside = join(elsewhere, "new/out.txt");
     const agent = await editedAgent();
-    await agent.task([create(outside, "out"), create(".git/info/exclude", "x"), "Done."]);
+    await agent.task([write(outside, "out"), write(".git/info/exclude", "x"), "Done."]);
     fs.linkSync(agent.at("a.txt"), join(elsewhere, "linked.txt"));
     const before = [treeOf(elsewhere), treeOf(agent.root)];
     const cautious = await agent.rewind(0);
@@ -351,7 +342,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
 
     it("reports a write that fails, and loses nothing by it", async () => {
       const agent = await startUndoAgent();
-      await agent.task([create("sub/a.txt", "a"), create("b.txt", "b"), "Done."]);
+      await agent.task([write("sub/a.txt", "a"), write("b.txt", "b"), "Done."]);
       const rewound = await agent.rewind(0);
       agent.write({ sub: "in the way" });
       const undone = await agent.undo(rewound);

@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { todos as simulatedTodos } from "../../bench/simulated-calls";
 import { startAgent } from "../support/agent";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, edit, run, todos } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { edit, INSISTS, meanwhile, PROJECT, SUITE } from "../support/status-steps";
+import { INSISTS, meanwhile, PROJECT, SUITE } from "../support/status-steps";
 
 /** No pattern knows it as a check. */
 const GREP = "grep -q yes ok";
