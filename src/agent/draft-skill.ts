@@ -1,3 +1,4 @@
+import { sideRequest } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
 import { streamReply } from "../models/provider";
 import { parseSkill } from "../skills/parse";
@@ -44,23 +45,15 @@ export async function draftSkill(
   const record = recordOf(events, Math.min(MAX_CHAT_TOKENS, profile.contextWindow / 2));
   const maxOutputTokens = Math.min(MAX_REPLY_TOKENS, profile.maxOutputTokens, profile.contextWindow >> 2);
   const request = `The record:\n\n${record}\n\nThe record ends here. Write the skill named ${name}.`;
-  const reply = await streamReply(
-    endpoint,
-    {
-      model,
-      system: [{ type: "text", text: SYSTEM }],
-      messages: [{ role: "user", content: [{ type: "text", text: request.toWellFormed() }] }],
-      ...requestParams({ ...profile, maxOutputTokens }),
-    },
-    signal,
-  );
+  const body = sideRequest(model, SYSTEM, request, requestParams({ ...profile, maxOutputTokens }));
+  const reply = await streamReply(endpoint, body, signal);
   const answer = reply.stopReason === "refusal" ? "" : textOf(reply).trim();
   if (!answer) throw new InputError("The model wrote no draft. Try again, or start from New Skill.");
 
   // Only these two are taken, so a draft cannot choose its own name or switches.
-  const { description, body, header } = parseSkill(unwrap(answer));
+  const { description, body: steps, header } = parseSkill(unwrap(answer));
   return {
-    text: skillFileText(name, description || SKELETON_DESCRIPTION, header ? body : answer),
+    text: skillFileText(name, description || SKELETON_DESCRIPTION, header ? steps : answer),
     isCut: reply.stopReason === "max_tokens",
   };
 }

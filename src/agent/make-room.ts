@@ -1,3 +1,4 @@
+import { recalledIn } from "../context/conversation";
 import { recordText } from "../context/record-text";
 import type { ChatRecord } from "../context/records";
 import { hitsForRequest } from "../context/search";
@@ -132,11 +133,9 @@ export function appendHits(session: Session, settings: AgentSettings): void {
   const isNewMessage = conversation.records().messages.at(-1)?.turn === undefined;
   if (settings.contextMode !== "retrieve" || !isNewMessage || !conversation.view()) return;
   const inView = conversation.inView();
-  const recalled = [...inView.keys()].flatMap(
-    ({ event }) => (event.type === "notice" && event.records) || [],
-  );
+  const recalled = recalledIn(conversation);
   const isOutOfView = (record: ChatRecord): boolean =>
-    inView.get(record) !== false && !recalled.includes(record.event.seq);
+    inView.get(record) !== false && !recalled.has(record.event.seq);
   const window = currentWindow(session, settings);
   let room = Math.min(window.hits, window.compactAbove - nextSize(session, settings));
   const hits = hitsForRequest(conversation.records(), isOutOfView).filter((record) => {

@@ -1,7 +1,7 @@
 import type { ChatRecord } from "../context/records";
 import { recordText } from "../context/record-text";
 import type { Window } from "../context/window";
-import type { RequestBody } from "../models/model";
+import { sideRequest } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
 import { streamReply } from "../models/provider";
 import { defuseTags } from "../text/tags";
@@ -53,20 +53,11 @@ export async function narrate(
     focus && `The user asks you to keep this in mind: ${fitTokens(focus, window.narrative)}`,
     `Write the notes, in at most ${Math.floor(window.narrative / TOKENS_PER_WORD)} words.`,
   ];
-  const body: RequestBody = {
-    model: settings.model,
-    system: [{ type: "text", text: SYSTEM }],
-    messages: [
-      {
-        role: "user",
-        content: [{ type: "text", text: defuseTags(text.filter(Boolean).join("\n\n")).toWellFormed() }],
-      },
-    ],
-    ...requestParams({
-      ...profile,
-      maxOutputTokens: Math.min(wanted, profile.maxOutputTokens, window.round),
-    }),
-  };
+  const params = requestParams({
+    ...profile,
+    maxOutputTokens: Math.min(wanted, profile.maxOutputTokens, window.round),
+  });
+  const body = sideRequest(settings.model, SYSTEM, defuseTags(text.filter(Boolean).join("\n\n")), params);
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const { content, stopReason, usage } = await streamReply(

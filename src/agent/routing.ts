@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ModelError, type ModelReply, type RequestBody } from "../models/model";
+import { BREAKPOINT, ModelError, type ModelReply, type RequestBody } from "../models/model";
 import { costOf, promptTokens } from "../models/price";
 import { profileOf, requestParams } from "../models/profile";
 import { streamReply } from "../models/provider";
@@ -23,7 +23,6 @@ export const DEFAULT_REPEATS = 3;
 const MAX_OUTPUT_TOKENS = 4096;
 const MAX_ATTEMPTS = 4;
 const MAX_WAIT_MS = 60_000;
-const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
 
 export interface RoutingRun {
   skill: Skill;
@@ -38,7 +37,7 @@ export interface RoutingRun {
 }
 
 /** What the model did in place of loading the skill. With neither a skill nor a tool, it just answered. */
-export interface Choice {
+interface Choice {
   skill?: string;
   tool?: string;
   count: number;

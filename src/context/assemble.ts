@@ -21,7 +21,7 @@ export interface AssemblyInput {
   hits: number[];
 }
 
-export interface Choice {
+interface Choice {
   id: number;
   why: "hit" | "user" | "recent";
   taken: boolean;

@@ -38,6 +38,15 @@ export function imagesInView(conversation: Conversation): Image[] {
     .flatMap(({ image }) => image ?? []);
 }
 
+/** The records, by their first event, that a notice in the next request brings back. */
+export function recalledIn(conversation: Conversation): Set<number> {
+  return new Set(
+    [...conversation.inView().keys()].flatMap(
+      ({ event }) => (event.type === "notice" && event.records) || [],
+    ),
+  );
+}
+
 /** A compaction does not build on earlier messages, so opening a long chat only encodes from its last one. */
 function encodeOnDemand(): { records: Records; encoder(): Encoder; fold(event: ChatEvent): void } {
   const records = createRecords();

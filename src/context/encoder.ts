@@ -1,4 +1,4 @@
-import type { Message, RequestBody } from "../models/model";
+import { BREAKPOINT, type Message, type RequestBody } from "../models/model";
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
 import type { UserEvent } from "../transcript/user-messages";
@@ -47,8 +47,6 @@ interface Part {
   /** Makes it anew, if it may hold images: the next epoch's model may differ in whether it sees them. */
   remake?: () => Part;
 }
-
-const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
 
 /** `records` may be ahead of the events folded here. `known` is how many there were before the first of those. */
 export function createEncoder(records: Records, known: number): Encoder {

@@ -4,7 +4,7 @@ import type { ChatEvent, EventOf, StopReason, Usage } from "../transcript/events
 import { createSizeMeter } from "./size";
 
 /** How full the window was after the last reply or compaction. */
-export interface ContextUse {
+interface ContextUse {
   tokens: number;
   /** Missing in the oldest transcripts. */
   window?: number;

@@ -5,7 +5,7 @@ import { activeBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import type { Decision, Pinned, View } from "../transcript/view";
-import { type Conversation, createConversation } from "./conversation";
+import { type Conversation, createConversation, recalledIn } from "./conversation";
 import { hasBulk, messageFrom, resultsMessage } from "./messages";
 import type { ChatRecord } from "./records";
 import { stringsIn } from "./search";
@@ -64,9 +64,7 @@ export function placementsAt(events: readonly ChatEvent[], request: EventOf<"req
 
   const epoch = conversation.epoch();
   const inView = conversation.inView();
-  const recalled = new Set(
-    [...inView.keys()].flatMap(({ event }) => (event.type === "notice" && event.records) || []),
-  );
+  const recalled = recalledIn(conversation);
   const { skills = [], summary } = compaction?.view ?? {};
   const seq = compaction?.seq ?? 0;
   return [

@@ -1,7 +1,6 @@
 import type { MessageBlock, RequestBody, ResultPart } from "./model";
 
-export type EditorContent =
-  { type: "text"; value: string } | { type: "image"; mimeType: string; data: string };
+type EditorContent = { type: "text"; value: string } | { type: "image"; mimeType: string; data: string };
 
 export type EditorPart =
   | EditorContent

@@ -25,6 +25,18 @@ export interface RequestBody {
   [parameter: string]: unknown;
 }
 
+export const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
+
+/** A question outside any chat, with no tools. */
+export function sideRequest(model: string, system: string, question: string, params: object): RequestBody {
+  return {
+    model,
+    system: [{ type: "text", text: system }],
+    messages: [{ role: "user", content: [{ type: "text", text: question.toWellFormed() }] }],
+    ...params,
+  };
+}
+
 export interface ModelReply {
   content: ReplyBlock[];
   stopReason: string;

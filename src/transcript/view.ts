@@ -30,7 +30,6 @@ const summarySchema = z.object({
   /** Why the turns that leave the view now have no narrative. */
   failure: z.string().optional(),
 });
-export type Summary = z.infer<typeof summarySchema>;
 
 const carriedSkillSchema = z.object({
   name: z.string(),
