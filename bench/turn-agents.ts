@@ -7,7 +7,7 @@ import { DEFAULT_MODEL } from "../src/models/endpoint";
 export interface Agent {
   name: string;
   readTool: string;
-  /** Node's arguments for one task against the server at `url`. `home` is a new, empty home folder. */
+  /** Node's arguments for one task against the server at `url`. `home` is its scratch home folder. */
   prepare(url: string, home: string): string[];
 }
 

@@ -1,10 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { testEnvironment } from "../scripts/system/environment";
-import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "../scripts/system/paths";
+import { makeScratchFolder, PROJECT_ROOT } from "../scripts/system/paths";
 import { median, report } from "./figures";
 import { startInstantServer } from "./instant-server";
 import { type Agent, BARE_LOOP, findPi, TALLY, transcriptIn } from "./turn-agents";
@@ -76,10 +76,10 @@ async function runTask(agent: Agent, scratch: string): Promise<Run> {
     run.megabytes = peakMegabytes(child.pid);
     return { type: "text", text: "All are read." };
   });
-  const home = mkdtempSync(join(scratch, "home-"));
+  // It is the same in every round, as an agent may keep its compiled code there.
+  const home = join(scratch, agent.name);
   const args = agent.prepare(server.url, home);
-  // The temporary folder is the same in every run, as an agent may keep its compiled code there.
-  const env = { ...testEnvironment(home), TALLY_API_KEY: "made-up-key-for-the-benchmark", TMPDIR: scratch };
+  const env = { ...testEnvironment(home), TALLY_API_KEY: "made-up-key-for-the-benchmark", TMPDIR: home };
   const cwd = join(scratch, "repository");
   const launchedAt = performance.now();
   const child = spawn(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
@@ -91,7 +91,7 @@ async function runTask(agent: Agent, scratch: string): Promise<Run> {
   const lastRequest = Buffer.concat(last).toString();
   requireEveryFile(agent, lastRequest);
   if (agent === TALLY) requireCleanAudit(home, lastRequest);
-  removeFolder(home);
+  rmSync(transcriptIn(home), { force: true });
   const mean = (values: number[]): number => values.reduce((sum, value) => sum + value) / values.length;
   return { ...run, early: mean(gaps.slice(0, 50)), late: mean(gaps.slice(449)) };
 }

@@ -130,7 +130,7 @@ async function read(mention: Mention, reader: Reader): Promise<Attachment> {
 async function readFile(mention: Mention, target: Target, reader: Reader): Promise<Attachment> {
   const { workspace } = reader;
   const name = quote(target.path, 300);
-  const size = (await statFile(target))?.size ?? 0;
+  const size = statFile(target)?.size ?? 0;
   const content = size > MAX_FILE_BYTES ? undefined : await loadContent(workspace, target.file);
   if (!content && size <= MAX_FILE_BYTES) throw new Error(`${name} does not exist.`);
   const picture = content && inspectImage(content.bytes);

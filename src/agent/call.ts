@@ -137,7 +137,7 @@ function inputFor(tool: Tool, call: ToolCall): unknown {
   const tidy = (_: string, value: unknown): unknown =>
     typeof value === "string" ? restoreTags(value) : (value ?? undefined);
   const fields = TOOL_FIELDS[tool.name] ?? [];
-  const parsed = tool.input.safeParse(JSON.parse(JSON.stringify(call.input, tidy)));
+  const parsed = tool.input.safeParse(JSON.parse(JSON.stringify(call.input, tidy)), { jitless: true });
   // Ignoring a field such as `workdir` would run the call somewhere that the model did not mean.
   const strays = Object.keys(call.input).filter((field) => !fields.includes(field));
   if (parsed.success && strays.length === 0) return parsed.data;

@@ -1,7 +1,7 @@
 import { afterRejectedThinking } from "../context/delivery";
 import { profileOf } from "../models/profile";
 import { TOOL_SPECS } from "../tools/registry";
-import type { EventOf } from "../transcript/events";
+import type { EventOf, ToolSpec } from "../transcript/events";
 import { mcpToolsOf } from "./mcp-tools";
 import type { Session } from "./session";
 import type { AgentSettings } from "./settings";
@@ -58,12 +58,23 @@ function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
   if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
     return "the delivery strategy changed";
   if (current.system !== next.system) return "the system prompt changed";
-  if (JSON.stringify(current.tools) !== JSON.stringify(next.tools)) return "the tools changed";
+  if (!isSameList(current.tools, next.tools, (a, b) => jsonOf(a) === jsonOf(b))) return "the tools changed";
   if (current.images !== next.images || current.window?.configured !== next.window?.configured)
     return "the model's profile changed";
-  const [before = [], after = []] = [current.pinned, next.pinned];
-  const isSame =
-    before.length === after.length &&
-    before.every(({ text, path }, at) => text === after[at]?.text && path === after[at].path);
-  return isSame ? undefined : "the pinned rules changed";
+  return isSameList(current.pinned, next.pinned, (a, b) => a.text === b.text && a.path === b.path)
+    ? undefined
+    : "the pinned rules changed";
+}
+
+function isSameList<Item>(a: Item[] = [], b: Item[] = [], isSame: (a: Item, b: Item) => boolean): boolean {
+  return a.length === b.length && a.every((item, at) => isSame(item, b[at] as Item));
+}
+
+/** The tools are compared twice a turn, and with MCP servers they can be a quarter of the window. */
+const knownJson = new WeakMap<ToolSpec, string>();
+
+function jsonOf(tool: ToolSpec): string {
+  const json = knownJson.get(tool) ?? JSON.stringify(tool);
+  knownJson.set(tool, json);
+  return json;
 }

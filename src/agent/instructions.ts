@@ -35,7 +35,7 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
   }
 
   const rulesIn = async (root: string): Promise<Pinned[]> =>
-    read("file", (await findEntry(root, "AGENTS.md")) ?? (await findEntry(root, "CLAUDE.md")));
+    read("file", await findEntry(root, "AGENTS.md", "CLAUDE.md"));
   const memory = async (): Promise<Pinned[]> => read("memory", await findMemoryFile(workspace));
   const files = workspace.trusted
     ? (await Promise.all([...workspace.roots.map(rulesIn), memory()])).flat()

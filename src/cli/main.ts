@@ -2,6 +2,7 @@
 import { version } from "../../package.json";
 import { InputError } from "../agent/input-error";
 import { visible } from "../text/visible";
+import { keepCompiledCode } from "./compile-cache";
 import { EXIT, USAGE } from "./usage";
 
 async function main([command, ...args]: string[]): Promise<number> {
@@ -15,6 +16,7 @@ async function main([command, ...args]: string[]): Promise<number> {
       console.log(version);
       return EXIT.ok;
     case "run":
+      keepCompiledCode();
       return (await import("./run")).run(args);
     case "show":
       return (await import("./show")).show(args);
@@ -34,7 +36,7 @@ async function main([command, ...args]: string[]): Promise<number> {
 }
 
 // `tally show FILE | head` closes the pipe early, which is no fault.
-process.stdout.on("error", () => undefined);
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code),

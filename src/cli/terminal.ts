@@ -10,7 +10,7 @@ import { callsOf, textOf } from "../transcript/replies";
 
 /** Progress goes to standard error, which leaves standard output to the answer. */
 export function tell(text: string): void {
-  console.error(visible(text));
+  process.stderr.write(`${visible(text)}\n`);
 }
 
 export function tellProgress(event: ChatEvent, state: ChatState): void {

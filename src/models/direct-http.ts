@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, request as plainRequest } from "node:http";
 
 /** Both are the limits of Node's `fetch`. */
 const CONNECT_MS = 10_000;
@@ -11,7 +11,9 @@ const BODILESS = [204, 205, 304];
  * compiles no WebAssembly, and follows no redirect.
  */
 export async function sendDirectly(url: string, init: RequestInit, body: Buffer[]): Promise<Response> {
-  const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
+  const request = url.startsWith("https:") ? (await import("node:https")).request : plainRequest;
+  const { signal } = init;
+  signal?.throwIfAborted();
   const length = body.reduce((sum, piece) => sum + piece.length, 0);
   const outgoing = request(url, {
     method: init.method,
@@ -20,9 +22,12 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
       "accept-encoding": "identity",
       ...(length > 0 && { "content-length": length }),
     },
-    signal: init.signal ?? undefined,
     timeout: CONNECT_MS,
   });
+  // Node's own `signal` option fails the socket, which is an uncaught error if the answer has just ended.
+  const hangUp = (): void => void outgoing.destroy();
+  signal?.addEventListener("abort", hangUp);
+  outgoing.on("close", () => signal?.removeEventListener("abort", hangUp));
   // This one applies once there is a connection.
   outgoing.setTimeout(SILENCE_MS, () => outgoing.destroy(new Error("it timed out")));
   // After the answer has begun, its own stream reports a failure.

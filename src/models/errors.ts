@@ -11,7 +11,8 @@ const WINDOW =
 const SPEND_CAP = /\bspend|usage limit|credit balance|billing|insufficient.quota/i;
 /** A rate limit's text may well link to the billing page. */
 const NAMES_A_WAIT = /(try again|retry) in \d/i;
-const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ERR_SSL|ERR_TLS|CERT|UNABLE_TO_VERIFY|bad port/;
+const UNREACHABLE =
+  /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|EPROTO|ERR_SSL|ERR_TLS|CERT|UNABLE_TO_VERIFY|bad port/;
 const PROXY_REFUSAL = /^Proxy response \((4\d\d)\)/;
 const FATAL_IN_STREAM = /invalid_request_error|authentication_error|permission_error|not_found_error/;
 

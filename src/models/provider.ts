@@ -6,17 +6,21 @@ import {
   type ModelReply,
   type Provider,
   type RequestBody,
+  sideRequest,
 } from "./model";
 import { findModel } from "./model-list";
 
 const TEST_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 5000;
 
+let anthropic: Promise<typeof import("./anthropic")> | undefined;
+let openAi: Promise<typeof import("./openai")> | undefined;
+
 /** Each SDK takes a while to load, so only the one in use is. */
 export async function providerOf(endpoint: Endpoint): Promise<Provider> {
   if (endpoint.provider === "editor") return endpoint.implementation;
-  if (endpoint.provider === "openai") return (await import("./openai")).openAiProvider(endpoint);
-  return (await import("./anthropic")).anthropicProvider(endpoint);
+  if (endpoint.provider === "openai") return (await (openAi ??= import("./openai"))).openAiProvider(endpoint);
+  return (await (anthropic ??= import("./anthropic"))).anthropicProvider(endpoint);
 }
 
 /** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
@@ -67,12 +71,7 @@ export async function describeModel(
 
 /** The smallest real request. It also makes a local server load the model. */
 export async function pingModel(endpoint: Endpoint, model: string, signal: AbortSignal): Promise<void> {
-  const body: RequestBody = {
-    model,
-    system: [{ type: "text", text: "This is a connection test." }],
-    messages: [{ role: "user", content: [{ type: "text", text: "Say OK." }] }],
-    max_tokens: 16,
-  };
+  const body = sideRequest(model, "This is a connection test.", "Say OK.", { max_tokens: 16 });
   await streamReply(endpoint, body, signal);
 }
 

@@ -7,7 +7,7 @@ const MAX_BYTES = 64 * 1024;
 
 export async function findRulesFile(root: string): Promise<string | undefined> {
   const folder = await findEntry(root, ".tally");
-  return folder && ((await findEntry(folder, "status.yaml")) ?? (await findEntry(folder, "status.yml")));
+  return folder && findEntry(folder, "status.yaml", "status.yml");
 }
 
 export async function loadRules(

@@ -3,7 +3,8 @@ const VOLATILE = [
   /\b\d?\d:\d\d:\d\d([.,]\d+)?\b/g,
   /\b\d?\d:\d\d\.\d+\b/g,
   /\b(\d{1,4}[hm] ?){0,2}\d{1,15}([.,]\d{1,15})? ?(ns|[µμu]s|ms|s|secs?|(milli)?seconds?|mins?|minutes?)\b/g,
-  /(?<=\b(duration|elapsed|took|time)\w{0,4}["' :=]{1,4})\d+(\.\d+)?/gi,
+  // The digit comes first, or the look behind would be tried at every character.
+  /\d(?<=\b(duration|elapsed|took|time)\w{0,4}["' :=]{1,4}\d)\d*(\.\d+)?/gi,
   // Unix time, in seconds down to nanoseconds.
   /\b(1[6-9]|2\d)\d{8}(\d{3}){0,3}(\.\d+)?\b/g,
   // How much of a long output was cut follows from the width of its timings, and each run has its own file.

@@ -1,5 +1,4 @@
-import type { Stats } from "node:fs";
-import { stat } from "node:fs/promises";
+import { type Stats, statSync } from "node:fs";
 import * as path from "node:path";
 import { bestOf, similarity } from "../text/closest";
 import { shortHash } from "../text/hash";
@@ -32,9 +31,13 @@ export function targetOf(workspace: Workspace, given: string): Target {
 }
 
 /** Returns nothing if there is no such file. */
-export async function statFile({ file, path }: Target): Promise<Stats | undefined> {
-  const stats = await stat(file).catch(unlessMissing);
-  if (!stats) return undefined;
+export function statFile({ file, path }: Target): Stats | undefined {
+  let stats: Stats;
+  try {
+    stats = statSync(file);
+  } catch (error) {
+    return unlessMissing(error);
+  }
   if (stats.isDirectory()) {
     const pattern = path === "." ? "*" : `${path}/*`;
     throw new ToolError(
@@ -49,7 +52,7 @@ export async function statFile({ file, path }: Target): Promise<Stats | undefine
 
 /** The file as the user sees it, unsaved typing included. Returns nothing if there is no such file. */
 export async function loadText(workspace: Workspace, target: Target): Promise<TextFile | undefined> {
-  const size = (await statFile(target))?.size ?? 0;
+  const size = statFile(target)?.size ?? 0;
   if (size > MAX_FILE_BYTES) {
     const message = `${quote(target.path)} has ${size} bytes, past the limit of ${MAX_FILE_BYTES}.`;
     throw new ToolError("unsupported", message, "Work on it with a command.");

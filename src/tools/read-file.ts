@@ -25,7 +25,7 @@ export const readFileTool = defineTool({
     const { workspace, report } = context;
     const target = targetOf(workspace, path);
     await context.permit({ effect: "read", path: target.path });
-    const size = (await statFile(target))?.size ?? 0;
+    const size = statFile(target)?.size ?? 0;
     const content = size > MAX_FILE_BYTES ? undefined : await loadContent(workspace, target.file);
     if (!content && size <= MAX_FILE_BYTES) {
       // No hash: the model now knows that the file is gone, so that is no longer news.

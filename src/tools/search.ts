@@ -88,7 +88,7 @@ function compile(pattern: string): Pattern {
 /** Unlike a file in a folder, one that the model named fails if it cannot be searched. */
 async function namedFile(workspace: Workspace, target: Target): Promise<Searched> {
   const { file } = target;
-  const size = (await statFile(target))?.size ?? 0;
+  const size = statFile(target)?.size ?? 0;
   if (size <= MAX_FILE_BYTES) return { file, pieces: [(await loadText(workspace, target))?.text ?? ""] };
   if (!(await encodingOf(file))) throw binaryFile(target, size);
   return { file, pieces: textPieces(file) };

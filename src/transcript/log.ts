@@ -129,7 +129,8 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
     const bytes = Buffer.from(`${line}\n`);
     // Folding the parsed line makes the live chat equal to a reopened one by construction.
     const event = JSON.parse(line) as ChatEvent;
-    const issue = eventSchema.safeParse(event).error?.issues[0];
+    // Compiling a schema pays off only for a whole file.
+    const issue = eventSchema.safeParse(event, { jitless: true }).error?.issues[0];
     // Such a line would make all that follows it unreadable.
     if (issue) throw new Error(`Cannot record a ${type} event (${issue.path.join(".")}: ${issue.message}).`);
     explained(() => {

@@ -1,7 +1,11 @@
+import { readFileSync, statSync } from "node:fs";
 import { access, constants, readFile } from "node:fs/promises";
 import { decodeText, encodeText, type TextFormat } from "./encoding";
 import { unlessMissing, writeAtomically } from "./files";
 import type { OpenDocument, Workspace } from "./workspace";
+
+/** Up to this size, the four trips of a read through the thread pool cost more than the work. */
+const SMALL_BYTES = 256 * 1024;
 
 /** A file as the user sees it. */
 export interface Content {
@@ -25,7 +29,7 @@ export class WriteConflict extends Error {
 
 /** Returns nothing if there is no such file, on disk or unsaved. */
 export async function loadContent({ editor }: Workspace, file: string): Promise<Content | undefined> {
-  const disk = await readFile(file).catch(unlessMissing);
+  const disk = await readBytes(file).catch(unlessMissing);
   const document = editor?.document(file);
   const typed = document && (await encodeText(document.text, document.format));
   if (!document?.isDirty) {
@@ -93,6 +97,11 @@ export async function requireWritable(old: Content | undefined, bytes: Buffer): 
     (old?.document?.isDirty && text === undefined && "the editor cannot hold the new bytes as they are");
   if (obstacle) throw new WriteConflict(`It has unsaved changes in the editor, and ${obstacle}.`, true);
   return text;
+}
+
+async function readBytes(file: string): Promise<Buffer> {
+  const stats = statSync(file);
+  return stats.isFile() && stats.size <= SMALL_BYTES ? readFileSync(file) : readFile(file);
 }
 
 /** Nothing if the bytes are not in that format. */

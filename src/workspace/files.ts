@@ -23,10 +23,12 @@ export function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
 }
 
-/** The entry of `folder` with this name, in any letter case if there is no exact one. */
-export async function findEntry(folder: string, name: string): Promise<string | undefined> {
-  const names = await fs.readdir(folder).catch((): string[] => []);
-  const found = names.includes(name) ? name : names.find((each) => each.toLowerCase() === name.toLowerCase());
+/** The entry of `folder` with the first of these names that it has, in any letter case if there is no exact one. */
+export async function findEntry(folder: string, ...names: string[]): Promise<string | undefined> {
+  const entries = await fs.readdir(folder).catch((): string[] => []);
+  const [found] = names.flatMap((name) =>
+    entries.includes(name) ? name : entries.filter((each) => each.toLowerCase() === name.toLowerCase()),
+  );
   return found && path.join(folder, found);
 }
 

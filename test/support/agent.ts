@@ -25,6 +25,7 @@ export async function startAgent({
   workspace = {},
   server: serverOptions = {},
   provider = undefined,
+  direct = undefined,
   scripted = undefined,
 } = {}) {
   writeFiles(root, files);
@@ -46,7 +47,12 @@ export async function startAgent({
     server,
     settings: {
       ...DEFAULT_SETTINGS,
-      endpoint: { provider, url: provider === "openai" ? `${server.url}/v1` : server.url, key: TEST_KEY },
+      endpoint: {
+        provider,
+        url: provider === "openai" ? `${server.url}/v1` : server.url,
+        key: TEST_KEY,
+        direct,
+      },
       approval: "all",
       ...settings,
     },

@@ -7,10 +7,15 @@ for (const [provider, path, model] of [
   ["anthropic", "", "claude-sonnet-5-6"],
   ["openai", "/v1", "gpt-5"],
 ]) {
-  describe(`the provider contract, on ${provider}`, () =>
-    providerContract(async () => {
-      const server = await startModelServer([], { key: TEST_KEY });
-      onCleanup(server.close);
-      return { server, settings: { endpoint: { provider, url: server.url + path, key: TEST_KEY }, model } };
-    }));
+  for (const direct of [false, true]) {
+    describe(`the provider contract, on ${provider}, ${direct ? "direct" : "through fetch"}`, () =>
+      providerContract(async () => {
+        const server = await startModelServer([], { key: TEST_KEY });
+        onCleanup(server.close);
+        return {
+          server,
+          settings: { endpoint: { provider, url: server.url + path, key: TEST_KEY, direct }, model },
+        };
+      }));
+  }
 }

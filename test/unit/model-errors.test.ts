@@ -18,11 +18,18 @@ async function serve(handler) {
 }
 
 for (const provider of ["anthropic", "openai"])
-  describe(`model errors, on ${provider}`, () => modelErrors(provider));
+  for (const direct of [false, true])
+    describe(`model errors, on ${provider}, ${direct ? "direct" : "through fetch"}`, () =>
+      modelErrors(provider, direct));
 
-function modelErrors(provider) {
+function modelErrors(provider, direct) {
   afterEach(cleanUp);
-  const at = (origin, key = undefined) => ({ provider, url: normalizeBaseUrl(origin, provider), key });
+  const at = (origin, key = undefined) => ({
+    provider,
+    url: normalizeBaseUrl(origin, provider),
+    key,
+    direct,
+  });
 
   async function failureAt(url) {
     const agent = await startAgent({ settings: { endpoint: at(url, TEST_KEY) } });
@@ -40,7 +47,7 @@ function modelErrors(provider) {
     ...["socket", "early", "error"].map((breaks) => ({ breaks, text: "Half", calls: [write] })),
   ]) {
     it(`sends the same bytes again after ${failure.breaks ?? failure.status} ${failure.message ?? ""}`, async () => {
-      const agent = await startAgent({ provider });
+      const agent = await startAgent({ provider, direct });
       assert.equal((await agent.task([failure, failure, "Done."])).reason, "done");
       assert.equal(new Set(agent.server.requests.map(({ raw }) => raw)).size, 1);
       assert.deepEqual(
@@ -52,7 +59,7 @@ function modelErrors(provider) {
   }
 
   it("doubles the wait, gives up after six attempts, and can go on later", async () => {
-    const agent = await startAgent({ provider });
+    const agent = await startAgent({ provider, direct });
     assert.match((await agent.task(Array(6).fill({ status: 529 }))).message, /6 attempts.*overloaded/);
     assert.deepEqual(
       agent.events("retry").map(({ waitMs }) => waitMs),
@@ -85,7 +92,7 @@ function modelErrors(provider) {
     [{ status: 400, message: "Something else" }, "error", /refused the request.*Something else/],
   ]) {
     it(`names the fix for ${JSON.stringify(failure)} at once`, async () => {
-      const agent = await startAgent({ provider });
+      const agent = await startAgent({ provider, direct });
       const end = await agent.task([failure]);
       assert.equal(end.reason, reason);
       assert.match(end.message, advice);
@@ -116,6 +123,25 @@ function modelErrors(provider) {
     assert.match(await failureAt(url), /--base-url/);
     assert.deepEqual(await listModels(at(url, TEST_KEY)), []);
     assert.equal(visits, 0);
+  });
+
+  it("tries again after an answer with no body", async () => {
+    const url = await serve((_, response) => response.writeHead(204).end());
+    await assert.rejects(testConnection(at(url), "m"), { kind: "passing" });
+  });
+
+  it("hangs up when it is stopped, before the answer or in the middle of it", async () => {
+    for (const hasBegun of [false, true]) {
+      const stop = new AbortController();
+      let hungUp;
+      const url = await serve((request, response) => {
+        hungUp = once(response, "close");
+        if (hasBegun) response.writeHead(200, { "content-type": "text/event-stream" }).write(": wait\n\n");
+        request.resume().on("end", () => setImmediate(() => stop.abort()));
+      });
+      await assert.rejects(pingModel(at(url), "m", stop.signal));
+      await hungUp;
+    }
   });
 
   it("leaves no listener on the task's signal, after a reply or a failure", async () => {

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { openChat } from "../../src/agent/chat";
 import { TranscriptBusyError } from "../../src/transcript/lock";
-import { openLog } from "../../src/transcript/log";
+import { openLog, REDACTED } from "../../src/transcript/log";
 import { parseTranscript, readTranscript, TranscriptError } from "../../src/transcript/read";
 import { assertSound, startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
@@ -40,6 +40,24 @@ const fileWith = (content) => join(scratchFolder({ "chat.jsonl": content }), "ch
 
 describe("the transcript", () => {
   afterEach(cleanUp);
+
+  it("hides a key and mends a lone surrogate wherever they stand, whatever JSON makes of their characters", () => {
+    const log = openLog(join(scratchFolder(), "chat.jsonl"), () => undefined);
+    const keys = ["plain-made-up-key", 'made-up"key\\with\tescapes'];
+    keys.forEach((key) => log.hide(key));
+    for (const [text, logged] of [
+      ...keys.map((key) => [key, REDACTED]),
+      ["a\ud800", "a\ufffd"],
+      ["\udfff", "\ufffd"],
+      ["\\ud800 😀", "\\ud800 😀"],
+    ]) {
+      for (const place of [(each) => ({ field: [each] }), (each) => ({ [each]: 1 })]) {
+        const content = [{ type: "tool_use", id: "1", name: "tool", input: place(text) }];
+        log.append({ type: "reply", turn: 1, content, stopReason: "", discarded: false, latencyMs: 0 });
+        assert.deepEqual(readTranscript(log.file).events.at(-1).content[0].input, place(logged));
+      }
+    }
+  });
 
   it("goes on after a cut at any byte, keeps the torn part, and runs nothing again", async () => {
     const { agent, text, open, goOn } = await recordedChat();
