@@ -2,6 +2,7 @@ import * as z from "zod";
 import { isLikelySecret } from "../permissions/paths";
 import { clip } from "../text/clip";
 import { bestOf, similarity } from "../text/closest";
+import { sum } from "../text/counts";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
 import { rootOf } from "../workspace/workspace";
@@ -121,7 +122,7 @@ function closestPassage(text: string, wanted: string): Passage | undefined {
     );
   const start = bestOf(
     lines.keys(),
-    (at) => sample.reduce((sum, part, offset) => sum + likeness(part, lines[at + offset]), 0) / sample.length,
+    (at) => sum(sample.entries(), ([offset, part]) => likeness(part, lines[at + offset])) / sample.length,
   );
   if (start === undefined) return undefined;
   return { line: start + 1, lines: lines.slice(start, start + Math.min(sought.length, 30)) };
