@@ -24,7 +24,7 @@ export interface LineChecks {
 type Invocation = Pick<SimpleCommand, "words" | "assignments">;
 
 const NEVER_FAILS = new Set(["", "echo", "printf", "export", "true", ":", "pwd", "set"]);
-const ONLY_READS = new Set([...NEVER_FAILS, ..."cd cat grep head tail wc ls sort sleep tee test".split(" ")]);
+const ONLY_READS = new Set([...NEVER_FAILS, ..."cd cat grep head tail wc ls sort sleep test".split(" ")]);
 /** After one of these, the shell may end, or skip what follows, with an exit code of 0. */
 const ENDS_EARLY = new Set(["exit", "exec", "return", "trap", "alias"]);
 
@@ -64,16 +64,25 @@ export function findChecks(
     return [{ index, check }];
   });
 
-  const writers = commands.flatMap(({ words, writesFile }, index) =>
-    !found.some((each) => each.index === index) && (writesFile || !ONLY_READS.has(words[0] ?? ""))
-      ? [index]
-      : [],
+  const isCheck = (index: number): boolean => found.some((each) => each.index === index);
+  const writers = commands.flatMap((command, index) =>
+    !isCheck(index) && mayWrite(command, isCheck(index - 1)) ? [index] : [],
   );
   const firstCheck = found[0]?.index ?? Infinity;
   const others =
     writers.length === 0 ? undefined : writers.some((index) => index > firstCheck) ? "after" : "before";
   const installs = commands.some(({ words }) => isInstall(words));
   return { checks: found.map(({ check }) => check), others, installs };
+}
+
+function mayWrite(
+  { words: [program = "", ...args], writesFile, scope }: SimpleCommand,
+  followsCheck: boolean,
+): boolean {
+  if (writesFile) return true;
+  // In `npm test | tee log`, the file is the check's own output.
+  if (program === "tee") return !(followsCheck && scope.length > 0);
+  return !ONLY_READS.has(program) || (program === "sort" && args.some((word) => /^-(\w*|-)o/.test(word)));
 }
 
 /** One name for one command, short enough for a result's first line. */

@@ -108,6 +108,14 @@ describe("recognising checks", () => {
     });
   }
 
+  it("tells a check's own output from what another command of its line writes", () => {
+    const othersIn = (rest) => findChecks(`npm test ${rest}`, root, { roots: [root] }, []).others;
+    for (const rest of ["2>&1 | tee log", "| sort -r | head", "> log"])
+      assert.equal(othersIn(rest), undefined, rest);
+    for (const rest of ["&& echo 1 | tee a", "&& tee a < b", "&& sort -ro a b", "; sort --output=a b"])
+      assert.equal(othersIn(rest), "after", rest);
+  });
+
   it("passes both of two chained checks, and blames neither", () => {
     const results = checksIn("npm run lint && npm test").map((check) => [
       resultOf(check, 0),
