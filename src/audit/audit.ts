@@ -2,9 +2,8 @@ import { createConversation } from "../context/conversation";
 import { ENCODER_VERSION } from "../context/encoder";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { parseBlock } from "./block";
-import { these } from "./field";
 import { createPinnedCheck } from "./pinned";
-import { createRecount, type Finding } from "./recount";
+import { createRecount, type Finding, notUnderstood } from "./recount";
 
 /** The newest wording of the block that the recount can read. */
 const WORDING_VERSION = 1;
@@ -26,7 +25,7 @@ export interface AuditedTurn {
   hashMatches: boolean;
 }
 
-export interface Auditor {
+interface Auditor {
   fold(event: ChatEvent): void;
   turns: AuditedTurn[];
 }
@@ -108,16 +107,7 @@ function toValue({ field, basis, key, line, recounted, sources, claimed, agrees 
 }
 
 function unreadable(key: string, why: string): AuditedValue {
-  return {
-    field: "other",
-    basis: "not understood",
-    key,
-    computed: why,
-    sent: "",
-    recounted: "",
-    verdict: "drift",
-    sources: these(),
-  };
+  return { ...toValue(notUnderstood(key, why)), sent: "" };
 }
 
 export function hasDrift({ values, hashMatches }: AuditedTurn): boolean {

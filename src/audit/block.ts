@@ -1,7 +1,7 @@
 import { quote } from "../text/quote";
 
 /** One reading of a status block, as text. */
-export interface BlockLine {
+interface BlockLine {
   key: string;
   /** With its policy, and the indented rows below it. */
   text: string;
@@ -16,7 +16,7 @@ export interface Block {
   /** The value of the first line with this key. */
   valueAt(key: string): string;
   /** The name, quoted and shortened as the block has it. */
-  name(full: string): string;
+  name: (full: string) => string;
   /** `first` and a count of the rest, cut where the line with this key cuts it. */
   list(key: string, first: string[], total?: number): string;
 }

@@ -1,7 +1,7 @@
 import { QUOTED, unquote } from "./block";
 
 /** One part of a result's first line, with `§` in place of each quoted name. */
-export interface Note {
+interface Note {
   shape: string;
   names: string[];
 }

@@ -10,7 +10,7 @@ import type { Finding } from "./recount";
 
 type Opening = ReturnType<Conversation["firstMessage"]>;
 
-export interface PinnedCheck {
+interface PinnedCheck {
   fold(event: ChatEvent): void;
   /** Looks for every pinned rule, word for word, in the message that opens a request. */
   check(opening: Opening): Finding[];

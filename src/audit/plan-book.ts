@@ -18,7 +18,7 @@ export interface Item {
   workAtClosing?: number;
 }
 
-export interface PlanBook {
+interface PlanBook {
   goal: string;
   phases: Item[];
   todos: Item[];
@@ -39,6 +39,8 @@ interface Written {
   verify?: string;
   state: string;
 }
+
+const PLANNING_TOOLS = new Map(Object.entries({ write_todos: writeList, plan: writePlan, advance }));
 
 export const isDone = ({ state }: Item): boolean => state === "completed";
 
@@ -72,11 +74,11 @@ export function foldPlanBook(book: PlanBook, { event, exchange }: Entry): void {
   if (event.type === "todo_edit") applyUserEdit(book, event);
   if (!exchange) return;
   const { call, header, seq } = exchange;
-  const apply = { write_todos: writeList, plan: writePlan, advance }[call.name];
-  if (!["write_todos", "plan", "advance"].includes(call.name)) {
+  const apply = PLANNING_TOOLS.get(call.name);
+  if (!apply) {
     if (header.outcome === "ok" || header.exit !== undefined) book.work++;
   } else if (header.outcome === "ok" || header.outcome === "verify_failed") {
-    apply?.(book, exchange);
+    apply(book, exchange);
     book.sources.push(seq);
   }
 }
@@ -95,21 +97,17 @@ function setState(book: PlanBook, item: Item, state: string): void {
   item.state = state;
 }
 
-function textOf(value: unknown): string | undefined {
+/** An input as the tool took it. */
+function asWritten(value: unknown): string | undefined {
   return typeof value === "string" ? restoreTags(value).trim() : undefined;
 }
 
 function readItems(list: unknown, titleField: string): Written[] {
   return (Array.isArray(list) ? (list as (Record<string, unknown> | null)[]) : []).map((raw) => ({
-    title: textOf(raw?.[titleField]) ?? "",
-    id:
-      typeof raw?.id === "number"
-        ? String(raw.id)
-        : typeof raw?.id === "string"
-          ? restoreTags(raw.id)
-          : undefined,
-    verify: textOf(raw?.verify),
-    state: textOf(raw?.status) ?? "pending",
+    title: asWritten(raw?.[titleField]) ?? "",
+    id: ["number", "string"].includes(typeof raw?.id) ? restoreTags(String(raw?.id)) : undefined,
+    verify: asWritten(raw?.verify),
+    state: asWritten(raw?.status) ?? "pending",
   }));
 }
 
@@ -189,7 +187,7 @@ function writeList(book: PlanBook, exchange: Exchange): void {
 }
 
 function writePlan(book: PlanBook, { call: { input } }: Exchange): void {
-  const goal = textOf(input.goal) ?? "";
+  const goal = asWritten(input.goal) ?? "";
   const before = book.phases.find((phase) => !isDone(phase)) ?? book.phases.at(-1);
   const startsAnew = goal !== book.goal && book.phases.every(isDone);
   book.phases = rewrite(book, startsAnew ? [] : book.phases, readItems(input.phases, "title"));

@@ -70,17 +70,7 @@ export function createRecount(): Recount {
       const findings = block.lines.map(({ key, text }, line): Finding => {
         const index = unmet.findIndex((expected) => expected.key === key);
         const [expected] = index === -1 ? [] : unmet.splice(index, 1);
-        if (expected) return compare(expected, text, line);
-        return {
-          field: "other",
-          basis: "not understood",
-          key,
-          line,
-          claimed: text,
-          recounted: "",
-          agrees: false,
-          sources: these(),
-        };
+        return expected ? compare(expected, text, line) : notUnderstood(key, text, line);
       });
       const missing = unmet.filter(({ text }) => text !== "");
       const leftOut = findings.findIndex(({ key }) => key === "left_out");
@@ -97,6 +87,20 @@ export function createRecount(): Recount {
         ),
       );
     },
+  };
+}
+
+export function notUnderstood(key: string, claimed: string, line?: number): Finding {
+  const sources = these();
+  return {
+    field: "other",
+    basis: "not understood",
+    key,
+    line,
+    claimed,
+    recounted: "",
+    agrees: false,
+    sources,
   };
 }
 

@@ -1,3 +1,4 @@
+import { sum } from "../text/counts";
 import { plural } from "../text/plural";
 import type { Damage } from "../transcript/read";
 import { type AuditedTurn, type AuditedValue, hasDrift } from "./audit";
@@ -34,13 +35,10 @@ export function summarize(turns: readonly AuditedTurn[]): Summary {
       if (verdict === "match") row.matched++;
     }
   }
-  const total = (basis?: string): Score =>
-    [...fields.values()]
-      .filter((row) => !basis || row.basis === basis)
-      .reduce((sum, row) => ({ checked: sum.checked + row.checked, matched: sum.matched + row.matched }), {
-        checked: 0,
-        matched: 0,
-      });
+  function total(basis?: string): Score {
+    const rows = [...fields.values()].filter((row) => !basis || row.basis === basis);
+    return { checked: sum(rows, ({ checked }) => checked), matched: sum(rows, ({ matched }) => matched) };
+  }
   return {
     turns: turns.length,
     turnsWithDrift: turns.filter(hasDrift).length,
@@ -57,19 +55,17 @@ export function reportOf(turns: readonly AuditedTurn[], damage: Damage | undefin
   const drift = turns.flatMap(({ turn, values }) =>
     values
       .filter(({ verdict }) => verdict !== "match")
-      .map(({ field, basis, key, computed, recounted, sent, verdict, sources }) => {
-        return {
-          turn,
-          field,
-          basis,
-          key,
-          computed,
-          recounted,
-          sent,
-          verdict,
-          events: sources().slice(-MAX_EVENTS_LISTED),
-        };
-      }),
+      .map(({ field, basis, key, computed, recounted, sent, verdict, sources }) => ({
+        turn,
+        field,
+        basis,
+        key,
+        computed,
+        recounted,
+        sent,
+        verdict,
+        events: sources().slice(-MAX_EVENTS_LISTED),
+      })),
   );
   // A torn last line is what any crash leaves, and what a running chat shows between two writes.
   const clean = summary.turnsWithDrift === 0 && (!damage || damage.kind === "torn");

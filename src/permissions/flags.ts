@@ -1,7 +1,7 @@
 import { quote } from "../text/quote";
 import { type Argument, NeedsApproval, NotReadOnly } from "./scene";
 
-export interface Flag {
+interface Flag {
   name: string;
   value?: string;
   /** As it could be passed on. */
@@ -29,7 +29,7 @@ export function certain(argument: Argument | undefined): string {
  * `-abc` stands for three switches, and `-0` for any number such as `-20`. A last `=` marks flags that take a
  * value, and `?` flags that take one only if it is attached.
  */
-export function flagTable(allowed: string): Map<string, string> {
+function flagTable(allowed: string): Map<string, string> {
   return new Map(
     allowed.split(/\s+/).flatMap((entry) => {
       const [, name = "", takes = ""] = /^(.*?)([=?]?)$/.exec(entry) ?? [];

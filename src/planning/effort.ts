@@ -2,7 +2,7 @@ import type { ChatEvent } from "../transcript/events";
 import type { Plan } from "../transcript/facts";
 import { currentPhase } from "./plan";
 
-export interface CallMade {
+interface CallMade {
   callId: string;
   tool: string;
   turn: number;

@@ -1,3 +1,4 @@
+import { sum } from "../text/counts";
 import { plural } from "../text/plural";
 import { quoteWhole } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
@@ -43,7 +44,7 @@ export function catalogTokens(skill: Pick<Skill, "name" | "description">): numbe
 }
 
 function tokensOf(listings: Listing[]): number {
-  return listings.reduce((sum, listing) => sum + estimateTokens(`${lineOf(listing)}\n`), 0);
+  return sum(listings, (listing) => estimateTokens(`${lineOf(listing)}\n`));
 }
 
 function fitCatalog(skills: Skill[], budget: number): Listing[] {
@@ -82,7 +83,7 @@ function namesWithin(listings: Listing[], room: number): Listing[] {
   return end === -1 ? names : names.slice(0, end);
 }
 
-export interface CatalogNews {
+interface CatalogNews {
   text: string;
   /** All that the model has been told, once it has this. */
   catalog: Catalog;

@@ -1,5 +1,7 @@
 // Word lists for English and Chinese. They err towards silence: a hint at a good description teaches people to ignore hints.
 
+import { oneLine } from "../text/clip";
+
 export type DescriptionFault = "too-broad" | "no-trigger" | "no-exclusion";
 
 const anyOf = (...sources: string[]): RegExp => new RegExp(sources.join("|"), "iu");
@@ -58,9 +60,9 @@ const CHINESE_FIELDS = /后端|前端|代码|开发|编程|项目|软件|工具|
 
 /** The worst thing about a description as a routing condition, if there is any. */
 export function descriptionFault(description: string): DescriptionFault | undefined {
-  const text = description.replace(/\s+/g, " ").trim();
+  const text = oneLine(description);
   const wanted = withoutExclusions(text);
-  const specific = [...termsOf(wanted.replace(CHINESE_FIELDS, " "))].filter((term) => !FIELDS.test(term));
+  const specific = [...topicsOf(wanted.replace(CHINESE_FIELDS, " "))].filter((term) => !FIELDS.test(term));
   if (specific.length <= (VAGUE.test(wanted) ? 1 : 0)) return "too-broad";
   if (!TRIGGER.test(wanted)) return isEnglishOrChinese(text) ? "no-trigger" : undefined;
   return SWEEPING.test(wanted) && !EXCLUSION.test(text) ? "no-exclusion" : undefined;
@@ -69,8 +71,8 @@ export function descriptionFault(description: string): DescriptionFault | undefi
 /** Whether the description sets no bounds, and has a word that may draw this request to it. */
 export function letsIn(description: string, request: string): boolean {
   if (BOUND.test(description) || !isEnglishOrChinese(description)) return false;
-  const asked = termsOf(request);
-  return [...termsOf(description)].some(
+  const asked = topicsOf(request);
+  return [...topicsOf(description)].some(
     (term) => asked.has(term) && !FIELDS.test(term) && !term.match(CHINESE_FIELDS),
   );
 }
@@ -84,8 +86,8 @@ export function withoutExclusions(description: string): string {
     .join(" ");
 }
 
-/** Word stems, and pairs of characters for Chinese, which has no spaces. */
-export function termsOf(text: string): Set<string> {
+/** What a description is about: stems of all but filler words, and pairs of characters for Chinese. */
+export function topicsOf(text: string): Set<string> {
   const terms = new Set<string>();
   const spaced = text.toLowerCase().replace(CHINESE_FILLER, " ");
   for (const [run, han] of spaced.matchAll(/(\p{sc=Han}+)|(?:(?!\p{sc=Han})[\p{L}\p{M}\p{N}#+])+/gu)) {

@@ -1,4 +1,4 @@
-import { termsOf, withoutExclusions } from "./lint-description";
+import { topicsOf, withoutExclusions } from "./lint-description";
 import { MAX_DESCRIPTION_LENGTH } from "./skill";
 
 export interface Described {
@@ -47,12 +47,12 @@ export function overlapFinder(skills: readonly Described[]): (skill: Described) 
 function profileOf({ name, description }: Described): Profile {
   const text = withoutExclusions(description.slice(0, MAX_DESCRIPTION_LENGTH));
   const nouns = text.match(/(?<=[^\s.!?:] )[A-Z][\w#+]*|(?<=\p{sc=Han} ?)[A-Za-z][\w#+]*/gu) ?? [];
-  const terms = new Set([...termsOf(text)].slice(0, MAX_TERMS));
+  const terms = new Set([...topicsOf(text)].slice(0, MAX_TERMS));
   return {
     name,
     description,
     terms,
-    properNouns: [...termsOf(nouns.join(" "))].filter((noun) => terms.has(noun)),
+    properNouns: [...topicsOf(nouns.join(" "))].filter((noun) => terms.has(noun)),
   };
 }
 

@@ -1,5 +1,6 @@
 import * as path from "node:path";
 import { similarity } from "../text/closest";
+import { sum } from "../text/counts";
 import { quote } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import { isForModel } from "./catalog";
@@ -144,7 +145,7 @@ function lintBody({ text, body, bodyOffset }: LintTarget): LintProblem[] {
   if (!isTooLong && fitting.length === body.length) return [];
   const linesThatFit = isTooLong ? MAX_BODY_LINES : fitting.split("\n").length - 1;
   const over = lines.findIndex((line, index) => index >= linesThatFit && line !== "");
-  const start = bodyOffset + lines.slice(0, over).reduce((sum, line) => sum + line.length + 1, 0);
+  const start = bodyOffset + sum(lines.slice(0, over), (line) => line.length + 1);
   const size = isTooLong
     ? `${lines.length} lines, and passes ${MAX_BODY_LINES}`
     : `about ${estimateTokens(body)} tokens, and passes ${MAX_BODY_TOKENS}`;

@@ -1,5 +1,5 @@
 /** From zero, in UTF-16 units, as editors count. It is the same whatever the file's line ends are. */
-export interface Position {
+interface Position {
   line: number;
   character: number;
 }
@@ -10,7 +10,7 @@ export interface Range {
 }
 
 /** Puts `text` in place of `range`. */
-export interface Fix {
+interface Fix {
   title: string;
   range: Range;
   text: string;

@@ -1,5 +1,6 @@
 import * as path from "node:path";
 import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from "yaml";
+import { oneLine } from "../text/clip";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
 import { findEntry, readTypedFile } from "../workspace/files";
@@ -119,7 +120,7 @@ function requestOf(item: Node & { type?: string; value: unknown }, text: string)
   const lines = text.slice(item.range?.[0], item.range?.[1]);
   // A dash out of line would join two requests into one.
   if (/\n *- /.test(lines)) return "";
-  const typed = lines.replace(/\s+/g, " ").trim();
+  const typed = oneLine(lines);
   return /^[“‘]([^“‘]*)[”’]$/.exec(typed)?.[1] ?? typed;
 }
 

@@ -27,7 +27,7 @@ export function closestSkills(skills: readonly Skill[], query: string): Skill[] 
     const [name, description] = [skill.name.toLowerCase(), skill.description.toLowerCase()];
     return { skill, name, description, score: likeness > 0.5 ? 10 * likeness : 0 };
   });
-  for (const term of termsOf(query)) {
+  for (const term of keywordsOf(query)) {
     const pattern = new RegExp(UNSPACED.test(term) ? term : `(?<![\\p{L}\\p{N}])${term}`, "u");
     const hits = scored.filter(({ name, description }) => pattern.test(name) || pattern.test(description));
     // A word that most skills have tells little.
@@ -41,7 +41,7 @@ export function closestSkills(skills: readonly Skill[], query: string): Skill[] 
 }
 
 /** The stems of its words, and each pair of characters in unspaced text. */
-function termsOf(query: string): string[] {
+function keywordsOf(query: string): string[] {
   const words =
     query
       .slice(0, 500)

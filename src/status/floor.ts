@@ -7,7 +7,7 @@ import type { Status } from "./status";
 import { describeCall } from "./task";
 import type { Setback, Trail } from "./trail";
 
-export interface FloorInput {
+interface FloorInput {
   status: Status;
   trail: Trail;
   /** The block's lines, as they passed the recount. */

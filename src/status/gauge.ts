@@ -13,7 +13,7 @@ export interface Line {
 export interface View {
   clock: ReadingOf<"clock">;
   /** Quotes a name that the harness did not choose. */
-  name(text: string): string;
+  name: (text: string) => string;
   /** How many entries of an ordinary list there is room for. */
   items: number;
   /** The same for limits and alerts, which give way only when nothing else is left to cut. */
@@ -33,8 +33,13 @@ export function listOf<Item>(items: readonly Item[], room: number, describe: (it
   return rest > 0 ? `${shown} and ${rest} more` : shown;
 }
 
+/** Those of a line's parts that have something to say. */
+export function clauses(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("; ");
+}
+
 export function namesOf(names: readonly string[], view: View): string {
-  return listOf(names, Math.min(view.items, 5), (name) => view.name(name));
+  return listOf(names, Math.min(view.items, 5), view.name);
 }
 
 /** Empty for a current reading, its age for an old one, and nothing when there is none to show. */

@@ -32,3 +32,9 @@ export function useHome(files = {}) {
   }
   return home;
 }
+
+export const offsetOf = (text, { line, character }) =>
+  text.split("\n").slice(0, line).join("").length + line + character;
+export const textAt = (text, { start, end }) => text.slice(offsetOf(text, start), offsetOf(text, end));
+export const applyFix = (text, { range, text: put }) =>
+  text.slice(0, offsetOf(text, range.start)) + put + text.slice(offsetOf(text, range.end));

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { createObserver } from "../../src/agent/observer";
 import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run, write } from "../support/model-server";
-import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
+import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
 import { meanwhile } from "../support/status-steps";
 
@@ -29,9 +29,7 @@ function repository(files = {}) {
 function replaceGit(script) {
   const folder = scratchFolder({ git: `#!/bin/sh\n${script}\n` });
   chmodSync(join(folder, "git"), 0o755);
-  const { PATH } = process.env;
-  process.env.PATH = folder + delimiter + PATH;
-  onCleanup(() => (process.env.PATH = PATH));
+  setVariables({ PATH: folder + delimiter + process.env.PATH });
 }
 
 const gitPart = (agent) => agent.line("workspace").split("; ").at(-1);

@@ -93,6 +93,9 @@ describe("random command lines, against what bash does with them", () => {
     it("let no sed script by that opens a file or runs a command", async () => {
       const scripts = fc.constantFrom(
         "s/a/b/g;p",
+        "s/a/b/e",
+        "s/[/]/b/w x",
+        "1{r x\n}",
         "/[a-z]/,+2{p;q}",
         "s|[[:alpha:]]|\\n|;$!d",
         "1~2s#a\\##w#I",

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parse as parseYaml } from "yaml";
-import { discoverSkills } from "../../src/skills/discover";
 import { lintSkill } from "../../src/skills/lint";
 import { descriptionFault } from "../../src/skills/lint-description";
 import { nameFault, toName } from "../../src/skills/lint-name";
@@ -10,6 +9,7 @@ import { overlapFinder } from "../../src/skills/lint-overlap";
 import { parseRouting } from "../../src/skills/routing-file";
 import { PLACEHOLDERS, skeletonOf } from "../../src/skills/skeleton";
 import { cleanUp, scratchFolder } from "../support/scratch";
+import { applyFix, discover, textAt } from "../support/skills";
 
 const GOOD = "Adds a database migration. Use when a table or column must change.";
 const skillText = ({ name = "demo", description = GOOD, more = "", body = "Steps." } = {}) =>
@@ -18,25 +18,14 @@ const skillText = ({ name = "demo", description = GOOD, more = "", body = "Steps
 /** The problems of the first file's skill, each with the text that it marks and the file after its fix. */
 async function lint(files, disabled = []) {
   const root = scratchFolder(typeof files === "string" ? { "demo/SKILL.md": files } : files);
-  const all = await discoverSkills({
-    workspace: { roots: [], trusted: true },
-    settings: { folders: [root], disabled },
-  });
+  const all = await discover([], { folders: [root], disabled });
   const first = typeof files === "string" ? "demo/SKILL.md" : Object.keys(files)[0];
   const skill = all.find(({ file }) => file === join(root, first));
-  const lines = skill.text.split("\n");
-  const offset = ({ line, character }) =>
-    lines.slice(0, line).reduce((sum, text) => sum + text.length + 1, character);
-  return (await lintSkill(skill, all)).map((problem) => {
-    const { range, fix } = problem;
-    return {
-      ...problem,
-      marked: skill.text.slice(offset(range.start), offset(range.end)),
-      fixed:
-        fix &&
-        skill.text.slice(0, offset(fix.range.start)) + fix.text + skill.text.slice(offset(fix.range.end)),
-    };
-  });
+  return (await lintSkill(skill, all)).map((problem) => ({
+    ...problem,
+    marked: textAt(skill.text, problem.range),
+    fixed: problem.fix && applyFix(skill.text, problem.fix),
+  }));
 }
 const marks = async (...given) => (await lint(...given)).map(({ rule, marked }) => [rule, marked]);
 

@@ -9,21 +9,16 @@ import { oneLine } from "../../src/text/clip";
 import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
-import { discover, skill } from "../support/skills";
+import { applyFix, discover, offsetOf, skill, textAt } from "../support/skills";
 
 const load = async (content) =>
   (await discover(scratchFolder({ ".skills/folder/SKILL.md": content }), { folders: [".skills"] }))[0];
-const offsetOf = (text, { line, character }) =>
-  text.split("\n").slice(0, line).join("").length + line + character;
-const textAt = (text, { start, end }) => text.slice(offsetOf(text, start), offsetOf(text, end));
-const apply = (text, { range, text: put }) =>
-  text.slice(0, offsetOf(text, range.start)) + put + text.slice(offsetOf(text, range.end));
 
 describe("a skill file", () => {
   afterEach(cleanUp);
 
   const plain = skill("description: Reviews");
-  const utf16 = Buffer.from(`\ufeff${plain.replaceAll("\n", "\r\n")}`, "utf16le");
+  const utf16 = Buffer.from(asWindowsText(plain), "utf16le");
   for (const [what, content, description = "Reviews", name = "folder"] of [
     ["a BOM, CRLF and a blank first line", `\ufeff\r\n${plain.replaceAll("\n", "\r\n")}`],
     ["UTF-16", utf16],
@@ -96,7 +91,7 @@ describe("a skill file", () => {
         [["warning", marked]],
       );
       assert.deepEqual(parseSkill(text.replaceAll("\n", "\r\n")), parsed);
-      const fixed = apply(text, parsed.problems[0].fix);
+      const fixed = applyFix(text, parsed.problems[0].fix);
       assert.deepEqual(parseSkill(fixed).problems, []);
       assert.equal(parseYaml(fixed.split("---")[1]).description.trim(), description);
     });
@@ -178,7 +173,7 @@ describe("a skill file", () => {
 
   it("has fixes for an open quote and for missing dashes", () => {
     for (const text of [skill('description: "Reviews'), "---\ndescription: Reviews\n\nBODY\n"]) {
-      const fixed = parseSkill(apply(text, parseSkill(text).problems[0].fix));
+      const fixed = parseSkill(applyFix(text, parseSkill(text).problems[0].fix));
       assert.deepEqual([fixed.description, fixed.body, fixed.problems], ["Reviews", "BODY", []]);
     }
   });

@@ -1,9 +1,10 @@
+import { sum } from "../../text/counts";
 import { type Field, soFar, these } from "../field";
 import type { Ledger } from "../ledger";
 
 export function callsField(ledger: Ledger): Field {
   const results: number[] = [];
-  const perTool: [string, number][] = [];
+  const perTool = new Map<string, number>();
   const outcomes = new Map<string, number>();
   let tools: string[] = [];
 
@@ -13,17 +14,15 @@ export function callsField(ledger: Ledger): Field {
       if (!exchange) return;
       results.push(exchange.seq);
       const tool = tools.includes(exchange.call.name) ? exchange.call.name : "unknown_tool";
-      const row = perTool.find(([name]) => name === tool);
-      if (row) row[1]++;
-      else perTool.push([tool, 1]);
+      perTool.set(tool, (perTool.get(tool) ?? 0) + 1);
       outcomes.set(exchange.header.outcome, (outcomes.get(exchange.header.outcome) ?? 0) + 1);
     },
 
     expect(block) {
       const claimed = block.valueAt("tool_calls");
-      const ranked = perTool.toSorted((a, b) => b[1] - a[1]);
+      const ranked = [...perTool].sort((a, b) => b[1] - a[1]);
       const room = /, others \d+\)/.test(claimed) ? claimed.split(", ").length - 1 : ranked.length;
-      const others = ranked.slice(room).reduce((sum, [, count]) => sum + count, 0);
+      const others = sum(ranked.slice(room), ([, count]) => count);
       const listed = [...ranked.slice(0, room), ...(others > 0 ? [["others", others]] : [])].map((row) =>
         row.join(" "),
       );

@@ -9,11 +9,7 @@ import { lateness, type Ledger, spentMs } from "../ledger";
 export function observedField(ledger: Ledger): Field {
   const { observed } = ledger;
   const names = (block: Block, key: string, all: string[]): string =>
-    block.list(
-      key,
-      all.slice(0, 5).map((name) => block.name(name)),
-      all.length,
-    );
+    block.list(key, all.slice(0, 5).map(block.name), all.length);
 
   function time(): string {
     if (!observed.clock) return "unknown";

@@ -52,8 +52,10 @@ export function paceField(ledger: Ledger): Field {
   return {
     fold({ event, exchange, endsRound }) {
       if (event.type === "user") emptySearches = [];
-      if (endsRound) findings.clear();
-      if (endsRound) searchedThisRound = false;
+      if (endsRound) {
+        findings.clear();
+        searchedThisRound = false;
+      }
       if (!exchange) return;
       const { call, header, seq } = exchange;
       for (const kind of ["permanent", "passing"]) {

@@ -75,12 +75,10 @@ export function planField(ledger: Ledger, checks: CheckBook): Field {
 
   return {
     fold: (entry) => foldPlanBook(book, entry),
-    expect(block) {
-      return [
-        line("plan", "plan", phases(block)),
-        line("todos", "todos", todos(block)),
-        line("todos", "verify_dropped", dropped(block)),
-      ];
-    },
+    expect: (block) => [
+      line("plan", "plan", phases(block)),
+      line("todos", "todos", todos(block)),
+      line("todos", "verify_dropped", dropped(block)),
+    ],
   };
 }

@@ -34,7 +34,7 @@ export function skillsField(ledger: Ledger): Field {
   /** The line has several lists, and one may be the start of another, so each is looked for behind its label. */
   function labelled(block: Block, label: string, names: string[]): string {
     const parts = [5, 4, 3, 2, 1].map((count) => {
-      const shown = names.slice(0, count).map((name) => block.name(name));
+      const shown = names.slice(0, count).map(block.name);
       return `${label} ${shown.join(", ")}${count < names.length ? ` and ${names.length - count} more` : ""}`;
     });
     const claimed = block.valueAt("skills");

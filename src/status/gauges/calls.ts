@@ -1,3 +1,4 @@
+import { sum } from "../../text/counts";
 import type { Gauge } from "../gauge";
 
 export interface CallsGauge extends Gauge {
@@ -31,7 +32,7 @@ export function callsGauge(): CallsGauge {
     lines(view) {
       const ranked = [...byTool].sort(([, a], [, b]) => b - a);
       const shown = ranked.slice(0, Math.max(view.items, 1));
-      const rest = total - shown.reduce((sum, [, count]) => sum + count, 0);
+      const rest = total - sum(shown, ([, count]) => count);
       const tools = [
         ...shown.map(([tool, count]) => `${tool} ${count}`),
         ...(rest > 0 ? [`others ${rest}`] : []),

@@ -1,12 +1,6 @@
 import { plural } from "../../text/plural";
-import {
-  type CheckHistory,
-  type CheckRecord,
-  MAX_CHANGED,
-  type Standing,
-  standingOf,
-} from "../check-history";
-import { ageOf, type Gauge, type View } from "../gauge";
+import { type CheckHistory, type CheckRecord, MAX_CHANGED, standingOf } from "../check-history";
+import { ageOf, clauses, type Gauge, type View } from "../gauge";
 import { isSuperseded } from "../superseded";
 
 const MAX_LINES = 5;
@@ -27,7 +21,7 @@ export function checksGauge(history: CheckHistory): Gauge {
         const policy = isSuperseded(record, newest) ? "" : policyOf(record);
         const text = describeCheck(record, freshnessOf(record, view));
         return {
-          key: nameCheck(record, (name) => view.name(name)),
+          key: nameCheck(record, view.name),
           text: policy ? `${text} -> ${policy}` : text,
         };
       });
@@ -80,21 +74,13 @@ export function describeCheck(record: CheckRecord, freshness: string | undefined
         : freshness === undefined
           ? "file changes since are unknown"
           : `nothing changed since${freshness}`;
-  return [result, since, ...(last.result === "hidden" ? [hidden] : [])].join("; ");
+  return clauses(result, since, last.result === "hidden" && hidden);
 }
-
-const POLICIES: Record<Standing, string> = {
-  passed: "",
-  stale: "run it again before relying on it",
-  flaky: "one pass proves nothing; find the cause",
-  failed: "",
-  unknown: "",
-};
 
 function policyOf(record: CheckRecord): string {
   const standing = standingOf(record);
   if (record.last.result === "hidden" && standing !== "passed") return "run it by itself";
-  return standing === "failed" && (record.changed.size > 0 || record.rewound)
-    ? "run it again"
-    : POLICIES[standing];
+  if (standing === "stale") return "run it again before relying on it";
+  if (standing === "flaky") return "one pass proves nothing; find the cause";
+  return standing === "failed" && (record.changed.size > 0 || record.rewound) ? "run it again" : "";
 }

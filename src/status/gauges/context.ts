@@ -3,7 +3,7 @@ import { followBranch } from "../../transcript/branch";
 import type { ChatEvent } from "../../transcript/events";
 import { isFromUser } from "../../transcript/user-messages";
 import type { View as ContextView } from "../../transcript/view";
-import { type Gauge, listOf } from "../gauge";
+import { clauses, type Gauge, listOf } from "../gauge";
 
 interface Absent {
   /** Ranges of turns, the oldest first. */
@@ -22,13 +22,11 @@ export function contextGauge(): Gauge {
     fold: (event) => branch.fold(event),
     lines(view) {
       const { turns, messages, stubs } = branch.current().absent();
-      const text = [
+      const text = clauses(
         turns.length > 0 && `turns out of view: ${listOf(turns, Math.min(view.items, 6), String)}`,
         messages > 0 && `${plural(messages, "message")} of the user's out of view`,
         stubs > 0 && `results cut to stubs in ${plural(stubs, "turn")}`,
-      ]
-        .filter(Boolean)
-        .join("; ");
+      );
       return text ? [{ key: "context", text: `${text} -> ${POLICY}`, vital: true }] : [];
     },
   };

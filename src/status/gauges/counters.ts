@@ -3,7 +3,7 @@ import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
 import { plural } from "../../text/plural";
 import type { EventOf, ToolCall } from "../../transcript/events";
 import type { CounterRule, Rules } from "../../transcript/readings";
-import type { Gauge, Line, View } from "../gauge";
+import { clauses, type Gauge, type Line, type View } from "../gauge";
 import type { TaskState } from "../task";
 
 interface PastCall extends CountedCall {
@@ -174,7 +174,7 @@ function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: T
   const keys = [...full, ...recent.filter((key) => !atLimit.has(key)).slice(0, view.items)];
   const rest = counts.size - keys.length;
   const listed = keys.map((key) => `${view.name(key)} ${reading(key)}`).join(", ");
-  const parts = [
+  const values = clauses(
     !keyed
       ? reading("")
       : listed || (rest > 0 ? "" : `none yet${limit === undefined ? "" : `, limit ${limit} each`}`),
@@ -182,7 +182,7 @@ function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: T
     inexact > 0 && `${plural(inexact, "call")} could not be counted exactly`,
     question !== undefined && "model-labelled",
     unlabelled.size > 0 && `${plural(unlabelled.size, "result")} not labelled yet`,
-  ];
+  );
   const [only] = full;
   const subject = !keyed
     ? "it is at its"
@@ -195,16 +195,13 @@ function describeTally({ rule, counts, atLimit, recent, inexact, unlabelled }: T
     atLimit.size > 0 || (!keyed && limit === 0)
       ? ` -> ${subject} limit; ${AT_LIMIT[rule.atLimit]}${others}`
       : "";
-  const key = `${plainOrQuoted(rule.name, view)}${by === undefined ? "" : ` by ${plainOrQuoted(by, view)}`}`;
-  const scope = rule.scope === "task" ? " in this task" : "";
   // With "by" in it, a key cannot be taken for one of the harness's own.
-  return [
-    {
-      key: `${by === undefined ? `counter ${view.name(rule.name)}` : key}${scope}`,
-      text: parts.filter(Boolean).join("; ") + policy,
-      vital: limit !== undefined,
-    },
-  ];
+  const title =
+    by === undefined
+      ? `counter ${view.name(rule.name)}`
+      : `${plainOrQuoted(rule.name, view)} by ${plainOrQuoted(by, view)}`;
+  const key = rule.scope === "task" ? `${title} in this task` : title;
+  return [{ key, text: values + policy, vital: limit !== undefined }];
 }
 
 function plainOrQuoted(name: string, view: View): string {

@@ -1,6 +1,6 @@
 import { plural } from "../../text/plural";
 import type { ReadingOf } from "../../transcript/readings";
-import { type Gauge, namesOf, probedLine, type View } from "../gauge";
+import { clauses, type Gauge, namesOf, probedLine, type View } from "../gauge";
 
 export function editorGauge(): Gauge {
   let editor: ReadingOf<"editor"> | undefined;
@@ -28,22 +28,18 @@ function describeEditor({ active, unsaved }: ReadingOf<"editor">, view: View): s
   const [from, to] = active?.lines ?? [];
   const selection =
     from === undefined ? "" : from === to ? `, line ${from} selected` : `, lines ${from}-${to} selected`;
-  return [
+  return clauses(
     active && `active ${view.name(active.path)}${selection}`,
     unsaved.length > 0 && `unsaved ${namesOf(unsaved, view)}`,
-  ]
-    .filter(Boolean)
-    .join("; ");
+  );
 }
 
 function describeProblems(
   { errors, newErrors, files, unchecked }: ReadingOf<"problems">,
   view: View,
 ): string {
-  return [
+  return clauses(
     errors > 0 && `${plural(errors, "error")} (${newErrors} new in this task) in ${namesOf(files, view)}`,
     unchecked.length > 0 && `unknown for ${namesOf(unchecked, view)}`,
-  ]
-    .filter(Boolean)
-    .join("; ");
+  );
 }

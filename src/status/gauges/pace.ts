@@ -75,8 +75,9 @@ export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: 
         remarks.clear();
         justSearched = false;
       }
-      const call = event.type === "tool_result" && task.round.get(event.callId)?.call;
-      if (!call || event.type !== "tool_result") return;
+      if (event.type !== "tool_result") return;
+      const call = task.round.get(event.callId)?.call;
+      if (!call) return;
       const { facts, failure } = event;
       const { lasting, signature } = facts;
       if (lasting)
@@ -97,7 +98,7 @@ export function paceGauge(task: TaskState, isSpent: (call: ToolCall, signature: 
 
     lines(view) {
       const lines = [...remarks].map(([kind, { key, call, signature, text }]): Line => {
-        const remark = `${describeCall(call, (name) => view.name(name))} ${text}`;
+        const remark = `${describeCall(call, view.name)} ${text}`;
         if (key === "vigilance") return { key, text: remark };
         return {
           key,

@@ -5,7 +5,7 @@ import type { ChatEvent } from "../../transcript/events";
 import type { Phase, Plan, Todo } from "../../transcript/facts";
 import type { ReadingOf } from "../../transcript/readings";
 import { type CheckHistory, standingOf } from "../check-history";
-import { ageOf, type Gauge, type Line, listOf, type View } from "../gauge";
+import { ageOf, clauses, type Gauge, type Line, listOf, type View } from "../gauge";
 import { freshnessOf } from "./checks";
 
 /** What stands behind an item. The words are the ones that the block and the Plan view show. */
@@ -65,15 +65,13 @@ export function planGauge(checks: CheckHistory): PlanGauge {
     const index = phase ? phases.indexOf(phase) : phases.length - 1;
     const next = phases.slice(index + 1).find(({ done }) => !done);
     const done = phases.flatMap((each, at) => (each.done ? [`${at + 1} ${agedEvidence(each, view)}`] : []));
-    return [
+    return clauses(
       `phase ${index + 1}/${phases.length} ${phase ? view.name(phase.title) + noted(evidenceOf(phase)) : "completed"}`,
       next && `next ${view.name(next.title)}`,
       `goal ${view.name(goal)}`,
       done.length > 0 &&
         `done: ${listOf(done.reverse(), Math.min(view.items, 4), (text) => `phase ${text}`)}`,
-    ]
-      .filter(Boolean)
-      .join("; ");
+    );
   }
 
   function describeTodos(view: View): string {
@@ -86,9 +84,7 @@ export function planGauge(checks: CheckHistory): PlanGauge {
       todo === current ? 0 : !isFinished(todo) ? 1 : inDoubt(todo) ? 2 : 3;
     const shown = new Set(todos.toSorted((a, b) => rank(a) - rank(b)).slice(0, Math.max(view.items, 1)));
     const rows = todos.flatMap((todo, index) => {
-      const notes = [agedEvidence(todo, view), todo.addedByUser && "added by the user"]
-        .filter(Boolean)
-        .join("; ");
+      const notes = clauses(agedEvidence(todo, view), todo.addedByUser && "added by the user");
       return shown.has(todo) ? [`  ${index + 1} ${todo.status} ${view.name(todo.title)}${noted(notes)}`] : [];
     });
     const hidden = todos.filter((todo) => !shown.has(todo));

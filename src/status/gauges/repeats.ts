@@ -93,7 +93,7 @@ export function repeatsGauge(task: TaskState): RepeatsGauge {
         const outcome = failed
           ? `failed ${times.length} times with the same output`
           : `gave the same result ${times.length} times`;
-        return `${describeCall(call, (name) => view.name(name))} ${outcome}`;
+        return `${describeCall(call, view.name)} ${outcome}`;
       });
       // A late scan may yet find that a command changed files between the calls.
       const unless = ageOf("files", view) === "" ? "" : "unless files changed in between, ";

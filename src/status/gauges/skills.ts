@@ -3,7 +3,7 @@ import type { ChatEvent } from "../../transcript/events";
 import type { LoadedSkill } from "../../transcript/facts";
 import { type Gauge, namesOf } from "../gauge";
 
-export interface HeldSkill {
+interface HeldSkill {
   hash: string;
   /** The event whose text holds the instructions. */
   seq: number;

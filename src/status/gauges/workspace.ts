@@ -1,7 +1,7 @@
 import { plural } from "../../text/plural";
 import { formatDuration } from "../../text/time";
 import type { ReadingOf } from "../../transcript/readings";
-import { ageOf, type Gauge, type Line, listOf, namesOf, type View } from "../gauge";
+import { ageOf, clauses, type Gauge, type Line, listOf, namesOf, type View } from "../gauge";
 import { endsRound } from "../task";
 
 export interface WorkspaceGauge extends Gauge {
@@ -31,12 +31,12 @@ export function workspaceGauge(): WorkspaceGauge {
     { roots: [cwd = "", ...others], os, shell, trusted }: ReadingOf<"workspace">,
     view: View,
   ): string {
-    return [
+    return clauses(
       view.name(cwd),
-      ...(others.length > 0 ? [`other roots ${namesOf(others, view)}`] : []),
+      others.length > 0 && `other roots ${namesOf(others, view)}`,
       `${os}, ${shell}`,
       trusted ? describeGit(view) : "restricted mode -> nothing can be written or run",
-    ].join("; ");
+    );
   }
 
   function describeJobs(view: View): string {
@@ -48,9 +48,7 @@ export function workspaceGauge(): WorkspaceGauge {
       view.items,
       ({ id, exit }) => `job ${id}${exit === undefined ? "" : ` (exit ${exit})`}`,
     );
-    return [live && `${running.size} running: ${live}`, ended && `just ended: ${ended}`]
-      .filter(Boolean)
-      .join("; ");
+    return clauses(live && `${running.size} running: ${live}`, ended && `just ended: ${ended}`);
   }
 
   return {
