@@ -14,7 +14,13 @@ export function compilePattern(source: string): RE2JS {
 
 /** The named groups of the first match, or nothing if there is none. */
 export function matchGroups(source: string, text: string): Record<string, string | null> | undefined {
-  const pattern = compilePattern(source);
+  let pattern: RE2JS;
+  try {
+    pattern = compilePattern(source);
+  } catch {
+    // Rules are checked before they are logged, so this one comes from a damaged transcript.
+    return undefined;
+  }
   // Most texts do not match, and that is far quicker to find out without the groups.
   if (!pattern.test(text)) return undefined;
   const matcher = pattern.matcher(text);

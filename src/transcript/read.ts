@@ -85,6 +85,7 @@ const LONG_FILE_EVENTS = 1000;
 let compiledSchema: typeof eventSchema | undefined;
 
 const FOREIGN = { kind: "foreign", cause: "this is not a Tally transcript" } as const;
+const IN_UTF16 = { kind: "foreign", cause: "the file was saved as UTF-16. Save it as UTF-8" } as const;
 
 function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent | Omit<Damage, "line"> {
   let value: unknown;
@@ -94,8 +95,10 @@ function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent 
     // A torn line is taken out of the file, so nothing else may pass for one.
     const isOurs =
       seq > 0 || text.startsWith(HEADER_START) || (lacksLineEnd && HEADER_START.startsWith(text));
-    if (!isOurs) return FOREIGN;
-    return lacksLineEnd
+    if (!isOurs)
+      return text.includes("\0") && text.replaceAll("\0", "").includes(HEADER_START) ? IN_UTF16 : FOREIGN;
+    // A file with CR for its line ends is all one line.
+    return lacksLineEnd && !text.includes("\r")
       ? { kind: "torn", cause: "the last line is cut short" }
       : { kind: "invalid", cause: "the line is not valid JSON" };
   }
@@ -107,6 +110,8 @@ function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent 
   // The schema's own output has its keys reordered, which would change the bytes of rebuilt requests.
   const event = value as ChatEvent;
   if (event.seq !== seq) return { kind: "invalid", cause: `expected event ${seq}, found ${event.seq}` };
+  if (event.type === "request" && (event.last !== seq - 1 || event.turn > seq))
+    return { kind: "invalid", cause: "the request does not fit the events before it" };
   return event;
 }
 

@@ -39,8 +39,8 @@ export type FileChange = z.infer<typeof fileChangeSchema>;
 export const readingSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("clock"),
-    now: z.number(),
-    offsetMinutes: z.number(),
+    now: z.number().min(-1e15).max(1e15),
+    offsetMinutes: z.number().min(-1440).max(1440),
     /** The probes that failed or did not answer in time, each with when it last did. */
     late: z.array(z.object({ probe: probeSchema, readAt: z.number().optional() })),
   }),
