@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import { isLikelySecret } from "../permissions/decide";
+import { isLikelySecret } from "../permissions/paths";
 import { defuseTags } from "../text/tags";
 import { findMemoryFile } from "../tools/remember";
 import type { TranscriptLog } from "../transcript/log";

@@ -6,8 +6,6 @@ import { type Bounds, objectionTo } from "./paths";
 import { covers, wordsOfPrefix } from "./prefixes";
 import type { Rule } from "./remembered";
 
-export { isLikelySecret } from "./paths";
-
 export const APPROVAL_MODES = ["read-only", "ask", "edits", "all"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
