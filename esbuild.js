@@ -1,5 +1,5 @@
 const { mkdirSync, readdirSync, rmSync, writeFileSync } = require("node:fs");
-const { dirname, join, resolve } = require("node:path");
+const { basename, dirname, join, resolve } = require("node:path");
 const { parseArgs } = require("node:util");
 const { build, context, transform } = require("esbuild");
 
@@ -75,9 +75,15 @@ async function buildInChunks(program) {
     metafile: true,
     write: false,
   });
+  // esbuild also makes a file for an import() in code that it has shaken out.
+  const used = new Set(outputFiles.filter(({ path }) => basename(path) === `${program}.js`));
+  for (const { text } of used)
+    for (const file of outputFiles) if (text.includes(`./${basename(file.path)}`)) used.add(file);
+  for (const file of outputFiles) if (!used.has(file)) delete metafile.outputs[`dist/${basename(file.path)}`];
+
   const options = { format: "cjs", platform: "node", target: node.target, minify: true };
   const files = await Promise.all(
-    outputFiles.map(async ({ path, text }) => {
+    [...used].map(async ({ path, text }) => {
       const { code } = await transform(text, { ...options, supported: { "dynamic-import": false } });
       return { path, text: code };
     }),

@@ -6,6 +6,8 @@ import { runProcess } from "./system/processes";
 
 // vsce takes a README only from inside the project.
 const EXTENSION_README = "out/README.md";
+const HOW_TO_BEGIN =
+  "**To begin, click the Tally icon in the activity bar.** The `npm` commands and the paths below are for a clone of Tally's source.";
 
 export async function buildExtension(): Promise<void> {
   console.log("Building the extension.");
@@ -19,7 +21,7 @@ export async function writeVsix(vsix: string): Promise<void> {
   console.log("Packaging the extension.");
   const readme = join(PROJECT_ROOT, EXTENSION_README);
   mkdirSync(dirname(readme), { recursive: true });
-  writeFileSync(readme, withoutRelativeLinks(readFileSync(join(PROJECT_ROOT, "README.md"), "utf8")));
+  writeFileSync(readme, forExtensionPage(readFileSync(join(PROJECT_ROOT, "README.md"), "utf8")));
   const args = [
     require.resolve("@vscode/vsce/vsce"),
     "package",
@@ -37,9 +39,11 @@ export async function writeVsix(vsix: string): Promise<void> {
  * The editor's page for an extension shows images and follows links only from the web, where Tally has no address.
  * So an image is left out, and a link becomes its text and the path in the repository. vsce refuses any that is left.
  */
-function withoutRelativeLinks(markdown: string): string {
-  return markdown.replace(
-    /(!?)\[([^\]]*)\]\((?!\w+:|#)([^)#]+)[^)]*\)/g,
-    (_, image: string, text: string, path: string) => (image ? "" : `${text} (\`${path}\`)`),
-  );
+function forExtensionPage(markdown: string): string {
+  return markdown
+    .replace(/^# .*\n\n[^]*?\n\n/, `$&${HOW_TO_BEGIN}\n\n`)
+    .replace(
+      /(!?)\[([^\]]*)\]\((?!\w+:|#)([^)#]+)[^)]*\)/g,
+      (_, image: string, text: string, path: string) => (image ? "" : `${text} (\`${path}\`)`),
+    );
 }

@@ -128,7 +128,7 @@ describe("what is shipped", function () {
 
     it("has a README with no image or link that the editor's page would break", () => {
       const readme = String(files.get("extension/readme.md"));
-      assert.match(readme, /^# Tally\n[^]*\(`docs\/cli\.md`\)/);
+      assert.match(readme, /^# Tally\n[^]*To begin, click[^]*\(`docs\/cli\.md`\)/);
       assert.doesNotMatch(readme, /\]\((?!https:|#)|\.png/);
     });
   });
