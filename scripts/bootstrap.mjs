@@ -53,6 +53,8 @@ function install(reason) {
   args.push("--loglevel=error");
   // Under `npm install --global` or `npm pack --dry-run`, those settings are in the environment.
   args.push("--global=false", "--location=project", "--dry-run=false");
+  // So is --allow-scripts, which npm 11 recommends for a global install and refuses for any other.
+  delete process.env.npm_config_allow_scripts;
   const npm = spawnSync("npm", args, { cwd: root, stdio: "inherit", shell: process.platform === "win32" });
   if (npm.error) fail(`npm could not be started (${npm.error.message}). Put it on PATH.`);
   if (npm.status !== 0) fail("npm ci failed. Correct what it reports above, and run the command again.");

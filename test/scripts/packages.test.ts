@@ -141,7 +141,9 @@ describe("what is shipped", function () {
         onCleanup(() => removeFolder(prefix));
         const spec = source === "npm pack" ? tarball : `git+${pathToFileURL(clone)}`;
         if (!global) writeFiles(prefix, { "package.json": "{}" });
-        await exec(prefix, "npm", "install", ...(global ? ["--global", `--prefix=${prefix}`] : []), spec);
+        // npm 11 recommends the last of these, and hands it on to `prepare`.
+        const flags = global ? ["--global", `--prefix=${prefix}`, "--allow-scripts=tally"] : [];
+        await exec(prefix, "npm", "install", ...flags, spec);
 
         const installed = join(prefix, global && !WINDOWS ? "lib" : "", "node_modules/tally");
         const { files, packages } = bundleOf("dist/cli.js");
