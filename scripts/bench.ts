@@ -7,6 +7,7 @@ import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "./system/paths";
 
 const BENCHMARKS = [
   "turns",
+  "cache",
   "status",
   "panels",
   "chat",

@@ -74,7 +74,7 @@ function usageOf(prefixes: Prefix[], read: number, written: number): InputUsage 
 }
 
 /** The Anthropic API's documented rule: a prefix is stored only at a breakpoint, and found only from one nearby. */
-export function breakpointCache({ now = () => 0, minimumTokens = 1024 } = {}): PromptCache {
+export function breakpointCache({ now = (): number => 0, minimumTokens = 1024 } = {}): PromptCache {
   const usedAt = new Map<string, number>();
   const isStored = ({ hash }: Prefix): boolean => now() - (usedAt.get(hash) ?? -Infinity) < LIFETIME_MS;
   return (body) => {
