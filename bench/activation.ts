@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { makeScratchFolder } from "../scripts/system/paths";
 import { openWorkbench, type Workbench } from "../test/support/workbench";
+import { chatView, lastChatFile, runCommand, TALLY_ICON } from "./editor-steps";
 import { median, report } from "./figures";
 import { writeLongChat } from "./long-chat";
 import { writeSkills } from "./skills-folder";
@@ -20,13 +20,7 @@ interface Times {
 
 /** The editor's own figure, which covers loading the extension's code and its `activate`. */
 async function activationTime(page: Page): Promise<number> {
-  await page.locator(".statusbar").click({ position: { x: 640, y: 10 } });
-  await page.keyboard.press("F1");
-  await page.locator(".quick-input-box input").fill(">Developer: Show Running Extensions");
-  await page
-    .locator(".quick-input-list .monaco-list-row.focused", { hasText: "Running Extensions" })
-    .waitFor();
-  await page.keyboard.press("Enter");
+  await runCommand(page, "Developer: Show Running Extensions");
   const figure = page
     .locator(".runtime-extensions-editor .extension", { hasText: "Tally" })
     .getByText(/Activation: \d+/);
@@ -35,13 +29,13 @@ async function activationTime(page: Page): Promise<number> {
 
 /** From the first click on Tally's icon. It covers all that activation leaves for later, and the editor's webview. */
 async function timeUntilUsable(page: Page, hasMessages: boolean): Promise<number> {
-  const chat = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
+  const chat = chatView(page);
   const parts = [
     chat.getByLabel("Message", { exact: true }),
     ...(hasMessages ? [chat.getByText(`Turn ${TURNS}`)] : []),
   ];
   const start = performance.now();
-  await page.locator('.activitybar a[aria-label^="Tally"]').click();
+  await page.locator(TALLY_ICON).click();
   // Not `waitFor`, which comes to look only twice a second.
   for (const part of parts)
     while (
@@ -63,20 +57,10 @@ async function measure({ page, url }: Workbench, folder: string, hasMessages: bo
   const address = new URL(url);
   address.searchParams.set("folder", folder);
   await page.goto(address.href);
-  await page.locator('.activitybar a[aria-label^="Tally"]').waitFor({ timeout: 90_000 });
+  await page.locator(TALLY_ICON).waitFor({ timeout: 90_000 });
   await page.waitForTimeout(SETTLE_MS);
   const usable = await timeUntilUsable(page, hasMessages);
   return { usable, activation: await activationTime(page) };
-}
-
-/** Puts a long chat in place of the only one that the editor has opened so far. */
-function lengthenLastChat({ userDataDir }: Workbench): void {
-  const name = readdirSync(userDataDir, { recursive: true, encoding: "utf8" }).find((each) =>
-    /chats.current$/.test(each),
-  );
-  if (name === undefined) throw new Error("No chat was opened.");
-  const pointer = join(userDataDir, name);
-  writeLongChat(join(dirname(pointer), readFileSync(pointer, "utf8")), TURNS);
 }
 
 async function main(): Promise<void> {
@@ -91,7 +75,7 @@ async function main(): Promise<void> {
   });
   try {
     await timeUntilUsable(workbench.page, false);
-    lengthenLastChat(workbench);
+    writeLongChat(lastChatFile(workbench.userDataDir), TURNS);
     for (const [name, folder] of [
       ["1 skill, new chat", small],
       [`${SKILLS} skills, ${TURNS} turns`, large],
@@ -103,7 +87,6 @@ async function main(): Promise<void> {
     }
   } finally {
     await workbench.close();
-    removeFolder(scratch);
   }
 }
 

@@ -1,14 +1,12 @@
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
-import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { makeScratchFolder } from "../scripts/system/paths";
 import { openWorkbench } from "../test/support/workbench";
-import { currentChatFile, runCommand } from "./editor-steps";
+import { chatView, currentChatFile, runCommand } from "./editor-steps";
 import { median, report } from "./figures";
 import { writeLongChat } from "./long-chat";
+import { startModelServer } from "./scripted-model";
 
 const MESSAGES = 5000;
 /** Each is a reply, and the user's message or the result that it answers. */
@@ -37,26 +35,14 @@ function token(number: number): string {
   return `${start}**word** t${number}x`;
 }
 
-/** Returns the time at which each token was sent. */
-async function streamReply(response: ServerResponse): Promise<number[]> {
-  const send = (type: string, data = {}): boolean =>
-    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-  const usage = { input_tokens: 2000, output_tokens: TOKENS };
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  send("message_start", { message: { id: "bench", type: "message", role: "assistant", content: [], usage } });
-  send("content_block_start", { index: 0, content_block: { type: "text", text: "" } });
+/** Notes the time at which each token is sent. */
+async function* tokens(sentAt: number[]): AsyncIterable<string> {
   await sleep(SETTLE_MS);
-  const sentAt = [];
   for (let number = 0; number < TOKENS; number++) {
     sentAt.push(Date.now());
-    send("content_block_delta", { index: 0, delta: { type: "text_delta", text: token(number) } });
+    yield token(number);
     await sleep(TOKEN_EVERY_MS);
   }
-  send("content_block_stop", { index: 0 });
-  send("message_delta", { delta: { stop_reason: "end_turn" }, usage });
-  send("message_stop");
-  response.end();
-  return sentAt;
 }
 
 // These run in the page, so that the time of driving the browser is not counted. A new ResizeObserver is called
@@ -108,23 +94,14 @@ async function timeOpening(page: Page, chat: Locator): Promise<number> {
 }
 
 async function main(): Promise<void> {
-  let sent = Promise.resolve<number[]>([]);
-  const server = createServer((request, response) => {
-    if (request.url !== "/v1/messages") return void response.writeHead(404).end();
-    request.resume().on("end", () => void (sent = streamReply(response)));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const settings = { "tally.baseUrl": `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
-  const folder = makeScratchFolder("chat");
-  const workbench = await openWorkbench({ folder, settings });
+  const server = await startModelServer();
+  const settings = { "tally.baseUrl": server.url };
+  const workbench = await openWorkbench({ folder: makeScratchFolder("chat"), settings });
   try {
     const { page } = workbench;
     page.setDefaultTimeout(120_000);
     writeLongChat(join(dirname(await currentChatFile(workbench)), "long.jsonl"), TURNS, explain);
-    const chat = page
-      .frameLocator('iframe.webview[src*="purpose=webviewView"]')
-      .frameLocator("#active-frame")
-      .locator(".chat");
+    const chat = chatView(page).locator(".chat");
 
     const openings = [];
     for (let run = 0; run < RUNS; run++) openings.push(await timeOpening(page, chat));
@@ -138,19 +115,18 @@ async function main(): Promise<void> {
 
     await runCommand(page, "Tally: New Chat");
     await chat.getByText("Describe a task.").waitFor();
+    const sentAt: number[] = [];
+    server.script.push({ thinking: "", tokens: tokens(sentAt) });
     const seen = inPage<number[]>(chat, TIME_TOKENS);
     await chat.locator("textarea").fill("Explain.");
     await page.keyboard.press("Enter");
-    const [seenAt, sentAt] = [await seen, await sent];
-    const delays = seenAt.map((at, number) => at - (sentAt[number] ?? NaN)).sort((a, b) => a - b);
+    const delays = (await seen).map((at, number) => at - (sentAt[number] ?? NaN)).sort((a, b) => a - b);
     report("a token is on screen, median", median(delays), 50);
     report("a token is on screen, 95th percentile", delays[Math.floor(TOKENS * 0.95)] ?? NaN, 50);
     report("a token is on screen, slowest", delays.at(-1) ?? NaN);
   } finally {
     await workbench.close();
-    server.closeAllConnections();
-    server.close();
-    removeFolder(folder);
+    await server.close();
   }
 }
 

@@ -22,7 +22,7 @@ export interface Setup {
   usageOf(body: Body, reply: Reply): Promise<InputUsage & { output_tokens: number }>;
 }
 
-const REPLY_MS = 6000;
+const REPLY_MS = 4000;
 const NOTES = "The totals were a cent too low, as amounts were cut off. They are now rounded, with tests. ";
 
 /** Plays the tasks through the real loop, over HTTP. The clock is stopped, so every run sends the same requests. */

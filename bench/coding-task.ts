@@ -7,7 +7,7 @@ export interface CodingTask {
   replies: Reply[];
 }
 
-const TOPICS = "cart tax invoice coupon refund shipping stock wallet payout ledger quote credit".split(" ");
+const TOPICS = "cart tax invoice coupon refund shipping stock wallet payout ledger".split(" ");
 const HELPERS = ["rates", "format", "store", "report"];
 export const MOST_TASKS = TOPICS.length;
 

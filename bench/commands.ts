@@ -5,7 +5,6 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { buildExtension } from "../scripts/extension";
 import { makeScratchFolder, PROJECT_ROOT } from "../scripts/system/paths";
 import { openChat } from "../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
@@ -14,28 +13,22 @@ import { readTranscript } from "../src/transcript/read";
 import { currentShell } from "../src/workspace/shell";
 import { startShell } from "../src/workspace/shell-process";
 import { median, report } from "./figures";
+import { type ModelServer, type Reply, startModelServer } from "./scripted-model";
 
 const GIGABYTE = 1_000_000_000;
 const STOPS = 20;
 const TRIVIAL_RUNS = 48;
 const KEY = "made-up-key-for-the-benchmark";
 
-interface ModelServer {
-  url: string;
-  script: unknown[];
-  close(): unknown;
-}
-
-// The tests' own scripted model and look at processes, which have no types.
-const load = createRequire(__filename);
-const { startModelServer, run } = load("../test/support/model-server") as {
-  startModelServer: () => Promise<ModelServer>;
-  run: (command: string, more?: object) => unknown;
-};
-const { isRunning, sleeper } = load("../test/support/processes") as {
+// The tests have no types.
+const { isRunning, sleeper } = createRequire(__filename)("../test/support/processes") as {
   isRunning: (pid: number) => boolean;
   sleeper: (file: string) => string;
 };
+
+const run = (command: string): Reply => ({
+  calls: [{ name: "run_command", input: { command, timeout_s: 600 } }],
+});
 
 const TREES: [name: string, command: string][] = [
   ["a shell and its child", `${sleeper("pid")}; true`],
@@ -49,11 +42,10 @@ const TREES: [name: string, command: string][] = [
  * compiling. The commands themselves ask Linux how much memory their parent has.
  */
 async function measureFlood(scratch: string, server: ModelServer): Promise<void> {
-  await buildExtension();
   const line = String.raw`$'\e[32m✓\e[0m a line of a test run, of about the usual length (12 ms)'`;
-  const print = (bytes: number, field: string): unknown =>
-    run(`yes ${line} | head -c ${bytes}; echo; grep ${field} /proc/$PPID/status`, { timeout_s: 600 });
-  server.script.push(print(100_000, "VmRSS"), print(GIGABYTE, "VmHWM"), "Done.");
+  const print = (bytes: number, field: string): Reply =>
+    run(`yes ${line} | head -c ${bytes}; echo; grep ${field} /proc/$PPID/status`);
+  server.script.push(print(100_000, "VmRSS"), print(GIGABYTE, "VmHWM"), { text: "Done." });
   const file = join(scratch, "flood.jsonl");
   const flags = ["--approve", "all", "--base-url", server.url, "--transcript", file];
   await promisify(execFile)(

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ensureCodeServer } from "../scripts/install/code-server";
 import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
@@ -127,7 +127,7 @@ async function findRipgrep(): Promise<string> {
 }
 
 async function inScratchFolder(work: (root: string) => Promise<void>): Promise<void> {
-  const root = realpathSync(makeScratchFolder("files"));
+  const root = makeScratchFolder("files");
   await work(root).finally(() => removeFolder(root));
 }
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Frame, Page } from "playwright-core";
-import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { makeScratchFolder } from "../scripts/system/paths";
 import { openWorkbench, type Workbench } from "../test/support/workbench";
 import { currentChatFile, runCommand } from "./editor-steps";
 import { median, report } from "./figures";
@@ -66,8 +66,7 @@ async function measure(workbench: Workbench, file: string, turns: number): Promi
 }
 
 async function main(): Promise<void> {
-  const folder = makeScratchFolder("panels");
-  const workbench = await openWorkbench({ folder });
+  const workbench = await openWorkbench({ folder: makeScratchFolder("panels") });
   try {
     await workbench.page.addInitScript(NOTE_FIRST_TURN);
     const file = await currentChatFile(workbench);
@@ -75,7 +74,6 @@ async function main(): Promise<void> {
     for (const turns of [40, 5000]) await measure(workbench, file, turns);
   } finally {
     await workbench.close();
-    removeFolder(folder);
   }
 }
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { buildSync } from "esbuild";
-import { makeScratchFolder, removeFolder } from "../scripts/system/paths";
+import { makeScratchFolder } from "../scripts/system/paths";
 import { median, report } from "./figures";
 import { writeSkills } from "./skills-folder";
 import type { ScanTimes } from "./skills-scan";
@@ -27,15 +27,11 @@ function measureScans(scratch: string, root: string): void {
 
 async function main(): Promise<void> {
   const scratch = makeScratchFolder("skills");
-  try {
-    const root = join(scratch, "workspace");
-    writeSkills(root, SKILLS);
-    // A file that was written moments ago is read again by every scan.
-    await sleep(SETTLE_MS);
-    measureScans(scratch, root);
-  } finally {
-    removeFolder(scratch);
-  }
+  const root = join(scratch, "workspace");
+  writeSkills(root, SKILLS);
+  // A file that was written moments ago is read again by every scan.
+  await sleep(SETTLE_MS);
+  measureScans(scratch, root);
 }
 
 void main();

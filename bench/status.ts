@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { makeScratchFolder } from "../scripts/system/paths";
 import { observe, TURN_WAIT_MS } from "../src/agent/observe";
 import { openSession } from "../src/agent/open-session";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
@@ -101,17 +101,13 @@ async function hungGit(folder: string): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "tally-bench-")));
-  try {
-    // First, since starting a process takes longer once the heap holds the long chats.
-    if (process.platform !== "win32") await hungGit(folder);
-    fullAudit(folder);
-    const events = longChat(LONG + WINDOW);
-    perTurn("fold and render a turn", events, statusBar);
-    perTurn("live recount of a turn", events, liveRecount);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const folder = makeScratchFolder("status");
+  // First, since starting a process takes longer once the heap holds the long chats.
+  if (process.platform !== "win32") await hungGit(folder);
+  fullAudit(folder);
+  const events = longChat(LONG + WINDOW);
+  perTurn("fold and render a turn", events, statusBar);
+  perTurn("live recount of a turn", events, liveRecount);
 }
 
 void main();

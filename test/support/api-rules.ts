@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 const isThinking = (block) => block.type === "thinking" || block.type === "redacted_thinking";
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
 
-export const bindsThinking = (model) => /claude-\w+-5-[5-9]/.test(model);
+const bindsThinking = (model) => /claude-\w+-5-[5-9]/.test(model);
 
 /** Ignores key order and cache markers, as the API does. */
 function canonical(value) {
