@@ -74,10 +74,9 @@ async function measure(url: string, strategy: StrategySetting): Promise<[string,
     compactions: compactionsIn(events),
     "tokens not cached": total("server", (usage) => usage.input_tokens),
   };
-  const name = strategiesIn(events, strategy);
   const apart = Math.abs(figures.server - figures["its rule"]);
-  report(`${name}: server against its rule`, apart, MOST_POINTS_APART, "points");
-  return [name, figures];
+  report(`${strategy}: the server against its rule`, apart, MOST_POINTS_APART, "points");
+  return [strategiesIn(events, strategy), figures];
 }
 
 /** Sends a short chat to a llama-server with one slot, and sets its cache figures beside both simulated rules. */
