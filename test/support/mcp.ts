@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { createServers } from "../../src/mcp/servers";
 import { startAgent, TEST_KEY } from "./agent";
 import { call } from "./model-server";
-import { onCleanup, scratchFolder, setVariables } from "./scratch";
+import { onCleanup, scratchFolder } from "./scratch";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
@@ -50,12 +50,6 @@ export const mcpJson = (mcpServers) => ({ ".mcp.json": JSON.stringify({ mcpServe
 export function pidsIn(root) {
   const file = join(root, "pids");
   return existsSync(file) ? readFileSync(file, "utf8").trim().split("\n").map(Number) : [];
-}
-
-export function scratchHome(files = {}) {
-  const home = scratchFolder(files);
-  setVariables({ HOME: home, USERPROFILE: home });
-  return home;
 }
 
 /** The agent with `servers` as the user's own. `mcpHost` adds to what the servers are given. Call `scratchHome` first. */

@@ -42,6 +42,13 @@ export function scratchFolder(files = {}) {
   return root;
 }
 
+/** Gives this process a home folder with these files, until the test is cleaned up. */
+export function scratchHome(files = {}) {
+  const home = scratchFolder(files);
+  setVariables({ HOME: home, USERPROFILE: home });
+  return home;
+}
+
 export function copyExample(name) {
   const root = scratchFolder();
   cpSync(join(process.cwd(), "examples", name), root, { recursive: true });

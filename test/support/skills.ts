@@ -1,7 +1,6 @@
 import { discoverSkills } from "../../src/skills/discover";
 import { DEFAULT_SKILL_SETTINGS } from "../../src/skills/settings";
 import { call } from "./model-server";
-import { onCleanup, scratchFolder } from "./scratch";
 
 export const skill = (header, body = "BODY") => `---\n${header}\n---\n${body}\n`;
 export const use = (name, given = undefined) => call("use_skill", { name, arguments: given });
@@ -21,17 +20,6 @@ export const discover = (roots, { trusted = true, installFolder = undefined, ...
     settings: { ...DEFAULT_SKILL_SETTINGS, ...settings },
     installFolder,
   });
-
-/** Gives this process a home folder with these files, until the test is cleaned up. */
-export function useHome(files = {}) {
-  const home = scratchFolder(files);
-  for (const name of ["HOME", "USERPROFILE"]) {
-    const before = process.env[name];
-    process.env[name] = home;
-    onCleanup(() => (before === undefined ? delete process.env[name] : (process.env[name] = before)));
-  }
-  return home;
-}
 
 export const offsetOf = (text, { line, character }) =>
   text.split("\n").slice(0, line).join("").length + line + character;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { PAGES, PICTURE, readPages } from "../support/long-chats";
-import { everything, mcp, scratchHome, startMcpAgent } from "../support/mcp";
+import { everything, mcp, startMcpAgent } from "../support/mcp";
 import { calls } from "../support/model-server";
-import { cleanUp } from "../support/scratch";
+import { cleanUp, scratchHome } from "../support/scratch";
 
 describe("a chat that uses everything at once", function () {
   this.timeout(90_000);

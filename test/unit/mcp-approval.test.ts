@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { recordAnswer } from "../../src/mcp/approvals";
 import { APPROVAL_MODES } from "../../src/permissions/decide";
 import { readRules, removeRules } from "../../src/permissions/remembered";
-import { faulty, mcp, mcpJson, outcomes, pidsIn, scratchHome, startMcpAgent } from "../support/mcp";
+import { faulty, mcp, mcpJson, outcomes, pidsIn, startMcpAgent } from "../support/mcp";
 import { call, calls, run } from "../support/model-server";
 import { isRunning } from "../support/processes";
-import { cleanUp, until, writeFiles } from "../support/scratch";
+import { cleanUp, scratchHome, until, writeFiles } from "../support/scratch";
 import { PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 
 describe("approval of MCP servers and calls", function () {

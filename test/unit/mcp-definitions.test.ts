@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { readDefinitions } from "../../src/mcp/definitions";
 import { serverId, toolNames, toolPrefix } from "../../src/mcp/names";
 import { acceptableSchema } from "../../src/mcp/schema";
-import { mcpJson, scratchHome } from "../support/mcp";
-import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
+import { mcpJson } from "../support/mcp";
+import { cleanUp, scratchFolder, scratchHome, setVariables, writeFiles } from "../support/scratch";
 
 const read = (roots, setting = undefined) => readDefinitions({ roots, trusted: true }, setting);
 async function define(entry, files = {}, root = scratchFolder()) {

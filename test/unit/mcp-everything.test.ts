@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { TEST_KEY } from "../support/agent";
-import { everything, everythingOverHttp, mcp, scratchHome, startMcpAgent } from "../support/mcp";
+import { everything, everythingOverHttp, mcp, startMcpAgent } from "../support/mcp";
 import { calls, run } from "../support/model-server";
-import { cleanUp, setVariables, until } from "../support/scratch";
+import { cleanUp, scratchHome, setVariables, until } from "../support/scratch";
 
 describe("MCP against the reference server", function () {
   this.timeout(90_000);

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { faulty, mcp, outcomes, pidsIn, scratchHome, startMcpAgent } from "../support/mcp";
+import { faulty, mcp, outcomes, pidsIn, startMcpAgent } from "../support/mcp";
 import { calls } from "../support/model-server";
 import { isRunning } from "../support/processes";
-import { cleanUp, onCleanup, until } from "../support/scratch";
+import { cleanUp, onCleanup, scratchHome, until } from "../support/scratch";
 
 const names = (agent) => agent.offered().map(({ name }) => name);
 const toolsJson = (tools) => ({ "tools.json": JSON.stringify(tools) });

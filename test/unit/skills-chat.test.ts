@@ -8,8 +8,8 @@ import { estimateTokens } from "../../src/text/tokens";
 import { slashed } from "../../src/workspace/workspace";
 import { startAgent } from "../support/agent";
 import { call, calls, run } from "../support/model-server";
-import { cleanUp } from "../support/scratch";
-import { skill, skillFiles, use, useHome } from "../support/skills";
+import { cleanUp, scratchHome } from "../support/scratch";
+import { skill, skillFiles, use } from "../support/skills";
 
 const files = {
   ".skills/money/SKILL.md": skill(
@@ -37,7 +37,7 @@ async function startWarned(options) {
 }
 
 describe("skills in a chat", () => {
-  beforeEach(() => void useHome());
+  beforeEach(() => void scratchHome());
   afterEach(cleanUp);
 
   describe("the catalog", () => {
@@ -105,7 +105,7 @@ describe("skills in a chat", () => {
     });
 
     it("has the user's own skills in Restricted Mode, and nothing of the workspace's", async () => {
-      useHome(skillFiles(".claude/skills", { tax: "Mine" }));
+      scratchHome(skillFiles(".claude/skills", { tax: "Mine" }));
       const agent = await startAgent({ files, workspace: { trusted: false } });
       await agent.task([use("money"), use("tax"), "Done."]);
       assert.doesNotMatch(lastRequest(agent).raw, /Rounding|Rates|BODY of (money|.skills)/);
@@ -114,7 +114,7 @@ describe("skills in a chat", () => {
     });
 
     it("warns once of broken workspace skills, and not of personal ones", async () => {
-      useHome({ ".claude/skills/mine/SKILL.md": "" });
+      scratchHome({ ".claude/skills/mine/SKILL.md": "" });
       const { agent, warnings } = await startWarned({
         files: { ...files, ".skills/bad/SKILL.md": "", ".skills/worse/SKILL.md": "" },
       });
@@ -309,7 +309,7 @@ describe("skills in a chat", () => {
 
   describe("side files outside the workspace", () => {
     it("are read unasked, while a script, a write and all that lies around them still ask", async () => {
-      const home = useHome({
+      const home = scratchHome({
         ...skillFiles(".claude/skills", { mine: "Mine", off: "Disabled" }),
         ".claude/skills/mine/notes.md": "SIDE FILE",
         ".claude/skills/mine/run.sh": "touch ran",

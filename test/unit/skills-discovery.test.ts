@@ -7,15 +7,15 @@ import { catalogBudget, catalogNews } from "../../src/skills/catalog";
 import { listSideFiles } from "../../src/skills/side-files";
 import { estimateTokens } from "../../src/text/tokens";
 import { propertyRuns } from "../support/property-runs";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
-import { discover, skill, skillFiles, useHome } from "../support/skills";
+import { cleanUp, scratchFolder, scratchHome, writeFiles } from "../support/scratch";
+import { discover, skill, skillFiles } from "../support/skills";
 
 const states = (skills) => skills.map(({ name, state }) => `${name} ${state.kind}`);
 const plain = skill("description: Reviews");
 
 describe("skill discovery", () => {
   let home;
-  beforeEach(() => void (home = useHome()));
+  beforeEach(() => void (home = scratchHome()));
   afterEach(cleanUp);
 
   it("goes by folder before root, then the user's, then the bundled; the first of a name wins", async () => {

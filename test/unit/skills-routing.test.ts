@@ -8,8 +8,8 @@ import { startAgent } from "../support/agent";
 import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";
 import { calls, run } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
-import { cleanUp, scratchFolder } from "../support/scratch";
-import { discover, skill, skillFiles, use, useHome } from "../support/skills";
+import { cleanUp, scratchFolder, scratchHome } from "../support/scratch";
+import { discover, skill, skillFiles, use } from "../support/skills";
 
 const requests = (text) => {
   const { cases, problems } = parseRouting(text);
@@ -117,7 +117,7 @@ describe("routing.yaml", () => {
 });
 
 describe("routing tests", () => {
-  beforeEach(() => void useHome());
+  beforeEach(() => void scratchHome());
   afterEach(cleanUp);
 
   const files = {
@@ -174,7 +174,7 @@ describe("routing tests", () => {
   });
 
   it("leave out personal skills, but for the one under test, and bring back what those shadow", async () => {
-    useHome(skillFiles(".claude/skills", { mine: "Personal", review: "Personal" }));
+    scratchHome(skillFiles(".claude/skills", { mine: "Personal", review: "Personal" }));
     const installFolder = scratchFolder(skillFiles("skills", { review: "Bundled" }));
     const agent = await startAgent({ files });
     for (const name of ["money", "mine"])
