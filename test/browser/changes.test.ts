@@ -18,9 +18,9 @@ describe("the Changes view and rewinding", function () {
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : undefined;
   const item = (name) => ui.page.getByRole("tree", { name: /^Changes/ }).getByRole("treeitem", { name });
   const header = () => ui.page.locator(".pane-header", { hasText: "Changes" });
-  const dialog = (text) => ui.page.locator(".monaco-dialog-box", { hasText: text });
+  const dialog = (text) => ui.dialog.filter({ hasText: text });
   const answer = (text, name) => dialog(text).getByRole("button", { name, exact: true }).click();
-  const note = (text) => ui.chat.getByRole("log").getByText(text, { exact: true }).last().waitFor();
+  const note = (text) => ui.log.getByText(text, { exact: true }).last().waitFor();
   const idle = () => ui.chat.getByRole("button", { name: "Send" }).waitFor();
   async function act(target, name) {
     await idle();

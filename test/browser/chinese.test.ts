@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { assertAccessible } from "../support/axe";
 import { run, todos } from "../support/model-server";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
@@ -99,7 +98,7 @@ describe("the extension in Simplified Chinese", function () {
     writeFiles(folder, { "a.txt": "mine\n" });
     await ui.command("Tally: 回退…");
     await ui.pick("Change it.");
-    const dialog = ui.page.locator(".monaco-dialog-box", { hasText: "对它的其他更改将会丢失" });
+    const dialog = ui.dialog.filter({ hasText: "对它的其他更改将会丢失" });
     await dialog.waitFor();
     await ui.screenshot("zh-rewind", ["light"]);
     await dialog.getByRole("button", { name: "回退", exact: true }).click();
@@ -109,9 +108,7 @@ describe("the extension in Simplified Chinese", function () {
     await ui.send("Again.", ["Fine."]);
     await ui.finished();
 
-    const { userDataDir } = ui.workbench;
-    const name = readdirSync(userDataDir, { recursive: true }).find((each) => /chats.*\.jsonl$/.test(each));
-    const transcript = readFileSync(join(userDataDir, name), "utf8");
+    const transcript = readFileSync(ui.transcript(), "utf8");
     assert.match(transcript, /other changes to it would be lost/);
     assert.doesNotMatch(transcript + JSON.stringify(ui.server.requests), /\p{Script=Han}/u);
   });

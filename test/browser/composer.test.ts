@@ -24,7 +24,6 @@ describe("the message box", function () {
   const waiting = () => ui.chat.getByRole("list", { name: "Waiting" }).getByRole("listitem");
   const option = (name) =>
     ui.chat.locator('[role="listbox"]:not([aria-busy="true"])').getByRole("option", { name });
-  const dialog = () => ui.page.locator(".monaco-dialog-box");
   const lastSent = () => ui.server.requests.at(-1).raw;
   const holds = (text) => until(async () => (await box.inputValue()) === text);
   const names = async () => (await chips().allInnerTexts()).map((name) => name.trim());
@@ -139,13 +138,13 @@ describe("the message box", function () {
 
   it("asks before it attaches a likely secret, and Enter leaves it out", async () => {
     await mention("@.env", ".env");
-    await dialog().getByText('".env" may hold secrets.').waitFor();
+    await ui.dialog.getByText('".env" may hold secrets.').waitFor();
     await ui.page.keyboard.press("Enter");
-    await dialog().waitFor({ state: "detached" });
+    await ui.dialog.waitFor({ state: "detached" });
     await sendAsItIs("Nothing there.");
     assert.doesNotMatch(lastSent(), /hush/);
     await mention("@.env", ".env");
-    await dialog().getByRole("button", { name: "Attach" }).click();
+    await ui.dialog.getByRole("button", { name: "Attach" }).click();
     await hasChips(".env");
     await sendAsItIs("Seen.");
     assert.match(lastSent(), /TOKEN=hush/);
@@ -284,13 +283,13 @@ describe("the message box", function () {
     await holds("Rename it.");
     await box.fill("Leave it.");
     await box.press("Enter");
-    await dialog().getByText("src/cart.js").waitFor();
-    await dialog().getByRole("button", { name: "Cancel" }).click();
-    await dialog().waitFor({ state: "detached" });
+    await ui.dialog.getByText("src/cart.js").waitFor();
+    await ui.dialog.getByRole("button", { name: "Cancel" }).click();
+    await ui.dialog.waitFor({ state: "detached" });
     assert.deepEqual([await box.inputValue(), content().includes("one")], ["Leave it.", true]);
     ui.server.script.push("Left.");
-    await until(async () => (await dialog().isVisible()) || void (await box.press("Enter")));
-    await dialog().getByRole("button", { name: "Rewind" }).click();
+    await until(async () => (await ui.dialog.isVisible()) || void (await box.press("Enter")));
+    await ui.dialog.getByRole("button", { name: "Rewind" }).click();
     await ui.finished();
     assert.equal(content(), FILES["src/cart.js"]);
     assert.doesNotMatch(lastSent(), /Rename it/);
@@ -337,10 +336,6 @@ describe("the message box", function () {
 
   it("takes the focus back from a list that it opened, so that no key lands in the open file", async () => {
     const list = ui.page.locator(".quick-input-widget");
-    const hasFocus = () =>
-      ui.chat
-        .locator(".composer")
-        .evaluate((it) => document.hasFocus() && it.contains(document.activeElement));
     const openModels = () => ui.chat.getByRole("button", { name: /^Model: / }).click();
     for (const [open, key] of [
       [openModels, "Escape"],
@@ -351,7 +346,7 @@ describe("the message box", function () {
       await list.locator(".monaco-list-row.focused").waitFor();
       await ui.page.keyboard.press(key);
       await list.waitFor({ state: "hidden" });
-      await until(hasFocus);
+      await until(ui.isFocusInComposer);
     }
   });
 

@@ -8,7 +8,6 @@ import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 describe("MCP in the editor", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
   let ui, folder;
-  const dialog = () => ui.page.locator(".monaco-dialog-box");
   const offeredBy = () => [
     ...new Set(
       ui.server.requests.at(-1).body.tools.flatMap(({ name }) => /^mcp__(.+?)__/.exec(name)?.[1] ?? []),
@@ -39,13 +38,13 @@ describe("MCP in the editor", function () {
       mcp("echo", { message: "Over HTTP." }, "remote"),
       "Five and nine.",
     ]);
-    await dialog().getByText('Allow the MCP server "demo"').waitFor();
+    await ui.dialog.getByText('Allow the MCP server "demo"').waitFor();
     assert.match(
-      await dialog().innerText(),
+      await ui.dialog.innerText(),
       /Command: .*index\.js"? stdio\n[^]*DEMO_TOKEN=\$\{input:token\}/,
     );
     await ui.screenshot("mcp-server", ["light"]);
-    await dialog().getByRole("button", { name: "Allow" }).click();
+    await ui.dialog.getByRole("button", { name: "Allow" }).click();
     await ui.type('Input for the MCP server "demo"', "open sesame, please");
 
     const question = ui.chat.getByRole("group", { name: "Call get-sum on the MCP server demo?" });
@@ -89,7 +88,7 @@ describe("MCP in the editor", function () {
   it("goes on without a changed server when a stray Enter answers the question", async () => {
     define({ demo: faulty() });
     await ui.send("Once more.", [mcp("die", {}, "own"), "It died."]);
-    await dialog().getByText("has changed").waitFor();
+    await ui.dialog.getByText("has changed").waitFor();
     await ui.page.keyboard.press("Enter");
     await ui.page.getByRole("tab", { name: /^mcp\.json/ }).waitFor();
     await ui.chat.getByText("was not started, as it needs your approval").waitFor();

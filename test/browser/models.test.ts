@@ -22,7 +22,7 @@ describe("choosing a model, and the meter", function () {
   }
   const settings = () =>
     JSON.parse(readFileSync(join(ui.workbench.userDataDir, "User/settings.json"), "utf8"));
-  const row = (text) => ui.page.locator(".quick-input-list .monaco-list-row", { hasText: text });
+  const row = (text) => ui.rows.filter({ hasText: text });
   const modelButton = (name = "") => ui.chat.getByRole("button", { name: new RegExp(`^Model: ${name}`) });
   async function task(server, text, steps) {
     server.script.push(...steps);
@@ -200,10 +200,7 @@ describe("choosing a model, and the meter", function () {
     await ui.page.keyboard.press("ArrowDown");
     await ui.page.keyboard.press("Enter");
     await ui.chat.getByRole("button", { name: "Approval mode: edits" }).waitFor();
-    const composer = ui.chat.locator(".composer");
-    await until(() =>
-      composer.evaluate((box) => document.hasFocus() && box.contains(document.activeElement)),
-    );
+    await until(ui.isFocusInComposer);
     await until(() => settings()["tally.approvalMode"] === "edits");
     await assertAccessible(ui.chat, ["light"]);
   });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CART_TASK } from "../support/cart-task";
 import { call, run } from "../support/model-server";
@@ -57,11 +57,7 @@ describe("the inspector and the audit in the installed extension", function () {
     await turnShown(inspector, 2);
     await inspector.getByLabel("Follow").check();
     await turnShown(inspector, 6);
-    const files = readdirSync(ui.workbench.userDataDir, { recursive: true });
-    transcript = join(
-      ui.workbench.userDataDir,
-      files.find((name) => name.endsWith(".jsonl")),
-    );
+    transcript = ui.transcript();
   });
 
   it("moves through the turns by keyboard, marking what changed and judging the cache", async () => {
@@ -105,7 +101,7 @@ describe("the inspector and the audit in the installed extension", function () {
     const sources = inspector.getByRole("group", { name: "Where it came from" });
     await button(inspector, /^tool_calls/).press("Enter");
     await until(async () => (await sources.getByRole("listitem").count()) === 7);
-    await ui.screenshot("inspector", ALL_THEMES);
+    await ui.screenshot("sources", ALL_THEMES);
     await button(sources, "failed 1").click();
     await until(async () => (await sources.getByRole("listitem").count()) === 1);
     await sources

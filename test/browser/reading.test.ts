@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { writeLongChat } from "../../bench/long-chat";
@@ -26,14 +26,13 @@ ${CODE}
 describe("reading the chat", function () {
   this.timeout(3 * UI_TIMEOUT_MS);
   let ui, folder;
-  const log = () => ui.chat.getByRole("log");
-  const card = (text) => log().locator(".call", { hasText: text }).last();
+  const card = (text) => ui.log.locator(".call", { hasText: text }).last();
   const button = (name) => ui.chat.getByRole("button", { name, exact: true });
   const clipboard = () => ui.page.evaluate("navigator.clipboard.readText()");
-  const selected = () => log().evaluate(() => String(getSelection()));
-  const fromEnd = () => log().evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
-  const scrollTo = (top) => log().evaluate((box, y) => box.scrollTo(0, y), top);
-  const focusedRow = (position) => log().locator(`article[aria-posinset="${position}"]:focus`).waitFor();
+  const selected = () => ui.log.evaluate(() => String(getSelection()));
+  const fromEnd = () => ui.log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
+  const scrollTo = (top) => ui.log.evaluate((box, y) => box.scrollTo(0, y), top);
+  const focusedRow = (position) => ui.log.locator(`article[aria-posinset="${position}"]:focus`).waitFor();
   const press = (key) => ui.page.keyboard.press(key);
   /** A reply that the test writes token by token. */
   async function stream(prompt, more = {}) {
@@ -78,11 +77,11 @@ describe("reading the chat", function () {
     ]);
     await ui.finished();
     assert.match(await card(/^Edit/).locator(".added").textContent(), /return 0 \+ cents/);
-    assert.doesNotMatch(await log().textContent(), /Then the tax|\[ok/);
+    assert.doesNotMatch(await ui.log.textContent(), /Then the tax|\[ok/);
     await card("find_issues").locator("summary").click();
     await card("find_issues").getByRole("definition").getByText("<b>rounding</b>").waitFor();
-    await log().getByText("Thinking").first().click();
-    await log().getByText("Then the tax.").waitFor();
+    await ui.log.getByText("Thinking").first().click();
+    await ui.log.getByText("Then the tax.").waitFor();
   });
 
   it("fits a narrow view and a wide one", async () => {
@@ -92,13 +91,13 @@ describe("reading the chat", function () {
       await ui.screenshot(`start-${width}`, ["light"]);
       await scrollTo(1e6);
       await ui.screenshot(`end-${width}`, ["dark", "contrast"]);
-      assert.equal(await log().evaluate((box) => box.scrollWidth - box.clientWidth), 0);
+      assert.equal(await ui.log.evaluate((box) => box.scrollWidth - box.clientWidth), 0);
     }
   });
 
   it("colours code, copies it and the reply, and keeps markup as text", async () => {
-    await log().locator(".hljs-keyword", { hasText: "export" }).waitFor();
-    assert.equal(await log().locator('img, b, a:not([href^="https://example.com/"])').count(), 0);
+    await ui.log.locator(".hljs-keyword", { hasText: "export" }).waitFor();
+    assert.equal(await ui.log.locator('img, b, a:not([href^="https://example.com/"])').count(), 0);
     await ui.click("Copy code");
     await until(async () => (await clipboard()) === CODE);
     await ui.click("Copy reply");
@@ -106,7 +105,7 @@ describe("reading the chat", function () {
   });
 
   it("links the files that exist, opens them at their line, and inserts code there", async () => {
-    const links = log().locator(".turn").last().getByRole("link");
+    const links = ui.log.locator(".turn").last().getByRole("link");
     await until(async () => (await links.count()) === 4);
     assert.deepEqual(await links.allTextContents(), [
       "src/cart.js:4",
@@ -166,14 +165,14 @@ describe("reading the chat", function () {
   });
 
   it("keeps a selection while a reply streams, and announces the reply only when it is whole", async () => {
-    const spoken = log().locator("..").locator('[aria-live="polite"]');
+    const spoken = ui.log.locator("..").locator('[aria-live="polite"]');
     const tokens = await stream("Say more.");
     tokens.write("Select these");
-    await log()
+    await ui.log
       .getByText("Select these")
       .evaluate(({ firstChild }) => getSelection().setBaseAndExtent(firstChild, 7, firstChild, 12));
     tokens.write(" words, **now**.\n\nNext.");
-    await log().getByText("Next.").waitFor();
+    await ui.log.getByText("Next.").waitFor();
     assert.deepEqual([await selected(), await spoken.textContent()], ["these", "Tally has replied.\nLeft."]);
     tokens.end();
     await spoken.getByText("Select these words, now.").waitFor();
@@ -183,7 +182,7 @@ describe("reading the chat", function () {
 
   it("colours code as it streams, with every character once", async () => {
     const tokens = await stream("Write it.");
-    const block = () => log().locator(".turn").last().locator("pre");
+    const block = () => ui.log.locator(".turn").last().locator("pre");
     tokens.write("```py\nimport os\nx = ");
     await block().locator(".hljs-keyword").waitFor();
     assert.equal(await block().textContent(), "import os\nx = ");
@@ -197,7 +196,7 @@ describe("reading the chat", function () {
     const code = `${"let a = 1;\n".repeat(199)}// ${"wide ".repeat(40)}end`;
     await ui.send("A long one.", [`\`\`\`js\n${code}\n\`\`\``]);
     await ui.finished();
-    const block = log().locator(".turn").last().locator("pre");
+    const block = ui.log.locator(".turn").last().locator("pre");
     await block.locator(".hljs-comment").waitFor();
     await until(() => block.evaluate((box) => box.scrollWidth > 1000));
     assert.equal(await block.evaluate((box) => box.firstChild.getBoundingClientRect().height), 200 * 18);
@@ -207,41 +206,39 @@ describe("reading the chat", function () {
   });
 
   it("draws only the visible rows of a long chat, and reaches each by keyboard", async () => {
-    const { userDataDir } = ui.workbench;
-    const pointer = readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name));
-    writeLongChat(join(userDataDir, dirname(pointer), "long.jsonl"), 400);
+    writeLongChat(join(dirname(ui.transcript()), "long.jsonl"), 400);
     await ui.command("Tally: Open Earlier Chat");
     await ui.pick("totals are off by a cent");
     await button("Turn 400 · status").waitFor();
-    assert.ok((await log().getByRole("article").count()) < 100);
+    assert.ok((await ui.log.getByRole("article").count()) < 100);
 
-    await log().getByRole("article").last().press("Home");
+    await ui.log.getByRole("article").last().press("Home");
     await focusedRow(1);
     await press("Alt+ArrowDown");
     await focusedRow(47);
     const spoken = { name: "You", description: /totals are off by a cent/ };
-    await log().getByRole("article", spoken).and(log().locator(":focus")).waitFor();
+    await ui.log.getByRole("article", spoken).and(ui.log.locator(":focus")).waitFor();
     for (const position of [46, 45]) {
       await press("ArrowUp");
       await focusedRow(position);
     }
     await press("Enter");
-    await log().locator("article:focus .output", { hasText: "[ok" }).waitFor();
+    await ui.log.locator("article:focus .output", { hasText: "[ok" }).waitFor();
     await press("End");
-    await log().locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
+    await ui.log.locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
     await press("Home");
     await press("Alt+ArrowDown");
-    await log().locator('article[aria-posinset="45"] .output', { hasText: "[ok" }).waitFor();
+    await ui.log.locator('article[aria-posinset="45"] .output', { hasText: "[ok" }).waitFor();
     await scrollTo(5000);
-    await log().locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
+    await ui.log.locator('article[aria-posinset="45"]').waitFor({ state: "detached" });
     await press("ArrowDown");
-    assert.ok((await log().locator("article:focus").getAttribute("aria-posinset")) > 100);
+    assert.ok((await ui.log.locator("article:focus").getAttribute("aria-posinset")) > 100);
     await press("Escape");
     await ui.chat.locator("textarea:focus").waitFor();
   });
 
   it("sketches the rows while the view races, and draws them where it comes to rest", async () => {
-    const [single, racing] = await log().evaluate(async (box) => {
+    const [single, racing] = await ui.log.evaluate(async (box) => {
       const seen = [];
       // A first jump and the next, with no time between them for the view to rest.
       await new Promise((resolve) => setTimeout(resolve, 200));
@@ -256,23 +253,23 @@ describe("reading the chat", function () {
     assert.ok(single[0] > 10 && single[1] === "", String(single));
     assert.ok(racing[0] <= 2, String(racing));
     assert.match(racing[1], /run_command npm test/);
-    await log().locator(".sketch:empty").waitFor({ state: "attached" });
+    await ui.log.locator(".sketch:empty").waitFor({ state: "attached" });
     const isRowInView = (box) => {
       const { left, top, width } = box.getBoundingClientRect();
       return !!document.elementFromPoint(left + width / 2, top + 20).closest("article");
     };
-    assert.ok(await log().evaluate(isRowInView));
+    assert.ok(await ui.log.evaluate(isRowInView));
   });
 
   it("posts only what changes in a long chat, and no request", async () => {
-    await log().evaluate(() => {
+    await ui.log.evaluate(() => {
       window.posted = [];
       window.addEventListener("message", ({ data }) => window.posted.push(JSON.stringify(data)));
     });
     await ui.send("Read it again.", [call("read_file", { path: "src/tax.js" }), "It is the same."]);
     await ui.finished();
-    await log().getByText("It is the same.").waitFor();
-    const posted = await log().evaluate(() => window.posted.join());
+    await ui.log.getByText("It is the same.").waitFor();
+    const posted = await ui.log.evaluate(() => window.posted.join());
     assert.match(posted, /It is the same/);
     assert.doesNotMatch(posted, /reproduce the failure|agent_status|function taxRate/);
     assert.ok(posted.length < 20_000, `${posted.length} characters`);
@@ -281,18 +278,15 @@ describe("reading the chat", function () {
   it("follows only at the end, and keeps a waiting question and its half-typed answer", async () => {
     const tokens = await stream("Go on.", { calls: [run("touch made")] });
     tokens.write("A line.\n\n".repeat(40) + "First part.");
-    await log().getByText("First part.").waitFor();
+    await ui.log.getByText("First part.").waitFor();
     await until(async () => (await fromEnd()) <= 2);
 
-    await log().evaluate((box) => box.scrollBy(0, -20));
+    await ui.log.evaluate((box) => box.scrollBy(0, -20));
     await button("Go to the end").waitFor();
-    const top = () =>
-      log()
-        .getByText("First part.")
-        .evaluate((line) => line.getBoundingClientRect().top);
+    const top = () => ui.log.getByText("First part.").evaluate((line) => line.getBoundingClientRect().top);
     const before = await top();
     tokens.write("\n\nA line.".repeat(10) + "\n\nSecond part.");
-    await log().getByText("Second part.").waitFor();
+    await ui.log.getByText("Second part.").waitFor();
     assert.equal(await top(), before);
     await ui.click("Go to the end");
     tokens.end();
@@ -312,6 +306,6 @@ describe("reading the chat", function () {
     await reason.press("Enter");
     await ui.finished();
     assert.match(ui.server.requests.at(-1).results[0], /saying: Not now/);
-    await log().locator("article:focus", { hasText: "touch made" }).waitFor();
+    await ui.log.locator("article:focus", { hasText: "touch made" }).waitFor();
   });
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call, calls, run } from "../support/model-server";
 import { cleanUp, copyExample, until } from "../support/scratch";
@@ -100,10 +100,7 @@ describe("a first run, with no model and in Restricted Mode", function () {
   });
 
   it("keeps the key out of settings, logs and transcripts, and can forget and take it again", async () => {
-    for (const entry of readdirSync(ui.workbench.userDataDir, { recursive: true, withFileTypes: true })) {
-      if (entry.isFile())
-        assert.ok(!readFileSync(join(entry.parentPath, entry.name)).includes(UI_KEY), entry.name);
-    }
+    for (const file of ui.stored()) assert.ok(!readFileSync(file).includes(UI_KEY), file);
     await ui.command("Tally: Remove API Key");
     await ui.toast("Removed the key").waitFor();
     await ui.send("Hello?", []);

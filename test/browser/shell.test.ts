@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { call, run } from "../support/model-server";
 import { cleanUp, scratchFolder, until } from "../support/scratch";
@@ -9,22 +9,12 @@ import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 describe("the extension around the chat", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
   let ui;
-  const stored = (pattern) => {
-    const { userDataDir } = ui.workbench;
-    const names = readdirSync(userDataDir, { recursive: true }).filter((name) => pattern.test(name));
-    return names.map((name) => join(userDataDir, name));
-  };
-  const currentFile = () => {
-    const [pointer] = stored(/chats.current$/);
-    return join(dirname(pointer), readFileSync(pointer, "utf8"));
-  };
-  const rows = () => ui.page.locator(".quick-input-list .monaco-list-row");
   const search = async (text) => {
     await ui.page.getByPlaceholder("Search titles and messages").fill(text);
   };
   const press = async (row, button) => {
-    await rows().filter({ hasText: row }).hover();
-    await rows().filter({ hasText: row }).getByRole("button", { name: button }).click();
+    await ui.rows.filter({ hasText: row }).hover();
+    await ui.rows.filter({ hasText: row }).getByRole("button", { name: button }).click();
   };
   const badge = () => ui.page.locator('.activitybar [role="tab"]:has(a[aria-label^="Tally"]) .badge-content');
   const toasts = () => ui.page.locator(".notification-list-item", { hasText: "Show Chat" });
@@ -53,7 +43,8 @@ describe("the extension around the chat", function () {
     await ui.finished();
     assert.deepEqual([await toasts().count(), await badge().isVisible()], [0, false]);
     const read = () =>
-      stored(/Tally\.log$/)
+      ui
+        .stored(/Tally\.log$/)
         .map((file) => readFileSync(file, "utf8"))
         .join("");
     await until(() => read().includes("Task ended: done."));
@@ -89,20 +80,20 @@ describe("the extension around the chat", function () {
     await sendAndHide("Go on", [{ text: "Slowly", stalls: true }]);
     await ui.page.keyboard.press("Control+k");
     await ui.page.keyboard.press("Backspace");
-    await until(() => readFileSync(currentFile(), "utf8").includes('"reason":"stopped"'));
+    await until(() => readFileSync(ui.transcript(), "utf8").includes('"reason":"stopped"'));
     await ui.showChat();
     await ui.finished();
     assert.equal(await toasts().count(), 0);
   });
 
   it("finds a chat by what the model said, renames it and opens it", async () => {
-    writeFileSync(join(dirname(currentFile()), "damaged.jsonl"), "Not a chat");
+    writeFileSync(join(dirname(ui.transcript()), "damaged.jsonl"), "Not a chat");
     await ui.command("Tally: Open Earlier Chat");
-    await until(async () => (await rows().count()) === 3);
+    await until(async () => (await ui.rows.count()) === 3);
     await ui.screenshot("history");
     await search("WALRUS");
-    await until(async () => (await rows().count()) === 1);
-    await rows().getByText("answer on").waitFor();
+    await until(async () => (await ui.rows.count()) === 1);
+    await ui.rows.getByText("answer on").waitFor();
     await ui.screenshot("history-search", ["light"]);
     await press("PRIVATE question", "Rename");
     await ui.type("Rename Chat", "Sea $(zap) life");
@@ -133,8 +124,7 @@ describe("the extension around the chat", function () {
   });
 
   it("deletes a chat after asking, but not while another window works in it", async () => {
-    const file = currentFile();
-    const dialog = ui.page.locator(".monaco-dialog-box");
+    const file = ui.transcript();
     writeFileSync(`${file}.lock`, String(process.pid));
     await ui.command("Tally: Delete Chat");
     await ui.toast("in another window").waitFor();
@@ -142,16 +132,16 @@ describe("the extension around the chat", function () {
 
     await ui.command("Tally: Open Earlier Chat");
     await press("Sea life", "Delete");
-    await dialog.getByText('Delete the chat "Sea life"?').waitFor();
+    await ui.dialog.getByText('Delete the chat "Sea life"?').waitFor();
     await ui.screenshot("delete", ["light"]);
-    await dialog.getByRole("button", { name: "Cancel" }).click();
+    await ui.dialog.getByRole("button", { name: "Cancel" }).click();
     await press("Sea life", "Delete");
     assert.ok(existsSync(file));
-    await dialog.getByRole("button", { name: "Delete" }).click();
-    await until(async () => (await rows().count()) === 2 && !existsSync(file));
+    await ui.dialog.getByRole("button", { name: "Delete" }).click();
+    await until(async () => (await ui.rows.count()) === 2 && !existsSync(file));
     await ui.page.keyboard.press("Escape");
     await ui.chat.getByText("walruses").waitFor({ state: "detached" });
-    assert.notEqual(currentFile(), file);
+    assert.notEqual(ui.transcript(), file);
   });
 
   it("has ticked the steps of the walkthrough that were done", async () => {

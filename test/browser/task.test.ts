@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { CART_TASK } from "../support/cart-task";
 import { call, run, startModelServer, todos } from "../support/model-server";
 import { cleanUp, copyExample, onCleanup, writeFiles } from "../support/scratch";
@@ -11,15 +11,7 @@ describe("a task in the installed extension", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
   let ui, folder, decoy;
   const item = (name) => ui.tree.getByRole("treeitem", { name });
-  const log = () => ui.chat.getByRole("log");
-  const currentTranscript = () => {
-    const { userDataDir } = ui.workbench;
-    const pointer = join(
-      userDataDir,
-      readdirSync(userDataDir, { recursive: true }).find((name) => /chats.current$/.test(name)),
-    );
-    return join(dirname(pointer), readFileSync(pointer, "utf8"));
-  };
+  const suitePasses = () => spawnSync(process.execPath, ["--test"], { cwd: folder }).status === 0;
 
   before(async () => {
     decoy = await startModelServer();
@@ -31,13 +23,15 @@ describe("a task in the installed extension", function () {
         "tally.baseUrl": decoy.url,
       }),
     });
-    ui = await openTally({ folder, settings: { "tally.maxTurns": 7 } });
+    ui = await openTally({
+      folder,
+      settings: { "tally.maxTurns": 7, "tally.model": "scripted", "window.title": "cart" },
+    });
   });
   afterEach(() => assert.deepEqual([ui.server.rejections, decoy.requests], [[], []]));
   after(cleanUp);
 
-  it("takes the example from red to green, asking though the workspace's settings say not to", async () => {
-    const suitePasses = () => spawnSync(process.execPath, ["--test"], { cwd: folder }).status === 0;
+  it("asks before a command and an edit, though the workspace's settings say not to", async () => {
     assert.equal(suitePasses(), false);
     await ui.page.getByText("The phases and todos of a task appear here").waitFor();
     await ui.screenshot("empty");
@@ -47,7 +41,7 @@ describe("a task in the installed extension", function () {
     await item(/^Reproduce the failure, in progress/).waitFor();
     await ui.statusBar.getByText("phase 1/2 · 0/3 todos · needs approval").waitFor();
     await ui.click("Approve");
-    await log().getByText("exit 1").waitFor();
+    await ui.log.getByText("exit 1").waitFor();
 
     const edit = ui.chat.getByRole("group", { name: "Change src/cart.js?" });
     assert.match(await edit.locator(".added").textContent(), /^\+ {2}return Math\.round\(cents/);
@@ -56,16 +50,7 @@ describe("a task in the installed extension", function () {
     assert.equal(suitePasses(), false);
     await ui.screenshot("approval");
     await ui.click("Approve");
-
     await ui.chat.getByRole("group", { name: "Run this command?" }).waitFor();
-    await ui.click("Approve");
-    await ui.finished();
-    assert.equal(suitePasses(), true);
-    await item(/^Round each line, completed, verified/).waitFor();
-    await item(/^Review, completed/).waitFor();
-    await ui.statusBar.getByText("Tally plan complete").waitFor();
-    await log().locator("li", { hasText: "npm test passes." }).waitFor();
-    await ui.screenshot("done");
   });
 
   it("opens a turn's status block, which is the text that the server received", async () => {
@@ -74,7 +59,21 @@ describe("a task in the installed extension", function () {
     await inspector.getByRole("heading", { name: "Turn 4" }).waitFor();
     assert.equal(await inspector.locator("pre.block").textContent(), ui.server.requests[3].block);
     await inspector.getByText("Matches its logged hash").waitFor();
-    await ui.screenshot("overview");
+    await ui.page.setViewportSize({ width: 1360, height: 960 });
+    await ui.page.locator('.pane-header[aria-label^="Changes"]').click();
+    await ui.resizeChat(500);
+    await ui.screenshot("inspector");
+  });
+
+  it("takes the example from red to green", async () => {
+    await ui.click("Approve");
+    await ui.finished();
+    assert.equal(suitePasses(), true);
+    await item(/^Round each line, completed, verified/).waitFor();
+    await item(/^Review, completed/).waitFor();
+    await ui.statusBar.getByText("Tally plan complete").waitFor();
+    await ui.log.locator("li", { hasText: "npm test passes." }).waitFor();
+    await ui.screenshot("done");
   });
 
   it("opens the turn of a call under a todo", async () => {
@@ -91,10 +90,10 @@ describe("a task in the installed extension", function () {
   });
 
   it("has the same chat and plan after a reload", async () => {
-    const before = await log().textContent();
+    const before = await ui.log.textContent();
     await ui.workbench.reload();
     await ui.showChat();
-    assert.equal(await log().textContent(), before);
+    assert.equal(await ui.log.textContent(), before);
     await item(/^Review the change, completed/).waitFor();
   });
 
@@ -104,11 +103,11 @@ describe("a task in the installed extension", function () {
       todos(["First", "in_progress"], ["Second", "pending"]),
       { text, stalls: true },
     ]);
-    await log().locator("strong", { hasText: "Half" }).waitFor();
-    assert.equal(await log().locator('img, a[href^="command"]').count(), 0);
+    await ui.log.locator("strong", { hasText: "Half" }).waitFor();
+    assert.equal(await ui.log.locator('img, a[href^="command"]').count(), 0);
     await ui.click("Stop");
     await item(/^First, paused/).waitFor();
-    await log().getByText('todo "Second" is pending').waitFor();
+    await ui.log.getByText('todo "Second" is pending').waitFor();
     await ui.screenshot("stopped");
   });
 
@@ -134,7 +133,7 @@ describe("a task in the installed extension", function () {
     for (const verb of ["ticked", "reopened", "removed", "added"])
       assert.ok(raw.includes(`The user ${verb} the todo`));
     assert.match(block, /2 pending "Update the README" \(added by the user\)/);
-    await log().getByText('todo "Update the README" is pending').waitFor();
+    await ui.log.getByText('todo "Update the README" is pending').waitFor();
   });
 
   it("passes a rejection's reason and a time budget on, in a new chat", async () => {
@@ -162,19 +161,15 @@ describe("a task in the installed extension", function () {
     ui.server.script.push("OK.");
     await box.press("Enter");
     await ui.finished();
-    await log()
-      .locator(".user", { hasText: /^修复!/ })
-      .waitFor();
+    await ui.log.locator(".user", { hasText: /^修复!/ }).waitFor();
   });
 
   it("shows the wait before a retry, which can be cancelled", async () => {
     await ui.send("Try.", [{ status: 529, message: "Overloaded", headers: { "retry-after": "200" } }]);
-    await log()
-      .getByText(/Retrying in \d+s/)
-      .waitFor();
+    await ui.log.getByText(/Retrying in \d+s/).waitFor();
     await ui.screenshot("retry");
     await ui.click("Cancel");
-    await log().getByText("Stopped.").waitFor();
+    await ui.log.getByText("Stopped.").waitFor();
   });
 
   it("pauses at the turn cap and at a loop, each with its way on", async () => {
@@ -182,13 +177,13 @@ describe("a task in the installed extension", function () {
       call("read_file", { path: "src/tax.js", limit: index + 1 }),
     );
     await ui.send("Look around.", reads);
-    await log().getByText("Stopped at the limit of 7 turns.").waitFor();
+    await ui.log.getByText("Stopped at the limit of 7 turns.").waitFor();
     ui.server.script.push(...Array(6).fill(call("search", { pattern: "discount" })));
     await ui.click("Continue");
-    await log().getByText('search "discount" gave the same result 6 times').waitFor();
+    await ui.log.getByText('search "discount" gave the same result 6 times').waitFor();
     ui.server.script.push(call("search", { pattern: "discount" }), "There is none.");
     await ui.click("Allow the repeats");
-    await log().getByText("There is none.").waitFor();
+    await ui.log.getByText("There is none.").waitFor();
   });
 
   it("goes on after a reload in the middle of an approval, without having run the command", async () => {
@@ -228,7 +223,7 @@ describe("a task in the installed extension", function () {
     ui.server.script.push("Started from the palette.", "Still open.");
     await ui.command("Tally: Run Task");
     await ui.type("Run a task", "Verify both.");
-    await log().getByText("Started from the palette.").waitFor();
+    await ui.log.getByText("Started from the palette.").waitFor();
     await ui.finished();
     assert.equal(await box.inputValue(), "Verify both. And more");
   });
@@ -236,10 +231,10 @@ describe("a task in the installed extension", function () {
   it("offers to go on, and no dead approval, after the transcript could not be written", async () => {
     await ui.send("Touch it.", [run("touch unrecorded")]);
     await ui.chat.getByRole("group", { name: "Run this command?" }).waitFor();
-    appendFileSync(currentTranscript(), '{"type":');
+    appendFileSync(ui.transcript(), '{"type":');
     await ui.click("Approve");
-    await log().getByText("Tally does nothing that it cannot record").waitFor();
-    await log().getByText("This task is not finished").waitFor();
+    await ui.log.getByText("Tally does nothing that it cannot record").waitFor();
+    await ui.log.getByText("This task is not finished").waitFor();
     assert.equal(await ui.chat.getByRole("button", { name: "Approve" }).count(), 0);
     await ui.screenshot("unrecorded");
     ui.server.script.push("It never ran.", "Still open.");
@@ -251,15 +246,11 @@ describe("a task in the installed extension", function () {
   it("goes back to an earlier chat", async () => {
     await ui.command("Tally: Open Earlier Chat");
     await ui.pick("Fix the failing test.");
-    await log().getByText("Nothing else calls").waitFor();
+    await ui.log.getByText("Nothing else calls").waitFor();
   });
 
   it("leaves the key in none of the editor's files", async () => {
-    const files = readdirSync(ui.workbench.userDataDir, { recursive: true, withFileTypes: true }).filter(
-      (entry) => entry.isFile(),
-    );
-    assert.equal(files.filter(({ name }) => name.endsWith(".jsonl")).length, 2);
-    for (const { parentPath, name } of files)
-      assert.ok(!readFileSync(join(parentPath, name)).includes(UI_KEY), name);
+    assert.equal(ui.stored(/\.jsonl$/).length, 2);
+    for (const file of ui.stored()) assert.ok(!readFileSync(file).includes(UI_KEY), file);
   });
 });

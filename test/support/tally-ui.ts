@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { emulateTheme } from "./axe";
 import { startModelServer } from "./model-server";
 import { onCleanup, until } from "./scratch";
@@ -50,6 +50,23 @@ export async function openTally({
     chat,
     tree: page.getByRole("tree", { name: /^Plan/ }),
     statusBar: page.locator(".statusbar"),
+    log: chat.getByRole("log"),
+    dialog: page.locator(".monaco-dialog-box"),
+    /** Of the open quick pick. */
+    rows: page.locator(".quick-input-list .monaco-list-row"),
+
+    /** The editor's own files whose path matches. */
+    stored: (pattern = /./) =>
+      readdirSync(workbench.userDataDir, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map(({ parentPath, name }) => join(parentPath, name))
+        .filter((file) => pattern.test(file)),
+    transcript() {
+      const [pointer] = ui.stored(/chats.current$/);
+      return join(dirname(pointer), readFileSync(pointer, "utf8"));
+    },
+    isFocusInComposer: () =>
+      chat.locator(".composer").evaluate((it) => document.hasFocus() && it.contains(document.activeElement)),
 
     async showChat() {
       const tab = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
@@ -86,7 +103,7 @@ export async function openTally({
       await input.fill(`>${title}`);
       await ui.pick(title);
     },
-    pick: (label) => page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click(),
+    pick: (label) => ui.rows.filter({ hasText: label }).first().click(),
     async type(title, text) {
       await page.locator(".quick-input-title", { hasText: title }).waitFor();
       await input.fill(text);
