@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { sharedEnds } from "../text/shared-ends";
 import { WriteConflict } from "../workspace/content";
 import { PLAIN_UTF8, type TextFormat } from "../workspace/encoding";
 import type { EditorSenses } from "../workspace/workspace";
@@ -93,11 +94,7 @@ export function watchDocuments(
 async function changeText(document: vscode.TextDocument, text: string): Promise<boolean> {
   const linesOf = (whole: string): string[] => whole.replaceAll("\r\n", "\n").split(/(?<=\n)/);
   const [from, to] = [linesOf(document.getText()), linesOf(text)];
-  const shortest = Math.min(from.length, to.length);
-  let head = 0;
-  while (head < shortest && from[head] === to[head]) head++;
-  let tail = 0;
-  while (tail < shortest - head && from.at(-1 - tail) === to.at(-1 - tail)) tail++;
+  const [head, tail] = sharedEnds(from, to);
 
   const range = document.validateRange(new vscode.Range(head, 0, from.length - tail, 0));
   const edits = [vscode.TextEdit.replace(range, to.slice(head, to.length - tail).join(""))];

@@ -129,6 +129,8 @@ describe("reading the chat", function () {
     await ui.click("Insert at the cursor");
     await ui.page.locator(".view-line", { hasText: /Round.each.line/ }).waitFor();
     await ui.command("View: Revert and Close Editor");
+    // The next editor takes the focus, which would close the palette.
+    await ui.page.locator('.monaco-editor.focused[data-uri$="package.json"]').waitFor();
     await ui.command("View: Close All Editors");
   });
 
@@ -240,7 +242,7 @@ describe("reading the chat", function () {
   it("sketches the rows while the view races, and draws them where it comes to rest", async () => {
     const [single, racing] = await ui.log.evaluate(async (box) => {
       const seen = [];
-      // A first jump and the next, with no time between them for the view to rest.
+      // The view first comes to rest, and then gets no time to between the two jumps.
       await new Promise((resolve) => setTimeout(resolve, 200));
       for (const top of [15_000, 25_000]) {
         box.scrollTop = top;

@@ -75,13 +75,16 @@ export async function openTally({
       await page.mouse.move(640, 300);
       await box.waitFor();
     },
+    async drag(from, to) {
+      await page.mouse.move(...from);
+      await page.mouse.down();
+      await page.mouse.move(...to, { steps: 2 });
+      await page.mouse.up();
+    },
     /** Drags the side bar's edge. */
     async resizeChat(width) {
       const bar = await page.locator(".part.sidebar").boundingBox();
-      await page.mouse.move(bar.x + bar.width, bar.y + 15);
-      await page.mouse.down();
-      await page.mouse.move(bar.x + width, bar.y + 15, { steps: 2 });
-      await page.mouse.up();
+      await ui.drag([bar.x + bar.width, bar.y + 15], [bar.x + width, bar.y + 15]);
       await until(async () => Math.abs((await chat.locator("body").evaluate(() => innerWidth)) - width) <= 2);
     },
     async send(text, steps) {

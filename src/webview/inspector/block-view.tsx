@@ -68,7 +68,7 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
       <div class="heading">
         <h3>{t("Status block")}</h3>
         {block && (
-          <span class="muted">
+          <span class="muted hint">
             {before
               ? t("Changes since the turn before are marked. Click a line for its source.")
               : t("Click a line for its source.")}
@@ -115,7 +115,7 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
       )}
       <p class="muted">
         {tParts<ComponentChild>(
-          "Delivered by {0} Reason: {1}.",
+          "Delivered by {0}. Reason: {1}.",
           <span class="badge">{strategy}</span>,
           strategyReason,
         )}

@@ -18,7 +18,7 @@ export interface RowWindow {
   drawn: { position: number; gap: number }[];
   gapAfter: number;
   /** Rows that are in view for too short a time to be worth drawing. They count among those left out. */
-  sketched: { position: number; top: number }[];
+  sketched: { position: number; top: number; height: number }[];
 }
 
 /** Which rows to draw: those in or near the viewport, and the `kept` ones wherever they are. */
@@ -40,7 +40,7 @@ export function rowWindow(view: Viewport, kept: ReadonlySet<number>): RowWindow 
       drawn.push({ position, gap });
       gap = 0;
     } else {
-      if (isNear) sketched.push({ position, top: y });
+      if (isNear) sketched.push({ position, top: y, height });
       gap += height;
     }
     y += height;

@@ -12,8 +12,11 @@ const MAX_LENGTH = 150;
 export function Sketch({ rows, places }: { rows: Row[]; places: RowWindow["sketched"] }): VNode {
   return (
     <div class="sketch" aria-hidden="true">
-      {places.map(({ position, top }) => (
-        <div class={rows[position]?.kind === "user" ? "clip user" : "clip muted"} style={{ top: `${top}px` }}>
+      {places.map(({ position, top, height }) => (
+        <div
+          class={rows[position]?.kind === "user" ? "clip own" : "clip muted"}
+          style={{ top: `${top}px`, height: `${height}px` }}
+        >
           {lineOf(rows[position]).slice(0, MAX_LENGTH)}
         </div>
       ))}
