@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../support/model-server";
+import { edit, run, write } from "../support/model-server";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
-import { create, edit, linesOf } from "../support/undo";
+import { linesOf } from "../support/undo";
 
 const ORIGINAL = linesOf("one two three four");
 const EDITED = linesOf("ONE MORE two three four");
@@ -32,7 +32,7 @@ describe("the Changes view and rewinding", function () {
     folder = scratchFolder({ "a.txt": ORIGINAL, "b.txt": ORIGINAL });
     ui = await openTally({ folder, settings: { "tally.approvalMode": "all" } });
     const edits = ["a.txt", "b.txt"].map((name) => edit(name, "one", "ONE\nMORE"));
-    await ui.send(PROMPT, [...edits, create("src/new.js", "new\n"), run("echo done"), "Changed them."]);
+    await ui.send(PROMPT, [...edits, write("src/new.js", "new\n"), run("echo done"), "Changed them."]);
     await ui.finished();
   });
   afterEach(() => assert.deepEqual(ui.server.rejections, []));
@@ -125,7 +125,7 @@ describe("the Changes view and rewinding", function () {
 
   it("lists all the files of a long preview, and overwrites one when told to", async () => {
     const names = Array.from({ length: 10 }, (_, index) => `many/${index}.txt`);
-    await ui.send("Add many.", [{ calls: names.map((name) => create(name, "new\n")) }, "Added."]);
+    await ui.send("Add many.", [{ calls: names.map((name) => write(name, "new\n")) }, "Added."]);
     await ui.finished();
     writeFiles(folder, { [names[0]]: "mine\n" });
     await act(ui.chat.locator(".user").last(), "Rewind to here");

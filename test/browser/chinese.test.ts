@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { assertAccessible } from "../support/axe";
-import { run, todos } from "../support/model-server";
+import { edit, run, todos } from "../support/model-server";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
-import { edit } from "../support/undo";
 
 describe("the extension in Simplified Chinese", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
