@@ -6,6 +6,8 @@ const CONNECT_MS = 10_000;
 const SILENCE_MS = 5 * 60_000;
 const BODILESS = [204, 205, 304];
 
+const ignore = (): void => undefined;
+
 /**
  * As much of `fetch` as the SDKs use, over Node's own HTTP client. It sends the pieces of a body without copying them,
  * compiles no WebAssembly, and follows no redirect.
@@ -31,7 +33,9 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
   // This one applies once there is a connection.
   outgoing.setTimeout(SILENCE_MS, () => outgoing.destroy(new Error("it timed out")));
   // After the answer has begun, its own stream reports a failure.
-  outgoing.on("error", () => undefined);
+  outgoing.on("error", ignore);
+  // Node stops listening to the socket once the answer has ended, though a write of the body may yet fail.
+  outgoing.on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   for (const piece of body) outgoing.write(piece);
   const [incoming] = (await once(outgoing.end(), "response")) as [IncomingMessage];
 
