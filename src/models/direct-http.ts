@@ -38,6 +38,8 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
   outgoing.on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   for (const piece of body) outgoing.write(piece);
   const [incoming] = (await once(outgoing.end(), "response")) as [IncomingMessage];
+  // The rest of a body that the server did not wait for would keep the process alive.
+  incoming.on("end", () => outgoing.writableFinished || hangUp());
 
   const { statusCode: status = 0, headers } = incoming;
   const stream = streamOf(incoming);

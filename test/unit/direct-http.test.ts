@@ -36,4 +36,16 @@ describe("requests without fetch", () => {
       assert.match(outcome, /^(no|ECONNRESET|EPIPE)$/);
     }
   });
+
+  it("hangs up on a server that has answered without reading the body, as the socket would delay the exit", async () => {
+    let accepted;
+    const host = await serve((socket) =>
+      (accepted = socket).once("data", () => socket.pause().write(REFUSAL)),
+    );
+    assert.equal(await (await sendDirectly(`http://${host}`, POST, LARGE)).text(), "no");
+    let received = 0;
+    accepted.on("data", ({ length }) => (received += length)).resume();
+    await new Promise((resolve) => accepted.on("close", resolve));
+    assert.ok(received < LARGE[0].length / 2);
+  });
 });
