@@ -5,6 +5,7 @@ import { type IncomingMessage, request as plainRequest } from "node:http";
 const CONNECT_MS = 10_000;
 const SILENCE_MS = 5 * 60_000;
 const BODILESS = [204, 205, 304];
+const CLOSED = ["ECONNRESET", "EPIPE"];
 
 const ignore = (): void => undefined;
 
@@ -37,7 +38,15 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
   // Node stops listening to the socket once the answer has ended, though a write of the body may yet fail.
   outgoing.on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   for (const piece of body) outgoing.write(piece);
-  const [incoming] = (await once(outgoing.end(), "response")) as [IncomingMessage];
+  let incoming: IncomingMessage;
+  try {
+    [incoming] = (await once(outgoing.end(), "response")) as [IncomingMessage];
+  } catch (error) {
+    // Some servers close after each stream without saying so, and the next request can be out before that is seen.
+    if (outgoing.reusedSocket && CLOSED.includes((error as NodeJS.ErrnoException).code ?? ""))
+      return sendDirectly(url, init, body);
+    throw error;
+  }
   // The rest of a body that the server did not wait for would keep the process alive.
   incoming.on("end", () => outgoing.writableFinished || hangUp());
 

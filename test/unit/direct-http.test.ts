@@ -48,4 +48,18 @@ describe("requests without fetch", () => {
     await new Promise((resolve) => accepted.on("close", resolve));
     assert.ok(received < LARGE[0].length / 2);
   });
+
+  it("sends again at once if the server has closed a connection that was kept, but not a new one", async () => {
+    let connections = 0;
+    const host = await serve((socket) => {
+      const isLast = ++connections === 3;
+      socket.once("data", () =>
+        isLast ? socket.destroy() : socket.once("data", () => socket.destroy()).write(REFUSAL),
+      );
+    });
+    const send = async () => (await sendDirectly(`http://${host}`, POST, [Buffer.from("{}")])).text();
+    assert.deepEqual([await send(), await send(), connections], ["no", "no", 2]);
+    await assert.rejects(send(), { code: "ECONNRESET" });
+    assert.equal(connections, 3);
+  });
 });
