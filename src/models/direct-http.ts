@@ -13,8 +13,14 @@ const ignore = (): void => undefined;
  * As much of `fetch` as the SDKs use, over Node's own HTTP client. It sends the pieces of a body without copying them,
  * compiles no WebAssembly, and follows no redirect.
  */
-export async function sendDirectly(url: string, init: RequestInit, body: Buffer[]): Promise<Response> {
-  const request = url.startsWith("https:") ? (await import("node:https")).request : plainRequest;
+export async function sendDirectly(
+  url: string,
+  init: RequestInit,
+  body: Buffer[],
+  connectMs = CONNECT_MS,
+): Promise<Response> {
+  const isSecure = url.startsWith("https:");
+  const request = isSecure ? (await import("node:https")).request : plainRequest;
   const { signal } = init;
   signal?.throwIfAborted();
   const length = body.reduce((sum, piece) => sum + piece.length, 0);
@@ -25,14 +31,22 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
       "accept-encoding": "identity",
       ...(length > 0 && { "content-length": length }),
     },
-    timeout: CONNECT_MS,
+    // In place of the default agent's 5 seconds.
+    timeout: SILENCE_MS,
   });
   // Node's own `signal` option fails the socket, which is an uncaught error if the answer has just ended.
   const hangUp = (): void => void outgoing.destroy();
   signal?.addEventListener("abort", hangUp);
   outgoing.on("close", () => signal?.removeEventListener("abort", hangUp));
-  // This one applies once there is a connection.
-  outgoing.setTimeout(SILENCE_MS, () => outgoing.destroy(new Error("it timed out")));
+  const timeOut = (): void => void outgoing.destroy(new Error("it timed out"));
+  outgoing.on("timeout", timeOut);
+  // Node's own limit for connecting ends before the TLS handshake.
+  outgoing.on("socket", (socket) => {
+    if (!socket.connecting) return;
+    const timer = setTimeout(timeOut, connectMs);
+    for (const end of [isSecure ? "secureConnect" : "connect", "close"])
+      socket.once(end, () => clearTimeout(timer));
+  });
   // After the answer has begun, its own stream reports a failure.
   outgoing.on("error", ignore);
   // Node stops listening to the socket once the answer has ended, though a write of the body may yet fail.
@@ -44,7 +58,7 @@ export async function sendDirectly(url: string, init: RequestInit, body: Buffer[
   } catch (error) {
     // Some servers close after each stream without saying so, and the next request can be out before that is seen.
     if (outgoing.reusedSocket && CLOSED.includes((error as NodeJS.ErrnoException).code ?? ""))
-      return sendDirectly(url, init, body);
+      return sendDirectly(url, init, body, connectMs);
     throw error;
   }
   // The rest of a body that the server did not wait for would keep the process alive.

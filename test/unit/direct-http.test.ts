@@ -62,4 +62,9 @@ describe("requests without fetch", () => {
     await assert.rejects(send(), { code: "ECONNRESET" });
     assert.equal(connections, 3);
   });
+
+  it("counts the TLS handshake as part of connecting", async () => {
+    const host = await serve(() => undefined);
+    await assert.rejects(sendDirectly(`https://${host}`, POST, [], 50), /timed out/);
+  });
 });
