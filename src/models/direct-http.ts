@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type IncomingMessage, request as plainRequest } from "node:http";
+import { pipeline, type Readable } from "node:stream";
 
 /** Both are the limits of Node's `fetch`. */
 const CONNECT_MS = 10_000;
@@ -65,14 +66,22 @@ export async function sendDirectly(
   incoming.on("end", () => outgoing.writableFinished || hangUp());
 
   const { statusCode: status = 0, headers } = incoming;
-  const stream = streamOf(incoming);
+  const stream = streamOf(await decompressed(incoming));
   return new Response(BODILESS.includes(status) ? null : stream, {
     status,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });
 }
 
-function streamOf(incoming: IncomingMessage): ReadableStream<Buffer> {
+/** A gateway may compress an answer though it was asked not to. */
+async function decompressed(incoming: IncomingMessage): Promise<Readable> {
+  const encoding = incoming.headers["content-encoding"]?.toLowerCase() ?? "";
+  if (!["gzip", "deflate", "br"].includes(encoding)) return incoming;
+  const { createBrotliDecompress, createUnzip } = await import("node:zlib");
+  return pipeline(incoming, encoding === "br" ? createBrotliDecompress() : createUnzip(), ignore);
+}
+
+function streamOf(incoming: Readable): ReadableStream<Buffer> {
   const chunks = incoming[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
   return new ReadableStream({
     async pull(controller) {

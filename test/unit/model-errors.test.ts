@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { getEventListeners, once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { normalizeBaseUrl } from "../../src/models/endpoint";
 import { listModels, pingModel, testConnection } from "../../src/models/provider";
 import { startAgent, TEST_KEY } from "../support/agent";
@@ -124,6 +125,19 @@ function modelErrors(provider, direct) {
     assert.deepEqual(await listModels(at(url, TEST_KEY)), []);
     assert.equal(visits, 0);
   });
+
+  for (const [encoding, compress] of Object.entries({
+    gzip: gzipSync,
+    deflate: deflateSync,
+    br: brotliCompressSync,
+  })) {
+    it(`reads an answer in ${encoding}, which a gateway may send unasked`, async () => {
+      const body = compress(JSON.stringify({ data: [{ id: "packed" }] }));
+      const headers = { "content-type": "application/json", "content-encoding": encoding };
+      const url = await serve((_, response) => response.writeHead(200, headers).end(body));
+      assert.deepEqual(await listModels(at(url)), [{ id: "packed" }]);
+    });
+  }
 
   it("tries again after an answer with no body", async () => {
     const url = await serve((_, response) => response.writeHead(204).end());
