@@ -46,7 +46,10 @@ export function outsideProbe(workspace: Workspace, status: Status): Probe {
         if (Date.now() > sliceEnd) sliceEnd = await yieldToEvents().then(() => Date.now() + SLICE_MS);
         const file = path.resolve(root, seen.path);
         const hash = unsaved.includes(file)
-          ? await readContent(workspace, file).then((bytes) => shortHash(bytes ?? ""), () => undefined)
+          ? await readContent(workspace, file).then(
+              (bytes) => shortHash(bytes ?? ""),
+              () => undefined,
+            )
           : hashOnDisk(file);
         if (seen.hash !== (hash ?? "")) paths.push(seen.path);
       }
