@@ -6,8 +6,6 @@ import { planRestore } from "../../src/agent/undo/plan";
 import { restore } from "../../src/agent/undo/restore";
 import { startAgent } from "./agent";
 
-export { edit, write as create } from "./model-server";
-
 export const linesOf = (words) => words.replaceAll(" ", "\n") + "\n";
 
 /** `startAgent`, with what the editor's review and undo commands do. With `force`, every question gets a yes. */
