@@ -9,7 +9,7 @@ const LAYERS = {
   transcript: [],
   text: [],
   workspace: ["text"],
-  models: ["transcript"],
+  models: ["transcript", "text"],
   planning: ["transcript", "text"],
   permissions: ["transcript", "text", "workspace"],
   rules: ["transcript", "text", "workspace"],

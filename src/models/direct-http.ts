@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { pipeline, type Readable } from "node:stream";
+import { sum } from "../text/counts";
 
 /** Both are the limits of Node's `fetch`. */
 const CONNECT_MS = 10_000;
@@ -24,7 +25,7 @@ export async function sendDirectly(
   const request = isSecure ? (await import("node:https")).request : plainRequest;
   const { signal } = init;
   signal?.throwIfAborted();
-  const length = body.reduce((sum, piece) => sum + piece.length, 0);
+  const length = sum(body, (piece) => piece.length);
   const outgoing = request(url, {
     method: init.method,
     headers: {

@@ -1,3 +1,4 @@
+import { oneLine, startOf } from "../text/clip";
 import { type HttpEndpoint, VENDORS } from "./endpoint";
 import { ModelError } from "./model";
 
@@ -162,7 +163,7 @@ type ErrorBody = Record<string, { message?: unknown } | undefined>;
 function serverMessage({ status, error, message }: Refusal): string {
   const inner = (error as ErrorBody | undefined)?.error?.message;
   const text = typeof inner === "string" ? `${status ?? ""} ${inner}` : message;
-  return text.replace(/\s+/g, " ").trim().slice(0, 400);
+  return startOf(oneLine(text), 400);
 }
 
 function retryAfter(headers: Headers | undefined): number | undefined {

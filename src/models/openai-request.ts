@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../text/hash";
 import type { Message, MessageBlock, RequestBody, ResultPart } from "./model";
 
 // Old requests are rebuilt through this file: every word and the order of every key are part of the encoding.
@@ -92,9 +92,7 @@ function userContent(parts: ResultPart[]): string | object[] {
 
 /** A call from another provider may have a longer id than OpenAI takes. */
 function shortId(id: string): string {
-  return id.length > MAX_ID_LENGTH
-    ? createHash("sha256").update(id).digest("hex").slice(0, MAX_ID_LENGTH)
-    : id;
+  return id.length > MAX_ID_LENGTH ? sha256(id).slice(0, MAX_ID_LENGTH) : id;
 }
 
 function joinText(blocks: MessageBlock[]): string {

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { startOf } from "../../../text/clip";
 import { t } from "../../../text/l10n";
 import type { Row } from "../rows";
 import type { RowWindow } from "./row-window";
@@ -17,7 +18,7 @@ export function Sketch({ rows, places }: { rows: Row[]; places: RowWindow["sketc
           class={rows[position]?.kind === "user" ? "clip own" : "clip muted"}
           style={{ top: `${top}px`, height: `${height}px` }}
         >
-          {lineOf(rows[position]).slice(0, MAX_LENGTH)}
+          {startOf(lineOf(rows[position]), MAX_LENGTH)}
         </div>
       ))}
     </div>
