@@ -72,8 +72,12 @@ describe("the editor's models", () => {
     const agent = await startAgent({ settings: SETTINGS, scripted, host: { probeWaitMs: 1 } });
     const ending = agent.chat.send("Hello.");
     await until(() => agent.events("request").length > 0);
+    // The editor answers in order, so by then Tally has looked and found none.
+    for (let look = 0; look < 3; look++)
+      assert.deepEqual(await vscode.lm.selectChatModels({ vendor: "scripted" }), []);
     registerScriptedModel().script.push("Done.");
-    assert.equal((await ending).reason, "done");
+    const { reason, message } = await ending;
+    assert.equal(reason, "done", message);
   });
 
   it("have no call of a reply run when the input of one is not an object", async () => {

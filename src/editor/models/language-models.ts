@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { ModelInfo } from "../../models/model";
+import { within } from "../../tools/within";
 
 /** The editor has long given these out, though its published types do not have them yet. */
 type LanguageModel = vscode.LanguageModelChat & {
@@ -7,6 +9,8 @@ type LanguageModel = vscode.LanguageModelChat & {
 };
 
 export const EDITOR_SOURCE = { provider: "editor", url: "vscode.lm" } as const;
+const LIST_WAIT_MS = 60_000;
+const ASK_EVERY_MS = 500;
 
 /** Two vendors may offer the same id. */
 function idOf({ vendor, id }: LanguageModel): string {
@@ -30,24 +34,21 @@ export async function listEditorModels(): Promise<ModelInfo[]> {
   }));
 }
 
-/** An extension offers its models only once it has started and signed in. Missing if `signal` aborts before that. */
-export function modelOnceOffered(id: string, signal: AbortSignal): Promise<LanguageModel | undefined> {
+/**
+ * An extension offers its models only once it has started and signed in. Missing if `signal` aborts before that.
+ * VS Code 1.114 never fires `onDidChangeChatModels`, so the editor is asked again and again.
+ */
+export async function modelOnceOffered(id: string, signal: AbortSignal): Promise<LanguageModel | undefined> {
   const [vendor] = id.split("/");
-  let changes: vscode.Disposable | undefined;
-  let giveUp = (): void => undefined;
-  return new Promise<LanguageModel | undefined>((resolve, reject) => {
-    const look = (): void =>
-      void vscode.lm.selectChatModels({ vendor }).then((models) => {
-        const found = models.find((model) => idOf(model) === id);
-        if (found) resolve(found);
-      }, reject);
-    giveUp = () => resolve(undefined);
-    if (signal.aborted) return giveUp();
-    signal.addEventListener("abort", giveUp);
-    changes = vscode.lm.onDidChangeChatModels(look);
-    look();
-  }).finally(() => {
-    changes?.dispose();
-    signal.removeEventListener("abort", giveUp);
-  });
+  while (!signal.aborted) {
+    const models = await within(
+      Promise.resolve(vscode.lm.selectChatModels({ vendor })),
+      LIST_WAIT_MS,
+      signal,
+    );
+    const found = models?.find((model) => idOf(model) === id);
+    if (found) return found;
+    await sleep(ASK_EVERY_MS, undefined, { signal }).catch(() => undefined);
+  }
+  return undefined;
 }
