@@ -34,11 +34,10 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
     }
   }
 
-  const rulesIn = async (root: string): Promise<Pinned[]> =>
-    read("file", await findEntry(root, "AGENTS.md", "CLAUDE.md"));
-  const memory = async (): Promise<Pinned[]> => read("memory", await findMemoryFile(workspace));
+  const rulesIn = (root: string): Promise<Pinned[]> =>
+    read("file", findEntry(root, "AGENTS.md", "CLAUDE.md"));
   const files = workspace.trusted
-    ? (await Promise.all([...workspace.roots.map(rulesIn), memory()])).flat()
+    ? (await Promise.all([...workspace.roots.map(rulesIn), read("memory", findMemoryFile(workspace))])).flat()
     : [];
   for (const warning of warnings) if (!warned.get(log)?.includes(warning)) host.onWarning?.(warning);
   warned.set(log, warnings);

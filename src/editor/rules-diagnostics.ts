@@ -11,7 +11,7 @@ export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionCont
   async function check(): Promise<void> {
     const run = ++latest;
     const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-    const file = root && (await findRulesFile(root));
+    const file = root && findRulesFile(root);
     const loaded =
       root && file ? await loadRules(root, (await import("../tools/registry")).TOOL_FIELDS) : undefined;
     if (run !== latest) return;

@@ -5,8 +5,8 @@ import type { RulesProblem, ToolFields } from "./parse";
 export const NO_RULES: Rules = { counters: [], checks: [] };
 const MAX_BYTES = 64 * 1024;
 
-export async function findRulesFile(root: string): Promise<string | undefined> {
-  const folder = await findEntry(root, ".tally");
+export function findRulesFile(root: string): string | undefined {
+  const folder = findEntry(root, ".tally");
   return folder && findEntry(folder, "status.yaml", "status.yml");
 }
 
@@ -14,7 +14,7 @@ export async function loadRules(
   root: string,
   tools: ToolFields,
 ): Promise<{ rules: Rules } | { problem: RulesProblem }> {
-  const file = await findRulesFile(root);
+  const file = findRulesFile(root);
   if (!file) return { rules: NO_RULES };
   let source: string;
   try {

@@ -52,7 +52,7 @@ export async function discoverSkills(scope: SkillScope): Promise<Skill[]> {
 }
 
 async function scanHome(home: Home): Promise<Found[]> {
-  const folder = await locate(home.path, home.base);
+  const folder = locate(home.path, home.base);
   if (!folder) return [];
   let entries: Dirent[];
   try {
@@ -83,9 +83,9 @@ async function scanHome(home: Home): Promise<Found[]> {
 }
 
 /** The folder in whatever letter case it has below `base`. */
-async function locate(folder: string, base: string): Promise<string | undefined> {
+function locate(folder: string, base: string): string | undefined {
   if (!folder.startsWith(base) || folder.length <= base.length) return folder;
-  const parent = await locate(path.dirname(folder), base);
+  const parent = locate(path.dirname(folder), base);
   return parent && findEntry(parent, path.basename(folder));
 }
 
@@ -122,7 +122,7 @@ async function nearMiss(folder: string, realFolder: string, entries: Dirent[]): 
   // A link back up the tree holds skills that are listed already.
   if (realFolder !== path.join(throughLinks(path.dirname(folder)), path.basename(folder))) return undefined;
   for (const inner of entries.filter((entry) => entry.isDirectory()).slice(0, BATCH)) {
-    if (!(await findEntry(path.join(folder, inner.name), "SKILL.md"))) continue;
+    if (!findEntry(path.join(folder, inner.name), "SKILL.md")) continue;
     return unloadable(
       folder,
       "Its skills lie one folder too deep. Move them up, or add it to the skill folders.",

@@ -30,7 +30,7 @@ export async function loadRouting(skill: {
 }): Promise<(Routing & { file: string }) | undefined> {
   if (!/^skill\.md$/i.test(path.basename(skill.file))) return undefined;
   const folder = path.dirname(skill.file);
-  const file = await findEntry(folder, "routing.yaml", "routing.yml");
+  const file = findEntry(folder, "routing.yaml", "routing.yml");
   if (!file) return undefined;
   try {
     return { file, ...parseRouting(await readTypedFile(file, MAX_BYTES)) };

@@ -50,11 +50,10 @@ export async function pageOfLines(
     const next = await stretch.byteAfter(fitting);
     return { text: fitting, footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
   }
-  const lines = whole.split(/(?<=\n)/, Math.min(limit ?? MAX_LINES, MAX_LINES));
-  const text = lines.join("");
+  const { text, count } = firstLines(whole, Math.min(limit ?? MAX_LINES, MAX_LINES));
   const isEnd = text.length === stretch.text.length;
   if (isEnd && first === 1) return { text };
-  const last = first + lines.length - 1;
+  const last = first + count - 1;
   const total = stretch.totalLines ?? (isEnd ? last : `a file of ${source.size} bytes`);
   return {
     text,
@@ -74,6 +73,15 @@ export async function pageOfBytes(source: Source, offset: number, context: PageC
     text,
     footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
   };
+}
+
+/** An empty text counts as one line. */
+function firstLines(text: string, most: number): { text: string; count: number } {
+  let end = 0;
+  let count = 0;
+  do end = text.indexOf("\n", end) + 1 || text.length;
+  while (++count < most && end < text.length);
+  return { text: text.slice(0, end), count };
 }
 
 /** The start of `text` that fits a page. It parts no surrogate pair, CRLF or key. */

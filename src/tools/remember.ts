@@ -12,8 +12,8 @@ const NEW_FILE =
   "<!-- Tally's memory, version 1. All of this file goes into every chat here. Edit it freely. -->\n";
 
 /** In whatever letter case it was saved. */
-export async function findMemoryFile({ roots }: Workspace): Promise<string | undefined> {
-  const folder = await findEntry(roots[0], ".tally");
+export function findMemoryFile({ roots }: Workspace): string | undefined {
+  const folder = findEntry(roots[0], ".tally");
   return folder && findEntry(folder, "memory.md");
 }
 
@@ -34,7 +34,7 @@ export const rememberTool = defineTool({
 });
 
 async function addToMemory(text: string, context: ToolContext): Promise<string> {
-  const target = targetOf(context.workspace, (await findMemoryFile(context.workspace)) ?? MEMORY_FILE);
+  const target = targetOf(context.workspace, findMemoryFile(context.workspace) ?? MEMORY_FILE);
   const old = await loadText(context.workspace, target);
   const before = old?.text ?? NEW_FILE;
   const entry = `- ${withLf(text).replaceAll("\n", "\n  ")}\n`;

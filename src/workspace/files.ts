@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Stats, statSync } from "node:fs";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { decodeText } from "./encoding";
@@ -23,9 +23,17 @@ export function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
 }
 
-/** The entry of `folder` with the first of these names that it has, in any letter case if there is no exact one. */
-export async function findEntry(folder: string, ...names: string[]): Promise<string | undefined> {
-  const entries = await fs.readdir(folder).catch((): string[] => []);
+/**
+ * The entry of `folder` with the first of these names that it has, in any letter case if there is no exact one. Every
+ * turn asks three times, and a trip through the thread pool costs more than the listing.
+ */
+export function findEntry(folder: string, ...names: string[]): string | undefined {
+  let entries: string[];
+  try {
+    entries = readdirSync(folder);
+  } catch {
+    return undefined;
+  }
   const [found] = names.flatMap((name) =>
     entries.includes(name) ? name : entries.filter((each) => each.toLowerCase() === name.toLowerCase()),
   );

@@ -104,7 +104,7 @@ async function chooseFolder(
           placeHolder: vscode.l10n.t("Which folder is the skill for?"),
         });
   if (!root) return undefined;
-  const home = (await findEntry(root.uri.fsPath, ".skills")) ?? path.join(root.uri.fsPath, ".skills");
+  const home = findEntry(root.uri.fsPath, ".skills") ?? path.join(root.uri.fsPath, ".skills");
   if (!library.holds(home))
     throw new InputError(
       vscode.l10n.t(

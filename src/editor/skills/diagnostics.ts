@@ -25,7 +25,7 @@ export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionCont
 
   async function problemsIn(document: vscode.TextDocument): Promise<LintProblem[]> {
     if (vscode.languages.match(ROUTING_FILES, document)) {
-      if (!(await findEntry(path.dirname(document.uri.fsPath), "SKILL.md"))) return [];
+      if (!findEntry(path.dirname(document.uri.fsPath), "SKILL.md")) return [];
       const { parseRouting } = await import("../../skills/routing-file");
       return parseRouting(document.getText()).problems;
     }
