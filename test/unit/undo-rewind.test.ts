@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
 import { describePlan } from "../../src/agent/undo/preview";
 import { restore } from "../../src/agent/undo/restore";
 import { folderBeside } from "../../src/transcript/companions";
@@ -184,14 +185,15 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const script = `
       const { planRestore } = require("./src/agent/undo/plan");
       const { readTranscript } = require("./src/transcript/read");
-      const [file, root, request] = JSON.parse(process.argv[1]);
+      const [file, root, request] = JSON.parse(process.argv[2]);
       const chat = { file, events: readTranscript(file).events, workspace: { roots: [root], trusted: true } };
-      import("diff").then(async () => {
-        if (process.getuid() === 0) process.setuid(65534);
-        console.log(JSON.stringify((await planRestore(chat, request)).blocked));
-      });`;
+      if (process.getuid() === 0) process.setuid(65534);
+      planRestore(chat, request).then((plan) => console.log(JSON.stringify(plan.blocked)));`;
+    // One file, since the other user may not be let into the checkout to load more.
+    const outfile = join(scratchFolder(), "plan.cjs");
+    buildSync({ stdin: { contents: script, resolveDir: "." }, bundle: true, platform: "node", outfile });
     const input = JSON.stringify([agent.file, agent.root, agent.toMessage(0)]);
-    assert.deepEqual(JSON.parse(execFileSync(process.execPath, ["--import", "tsx", "-e", script, input])), [
+    assert.deepEqual(JSON.parse(execFileSync(process.execPath, [outfile, input])), [
       { path: "a.txt", why: "it is read-only" },
     ]);
   });
