@@ -111,7 +111,7 @@ async function scanFolder(folder: string, realFolder: string): Promise<Found | u
 }
 
 /** A folder with no `SKILL.md` is no skill, and is listed only if it looks meant as one. */
-async function nearMiss(folder: string, realFolder: string, entries: Dirent[]): Promise<Found | undefined> {
+function nearMiss(folder: string, realFolder: string, entries: Dirent[]): Found | undefined {
   const misnamed = entries.find(
     (entry) => entry.isFile() && /^skills?\s*\.(md|markdown|txt)/i.test(entry.name),
   );
