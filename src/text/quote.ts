@@ -1,6 +1,9 @@
+import { visible } from "./visible";
+
 const UNSAFE = /[<＜﹤‹〈〈⟨\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 /** Printable ASCII but for `"`, `<` and the backslash: most names, which need no escaping. */
 const PLAIN = /^[ !#-;=-[\]-~]*$/;
+const QUOTED = /"((?:[^"\\\n]|\\["\\bfnrt]|\\u[0-9a-f]{4})*)"/g;
 
 /**
  * A name that the harness did not choose, as a JSON string on one line that cannot open a tag.
@@ -20,6 +23,17 @@ export function quote(name: string, maxLength = 80): string {
 /** For names that must be told apart whatever their length. */
 export function quoteWhole(name: string): string {
   return quote(name, Infinity);
+}
+
+/**
+ * A sentence of Tally's own for a person to read: the names that `quote` put in it lose their escapes. Not for a file,
+ * a command or a reply, whose backslashes are their own.
+ */
+export function readable(sentence: string): string {
+  return sentence.replace(QUOTED, (_, escaped: string) => {
+    const name = escaped.replace(/\\u....|\\./g, (each) => JSON.parse(`"${each}"`) as string);
+    return `"${visible(name.replace(/\r?\n|[\p{Zl}\p{Zp}]/gu, "↵"))}"`;
+  });
 }
 
 function escape(character: string): string {
