@@ -1,7 +1,5 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import * as path from "node:path";
 import * as vscode from "vscode";
 import { deleteTranscript } from "../../transcript/delete";
 import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
@@ -9,6 +7,7 @@ import { openLog } from "../../transcript/log";
 import { describeDamage, parseTranscript } from "../../transcript/read";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import { type CurrentChat, isWorking } from "../current-chat";
+import { exportTarget } from "../export-target";
 import { log } from "../log";
 import { plainLabel, plainText } from "../plain-text";
 import { type ChatSummary, MAX_TITLE_LENGTH, normalLine } from "./summaries";
@@ -89,8 +88,7 @@ export const exportChat: Action = async ({ file, title }, current) => {
       .toWellFormed() ?? "chat";
   const target = await vscode.window.showSaveDialog({
     title: vscode.l10n.t("Export Chat as {0}", format.label),
-    // Not the workspace, from where it might be committed.
-    defaultUri: vscode.Uri.file(path.join(homedir(), `${name}.${format.extension}`)),
+    defaultUri: exportTarget(`${name}.${format.extension}`),
     filters: { [format.label]: [format.extension] },
   });
   if (!target) return;

@@ -4,6 +4,7 @@ import { type Drill, plantMiscount } from "../../audit/drill";
 import { formatReport, reportOf, summarize } from "../../audit/report";
 import type { AuditDetail, DrillView, FromAudit, ToAudit } from "../../webview/audit/protocol";
 import { throughLinks } from "../../workspace/workspace";
+import { exportTarget } from "../export-target";
 import type { PanelContent, PanelShell } from "./transcript-panel";
 
 export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
@@ -41,10 +42,9 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
     const { audited, damage, stuck } = shell.analysis();
     if (stuck) throw new Error(vscode.l10n.t("The recount did not finish, so there is no report."));
     const report = reportOf(audited, damage);
-    const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
     const target = await vscode.window.showSaveDialog({
       title: vscode.l10n.t("Export the audit as .json, or as text"),
-      defaultUri: folder && vscode.Uri.joinPath(folder, "tally-audit.json"),
+      defaultUri: exportTarget("tally-audit.json"),
     });
     if (!target) return;
     if (throughLinks(target.fsPath) === throughLinks(shell.subject().file))
