@@ -55,6 +55,7 @@ export function createChatPicker(folder: string): (currentFile: string) => Promi
 
       function draw(active?: ChatSummary): void {
         if (!isOpen) return;
+        chats.sort((a, b) => b.date.getTime() - a.date.getTime());
         list.items = searchChats(chats, query).map((hit) => itemOf(hit, currentFile));
         // Older chats arrive while the user is already moving through the newer ones.
         const item = list.items.find(({ chat }) => chat === active);
@@ -100,7 +101,7 @@ function itemOf({ chat, excerpt }: Hit, currentFile: string): Item {
     chat.file === currentFile && vscode.l10n.t("open now"),
     /\.continued-\d+\.jsonl$/.test(chat.file) && vscode.l10n.t("continues a damaged chat"),
     !chat.isReadable && vscode.l10n.t("cannot be read"),
-    WHEN.format(chat.changed),
+    WHEN.format(chat.date),
   ];
   return {
     chat,

@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import * as path from "node:path";
 import { oneLine } from "../../text/clip";
+import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
@@ -17,19 +18,22 @@ export interface ChatFile {
 
 export interface ChatSummary extends ChatFile {
   title: string;
+  /** Of the last message or rewind. The file also changes when the chat is renamed. */
+  date: Date;
   /** What the user and the model said, less what was rewound. */
   text: string;
   isReadable: boolean;
 }
 
-/** The newest first. A workspace's chats are the transcripts in one folder, so no list of them can be damaged. */
-export async function listChatFiles(folder: string): Promise<ChatFile[]> {
-  const names = await readdir(folder).catch(() => []);
+/** The last changed first. A workspace's chats are the transcripts in its folders, so no list of them can be damaged. */
+export async function listChatFiles(...folders: string[]): Promise<ChatFile[]> {
+  const filesIn = async (folder: string): Promise<string[]> =>
+    (await readdir(folder).catch(() => [])).map((name) => path.join(folder, name));
+  const files = (await Promise.all(folders.map(filesIn))).flat();
   const found = await Promise.all(
-    names
-      .filter((name) => name.endsWith(".jsonl"))
-      .map(async (name) => {
-        const file = path.join(folder, name);
+    files
+      .filter((file) => file.endsWith(".jsonl"))
+      .map(async (file) => {
         const stats = await stat(file).catch(() => undefined);
         return stats?.isFile() && stats.size > 0 ? [{ file, changed: stats.mtime }] : [];
       }),
@@ -42,13 +46,17 @@ export async function summarize(chat: ChatFile): Promise<ChatSummary> {
   const events = await readFile(chat.file).then(skim, () => []);
   const text = activeBranch(events).map(wordsOf).filter(Boolean).join("\n").normalize();
   const known = events.filter(Boolean);
-  return { ...chat, title: titleOf(known) ?? path.basename(chat.file), text, isReadable: known.length > 0 };
+  const isReadable = known.length > 0;
+  const title = titleOf(events) ?? (isReadable ? t("Chat with no messages") : path.basename(chat.file));
+  const date = new Date(known.findLast(({ type }) => type !== "title" && type !== "chat")?.at ?? NaN);
+  return { ...chat, title, date: Number.isNaN(date.getTime()) ? chat.changed : date, text, isReadable };
 }
 
-/** The name that the user gave last, or else the start of their first message: its text, if it has any. */
+/** The name that the user gave last, or else the start of their first message that no rewind took back. */
 export function titleOf(events: readonly ChatEvent[]): string | undefined {
-  const named = events.findLast((event) => event.type === "title")?.text;
-  const first = events.find((event) => event.type === "user");
+  // Unlike `findLast`, `filter` passes over the gaps that `skim` leaves.
+  const named = events.filter((event) => event.type === "title").at(-1)?.text;
+  const first = activeBranch(events).find((event) => event.type === "user");
   const title =
     named ||
     (first && (restoreTags(first.text).trimStart() || wordsOf(first)).slice(0, 10 * MAX_TITLE_LENGTH));

@@ -9,7 +9,7 @@ export function showTitleIn(view: vscode.WebviewView, current: CurrentChat): voi
     view.description = plainLabel(titleOf(current.chat?.events ?? []) ?? "");
   }
   const listener = current.onChange(({ kind, event }) => {
-    if (kind === "opened" || event?.type === "title" || event?.type === "user") show();
+    if (kind === "opened" || ["title", "user", "rewind"].includes(event?.type ?? "")) show();
   });
   view.onDidDispose(() => void listener.dispose());
   show();

@@ -4,9 +4,9 @@ import * as vscode from "vscode";
 import type { Analysis } from "../../audit/analysis";
 import { hasDrift } from "../../audit/audit";
 import { type FollowedFile, followFile } from "../../audit/follow";
-import { restoreTags } from "../../text/tags";
 import { briefOf, describeSources } from "../../webview/parts/describe-events";
 import type { FromPanel, Overview, ToPanel } from "../../webview/parts/panel-protocol";
+import { titleOf } from "../history/summaries";
 import { showPage } from "../page";
 import { showError } from "../plain-text";
 import { soon } from "../soon";
@@ -104,10 +104,9 @@ export function openTranscriptPanel<Message>(
     const problem = problemOf(followed, shown);
     const overview: Overview = {
       id,
-      title: restoreTags(
-        turns[0]?.prompt ??
-          (subject.origin === "chat" ? vscode.l10n.t("New chat") : path.basename(subject.file)),
-      ).slice(0, 200),
+      title:
+        titleOf(shown.events) ??
+        (subject.origin === "chat" ? vscode.l10n.t("New chat") : path.basename(subject.file)),
       origin: copy ? "drill" : subject.origin,
       model: turns[0]?.epoch?.model,
       problem,
