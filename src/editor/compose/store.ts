@@ -36,13 +36,41 @@ export interface DraftStore {
   saveRest(rest: Kept): void;
 }
 
+function filesIn(folder: string): [text: string, rest: string] {
+  return [path.join(folder, "text.json"), path.join(folder, "rest.json")];
+}
+
+function parseFile<Content>(file: string, schema: z.ZodType<Content>): Content {
+  return schema.parse(JSON.parse(readFileSync(file, "utf8")));
+}
+
+/** Whether the folder holds anything of the user's. A file that cannot be read may. */
+export function hasDraft(folder: string): boolean {
+  function holds<Content>(
+    file: string,
+    schema: z.ZodType<Content>,
+    test: (content: Content) => boolean,
+  ): boolean {
+    try {
+      return test(parseFile(file, schema));
+    } catch (error) {
+      return !isMissing(error);
+    }
+  }
+  const [textFile, restFile] = filesIn(folder);
+  return (
+    holds(textFile, textSchema, ({ text }) => text.trim() !== "") ||
+    holds(restFile, restSchema, ({ attached, unsent }) => unsent.length > 0 || !!attached.mentions?.length)
+  );
+}
+
 /** The text has a file of its own: it changes with every key, and the rest may hold megabytes of images. */
 export function openDraftStore(folder: string, onProblem: (message: string) => void): DraftStore {
-  const [textFile, restFile] = [path.join(folder, "text.json"), path.join(folder, "rest.json")];
+  const [textFile, restFile] = filesIn(folder);
 
   function read<Content>(file: string, schema: z.ZodType<Content>): Content | undefined {
     try {
-      return schema.parse(JSON.parse(readFileSync(file, "utf8")));
+      return parseFile(file, schema);
     } catch (error) {
       if (isMissing(error)) return undefined;
       const aside = `${file}.${Date.now()}.unread`;
