@@ -6,7 +6,7 @@ import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
 import { isLive } from "../workspace/jobs";
-import { lastChatFile, newChatFile, rememberChatFile } from "./chat-store";
+import { type ChatStore, openChatStore } from "./chat-store";
 import { log } from "./log";
 import { ownWords } from "./log-entries";
 import { readModelSettings } from "./settings";
@@ -35,8 +35,7 @@ export interface CurrentChat {
   warnings: string[];
   activity?: string;
   onChange: vscode.Event<ChatChange>;
-  /** Where this workspace's chats are kept. */
-  folder: string;
+  store: ChatStore;
   /** Opens the file, or a new chat. The task and the jobs of the old one are stopped. */
   open(file?: string): Promise<void>;
   /** Runs a task or an amendment, and shows a refusal or a failure to record it as a warning. */
@@ -60,7 +59,8 @@ export function createCurrentChat(
   mcp: Host["mcp"],
 ): CurrentChat {
   const changes = new vscode.EventEmitter<ChatChange>();
-  subscriptions.push(changes);
+  const store = openChatStore((storageUri ?? globalStorageUri).fsPath);
+  subscriptions.push(changes, store);
   const senses = watchEditor(subscriptions);
   let asking: { seq: number; resolve(approval: Approval): void } | undefined;
   /** Closing a chat takes time, in which no task may start in it. */
@@ -107,7 +107,7 @@ export function createCurrentChat(
       current.chat = root === undefined ? undefined : openChat(file, hostFor(root));
       for (const event of current.chat?.events ?? []) rows.fold(event);
       current.chat?.subscribe((event) => changes.fire({ kind: "event", event, rows: rows.fold(event) }));
-      if (current.chat) rememberChatFile((current.file = current.chat.file));
+      if (current.chat) store.remember((current.file = current.chat.file));
     } catch (error) {
       if (current.chat)
         warn(vscode.l10n.t("This chat will not reopen by itself: {0}", (error as Error).message));
@@ -123,9 +123,9 @@ export function createCurrentChat(
     rows: createRows(),
     warnings: [],
     onChange: changes.event,
-    folder: vscode.Uri.joinPath(storageUri ?? globalStorageUri, "chats").fsPath,
+    store,
 
-    async open(file = newChatFile(current.folder)) {
+    async open(file = store.newFile()) {
       while (switching) await switching;
       switching = Promise.resolve(current.chat?.close()).finally(() => {
         load(file);
@@ -152,9 +152,9 @@ export function createCurrentChat(
       changes.fire({ kind: "state" });
     },
   };
-  load(lastChatFile(current.folder));
+  load(store.lastFile());
   subscriptions.push(
-    vscode.workspace.onDidChangeWorkspaceFolders(() => current.chat ?? load(lastChatFile(current.folder))),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => current.chat ?? load(store.lastFile())),
   );
   return current;
 }

@@ -40,11 +40,11 @@ describe("the list of chats", () => {
       log.append({ type: "rewind", to: agent.events("user")[0].seq }),
     );
     await agent.reopen();
-    await agent.task(["Again."]);
+    await agent.task(["Again."], { prompt: "Asked again" });
     assert.equal((await summaryOf(agent.file)).title, "Zebra");
     assert.ok(agent.server.requests.every(({ raw }) => !raw.includes("Zebra")));
     agent.chat.rename("");
-    assert.equal((await summaryOf(agent.file)).title, "Asked");
+    assert.equal((await summaryOf(agent.file)).title, "Asked again");
   });
 
   it("is not broken by anything that lies in the folder", async () => {

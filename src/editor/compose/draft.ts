@@ -1,4 +1,3 @@
-import * as path from "node:path";
 import { createOutbox, type Outbox, type Unsent } from "../../agent/outbox";
 import type { UserMessage } from "../../agent/user-message";
 import { startOf } from "../../text/clip";
@@ -46,7 +45,7 @@ export function idOf(mention: Mention): string {
 
 export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & { dispose(): void } {
   let problem: string | undefined;
-  const store = openDraftStore(path.join(path.dirname(current.folder), "draft"), (message) => {
+  const store = openDraftStore(current.store.draftFolder, (message) => {
     problem = message;
     // The first may come while the draft is still being loaded.
     queueMicrotask(show);

@@ -92,7 +92,7 @@ export const exportChat: Action = async ({ file, title }, current) => {
     filters: { [format.label]: [format.extension] },
   });
   if (!target) return;
-  if (isWithin(throughLinks(current.folder), throughLinks(target.fsPath)))
+  if (current.store.folders().some((folder) => isWithin(throughLinks(folder), throughLinks(target.fsPath))))
     throw new Error(vscode.l10n.t("That folder holds Tally's own chats. Export to another one."));
 
   const bytes = await readFile(file);

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ChatStore } from "../chat-store";
 import { plainLabel } from "../plain-text";
 import { soon } from "../soon";
 import { type Action, deleteChat, exportChat, renameChat } from "./actions";
@@ -28,7 +29,7 @@ export interface Choice {
 }
 
 /** Returns the function that shows the list. A later call comes back to the same search, and reads only what changed. */
-export function createChatPicker(folder: string): (currentFile: string) => Promise<Choice | undefined> {
+export function createChatPicker(store: ChatStore): (currentFile: string) => Promise<Choice | undefined> {
   const known = new Map<string, ChatSummary>();
   let query = "";
 
@@ -64,7 +65,7 @@ export function createChatPicker(folder: string): (currentFile: string) => Promi
 
       async function fill(): Promise<void> {
         const drawSoon = soon(() => list.busy && draw(list.activeItems[0]?.chat), REDRAW_MS);
-        for (const chat of await listChatFiles(folder)) {
+        for (const chat of await listChatFiles(...store.folders())) {
           if (!isOpen) return;
           chats.push(await summaryOf(chat));
           drawSoon();

@@ -18,7 +18,7 @@ export function registerHistory({ subscriptions }: vscode.ExtensionContext, curr
     );
 
   async function browse(): Promise<void> {
-    const pick = createChatPicker(current.folder);
+    const pick = createChatPicker(current.store);
     for (;;) {
       const { chat, action } = (await pick(current.file)) ?? {};
       if (!chat) return;
@@ -29,7 +29,7 @@ export function registerHistory({ subscriptions }: vscode.ExtensionContext, curr
   }
 
   const onThisChat = (action: Action) => async () => {
-    const chat = (await listChatFiles(current.folder)).find(({ file }) => file === current.file);
+    const chat = (await listChatFiles(...current.store.folders())).find(({ file }) => file === current.file);
     if (chat) await attempt(action, await summarize(chat));
     else void vscode.window.showInformationMessage(vscode.l10n.t("This chat has no messages yet."));
   };
