@@ -1,6 +1,8 @@
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
 import * as vscode from "vscode";
 import { ripgrepIn } from "../workspace/ripgrep";
-import type { EditorSenses, Workspace } from "../workspace/workspace";
+import { type EditorSenses, isWithin, throughLinks, type Workspace } from "../workspace/workspace";
 import { watchDiagnostics } from "./diagnostics";
 import { watchDocuments } from "./open-documents";
 import { fileOf, linesOf } from "./tabs";
@@ -8,6 +10,12 @@ import { fileOf, linesOf } from "./tabs";
 /** The real paths of the open folders that are on this machine's disk. */
 export function openFolders(): string[] {
   return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => fileOf(uri) ?? []);
+}
+
+/** Where a save dialog starts for a chat's content: not in the workspace, from where it might be committed. */
+export function exportTarget(name: string): vscode.Uri {
+  const isHomeOpen = openFolders().some((root) => isWithin(throughLinks(root), throughLinks(homedir())));
+  return vscode.Uri.file(join(isHomeOpen ? tmpdir() : homedir(), name));
 }
 
 /** Folders may be added, and trust granted, in the middle of a chat. */

@@ -7,9 +7,9 @@ import { openLog } from "../../transcript/log";
 import { describeDamage, parseTranscript } from "../../transcript/read";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import { type CurrentChat, isWorking } from "../current-chat";
-import { exportTarget } from "../export-target";
 import { log } from "../log";
 import { plainLabel, plainText } from "../plain-text";
+import { exportTarget } from "../workspace";
 import { type ChatSummary, MAX_TITLE_LENGTH, normalLine } from "./summaries";
 
 export type Action = (chat: ChatSummary, current: CurrentChat) => Promise<void>;

@@ -4,7 +4,7 @@ import { type Drill, plantMiscount } from "../../audit/drill";
 import { formatReport, reportOf, summarize } from "../../audit/report";
 import type { AuditDetail, DrillView, FromAudit, ToAudit } from "../../webview/audit/protocol";
 import { throughLinks } from "../../workspace/workspace";
-import { exportTarget } from "../export-target";
+import { exportTarget } from "../workspace";
 import type { PanelContent, PanelShell } from "./transcript-panel";
 
 export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
