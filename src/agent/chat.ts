@@ -13,7 +13,7 @@ import { InputError } from "./input-error";
 import { type Ending, takeTurns } from "./loop";
 import { compactNow } from "./make-room";
 import { hideMcpSecrets } from "./mcp-tools";
-import { logReadings, observe } from "./observe";
+import { logReadings, observe, readRules } from "./observe";
 import { openSession } from "./open-session";
 import { endProcesses } from "./processes";
 import { settingsAsServed } from "./served";
@@ -58,7 +58,7 @@ export interface Chat {
   rename(title: string): void;
   /** Runs `action` with the chat to itself: it is refused during a task, and no task starts until it ends. */
   amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
-  /** Between tasks, looks for file changes that make a check or a verified todo stale. */
+  /** Between tasks, looks for file changes that make a check or a verified todo stale, or that mend the rules. */
   lookForChanges(): Promise<void>;
   /** Stops the task and every job. */
   close(): Promise<void>;
@@ -241,6 +241,10 @@ function openExactly(file: string, host: Host): Chat {
       }),
 
     async lookForChanges() {
+      if (!running && state.readings.rules?.problem) {
+        const rules = await readRules(session);
+        if (!running) unlessBusy(() => logReadings(session, [rules]));
+      }
       if (running || state.status.checks.records.size === 0) return;
       const { readings } = await observer.observe(["files"], IDLE_WAIT_MS, new AbortController().signal);
       session.pending.push(...readings);

@@ -1,6 +1,7 @@
 import { decide, type Decision, hasEffect, mayRead, type Offer, type Policy } from "../permissions/decide";
 import { addRules, readRules, type Rule } from "../permissions/remembered";
 import { countedAs, type CountedCall, hitsOf } from "../rules/hits";
+import type { BrokenRules } from "../rules/parse";
 import { quote, quoteWhole } from "../text/quote";
 import { type Report, ToolError } from "../tools/tool";
 import type { Access, Concern } from "../transcript/access";
@@ -151,7 +152,8 @@ export function createGate(
       requireGoing();
       if (decision.verdict === "deny")
         throw new ToolError("refused", decision.why, "Describe what you would do instead.");
-      const uses = usesOf(countedAs(call, verify));
+      const counted = countedAs(call, verify);
+      const uses = usesOf(counted);
       const blocked = uses.find((use) => isPastLimit(use) && use.rule.atLimit === "block");
       if (blocked) {
         throw new ToolError(
@@ -160,8 +162,11 @@ export function createGate(
           "Do not try it another way. Go on without it, or tell the user.",
         );
       }
+      const doubt = doubtAbout(counted, access, session.brokenRules);
       const reasons = [
-        ...new Set([decision.verdict === "ask" && decision.why, ...uses.map(reasonToAsk)].filter(Boolean)),
+        ...new Set(
+          [decision.verdict === "ask" && decision.why, ...uses.map(reasonToAsk), doubt].filter(Boolean),
+        ),
       ];
       if (decision.verdict === "ask" || reasons.length > 0)
         await ask(access, { ...decision, why: reasons.join(" ") || undefined });
@@ -182,6 +187,16 @@ function describeConcerns(command: string, concerns: Concern[] = []): string[] {
   return concerns
     .slice(0, MAX_TOLD_CONCERNS)
     .map(({ start, end, why }) => `${quote(command.slice(start, end))}: ${why}`);
+}
+
+function doubtAbout(call: CountedCall, access: Access, broken: BrokenRules | undefined): string | undefined {
+  if (!broken) return undefined;
+  const { problem, mayLimit } = broken;
+  const isCovered =
+    mayLimit === "anything" ? hasEffect(access) : mayLimit.some((rule) => hitsOf(rule, call).length > 0);
+  return isCovered
+    ? `.tally/status.yaml may limit this call, but has an error at line ${problem.line}: ${problem.message}`
+    : undefined;
 }
 
 function isPastLimit({ rule, ordinal }: Use): boolean {

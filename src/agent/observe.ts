@@ -56,7 +56,11 @@ export function logReadings({ log, state, pending }: Session, readings: Reading[
   }
 }
 
-async function readRules({ host: { workspace }, state }: Session): Promise<Reading> {
+export async function readRules(session: Session): Promise<Reading> {
+  const { workspace } = session.host;
   const loaded = workspace.trusted ? await loadRules(workspace.roots[0], TOOL_FIELDS) : { rules: NO_RULES };
-  return { kind: "rules", rules: state.status.counters.rules(), ...loaded };
+  session.brokenRules = "problem" in loaded ? loaded : undefined;
+  return "problem" in loaded
+    ? { kind: "rules", rules: session.state.status.counters.rules(), problem: loaded.problem }
+    : { kind: "rules", rules: loaded.rules };
 }

@@ -1,5 +1,6 @@
 import type { McpServers } from "../mcp/servers";
 import type { Delta } from "../models/model";
+import type { BrokenRules } from "../rules/parse";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
 import type { Processes } from "../tools/processes";
@@ -47,6 +48,8 @@ export interface Session {
   skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
+  /** Set while `.tally/status.yaml`, as last read, has an error. */
+  brokenRules?: BrokenRules;
   /** The MCP tools of the latest task, and what the user has been told about their servers. */
   mcpOffer?: { specs: ToolSpec[]; warnings: string[] };
 }

@@ -3,14 +3,16 @@ import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
 import { describeCompaction } from "../context/describe-compaction";
 import { createServers } from "../mcp/servers";
+import { quote } from "../text/quote";
 import { visible } from "../text/visible";
 import type { EventOf, StopReason } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
-import { textOf } from "../transcript/replies";
+import { callsOf, textOf } from "../transcript/replies";
+import { isLive } from "../workspace/jobs";
 import { INSTALL_FOLDER } from "./install-folder";
 import { mcpHost } from "./mcp";
 import { parseRunOptions } from "./run-options";
-import { askOnTerminal, confirm, tell, tellProgress } from "./terminal";
+import { askOnTerminal, confirm, tell, tellProgress, warn } from "./terminal";
 import { EXIT } from "./usage";
 
 const EXIT_CODES: Record<StopReason, number> = {
@@ -28,12 +30,13 @@ const EXIT_CODES: Record<StopReason, number> = {
   error: EXIT.failed,
 };
 
+const BOOKKEEPING = ["write_todos", "advance", "remember"];
+
 type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "open">;
 
 export async function run(args: string[]): Promise<number> {
   const { prompt, root, transcript, timeBudgetMs, json, settings } = parseRunOptions(args);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const warned = new Set<string>();
   const stop = (): void => chat.stop();
   const mcp = createServers(mcpHost(root, settings.endpoint.key, canAsk ? stop : undefined));
   const chat = open(transcript, {
@@ -42,10 +45,7 @@ export async function run(args: string[]): Promise<number> {
     installFolder: INSTALL_FOLDER,
     settings: () => Promise.resolve(settings),
     approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
-    onWarning(message) {
-      if (!warned.has(message)) tell(`Warning: ${message}`);
-      warned.add(message);
-    },
+    onWarning: warn,
   });
   const firstEvent = chat.events.length;
   chat.subscribe((event) => {
@@ -69,7 +69,10 @@ export async function run(args: string[]): Promise<number> {
     if (!(error instanceof TranscriptError)) throw error;
     ending = { reason: "error", message: error.message, open: [] };
   } finally {
+    const jobs = [...chat.processes.jobs].filter(([, job]) => isLive(job));
     await Promise.all([chat.close(), mcp.close()]);
+    for (const [id, { live }] of jobs)
+      tell(`Ended job ${id}, which was still running: ${quote(live.line, 200)}`);
   }
   report(chat, firstEvent, ending, json);
   return EXIT_CODES[ending.reason];
@@ -88,16 +91,29 @@ function open(transcript: string, host: Host): Chat {
   }
 }
 
+/**
+ * An answer comes in parts when a reply is cut off, when the model is asked to reconcile, or when it sums up as it ticks
+ * off its todos. Only what it says on the way to more work is left out.
+ */
+function answerIn(replies: EventOf<"reply">[]): string {
+  let answer = "";
+  let leadsToWork = false;
+  for (const reply of replies.toReversed()) {
+    const calls = callsOf(reply);
+    const isCutOff = ["max_tokens", "model_context_window_exceeded"].includes(reply.stopReason);
+    if (calls.length === 0 || reply === replies.at(-1)) leadsToWork = false;
+    else leadsToWork ||= !isCutOff && calls.some(({ name }) => !BOOKKEEPING.includes(name));
+    if (!leadsToWork) answer = [textOf(reply), answer].filter(Boolean).join(isCutOff ? "\n" : "\n\n");
+  }
+  return answer;
+}
+
 function report(chat: Chat, firstEvent: number, { reason, message, open }: Ending, json: boolean): void {
   const events = chat.events.slice(firstEvent);
   const count = (type: string): number => events.filter((event) => event.type === type).length;
-  const replies = events.filter((event) => event.type === "reply").filter(({ discarded }) => !discarded);
-  // A reply that was cut off at the output limit goes on in the next.
-  const start =
-    replies.findLastIndex(
-      ({ stopReason }, index) => index < replies.length - 1 && stopReason !== "max_tokens",
-    ) + 1;
-  const answer = replies.slice(start).map(textOf).filter(Boolean).join("\n");
+  const answer = answerIn(
+    events.filter((event) => event.type === "reply").filter(({ discarded }) => !discarded),
+  );
   if (json) {
     console.log(
       JSON.stringify({

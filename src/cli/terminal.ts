@@ -13,6 +13,14 @@ export function tell(text: string): void {
   process.stderr.write(`${visible(text)}\n`);
 }
 
+const warned = new Set<string>();
+
+/** Each warning is given once. */
+export function warn(message: string): void {
+  if (!warned.has(message)) tell(`Warning: ${message}`);
+  warned.add(message);
+}
+
 export function tellProgress(event: ChatEvent, state: ChatState): void {
   if (event.type === "reply" && callsOf(event).length > 0 && textOf(event)) tell(textOf(event));
   if (event.type === "retry") tell(`${event.reason} Retrying in ${formatDuration(event.waitMs)}.`);
@@ -24,9 +32,11 @@ export function tellProgress(event: ChatEvent, state: ChatState): void {
     for (const { key } of event.withheld)
       tell(`Warning: "${key}" failed its recount at turn ${event.turn} and was sent as unknown.`);
   }
-  if (event.type === "observation" && event.reading.kind === "rules" && event.reading.problem) {
-    tell(`Warning: .tally/status.yaml, line ${event.reading.problem.line}: ${event.reading.problem.message}`);
-  }
+  const problem = event.type === "request" && state.readings.rules?.problem;
+  if (problem)
+    warn(
+      `.tally/status.yaml, line ${problem.line}: ${problem.message} Calls that it may limit need approval.`,
+    );
 }
 
 /** Gives nothing after Ctrl+C or at the end of input, which call `onInterrupt`. */

@@ -1,6 +1,6 @@
 import type { Rules } from "../transcript/readings";
 import { findEntry, readTypedFile } from "../workspace/files";
-import type { RulesProblem, ToolFields } from "./parse";
+import type { LoadedRules, ToolFields } from "./parse";
 
 export const NO_RULES: Rules = { counters: [], checks: [] };
 const MAX_BYTES = 64 * 1024;
@@ -10,17 +10,14 @@ export function findRulesFile(root: string): string | undefined {
   return folder && findEntry(folder, "status.yaml", "status.yml");
 }
 
-export async function loadRules(
-  root: string,
-  tools: ToolFields,
-): Promise<{ rules: Rules } | { problem: RulesProblem }> {
+export async function loadRules(root: string, tools: ToolFields): Promise<LoadedRules> {
   const file = findRulesFile(root);
   if (!file) return { rules: NO_RULES };
   let source: string;
   try {
     source = await readTypedFile(file, MAX_BYTES);
   } catch (error) {
-    return { problem: { line: 1, message: (error as Error).message } };
+    return { problem: { line: 1, message: (error as Error).message }, mayLimit: "anything" };
   }
   const { parseRules } = await import("./parse");
   return parseRules(source, tools);

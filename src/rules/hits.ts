@@ -35,7 +35,10 @@ const MAX_WORDS = 200;
 /** Every word is tried as the start of a command, so only this many characters are looked at first. */
 const GLANCE = 500;
 
-export function hitsOf(rule: CounterRule, { tool, input }: CountedCall): Hit[] {
+/** The part of a counter that says which calls it counts. */
+export type Coverage = Pick<CounterRule, "tool" | "match" | "by">;
+
+export function hitsOf(rule: Coverage, { tool, input }: CountedCall): Hit[] {
   if (tool !== rule.tool) return [];
   const keyFor = (fields: Record<string, unknown>): string | undefined => {
     const groups: Record<string, unknown> = {};

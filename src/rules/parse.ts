@@ -10,16 +10,20 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import type * as z from "zod";
+import * as z from "zod";
 import { closest } from "../text/closest";
 import type { CounterRule, Rules } from "../transcript/readings";
+import type { Coverage } from "./hits";
 import { compilePattern } from "./pattern";
 import { rulesFileSchema } from "./schema";
 
-export interface RulesProblem {
-  line: number;
-  message: string;
+export interface BrokenRules {
+  problem: { line: number; message: string };
+  /** The calls that the file may have been meant to limit. */
+  mayLimit: Coverage[] | "anything";
 }
+
+export type LoadedRules = { rules: Rules } | BrokenRules;
 
 /** The input fields of each tool. */
 export type ToolFields = Record<string, string[]>;
@@ -29,6 +33,7 @@ type Counter = NonNullable<z.infer<typeof rulesFileSchema>["counters"]>[number];
 
 /** Matching takes this many steps for each character at worst, and `(.?){1000}` alone has thousands. */
 const MAX_PATTERN_STEPS = 1200;
+const MCP_TOOL = /^mcp__[\w-]+__[\w-]+$/;
 
 class Mistake extends Error {
   constructor(
@@ -39,7 +44,7 @@ class Mistake extends Error {
   }
 }
 
-export function parseRules(source: string, tools: ToolFields): { rules: Rules } | { problem: RulesProblem } {
+export function parseRules(source: string, tools: ToolFields): LoadedRules {
   const lineCounter = new LineCounter();
   // Every scalar stays text: `name: 2024` and `labels: [yes, no]` mean what they say.
   const document = parseDocument(tidy(source), {
@@ -48,25 +53,66 @@ export function parseRules(source: string, tools: ToolFields): { rules: Rules } 
     stringKeys: true,
     prettyErrors: false,
   });
-  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  let value: unknown;
+  const broken = (offset: number, message: string): BrokenRules => ({
+    problem: { line: lineCounter.linePos(offset).line, message },
+    mayLimit: coverageOfCounters(value, tools) ?? coverageOfText(source, tools),
+  });
   const [error] = document.errors;
   if (error) {
     const fix = error.code === "BAD_DQ_ESCAPE" ? " Put patterns in single quotes." : "";
     const cause = error.code === "NON_STRING_KEY" ? "a key must be plain text" : error.message;
-    return { problem: { line: lineAt(error.pos[0]), message: `Not valid YAML: ${cause}.${fix}` } };
+    return broken(error.pos[0], `Not valid YAML: ${cause}.${fix}`);
   }
   const stray = strayAlias(document);
-  if (stray) {
-    const message = "Not valid YAML: a value that starts with * needs single quotes.";
-    return { problem: { line: lineAt(stray.range?.[0] ?? 0), message } };
-  }
+  if (stray)
+    return broken(stray.range?.[0] ?? 0, "Not valid YAML: a value that starts with * needs single quotes.");
   try {
     normalize(document);
-    return { rules: validate(document.toJS({ maxAliasCount: 50 }) || {}, tools) };
+    value = document.toJS({ maxAliasCount: 50 }) || {};
+    return { rules: validate(value, tools) };
   } catch (mistake) {
-    const line = mistake instanceof Mistake ? lineAt(offsetOf(document, mistake.path)) : 1;
-    return { problem: { line, message: (mistake as Error).message } };
+    return broken(
+      mistake instanceof Mistake ? offsetOf(document, mistake.path) : 0,
+      (mistake as Error).message,
+    );
   }
+}
+
+/** Each counter of a broken file is taken to limit every call that the readable part of it matches. */
+function coverageOfCounters(value: unknown, tools: ToolFields): Coverage[] | undefined {
+  const outline = z.strictObject({
+    version: z.unknown().optional(),
+    checks: z.unknown().optional(),
+    counters: z.array(z.looseObject({ tool: z.string(), match: z.unknown().optional() })).default([]),
+  });
+  const counters = outline.safeParse(value).data?.counters;
+  if (!counters) return undefined;
+  const coverage: Coverage[] = [];
+  for (const counter of counters) {
+    const tool = MCP_TOOL.test(counter.tool) ? counter.tool : closest(counter.tool, Object.keys(tools));
+    if (!tool) return undefined;
+    const ruleOf = (fields: object): CounterRule | undefined => {
+      try {
+        return validate({ counters: [fields] }, tools).counters[0];
+      } catch {
+        return undefined;
+      }
+    };
+    const sound = ruleOf(counter);
+    if (sound && (sound.limit === undefined || sound.atLimit === "warn")) continue;
+    coverage.push({ tool, match: ruleOf({ name: tool, tool, match: counter.match })?.match ?? {} });
+  }
+  return coverage;
+}
+
+/** With no counters to go by, every call of a tool that the text names. */
+function coverageOfText(source: string, tools: ToolFields): BrokenRules["mayLimit"] {
+  const named = (source.match(/[\w-]+/g) ?? []).flatMap((word) =>
+    MCP_TOOL.test(word) ? [word] : Object.keys(tools).filter((tool) => tool === word.toLowerCase()),
+  );
+  const counters = source.match(/\btool\b/gi)?.length ?? 0;
+  return named.length < Math.max(counters, 1) ? "anything" : named.map((tool) => ({ tool, match: {} }));
 }
 
 function strayAlias(document: Document): Alias | undefined {
@@ -155,7 +201,7 @@ function unknownKey(path: Path, key: string): Mistake {
 function toRule(counter: Counter, at: Path, tools: ToolFields): CounterRule {
   const { name, match: typed = {}, limit, scope = "chat", question, labels } = counter;
   // Only its server knows an MCP tool and its fields, so those are checked when a task starts.
-  const isMcp = /^mcp__[\w-]+__[\w-]+$/.test(counter.tool);
+  const isMcp = MCP_TOOL.test(counter.tool);
   const tool = isMcp ? counter.tool : counter.tool.toLowerCase();
   const own = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
   const fields = isMcp ? [...Object.keys(typed), ...(counter.by ? [counter.by] : [])] : own;

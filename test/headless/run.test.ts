@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { readTranscript } from "../../src/transcript/read";
 import { assertSound } from "../support/agent";
 import { CART_TASK } from "../support/cart-task";
-import { call, calls, run } from "../support/model-server";
+import { call, calls, run, todos } from "../support/model-server";
 import { cleanUp, copyExample } from "../support/scratch";
 import { startTally } from "../support/tally-process";
 
@@ -45,6 +45,54 @@ describe("tally run", () => {
     assert.match(server.requests[1].results[0], /nobody to ask/);
     const [name] = readdirSync(join(home, ".tally/chats"));
     assert.ok(stderr.includes("Trying.") && stderr.includes(name));
+  });
+
+  const open = todos(["Fix", "in_progress"]);
+  const done = todos(["Fix", "completed"]);
+  for (const [cause, steps, answer] of [
+    ["a request to reconcile", [open, "Summary.", "Nothing left."], "Summary.\n\nNothing left."],
+    [
+      "more work",
+      [open, "Summary.", { text: "Looking.", calls: [find, done] }, "All done."],
+      "Summary.\n\nAll done.",
+    ],
+    [
+      "ticking off a todo",
+      [{ text: "Looking.", calls: [open, find] }, { text: "Summary.", calls: [done] }, "Done."],
+      "Summary.\n\nDone.",
+    ],
+    [
+      "the output limit and a pause",
+      [{ text: "One", stop: "max_tokens" }, { text: "two.", stop: "pause_turn" }, "Three."],
+      "One\ntwo.\n\nThree.",
+    ],
+  ]) {
+    it(`prints all of an answer that is split by ${cause}`, async () => {
+      const tally = await startTally(steps);
+      assert.equal((await tally.run()).stdout, `${answer}\n`);
+      const other = await startTally(steps);
+      assert.equal(JSON.parse((await other.run(["--json"])).stdout).answer, answer);
+    });
+  }
+
+  it("says which jobs it ended", async () => {
+    const job = (command) => run(command, { background: true });
+    const tally = await startTally([
+      calls(job("sleep 60"), job("sleep 61"), call("job", { id: 1, action: "stop" })),
+      "Done.",
+    ]);
+    const { stderr } = await tally.run(["--approve", "all"]);
+    assert.deepEqual(stderr.match(/^Ended.*/gm), ['Ended job 2, which was still running: "sleep 61"']);
+  });
+
+  it("warns of broken rules before anything runs, in each run of a chat", async () => {
+    const files = { ".tally/status.yaml": "counters:\n  - { name: a, tool: find_files, limt: 3 }" };
+    const tally = await startTally([find, "No.", find, "No."], { files });
+    for (const { stderr } of [await tally.run(), await tally.run()])
+      assert.match(
+        stderr,
+        /^Warning: .tally\/status.yaml, line 2: Unknown key "limt".*\n> find_files.*refused/,
+      );
   });
 
   it("continues a transcript with new flags, and counts only its own task", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hitsOf } from "../../src/rules/hits";
 import { startAgent } from "../support/agent";
-import { calls, run, todos } from "../support/model-server";
+import { calls, read, run, todos, write } from "../support/model-server";
 import { cleanUp, copyExample, until } from "../support/scratch";
 import { counterRule } from "../support/simulated";
 import { headerOf, INSISTS } from "../support/status-steps";
@@ -152,6 +152,48 @@ describe("counters", () => {
     await agent.task([acme(1), "Done."]);
     assert.equal(agent.line("rules"), `${RULES} has an error at line 7; the last good rules are in force`);
     assert.equal(made(agent).length, 3);
+  });
+
+  // What asks, of: the limited command, another command, a write and a read.
+  for (const [from, to, expected] of [
+    ["limit: 3", "limt: 3", "phone"],
+    ["limit: 3", "limit: three", "phone"],
+    ["run_command", "run_comand", "phone"],
+    ["scope: chat", "scope: chat\nchecks: [{ name: a }]", "phone"],
+    [
+      "scope: chat",
+      "scope: chat\n  - { name: reads, tool: read_file }\n  - { name: w, tool: write_file, limt: 1 }",
+      "phone write",
+    ],
+    ["match:", "mach:", "phone echo"],
+    ["\\S+)", "\\S+", "phone echo"],
+    ["limit: 3", "limit 3", "phone echo"],
+    ["counters:", "counter:", "phone echo"],
+    ["run_command", "bash", "phone echo write"],
+    [/$/, "#".repeat(70_000), "phone echo write"],
+    [/counters:[^]*/, "checks: [{ name: a }]", ""],
+  ]) {
+    it(`asks in a new chat for what may be limited, given ${JSON.stringify(to.slice(0, 40))}`, async () => {
+      const agent = await merchants({ change: [from, to] });
+      await agent.task([calls(phone("acme"), run("echo hi"), write("a.txt", "a"), read("call.sh")), "Done."]);
+      const isRefused = (_, index) =>
+        /nobody to ask.*status\.yaml may limit this call.*line \d/.test(agent.results()[index]);
+      assert.equal(["phone", "echo", "write", "read"].filter(isRefused).join(" "), expected);
+    });
+  }
+
+  it("runs what the user approves under a broken file, and sees between tasks that it is mended", async () => {
+    const agent = await merchants({
+      change: ["limit", "limt"],
+      host: { approve: async () => ({ allowed: true }) },
+    });
+    await agent.task([acme(1), "Done."]);
+    assert.match(agent.events("ask")[0].why, /line 7: Unknown key "limt"/);
+    agent.write({ [RULES]: agent.read(RULES).replace("limt", "limit") });
+    await agent.chat.lookForChanges();
+    assert.equal(agent.events("observation").at(-1).reading.rules.counters[0].limit, 3);
+    await agent.task([acme(3), "Done."]);
+    assert.deepEqual([agent.events("ask").length, made(agent).length], [1, 3]);
   });
 
   it("has the model label one result at a time, adds up in code, and never blocks", async () => {

@@ -101,8 +101,9 @@ describe(".tally/status.yaml", () => {
   it("damaged at random, gives usable rules or a line and a cause, however it was saved", () => {
     const sample = `${SAMPLE}checks:\n  - { name: unit, match: "^make check" }\n`;
     const property = fc.property(damaged(fc.constant(sample), YAML_PIECES), (text) => {
-      const { rules, problem } = parseRules(text, TOOL_FIELDS);
-      assert.deepEqual(parseRules(asWindowsText(text), TOOL_FIELDS), rules ? { rules } : { problem });
+      const parsed = parseRules(text, TOOL_FIELDS);
+      const { rules, problem } = parsed;
+      assert.deepEqual(parseRules(asWindowsText(text), TOOL_FIELDS), parsed);
       if (problem) {
         assert.ok(problem.line >= 1 && problem.line <= text.split("\n").length);
         return assert.match(problem.message, /^(?!.*(undefined|Cannot read|is not a function)).+[.?]$/s);
