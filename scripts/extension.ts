@@ -7,7 +7,7 @@ import { runProcess } from "./system/processes";
 // vsce takes a README only from inside the project.
 const EXTENSION_README = "out/README.md";
 const HOW_TO_BEGIN =
-  "**To begin, click the Tally icon in the activity bar.** The `npm` commands and the paths below are for a clone of Tally's source.";
+  "**To begin, click the Tally icon in the activity bar. The chat opens on the right.** The `npm` commands and the paths below are for a clone of Tally's source.";
 
 export async function buildExtension(): Promise<void> {
   console.log("Building the extension.");

@@ -33,6 +33,8 @@ export async function openEditor(profile: Profile, folder: string, trusted: bool
     trustEveryFolder: trusted,
   });
   console.log(`\n  Open:     ${folderUrl(server, folder)}\n  Password: ${password}\n`);
-  console.log("Click the Tally icon in the activity bar. Press Ctrl+C here to end.");
+  console.log(
+    "Click the Tally icon in the activity bar, and the chat opens on the right. Press Ctrl+C here to end.",
+  );
   return { ...server, followsSettingsFile: false };
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { StopReason } from "../transcript/events";
-import type { ChatPage } from "./chat-view";
+import type { ChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 
 const WAITING = vscode.l10n.t("Tally is waiting for your approval.");
@@ -18,32 +18,30 @@ function newsOf(reason: StopReason): string | undefined {
 export function registerAttention(
   { subscriptions }: vscode.ExtensionContext,
   current: CurrentChat,
-  page: ChatPage,
+  place: ChatPlace,
+  setBadge: (news: string | undefined) => void,
 ): void {
   /** Set during a task. One whose end cannot even be recorded has failed. */
   let ending: StopReason | undefined;
   let isAsking = false;
   let unseen: string | undefined;
-  let shown: string | undefined;
+  const isVisible = (): boolean => place.holder()?.visible ?? false;
 
   function showBadge(): void {
-    if (page.isVisible()) unseen = undefined;
-    const tooltip = isAsking && !page.isVisible() ? WAITING : unseen;
-    // The editor ignores the removal of a webview's badge, but hides one that counts nothing.
-    if (tooltip !== shown) page.setBadge({ value: tooltip ? 1 : 0, tooltip: tooltip ?? "" });
-    shown = tooltip;
+    if (isVisible()) unseen = undefined;
+    setBadge(isAsking && !isVisible() ? WAITING : unseen);
   }
 
   function notify(message: string): void {
     const isOn = vscode.workspace.getConfiguration("tally").get("notifications") !== false;
-    if (!isOn || page.isVisible()) return;
+    if (!isOn || isVisible()) return;
     void vscode.window
       .showInformationMessage(message, vscode.l10n.t("Show Chat"))
       .then((choice) => choice && vscode.commands.executeCommand("tally.chat.focus"));
   }
 
   subscriptions.push(
-    page.onDidChangeVisibility(showBadge),
+    place.onDidChange(showBadge),
     current.onChange(({ kind, event }) => {
       if (kind === "delta") return;
       if (kind === "opened") [ending, unseen, isAsking] = [undefined, undefined, false];

@@ -3,8 +3,8 @@ import { isSetUp } from "../models/endpoint";
 import type { ChatAction, ChatFrame, FromChat, ToChat } from "../webview/chat/protocol";
 import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
+import { type ChatPlace, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
-import { showPage } from "./page";
 import { onSettingsChange, readSettings } from "./settings";
 
 /** A "list" is Tally's command of that name, which takes the focus and must give it back. */
@@ -24,27 +24,18 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"
 
 /** Lets a feature talk to its own part of the chat's page. */
 export interface ChatPage {
-  /** Loads the page into the view that the editor has made for it. */
-  showIn: (view: vscode.WebviewView) => void;
+  place: ChatPlace;
   post: (message: ToChat) => void;
   /** Each listener gets every message. */
   listen: (listener: (message: FromChat) => unknown) => void;
-  isVisible(): boolean;
-  onDidChangeVisibility: vscode.Event<void>;
-  /** The editor offers no way to set one before the view is first shown, so it waits until then. */
-  setBadge(badge?: vscode.ViewBadge): void;
 }
 
-export function registerChatView(
-  { extensionUri, secrets, subscriptions }: vscode.ExtensionContext,
-  current: CurrentChat,
-): ChatPage {
+export function registerChatView(context: vscode.ExtensionContext, current: CurrentChat): ChatPage {
+  const { secrets, subscriptions } = context;
   const received = new vscode.EventEmitter<FromChat>();
-  const visibility = new vscode.EventEmitter<void>();
-  let view: vscode.WebviewView | undefined;
-  let badge: vscode.ViewBadge | undefined;
+  const place = registerChatPlace(context, (message) => received.fire(message));
   let setup: Pick<ChatFrame, "blocker"> | undefined;
-  const post = (message: ToChat): void => void view?.webview.postMessage(message);
+  const post = (message: ToChat): void => void place.holder()?.webview.postMessage(message);
   const listen: ChatPage["listen"] = (listener) => void received.event(listener);
 
   function postFrame(): void {
@@ -108,19 +99,6 @@ export function registerChatView(
     }
   }
 
-  function resolveWebviewView(resolved: vscode.WebviewView): void {
-    view = resolved;
-    view.badge = badge;
-    resolved.onDidChangeVisibility(() => visibility.fire());
-    resolved.onDidDispose(() => {
-      if (view === resolved) view = undefined;
-      visibility.fire();
-    });
-    resolved.webview.onDidReceiveMessage((message: FromChat) => received.fire(message));
-    showPage(resolved.webview, extensionUri, "chat");
-    visibility.fire();
-  }
-
   listen(onMessage);
   subscriptions.push(
     feedChatLog(current, { post, listen }),
@@ -128,17 +106,6 @@ export function registerChatView(
     onSettingsChange(secrets, refreshSetup),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
     received,
-    visibility,
   );
-  return {
-    showIn: resolveWebviewView,
-    post,
-    listen,
-    isVisible: () => view?.visible ?? false,
-    onDidChangeVisibility: visibility.event,
-    setBadge(next) {
-      badge = next;
-      if (view) view.badge = next;
-    },
-  };
+  return { place, post, listen };
 }

@@ -28,9 +28,9 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerEventLogging(context, current);
   registerChatCommands(context, current);
   registerHistory(context, current);
-  registerAttention(context, current, page);
   registerWalkthrough(context, current);
-  registerPlanView(context, current, trees.plan);
+  const setBadge = registerPlanView(context, current, trees.plan);
+  registerAttention(context, current, page.place, setBadge);
   registerStatusItems(context, current);
   registerPanels(context, current);
   registerSkills(context, current, page, library, trees.skills);
@@ -40,8 +40,9 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerModels(context, current, page);
   return {
     current,
+    showChatInTab: page.place.showInTab,
     showChatIn(view) {
-      page.showIn(view);
+      page.place.showInView(view);
       showTitleIn(view, current);
     },
   };

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { CHAT_TAB, showChatWith } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import type { PlanNode } from "./plan-nodes";
 import type { Library } from "./skills/library";
@@ -20,6 +21,7 @@ export interface Trees {
 export interface Features {
   current: CurrentChat;
   showChatIn: (view: vscode.WebviewView) => void;
+  showChatInTab: (tab: vscode.WebviewPanel) => void;
 }
 
 interface Manifest {
@@ -66,6 +68,10 @@ export function registerUntilFirstUse(
   );
   context.subscriptions.push(
     standIns,
+    showChatWith([trees.plan.view, trees.skills.view]),
+    vscode.window.registerWebviewPanelSerializer(CHAT_TAB, {
+      deserializeWebviewPanel: async (tab) => (await load()).showChatInTab(tab),
+    }),
     vscode.window.registerWebviewViewProvider(
       "tally.chat",
       { resolveWebviewView: async (view) => (await load()).showChatIn(view) },

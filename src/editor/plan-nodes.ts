@@ -29,7 +29,7 @@ const LOOKS: Record<Evidence | State, [words: string, icon: string, color?: stri
   claimed: [vscode.l10n.t("claimed"), "pass"],
   "ticked by the user": [vscode.l10n.t("ticked by you"), "pass"],
   "claimed, with no work behind it": [vscode.l10n.t("claimed, with no work behind it"), "question", WARNING],
-  stale: [vscode.l10n.t("stale"), "history", WARNING],
+  stale: [vscode.l10n.t("stale"), "warning", WARNING],
   "passed, later changes unknown": [vscode.l10n.t("passed, later changes unknown"), "question", WARNING],
   "verify is flaky": [vscode.l10n.t("verify is flaky"), "warning", WARNING],
   "verify failed": [vscode.l10n.t("verify failed"), "error", ERROR],
@@ -56,27 +56,21 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
     const isUsers = "addedByUser" in item && item.addedByUser;
     const [stateWords] = LOOKS[state];
     const [words, ...look] = LOOKS[evidence ?? state];
-    const notes = [
-      state === "paused" && stateWords,
-      evidence && words,
-      isUsers && vscode.l10n.t("added by you"),
-      ms > 0 && formatDuration(ms),
-    ].filter(Boolean);
+    const notes = [isUsers && vscode.l10n.t("added by you"), ms > 0 && formatDuration(ms)].filter(Boolean);
+    const standing = state === "paused" && !evidence ? stateWords : evidence && words;
+    const spoken = [...new Set([stateWords, standing, ...notes])].filter(Boolean);
     const { Expanded, Collapsed, None } = vscode.TreeItemCollapsibleState;
     const collapsibleState = todos.length > 0 ? Expanded : calls.length > 0 ? Collapsed : None;
     return {
-      ...leaf(item.title, turn),
+      // The editor cuts a row at its end, so the evidence comes first.
+      ...leaf(standing ? `${standing} · ${item.title}` : item.title, turn),
       // The editor remembers by id whether an item is open, so one that gains todos needs a new id to open.
       id: `item ${item.key} ${todos.length > 0}`,
       description: notes.join(" · "),
-      tooltip: [
-        item.title,
-        [...new Set([stateWords, ...notes])].join(" · "),
-        item.verify && vscode.l10n.t("Verify: {0}", item.verify),
-      ]
+      tooltip: [item.title, spoken.join(" · "), item.verify && vscode.l10n.t("Verify: {0}", item.verify)]
         .filter(Boolean)
         .join("\n"),
-      accessibilityInformation: { label: [item.title, ...new Set([stateWords, ...notes])].join(", ") },
+      accessibilityInformation: { label: [item.title, ...spoken].join(", ") },
       iconPath: icon(look),
       collapsibleState,
       children: () => [...todos.map(todoNode), ...callNodes(item)],
@@ -101,7 +95,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
     ]),
   );
   const abandoned = gauge.abandoned().map(({ title, verify }) => ({
-    ...leaf(title, 0),
+    ...leaf(`${LOOKS["verify failed"][0]} · ${title}`, 0),
     description: vscode.l10n.t("verify failed, then was changed or dropped: {0}", verify),
     iconPath: icon(["warning", WARNING]),
   }));

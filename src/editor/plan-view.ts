@@ -12,12 +12,17 @@ import { soon } from "./soon";
 const REDRAW_MS = 50;
 const FILES_SETTLED_MS = 700;
 
+/**
+ * Returns the function that puts news of the hidden chat on the badge, in place of the count of todos. The chat's
+ * own badge would be hidden along with it.
+ */
 export function registerPlanView(
   { subscriptions }: vscode.ExtensionContext,
   current: CurrentChat,
   tree: Tree<PlanNode>,
-): void {
+): (news: string | undefined) => void {
   const { view } = tree;
+  let news: string | undefined;
   tree.childrenOf = (node) =>
     node?.children() ??
     (current.chat ? planNodes(current.chat.state.status, current.rows, current.chat.isBusy()) : []);
@@ -25,7 +30,9 @@ export function registerPlanView(
   function redraw(): void {
     const plan = current.chat?.state.status.plan.plan();
     const open = plan ? openTodos(plan).length : 0;
-    view.badge = { value: open, tooltip: tCount(open, "{0} open todo", "{0} open todos") };
+    view.badge = news
+      ? { value: 1, tooltip: news }
+      : { value: open, tooltip: tCount(open, "{0} open todo", "{0} open todos") };
     view.description = plan?.goal;
     tree.redraw();
   }
@@ -70,4 +77,8 @@ export function registerPlanView(
   );
   redraw();
   lookSoon();
+  return (latest) => {
+    if (latest !== news) redrawSoon();
+    news = latest;
+  };
 }

@@ -54,11 +54,6 @@ describe("reading the chat", function () {
       },
     });
     await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-    // More room for the chat.
-    for (const view of ["Plan", "Changes", "Skills"]) {
-      const header = ui.page.locator(`.pane-header[aria-label^="${view}"][aria-expanded="true"]`);
-      if (await header.count()) await header.press("Enter");
-    }
   });
   afterEach(() => assert.deepEqual(ui.server.rejections, []));
   after(cleanUp);

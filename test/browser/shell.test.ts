@@ -18,17 +18,13 @@ describe("the extension around the chat", function () {
   };
   const badge = () => ui.page.locator('.activitybar [role="tab"]:has(a[aria-label^="Tally"]) .badge-content');
   const toasts = () => ui.page.locator(".notification-list-item", { hasText: "Show Chat" });
-  async function hideChat() {
-    await ui.page.locator('.activitybar a[aria-label^="Explorer"]').click();
-    await ui.page.locator(".explorer-folders-view").waitFor();
-  }
   /** Starts a task whose first reply comes only once the chat is hidden. */
   async function sendAndHide(text, [first, ...rest]) {
     let release;
     const hidden = new Promise((resolve) => (release = resolve));
     await ui.send(text, [() => hidden.then(() => first), ...rest]);
     await until(() => ui.server.script.length === rest.length);
-    await hideChat();
+    await ui.hideChat();
     release();
   }
 

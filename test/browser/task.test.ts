@@ -61,10 +61,7 @@ describe("a task in the installed extension", function () {
     await inspector.getByText("Matches its logged hash").waitFor();
     // The README's picture.
     await ui.page.setViewportSize({ width: 1480, height: 940 });
-    await ui.page.locator('.pane-header[aria-label^="Changes"]').click();
-    await ui.resizeChat(570);
-    const { x, y } = await ui.page.locator('.pane-header[aria-label^="Plan"]').boundingBox();
-    await ui.drag([x + 300, y], [x + 300, 730]);
+    await ui.resizeChat(420);
     await inspector.getByRole("heading", { name: "Turn 4" }).click();
     await ui.screenshot("inspector");
   });

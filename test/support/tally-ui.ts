@@ -39,6 +39,8 @@ export async function openTally({
   page.setDefaultTimeout(60_000);
 
   const chat = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
+  const chatBar = page.locator(".part.auxiliarybar");
+  const icon = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
   const input = page.locator(".quick-input-box input");
   const bundle = locale ? JSON.parse(readFileSync(`l10n/bundle.l10n.${locale}.json`, "utf8")) : {};
   const box = chat.getByLabel(bundle.Message ?? "Message");
@@ -68,12 +70,20 @@ export async function openTally({
     isFocusInComposer: () =>
       chat.locator(".composer").evaluate((it) => document.hasFocus() && it.contains(document.activeElement)),
 
+    /** Shows the chat on the right, and Tally's trees on the left. */
     async showChat() {
-      const tab = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
-      if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
-      // A tooltip of the activity bar would lie over the chat.
+      if ((await icon.getAttribute("aria-selected")) !== "true") await icon.click();
+      else if (!(await chatBar.isVisible())) await ui.command("Tally: Show Chat");
+      // A tooltip of the activity bar would lie over the trees.
       await page.mouse.move(640, 300);
       await box.waitFor();
+    },
+    /** Closes the chat's side bar, and puts the Explorer in place of the trees. */
+    async hideChat() {
+      await page.locator('.activitybar a[aria-label^="Explorer"]').click();
+      await page.locator(".explorer-folders-view").waitFor();
+      await chatBar.getByRole("button", { name: /^Hide Secondary Side Bar/ }).click();
+      await chatBar.waitFor({ state: "hidden" });
     },
     async drag(from, to) {
       await page.mouse.move(...from);
@@ -81,10 +91,14 @@ export async function openTally({
       await page.mouse.move(...to, { steps: 2 });
       await page.mouse.up();
     },
-    /** Drags the side bar's edge. */
+    /** Drags the side bar's edge. The trees are closed for as long as the chat leaves no room for them. */
     async resizeChat(width) {
-      const bar = await page.locator(".part.sidebar").boundingBox();
-      await ui.drag([bar.x + bar.width, bar.y + 15], [bar.x + width, bar.y + 15]);
+      const treesFit = width <= page.viewportSize().width - 600;
+      const trees = page.locator(".part.sidebar");
+      if (treesFit !== (await trees.isVisible())) await icon.click();
+      await trees.waitFor({ state: treesFit ? "visible" : "hidden" });
+      const bar = await chatBar.boundingBox();
+      await ui.drag([bar.x, bar.y + 15], [bar.x + bar.width - width, bar.y + 15]);
       await until(async () => Math.abs((await chat.locator("body").evaluate(() => innerWidth)) - width) <= 2);
     },
     async send(text, steps) {
