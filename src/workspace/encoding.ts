@@ -7,81 +7,109 @@ export interface TextFormat {
 }
 
 export interface DecodedText extends TextFormat {
+  /** Without the BOM. */
   text: string;
+  /** How many bytes the text and its BOM stand for. */
+  length: number;
 }
 
-export type Utf16 = "utf-16le" | "utf-16be";
+/**
+ * What the bytes are. A `part` of a file may end inside a character, which is then left out. `output` is a line that
+ * a program printed: it is never written back, so it is read even if it is damaged.
+ */
+type Extent = "file" | "part" | "last part" | "output";
 
 export const PLAIN_UTF8: TextFormat = { encoding: "utf-8", bom: false };
 
-/**
- * Returns nothing for a binary file. An encoding is only chosen if it gives the same bytes back,
- * so even a wrong guess cannot change bytes outside an edit. `preferred` comes before any guess.
- */
-export async function decodeText(bytes: Buffer, preferred?: string): Promise<DecodedText | undefined> {
-  for (const encoding of candidates(bytes, preferred)) {
-    const whole = await decodeAs(bytes, encoding);
-    if (encoding !== "utf-8" && !(await encodeAs(whole, encoding)).equals(bytes)) continue;
-    const bom = whole.startsWith("\uFEFF");
-    return { text: bom ? whole.slice(1) : whole, encoding, bom };
-  }
-  return undefined;
-}
+/** Loaded on demand, as it is large and UTF-8 does without it. */
+let iconv: typeof import("iconv-lite");
 
 /**
- * Decodes a stretch of a file in `preferred`, or else by a guess. Unless the file ends there, a last character that
- * is cut in two is left out of `text` and `length`. Returns nothing if no encoding fits.
+ * Turns bytes into text, or returns nothing for a binary file. `preferred` comes before any guess. A file's encoding
+ * is only chosen if it gives the same bytes back, so even a wrong guess cannot change bytes outside an edit.
  */
-export async function decodePart(
+export async function decodeText(
   bytes: Buffer,
-  preferred: string,
-  isLast: boolean,
-): Promise<{ text: string; encoding: string; length: number } | undefined> {
-  const isGbk = !isUtf8(bytes) && (looksLikeGbk(bytes) || looksLikeGbk(bytes.subarray(0, -1)));
-  for (const encoding of [preferred, isGbk ? "gbk" : "windows-1252", "latin1"]) {
-    for (const cut of isLast ? [0] : [0, 1, 2, 3]) {
-      const part = bytes.subarray(0, bytes.length - cut);
-      if (encoding === "utf-8" && !isUtf8(part)) continue;
-      const text = await decodeAs(part, encoding);
-      if (encoding === "utf-8" || (text.isWellFormed() && (await encodeAs(text, encoding)).equals(part)))
-        return { text, encoding, length: part.length };
-    }
-  }
-  return undefined;
+  preferred?: string,
+  extent: Extent = "file",
+): Promise<DecodedText | undefined> {
+  if ((preferred ?? "utf-8") !== "utf-8" || !isUtf8(bytes)) await loadEncodings();
+  return decode(bytes, preferred, extent);
 }
 
-/** The UTF-16 that a file's first bytes declare, if any. */
-export function utf16Of(head: Buffer): Utf16 | undefined {
-  if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
-  return head[0] === 0xfe && head[1] === 0xff ? "utf-16be" : undefined;
+export async function decodePart(bytes: Buffer, preferred: string, isLast: boolean): ReturnType<typeof decodeText> {
+  const part = await decodeText(bytes, preferred, isLast ? "last part" : "part");
+  return part?.bom ? { ...part, text: `\uFEFF${part.text}` } : part;
+}
+
+/** Gives `decodeText` in a form that need not be awaited, for streams. */
+export async function loadEncodings(): Promise<{ decode: typeof decode; exists(name: string): boolean }> {
+  iconv ??= (await import("iconv-lite")).default;
+  return { decode, exists: (name) => iconv.encodingExists(name) };
 }
 
 /** Returns nothing if the encoding cannot hold the text. */
 export async function encodeText(text: string, { encoding, bom }: TextFormat): Promise<Buffer | undefined> {
   const whole = bom ? `\uFEFF${text}` : text;
-  const bytes = await encodeAs(whole, encoding);
-  // iconv-lite maps U+FFFD to an unassigned byte and back, which would pass for a round trip.
-  if (!encoding.startsWith("utf") && whole.includes("\uFFFD")) return undefined;
-  return (await decodeAs(bytes, encoding)) === whole ? bytes : undefined;
+  if (encoding === "utf-8") return whole.isWellFormed() ? Buffer.from(whole) : undefined;
+  await loadEncodings();
+  const bytes = iconv.encode(whole, encoding);
+  return textOf(bytes, encoding) === whole && !hasUnassigned(whole, encoding) ? bytes : undefined;
 }
 
-function candidates(bytes: Buffer, preferred?: string): string[] {
-  const utf16 = utf16Of(bytes);
-  if (utf16) return [utf16];
-  if (bytes.subarray(0, 8192).includes(0) || isBinaryPdf(bytes)) return [];
-  const legacy = preferred && !preferred.startsWith("utf") ? [preferred] : [];
-  // Other text is next to never valid UTF-8 by chance, so only plain ASCII leaves room for a preference.
-  if (isUtf8(bytes)) return [...(isAscii(bytes) ? legacy : []), "utf-8"];
-  return [...legacy, looksLikeGbk(bytes) ? "gbk" : "windows-1252", "latin1"];
+/** The UTF-16 that a file's first bytes declare, if any. */
+export function utf16Of(head: Buffer): "utf-16le" | "utf-16be" | undefined {
+  if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
+  return head[0] === 0xfe && head[1] === 0xff ? "utf-16be" : undefined;
 }
 
-/** The one common binary format that may run for long without a NUL. */
-function isBinaryPdf(bytes: Buffer): boolean {
-  return bytes.toString("latin1", 0, 5) === "%PDF-" && !isUtf8(bytes);
+function decode(bytes: Buffer, preferred: string | undefined, extent: Extent): DecodedText | undefined {
+  for (const encoding of candidates(bytes, preferred, extent))
+    for (const cut of extent === "part" ? [0, 1, 2, 3] : [0]) {
+      const kept = bytes.subarray(0, bytes.length - cut);
+      const text = textOf(kept, encoding);
+      if (extent !== "output" && !givesBack(text, encoding, kept)) continue;
+      if (extent === "part" && !text.isWellFormed()) continue;
+      const bom = text.startsWith("\uFEFF");
+      return { text: bom ? text.slice(1) : text, encoding, bom, length: kept.length };
+    }
+  return undefined;
+}
+
+function* candidates(bytes: Buffer, preferred: string | undefined, extent: Extent): Generator<string> {
+  const isPart = extent.endsWith("part");
+  if (extent === "file") {
+    const utf16 = utf16Of(bytes);
+    if (utf16) return yield utf16;
+    // PDF is the one common binary format that may run for long without a NUL.
+    const isBinaryPdf = bytes.toString("latin1", 0, 5) === "%PDF-" && !isUtf8(bytes);
+    if (bytes.subarray(0, 8192).includes(0) || isBinaryPdf) return;
+    // Other text is next to never valid UTF-8 by chance, so only plain ASCII leaves room for a preference.
+    if (preferred && !preferred.startsWith("utf") && (isAscii(bytes) || !isUtf8(bytes))) yield preferred;
+    yield "utf-8";
+  } else if (isPart || preferred?.startsWith("utf")) yield preferred ?? "utf-8";
+  else if (isUtf8(bytes) || isDamagedUtf8(bytes)) yield "utf-8";
+  else if (preferred) yield preferred;
+  yield looksLikeGbk(bytes) || (isPart && looksLikeGbk(bytes.subarray(0, -1))) ? "gbk" : "windows-1252";
+  yield "latin1";
+}
+
+function textOf(bytes: Buffer, encoding: string): string {
+  return encoding === "utf-8" ? bytes.toString() : iconv.decode(bytes, encoding, { stripBOM: false });
+}
+
+function givesBack(text: string, encoding: string, bytes: Buffer): boolean {
+  if (encoding === "utf-8") return isUtf8(bytes);
+  return !hasUnassigned(text, encoding) && iconv.encode(text, encoding).equals(bytes);
+}
+
+/** iconv-lite maps U+FFFD to an unassigned byte and back, which would pass for a round trip. */
+function hasUnassigned(text: string, encoding: string): boolean {
+  return !encoding.startsWith("utf") && text.includes("\uFFFD");
 }
 
 /** Common Chinese characters are two high bytes; accented Latin letters mostly stand alone. */
-export function looksLikeGbk(bytes: Buffer): boolean {
+function looksLikeGbk(bytes: Buffer): boolean {
   let balance = 0;
   for (let index = 0; index < bytes.length; index++) {
     if ((bytes[index] ?? 0) < 0x80) continue;
@@ -92,15 +120,9 @@ export function looksLikeGbk(bytes: Buffer): boolean {
   return balance > 0;
 }
 
-async function decodeAs(bytes: Buffer, encoding: string): Promise<string> {
-  if (encoding === "utf-8") return bytes.toString("utf8");
-  const { default: iconv } = await import("iconv-lite");
-  const text = iconv.decode(bytes, encoding, { stripBOM: false });
-  return encoding.startsWith("utf") ? text : text.replaceAll("\uFFFD", "?");
-}
-
-async function encodeAs(text: string, encoding: string): Promise<Buffer> {
-  if (encoding === "utf-8") return Buffer.from(text);
-  const { default: iconv } = await import("iconv-lite");
-  return iconv.encode(text, encoding);
+/** As `cut` and `head -c` leave it. Other encodings seldom give a three-byte character by chance. */
+function isDamagedUtf8(bytes: Buffer): boolean {
+  let balance = 0;
+  for (const each of bytes.toString()) balance += each === "\uFFFD" ? -1 : each >= "\u0800" ? 1 : 0;
+  return balance > 0;
 }

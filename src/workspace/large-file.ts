@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import { decodePart, utf16Of } from "./encoding";
+import { decodeText, utf16Of } from "./encoding";
 
 const CHUNK_BYTES = 1024 * 1024;
 
@@ -14,7 +14,7 @@ export async function readRange(file: string, start: number, length: number): Pr
 /** Goes by the start of a file that is too large to load. Returns nothing for a binary file. */
 export async function encodingOf(file: string): Promise<string | undefined> {
   const head = await readRange(file, 0, 64 * 1024);
-  const part = await decodePart(head, utf16Of(head) ?? "utf-8", false);
+  const part = await decodeText(head, utf16Of(head), "part");
   return part?.text.includes("\0") ? undefined : part?.encoding;
 }
 
@@ -52,9 +52,9 @@ export async function* textPieces(file: string): AsyncGenerator<string> {
   const encoding = await encodingOf(file);
   for (let position = 0; encoding;) {
     const bytes = await readRange(file, position, CHUNK_BYTES);
-    const part = await decodePart(bytes, encoding, bytes.length < CHUNK_BYTES);
+    const part = await decodeText(bytes, encoding, bytes.length < CHUNK_BYTES ? "last part" : "part");
     if (!part?.length) return;
-    yield position === 0 ? part.text.replace(/^\uFEFF/, "") : part.text;
+    yield part.text;
     position += part.length;
   }
 }

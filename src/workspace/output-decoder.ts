@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { looksLikeGbk, type Utf16, utf16Of } from "./encoding";
+import { loadEncodings, utf16Of } from "./encoding";
 import { windowsProgram } from "./environment";
 
 export interface OutputDecoder {
@@ -34,22 +34,14 @@ export function consoleCodePage(): Promise<string | undefined> {
  * `legacy` is for lines that are neither UTF-8 nor UTF-16. Without it they are taken as GBK or Windows-1252.
  */
 export async function createOutputDecoder(legacy?: string): Promise<OutputDecoder> {
-  const { default: iconv } = await import("iconv-lite");
-  const known =
-    legacy !== undefined && legacy !== "cp65001" && iconv.encodingExists(legacy) ? legacy : undefined;
+  const encodings = await loadEncodings();
+  const known = legacy && legacy !== "cp65001" && encodings.exists(legacy) ? legacy : undefined;
   let held = Buffer.alloc(0);
-  let wide: Utf16 | undefined;
+  let wide: ReturnType<typeof utf16Of>;
   let expectsLegacy = known !== undefined;
 
-  function decodeNarrow(line: Buffer): string {
-    const text = line.toString();
-    if (isUtf8(line) || isDamagedUtf8(text)) return text;
-    expectsLegacy = true;
-    return iconv.decode(line, known ?? (looksLikeGbk(line) ? "gbk" : "windows-1252"));
-  }
-
-  /** The first line's text and its length in bytes, which is 0 if more must come first. */
-  function firstLine(bytes: Buffer, isLast: boolean): [string, number] {
+  /** The first line's length in bytes, which is 0 if more must come first. Sets `wide` for that line. */
+  function firstLine(bytes: Buffer, isLast: boolean): number {
     const mustEnd = isLast || bytes.length > MOST_HELD;
     const narrowEnd = bytes.indexOf(LF) + 1;
     const narrow = bytes.subarray(0, narrowEnd || undefined);
@@ -57,26 +49,21 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
     // A NUL on both sides of the line feed: `git log -z` has one after it, too.
     if (!wide && narrowEnd % 2 === 1 && narrow.at(-2) === 0) {
       if (bytes[narrowEnd] === 0) wide = "utf-16le";
-      else if (narrowEnd === bytes.length && !mustEnd) return ["", 0];
+      else if (narrowEnd === bytes.length && !mustEnd) return 0;
     }
     const end = wide ? wideLineEnd(bytes, wide) : 0;
     if (wide && bytes.subarray(0, end || undefined).includes(BINARY)) wide = undefined;
     if (wide) {
-      if (end > 0) return [iconv.decode(bytes.subarray(0, end), wide), end];
+      if (end > 0) return end;
       const isNarrowAgain =
         !bytes.includes(0) && !utf16Of(bytes) && (mustEnd ? isUtf8(bytes) : endsLine(bytes));
-      if (!isNarrowAgain) {
-        const length = mustEnd ? Math.max(bytes.length & ~1, 1) : 0;
-        return [iconv.decode(bytes.subarray(0, length), wide), length];
-      }
+      if (!isNarrowAgain) return mustEnd ? Math.max(bytes.length & ~1, 1) : 0;
       wide = undefined;
     }
-    if (narrowEnd > 0) return [decodeNarrow(narrow), narrowEnd];
+    if (narrowEnd > 0) return narrowEnd;
     // A few characters of GBK can pass for UTF-8, where a whole line would not.
     const isDoubtful = expectsLegacy && !isAscii(bytes) && bytes.length <= MOST_HELD;
-    const length = isLast || isDoubtful ? 0 : plainLength(bytes);
-    if (length > 0) return [bytes.toString("utf8", 0, length), length];
-    return mustEnd ? [decodeNarrow(bytes), bytes.length] : ["", 0];
+    return (isLast || isDoubtful ? 0 : plainLength(bytes)) || (mustEnd ? bytes.length : 0);
   }
 
   return {
@@ -85,12 +72,11 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
       let text = "";
       // The usual case, all at once.
       const lines = bytes.subarray(0, bytes.lastIndexOf(LF) + 1);
-      if (!wide && !bytes.includes(0) && isUtf8(lines))
-        [text, bytes] = [lines.toString(), bytes.subarray(lines.length)];
-      while (bytes.length > 0) {
-        const [line, length] = firstLine(bytes, isLast);
-        if (length === 0) break;
-        text += line;
+      let length = !wide && !bytes.includes(0) && isUtf8(lines) ? lines.length : 0;
+      for (; bytes.length > 0 && (length ||= firstLine(bytes, isLast)); length = 0) {
+        const line = encodings.decode(bytes.subarray(0, length), wide ?? known, "output");
+        expectsLegacy ||= !line?.encoding.startsWith("utf");
+        text += line?.text ?? "";
         bytes = bytes.subarray(length);
       }
       held = Buffer.from(bytes);
@@ -99,7 +85,7 @@ export async function createOutputDecoder(legacy?: string): Promise<OutputDecode
   };
 }
 
-function wideLineEnd(bytes: Buffer, wide: Utf16): number {
+function wideLineEnd(bytes: Buffer, wide: keyof typeof WIDE_LF): number {
   let index = -1;
   do index = bytes.indexOf(WIDE_LF[wide], index + 1);
   while (index % 2 === 1);
@@ -116,11 +102,4 @@ function plainLength(bytes: Buffer): number {
   if (bytes.includes(0)) return 0;
   const cut = [0, 1, 2, 3].find((count) => isUtf8(bytes.subarray(0, Math.max(bytes.length - count, 0))));
   return cut === undefined ? 0 : Math.max(bytes.length - cut, 0);
-}
-
-/** As `cut` and `head -c` leave it. Other encodings seldom give a three-byte character by chance. */
-function isDamagedUtf8(text: string): boolean {
-  let balance = 0;
-  for (const character of text) balance += character === "\uFFFD" ? -1 : character >= "\u0800" ? 1 : 0;
-  return balance > 0;
 }
