@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openChat } from "../../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../../src/agent/settings";
-import { auditTurns } from "../../src/audit/audit";
+import { createAuditor } from "../../src/audit/audit";
 import { formatReport, reportOf } from "../../src/audit/report";
 import { rebuildRequest } from "../../src/context/rebuild";
-import { readTranscript } from "../../src/transcript/read";
+import { parseTranscript } from "../../src/transcript/read";
 import { startModelServer } from "./model-server";
 import { onCleanup, scratchFolder, writeFiles } from "./scratch";
 
@@ -25,7 +25,6 @@ export async function startAgent({
   workspace = {},
   server: serverOptions = {},
   provider = undefined,
-  direct = undefined,
   scripted = undefined,
 } = {}) {
   writeFiles(root, files);
@@ -51,7 +50,6 @@ export async function startAgent({
         provider,
         url: provider === "openai" ? `${server.url}/v1` : server.url,
         key: TEST_KEY,
-        direct,
       },
       approval: "all",
       ...settings,
@@ -94,16 +92,29 @@ export function lineOf(block, key) {
   return start === -1 ? undefined : /^.*(\n {2}.*)*/.exec(block.slice(start + key.length + 3))[0];
 }
 
-/** The stored chat audits clean, and gives back every request that the server received, byte for byte. */
+/** For each transcript, how far `assertSound` has come. */
+const checked = new Map();
+
+/**
+ * The stored chat audits clean, and gives back every request that the server received, byte for byte. While the file
+ * only grows, each event is audited once and each request is rebuilt once.
+ */
 export function assertSound(file, server) {
-  const { events, damage } = readTranscript(file);
-  const report = reportOf(auditTurns(events), damage);
+  const bytes = readFileSync(file);
+  const { events, damage } = parseTranscript(bytes);
+  let state = checked.get(file);
+  if (!state?.bytes.equals(bytes.subarray(0, state.bytes.length))) {
+    checked.set(file, (state = { bytes, folded: 0, auditor: createAuditor(), rebuilt: new Set() }));
+    onCleanup(() => checked.delete(file));
+  }
+  const added = events.slice(state.folded);
+  Object.assign(state, { bytes, folded: events.length });
+  for (const event of added) state.auditor.fold(event);
+  const report = reportOf(state.auditor.turns, damage);
   assert.ok(report.clean && !damage, formatReport(report));
-  const rebuilt = new Set(
-    events.filter(({ type }) => type === "request").map((request) => rebuildRequest(events, request).json),
-  );
+  for (const event of added) if (event.type === "request") state.rebuilt.add(rebuildRequest(events, event).json);
   for (const { raw, body, block } of server.requests) {
-    if (body.tools) assert.ok(rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
+    if (body.tools) assert.ok(state.rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
     assert.ok((block?.length ?? 0) <= 2000);
   }
 }
