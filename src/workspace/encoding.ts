@@ -37,7 +37,11 @@ export async function decodeText(
   return decode(bytes, preferred, extent);
 }
 
-export async function decodePart(bytes: Buffer, preferred: string, isLast: boolean): ReturnType<typeof decodeText> {
+export async function decodePart(
+  bytes: Buffer,
+  preferred: string,
+  isLast: boolean,
+): ReturnType<typeof decodeText> {
   const part = await decodeText(bytes, preferred, isLast ? "last part" : "part");
   return part?.bom ? { ...part, text: `\uFEFF${part.text}` } : part;
 }

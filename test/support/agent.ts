@@ -112,7 +112,8 @@ export function assertSound(file, server) {
   for (const event of added) state.auditor.fold(event);
   const report = reportOf(state.auditor.turns, damage);
   assert.ok(report.clean && !damage, formatReport(report));
-  for (const event of added) if (event.type === "request") state.rebuilt.add(rebuildRequest(events, event).json);
+  for (const event of added)
+    if (event.type === "request") state.rebuilt.add(rebuildRequest(events, event).json);
   for (const { raw, body, block } of server.requests) {
     if (body.tools) assert.ok(state.rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
     assert.ok((block?.length ?? 0) <= 2000);
