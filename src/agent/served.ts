@@ -35,8 +35,11 @@ const LACKED_ROOM: StopReason[] = ["budget_too_small", "context_full"];
 
 const servedOf = new WeakMap<Session["log"], Served>();
 
-function servedFor({ log }: Session, { endpoint, model }: AgentSettings): Served {
-  const target = JSON.stringify([endpoint.provider, endpoint.url, model]);
+const targetOf = ({ endpoint, model }: AgentSettings): string =>
+  JSON.stringify([endpoint.provider, endpoint.url, model]);
+
+function servedFor({ log }: Session, settings: AgentSettings): Served {
+  const target = targetOf(settings);
   const known = servedOf.get(log);
   const served = known?.target === target ? known : { target, isAnswered: false };
   servedOf.set(log, served);
@@ -101,6 +104,8 @@ function warnIfSmall({ host }: Session, served: Served): void {
   served.warnedOf = contextWindow;
   host.onWarning?.(
     `${loader} runs this model with a context window of only ${contextWindow} tokens. ${howToWiden(loader)}`,
+    async () =>
+      served.info?.contextWindow === contextWindow && served.target === targetOf(await host.settings()),
   );
 }
 

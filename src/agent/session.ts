@@ -15,6 +15,7 @@ import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 
 export type Activity = "starting_mcp" | "summarising";
+export type StillHolds = () => boolean | Promise<boolean>;
 
 /** What the editor or the command line provides. */
 export interface Host {
@@ -31,7 +32,8 @@ export interface Host {
   onDelta?(delta: Delta): void;
   /** Says what is taking time between two turns, or with nothing that it is over. */
   onActivity?(activity?: Activity): void;
-  onWarning?(message: string): void;
+  /** Give `stillHolds` for a problem that lasts, so that the warning can go when it is fixed. */
+  onWarning?(message: string, stillHolds?: StillHolds): void;
   /** The first wait before a retry, which then doubles. */
   retryWaitMs?: number;
   /** How long a turn waits for its readings before it shows the last ones with their age. */

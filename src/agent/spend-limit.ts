@@ -9,14 +9,19 @@ export function guardSpending({ host, state }: Session): (settings: AgentSetting
   const warned = new Set<string>();
   const unreportedBefore = state.meter.allowanceUsed().unreported;
 
-  function warn(message: string): void {
-    if (!warned.has(message)) host.onWarning?.(message);
-    warned.add(message);
+  function obstacleTo({ endpoint, model, prices, spendLimit }: AgentSettings): string | undefined {
+    if (spendLimit === undefined) return undefined;
+    const lead = `The spend limit of ${formatDollars(spendLimit)} cannot be enforced:`;
+    if (!priceOf(endpoint.url, model, prices)) return `${lead} the price of ${model} is unknown.`;
+    return state.meter.allowanceUsed(prices).unreported > unreportedBefore
+      ? `${lead} the server does not report the tokens used.`
+      : undefined;
   }
 
-  return ({ endpoint, model, prices, spendLimit }) => {
+  return (settings) => {
+    const { prices, spendLimit } = settings;
     if (spendLimit === undefined) return undefined;
-    const { dollars = 0, unreported, estimated } = state.meter.allowanceUsed(prices);
+    const { dollars = 0, estimated } = state.meter.allowanceUsed(prices);
     const limit = formatDollars(spendLimit);
     if (dollars >= spendLimit) {
       const spent = formatDollars(dollars);
@@ -25,10 +30,14 @@ export function guardSpending({ host, state }: Session): (settings: AgentSetting
         : `Paused at the spend limit of ${limit}, with ${spent} spent. Continuing allows another ${limit}.`;
       return { reason: "spend_limit", message };
     }
-    if (!priceOf(endpoint.url, model, prices))
-      warn(`The spend limit of ${limit} cannot be enforced: the price of ${model} is unknown.`);
-    else if (unreported > unreportedBefore)
-      warn(`The spend limit of ${limit} cannot be enforced: the server does not report the tokens used.`);
+    const obstacle = obstacleTo(settings);
+    if (obstacle && !warned.has(obstacle)) {
+      warned.add(obstacle);
+      host.onWarning?.(obstacle, async () => {
+        const now = await host.settings();
+        return now.endpoint.url === settings.endpoint.url && obstacleTo(now) === obstacle;
+      });
+    }
     return undefined;
   };
 }

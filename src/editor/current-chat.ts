@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { type Chat, openChat } from "../agent/chat";
-import type { Activity, Host } from "../agent/session";
+import type { Activity, Host, StillHolds } from "../agent/session";
 import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
@@ -10,6 +10,7 @@ import { type ChatStore, openChatStore } from "./chat-store";
 import { log } from "./log";
 import { ownWords } from "./log-entries";
 import { readModelSettings } from "./settings";
+import { createWarnings } from "./warnings";
 import { editorWorkspace, openFolders, watchEditor } from "./workspace";
 
 const ACTIVITIES: Record<Activity, string> = {
@@ -32,7 +33,7 @@ export interface CurrentChat {
   failure?: string;
   file: string;
   rows: Rows;
-  warnings: string[];
+  readonly warnings: string[];
   activity?: string;
   onChange: vscode.Event<ChatChange>;
   store: ChatStore;
@@ -66,10 +67,11 @@ export function createCurrentChat(
   /** Closing a chat takes time, in which no task may start in it. */
   let switching: Promise<void> | undefined;
 
-  function warn(message: string): void {
+  const warnings = createWarnings(() => changes.fire({ kind: "state" }));
+
+  function warn(message: string, stillHolds?: StillHolds): void {
     log().warn(ownWords(message));
-    if (!current.warnings.includes(message)) current.warnings.push(message);
-    changes.fire({ kind: "state" });
+    warnings.add(message, stillHolds);
   }
 
   function hostFor(root: string): Host {
@@ -102,7 +104,8 @@ export function createCurrentChat(
   function load(file: string): void {
     const [root] = openFolders();
     const rows = createRows();
-    Object.assign(current, { chat: undefined, failure: undefined, file, rows, warnings: [] });
+    Object.assign(current, { chat: undefined, failure: undefined, file, rows });
+    warnings.clear();
     try {
       current.chat = root === undefined ? undefined : openChat(file, hostFor(root));
       for (const event of current.chat?.events ?? []) rows.fold(event);
@@ -121,7 +124,9 @@ export function createCurrentChat(
   const current: CurrentChat = {
     file: "",
     rows: createRows(),
-    warnings: [],
+    get warnings() {
+      return warnings.all();
+    },
     onChange: changes.event,
     store,
 
@@ -136,11 +141,14 @@ export function createCurrentChat(
 
     async run(task) {
       while (switching) await switching;
-      if (!current.chat) return undefined;
-      current.warnings = [];
-      const running = task(current.chat);
+      const { chat } = current;
+      if (!chat) return undefined;
+      warnings.dropPast();
+      // What is refused during a task is refused because of it.
+      const stillHolds = chat.isBusy() ? () => chat.isBusy() : undefined;
+      const running = task(chat);
       changes.fire({ kind: "state" });
-      const end = await running.catch((error: Error) => void warn(error.message));
+      const end = await running.catch((error: Error) => void warn(error.message, stillHolds));
       changes.fire({ kind: "state" });
       return end;
     },
@@ -148,7 +156,7 @@ export function createCurrentChat(
     answer: (askSeq, approval) => (asking?.seq === askSeq ? asking.resolve(approval) : undefined),
 
     dismissWarnings() {
-      current.warnings = [];
+      warnings.clear();
       changes.fire({ kind: "state" });
     },
   };
