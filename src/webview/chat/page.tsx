@@ -26,6 +26,11 @@ function Page(): VNode | null {
   if (!frame) return null;
   return (
     <div class="chat">
+      {frame.title && (
+        <header class="chat-title" title={frame.title}>
+          {frame.title}
+        </header>
+      )}
       <Log key={chatId} state={state} frame={frame} />
       {composer}
     </div>

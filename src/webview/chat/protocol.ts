@@ -5,6 +5,7 @@ import type { FromComposer, ToComposer } from "./composer/protocol";
 import type { Row, RowDetails } from "./rows";
 
 export interface ChatFrame {
+  title?: string;
   /** What must be done before a task can start. */
   blocker?: { kind: "no_folder" } | { kind: "no_model" } | { kind: "broken"; message: string };
   restricted: boolean;
@@ -76,6 +77,8 @@ export type FromChat =
   | { type: "stop" }
   | { type: "resume" }
   | ({ type: "answer"; askSeq: number } & Approval)
+  /** What the user typed on a question, other than a reason for rejecting. */
+  | { type: "note"; text: string; due: "turn" | "held" }
   | { type: "pin"; target: number; pinned: boolean }
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
