@@ -62,6 +62,26 @@ export function explainError(error: unknown, sdk: Sdk, endpoint: HttpEndpoint, m
   return new ModelError("passing", "The reply was cut off or malformed.");
 }
 
+export interface ServerFailure {
+  of: "connection" | "key";
+  message: string;
+}
+
+/** Nothing for other failures, as a server that keeps no list, or keeps it from this key (403), may still chat. */
+export function explainListFailure(
+  error: Refusal,
+  endpoint: HttpEndpoint,
+  isLate: boolean,
+): ServerFailure | undefined {
+  const { url, key } = endpoint;
+  if (error instanceof ModelError) return { of: "key", message: error.message };
+  if (error.status === 401)
+    return { of: "key", message: `${url} ${key ? "rejected the key" : "needs a key"}.` };
+  if (error.status === 407) return { of: "connection", message: proxyAdvice(endpoint, 407) };
+  if (isLate) return { of: "connection", message: `${url} did not answer in time.` };
+  return error.cause ? { of: "connection", message: explainConnection(error, endpoint).message } : undefined;
+}
+
 /** For an answer that is no stream, such as a web page. */
 export function notAModelServer(response: Response | null | undefined, url: string): ModelError | undefined {
   const type = response?.headers.get("content-type");
@@ -144,8 +164,9 @@ function explainConnection(error: Error, endpoint: HttpEndpoint): ModelError {
   const cause = root.code ?? root.message;
   if (UNREACHABLE.test(cause) && isOtherHost(root, url))
     return new ModelError("fatal", `Cannot reach the proxy for ${url} (${cause}). ${CHECK_PROXY}.`);
+  const named = cause === "ECONNREFUSED" ? `connection refused, ${cause}` : cause;
   return UNREACHABLE.test(cause)
-    ? new ModelError("fatal", `Cannot reach ${url} (${cause}). ${CHECK_URL}, and that the server is running.`)
+    ? new ModelError("fatal", `Cannot reach ${url} (${named}). ${CHECK_URL}, and that the server is running.`)
     : new ModelError("passing", `The connection to ${url} failed (${cause}).`);
 }
 

@@ -1,4 +1,5 @@
-import type { Endpoint } from "./endpoint";
+import type { Endpoint, HttpEndpoint } from "./endpoint";
+import { explainListFailure, type ServerFailure } from "./errors";
 import {
   type Delta,
   ModelError,
@@ -30,10 +31,27 @@ export async function streamReply(
   signal: AbortSignal,
   onDelta: (delta: Delta) => void = () => undefined,
 ): Promise<ModelReply> {
-  if (/[^\x21-\x7e]/.test(endpoint.key ?? "")) {
-    throw new ModelError("fatal", "The key holds spaces or characters that no key has. Enter it again.");
-  }
+  requireWellFormedKey(endpoint);
   return (await providerOf(endpoint)).streamReply(body, signal, onDelta);
+}
+
+function requireWellFormedKey({ key = "" }: Endpoint): void {
+  if (/[^\x21-\x7e]/.test(key))
+    throw new ModelError("fatal", "The key holds spaces or characters that no key has. Enter it again.");
+}
+
+/** Asks for the list of models, which shows a wrong address or key before a model is chosen. */
+export async function probeServer(
+  endpoint: HttpEndpoint,
+): Promise<{ models: ModelInfo[]; failure?: ServerFailure }> {
+  const provider = await providerOf(endpoint);
+  const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
+  try {
+    requireWellFormedKey(endpoint);
+    return { models: await provider.listModels(signal) };
+  } catch (error) {
+    return { models: [], failure: explainListFailure(error as Error, endpoint, signal.aborted) };
+  }
 }
 
 /** Empty when the server has no list to give. */

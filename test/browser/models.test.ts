@@ -20,9 +20,20 @@ describe("choosing a model, and the meter", function () {
     onCleanup(server.close);
     return Object.assign(server, { onSideRequest: "OK", host: new URL(server.url).host });
   }
-  const settings = () =>
-    JSON.parse(readFileSync(join(ui.workbench.userDataDir, "User/settings.json"), "utf8"));
+  /** The editor rewrites the file in place, so a read may find only a part of it. */
+  const settingsOnce = (holds) =>
+    until(() => {
+      try {
+        const settings = JSON.parse(
+          readFileSync(join(ui.workbench.userDataDir, "User/settings.json"), "utf8"),
+        );
+        return holds(settings) && settings;
+      } catch (error) {
+        if (!(error instanceof SyntaxError)) throw error;
+      }
+    });
   const row = (text) => ui.rows.filter({ hasText: text });
+  const problem = (text) => ui.page.locator(".quick-input-message", { hasText: text });
   const modelButton = (name = "") => ui.chat.getByRole("button", { name: new RegExp(`^Model: ${name}`) });
   async function task(server, text, steps) {
     server.script.push(...steps);
@@ -135,10 +146,20 @@ describe("choosing a model, and the meter", function () {
     await ui.command("Tally: Connect to a Server");
     await ui.pick("Another server, OpenAI-compatible");
     await ui.type("Base URL", gateway.url);
+    await ui.pick("No, it is for another server");
+    await ui.type("API key", "");
+    await problem("needs a key").waitFor();
     await ui.type("API key", "a-mistyped-key-0123456789");
-    await ui.type("Model", "odd");
-    await ui.toast("Not saved.").getByRole("button", { name: "Enter a Key" }).click();
-    await ui.type("API key", GATEWAY_KEY);
+    await problem("rejected the key").waitFor();
+    await ui.page.keyboard.press("Escape");
+    await ui.command("Tally: Set API Key");
+    await ui.page
+      .locator(".quick-input-list .focused", { hasText: `${gateway.host}/v1being set up` })
+      .waitFor();
+    await ui.screenshot("which-server", ["light"]);
+    await ui.pick("being set up");
+    await ui.type(`API key for ${gateway.host}`, GATEWAY_KEY);
+    await ui.pick("<b>Odd</b>");
     await modelButton("odd").waitFor();
     await task(gateway, "And here?", ["Gateway here."]);
 
@@ -150,13 +171,43 @@ describe("choosing a model, and the meter", function () {
       // It was not sent the environment's key while another server was in use.
       await row(`${new URL(ui.server.url).host}gave no list of models`).waitFor();
       await ui.pick(model);
+      if (key === UI_KEY) await ui.pick("Yes, send it");
       await modelButton(model).waitFor();
       await task(server, "Once more.", ["Again."]);
       const sent = new Set(server.requests.map(({ headers }) => headers.authorization));
       assert.deepEqual([...sent], [`Bearer ${key}`]);
     }
-    assert.equal(settings()["tally.servers"].length, 3);
-    assert.doesNotMatch(JSON.stringify(settings()), /made-up-key/);
+    const saved = await settingsOnce((settings) => settings["tally.servers"].length === 3);
+    assert.doesNotMatch(JSON.stringify(saved), /made-up-key/);
+  });
+
+  it("does not put the environment's key in the place of a removed one, and replaces the key of a server not in use", async () => {
+    await ui.send("/model odd", []);
+    await row("<b>Odd</b>").waitFor();
+    assert.equal(await row(LOCAL_MODEL).count(), 0);
+    await ui.pick("<b>Odd</b>");
+    await modelButton("odd").waitFor();
+    await until(async () => (await ui.chat.getByLabel("Message").inputValue()) === "");
+    await ui.command("Notifications: Clear All Notifications");
+    await ui.command("Tally: Remove API Key");
+    await ui.toast("Removed the key").waitFor();
+    await ui.send("Anyone?", []);
+    await ui.chat
+      .locator(".end")
+      .getByText(/needs a key/)
+      .waitFor();
+
+    await modelButton().click();
+    await ui.pick("claude-sonnet-5-6");
+    await ui.pick("Yes, send it");
+    await modelButton("claude-sonnet-5-6").waitFor();
+    const before = gateway.requests.length;
+    await ui.command("Tally: Set API Key");
+    await row("in use").waitFor();
+    await ui.pick(gateway.host);
+    await ui.type(`API key for ${gateway.host}`, GATEWAY_KEY);
+    await until(() => gateway.requests.length === before + 1);
+    await modelButton("claude-sonnet-5-6").waitFor();
   });
 
   it("shows a model's name as text, and can forget a server that no longer answers", async () => {
@@ -170,7 +221,7 @@ describe("choosing a model, and the meter", function () {
     await ui.screenshot("picker", ["light"]);
     await ui.pick("gave no list of models");
     await ui.pick("Forget this server");
-    await until(() => settings()["tally.servers"].length === 2);
+    await settingsOnce((settings) => settings["tally.servers"].length === 2);
   });
 
   it("goes on with a model of the editor's, whose turn the inspector and the audit verify", async () => {
@@ -201,7 +252,7 @@ describe("choosing a model, and the meter", function () {
     await ui.page.keyboard.press("Enter");
     await ui.chat.getByRole("button", { name: "Approval mode: edits" }).waitFor();
     await until(ui.isFocusInComposer);
-    await until(() => settings()["tally.approvalMode"] === "edits");
+    await settingsOnce((settings) => settings["tally.approvalMode"] === "edits");
     await assertAccessible(ui.chat, ["light"]);
   });
 });

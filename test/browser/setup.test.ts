@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { call, calls, run } from "../support/model-server";
+import { call, calls, run, startModelServer } from "../support/model-server";
 import { cleanUp, copyExample, until } from "../support/scratch";
 import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
 describe("a first run, with no model and in Restricted Mode", function () {
   this.timeout(2 * UI_TIMEOUT_MS);
   let ui, folder;
+  const problem = (text) => ui.page.locator(".quick-input-message", { hasText: text });
+  const button = (name) => ui.page.locator(".quick-input-titlebar").getByRole("button", { name });
+  const keyTitle = () => `API key for ${new URL(ui.server.url).host}`;
 
   before(async () => {
     folder = copyExample("cart");
@@ -43,22 +46,43 @@ describe("a first run, with no model and in Restricted Mode", function () {
     await (await ui.panel("audit")).getByText("No drift").waitFor();
   });
 
-  it("tests a key at once, and does not keep a wrong one", async () => {
+  it("assumes no server for a key", async () => {
+    await ui.command("Tally: Set API Key");
+    await ui.page.locator(".quick-input-title", { hasText: "Connect to a server" }).waitFor();
+    await ui.page.keyboard.press("Escape");
+  });
+
+  it("names a refused connection before it asks for a key, and lets the URL be corrected", async () => {
+    const closed = await startModelServer();
+    await closed.close();
     await ui.click("Connect a model");
     await ui.pick("Another server, Anthropic-compatible");
+    await ui.type("Base URL", "localhost");
+    await problem("must start with http://").waitFor();
+    await ui.type("Base URL", closed.url);
+    await problem("connection refused").waitFor();
+    await ui.screenshot("refused", ["light"]);
+    await button("Go on anyway").click();
+    await button(/^Back/).click();
+    await until(async () => (await ui.page.locator(".quick-input-box input").inputValue()) === closed.url);
     await ui.type("Base URL", `${ui.server.url}/v1/`);
-    await ui.type("API key", "a-wrong-key-0123456789");
+  });
+
+  it("names a wrong key at once, and does not keep it", async () => {
+    await ui.type(keyTitle(), "a-wrong-key-0123456789");
+    await problem("rejected the key").waitFor();
+    await ui.screenshot("wrong-key", ["light"]);
+    await button("Go on anyway").click();
     await ui.type("Model", "scripted");
-    await ui.toast(/Not saved\..*rejected the key/).waitFor();
+    const toast = ui.toast(/Not saved\..*rejected the key.*Set API Key/);
+    await toast.getByRole("button", { name: "Change the URL" }).waitFor();
     await ui.chat.getByText("No model is set up").waitFor();
     await ui.command("Notifications: Clear All Notifications");
   });
 
-  it("connects with the right key and a model from the server's list", async () => {
-    await ui.click("Connect a model");
-    await ui.pick("Another server, Anthropic-compatible");
-    await ui.type("Base URL", ui.server.url);
-    await ui.type("API key", UI_KEY);
+  it("then asks for that server's key in Set API Key, and connects with a model from its list", async () => {
+    await ui.command("Tally: Set API Key");
+    await ui.type(keyTitle(), UI_KEY);
     await ui.pick("scripted");
     await ui.toast("Tally is connected: scripted answered.").waitFor();
     await ui.chat.getByText("No model is set up").waitFor({ state: "detached" });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { normalizeBaseUrl } from "../../src/models/endpoint";
 import { findLocalServers } from "../../src/models/local-servers";
-import { describeModel, listModels } from "../../src/models/provider";
+import { describeModel, listModels, probeServer } from "../../src/models/provider";
 import { startModelServer } from "../support/model-server";
 import { cleanUp, onCleanup } from "../support/scratch";
 
@@ -19,6 +19,43 @@ async function serve(pages, options = {}) {
   const server = await startModelServer([], { pages, ...options });
   onCleanup(server.close);
   return server;
+}
+
+for (const provider of ["anthropic", "openai"]) {
+  describe(`a first look at a server, as ${provider}`, () => {
+    afterEach(cleanUp);
+    const probe = ({ url }, key) => probeServer({ provider, url: normalizeBaseUrl(url, provider), key });
+
+    it("names a refused connection", async () => {
+      const server = await serve({});
+      await server.close();
+      const { failure } = await probe(server);
+      assert.equal(failure.of, "connection");
+      assert.match(failure.message, /connection refused/);
+    });
+
+    it("names a missing, wrong or malformed key without repeating it", async () => {
+      const server = await serve({}, { key: "right" });
+      for (const [key, cause] of [
+        [undefined, /needs a key\.$/],
+        ["made-up", /rejected the key\.$/],
+        ["made-up 密钥", /^The key holds spaces/],
+      ]) {
+        const { failure } = await probe(server, key);
+        assert.equal(failure.of, "key");
+        assert.match(failure.message, cause);
+        assert.doesNotMatch(failure.message, /made-up/);
+      }
+      assert.deepEqual(await probe(server, "right"), { models: [{ id: "scripted" }] });
+    });
+
+    it("finds no fault with a server that keeps no list", async () => {
+      assert.deepEqual(await probe(await serve({ "/v1/models": undefined })), {
+        models: [],
+        failure: undefined,
+      });
+    });
+  });
 }
 
 describe("lists of models", () => {

@@ -18,7 +18,7 @@ function withServer(servers: Server[], source: Source, model: string): Server[] 
 }
 
 /** Those remembered, and first the one in use, which may have been set by hand. */
-export function knownServers(settings: AgentSettings | undefined): Server[] {
+export function knownServers(settings: Pick<AgentSettings, "endpoint" | "model"> | undefined): Server[] {
   const servers = rememberedServers();
   return settings && isSetUp(settings.endpoint)
     ? withServer(servers, settings.endpoint, settings.model)

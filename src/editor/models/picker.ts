@@ -15,6 +15,7 @@ import {
   validSettings,
 } from "../settings";
 import { isSameSource, knownServers, serverName, type Source, useModel } from "./choice";
+import { settleSharedKey, withoutSharedKey } from "./keys";
 import { EDITOR_SOURCE, listEditorModels } from "./language-models";
 import { marked, pickFrom, SEPARATOR } from "./quick-pick";
 
@@ -30,8 +31,8 @@ interface Item extends vscode.QuickPickItem {
   act?(): unknown;
 }
 
-/** Offers the models of each connected server and of the editor, as their lists arrive. */
-export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
+/** Offers the models of each connected server and of the editor, as their lists arrive. False if nothing was picked. */
+export async function pickModel(secrets: vscode.SecretStorage, filter = ""): Promise<boolean> {
   // Choosing a model may be how the user mends the settings.
   const settings = await validSettings(secrets);
   const inUse = settings && isSetUp(settings.endpoint) ? settings : undefined;
@@ -62,9 +63,9 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
     list.busy = true;
     void askEditor();
     for (const offer of fromServers) {
-      // That variable does not say which server its key is for, so a mere look at another must not send it.
+      // A mere look at another server must not send it the environment's key.
       const isInUse = inUse && isSameSource(inUse.endpoint, offer.source);
-      void endpointFor(secrets, offer.source, isInUse ? process.env : { ...process.env, TALLY_API_KEY: "" })
+      void endpointFor(secrets, offer.source, isInUse ? process.env : withoutSharedKey())
         .then((endpoint) => listModels(endpoint, undefined, closed.signal))
         .catch(() => [])
         .then((models) => show(offer, models));
@@ -74,9 +75,11 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<void> {
   const texts = {
     title: vscode.l10n.t("Choose a model"),
     placeholder: vscode.l10n.t("The chat goes on with it from the next turn"),
+    value: filter,
   };
   const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
   await picked?.act?.();
+  return picked !== undefined;
 }
 
 function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
@@ -105,7 +108,7 @@ function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse
     key: JSON.stringify([source.provider, source.url, model.id]),
     ...marked(model.name || model.id, model.id === chosen),
     description: describeModel(model, serverName(source)),
-    act: () => useModel(secrets, source, model),
+    act: () => switchTo(secrets, source, model, chosen !== undefined),
   }));
   if (models?.length === 0 && source.provider !== "editor") {
     items.push({
@@ -118,8 +121,29 @@ function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse
   return items.length > 0 ? [SEPARATOR, ...items] : [];
 }
 
+async function switchTo(
+  secrets: vscode.SecretStorage,
+  source: Source,
+  model: ModelInfo,
+  isInUse: boolean,
+): Promise<void> {
+  const { provider = "anthropic", url } = source;
+  if (isInUse || provider === "editor" || (await settleSharedKey(secrets, { provider, url })))
+    await useModel(secrets, source, model);
+}
+
+export async function pickAmong(models: ModelInfo[]): Promise<ModelInfo | undefined> {
+  const items = models.map((model) => ({
+    model,
+    label: plainText(model.name || model.id),
+    description: describeModel(model),
+  }));
+  const options = { title: vscode.l10n.t("Model"), matchOnDescription: true, ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(items, options))?.model;
+}
+
 /** The editor leaves out the separators of a filtered list, so each model names its server. */
-export function describeModel({ id, name, contextWindow }: ModelInfo, server?: string): string {
+function describeModel({ id, name, contextWindow }: ModelInfo, server?: string): string {
   const parts = [
     name && name !== id && id,
     contextWindow && vscode.l10n.t("{0} tokens", roundedCount(contextWindow)),
@@ -142,7 +166,7 @@ async function withoutList(secrets: vscode.SecretStorage, source: Source, isInUs
     await secrets.delete(secretName(source.url));
   } else if (picked) {
     const id = await askForModelId();
-    if (id) await useModel(secrets, source, { id });
+    if (id) await switchTo(secrets, source, { id }, isInUse);
   }
 }
 

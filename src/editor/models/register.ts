@@ -3,9 +3,10 @@ import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { showError } from "../plain-text";
 import { pickApprovalMode } from "./approval-mode";
-import { connectServer, removeApiKey, setApiKey } from "./connect";
+import { connectServer, setApiKey } from "./connect";
 import { setPrice, setSpendLimit } from "./costs";
 import { feedModelParts } from "./feed";
+import { removeApiKey } from "./keys";
 import { pickModel } from "./picker";
 
 export function registerModels(
@@ -14,7 +15,7 @@ export function registerModels(
   page: ChatPage,
 ): void {
   const commands = {
-    pickModel: () => pickModel(secrets),
+    pickModel: (filter: unknown) => pickModel(secrets, typeof filter === "string" ? filter : ""),
     pickApprovalMode,
     setPrice: () => setPrice(secrets, current),
     setSpendLimit: () => setSpendLimit(secrets),
@@ -26,7 +27,7 @@ export function registerModels(
     feedModelParts(secrets, current, page),
     // The editor shows a command's failure only if it was run from the palette.
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`tally.${name}`, () => run().catch(showError)),
+      vscode.commands.registerCommand(`tally.${name}`, (given: unknown) => run(given).catch(showError)),
     ),
   );
 }
