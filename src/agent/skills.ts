@@ -1,20 +1,19 @@
 import { type Catalog, catalogBudget, catalogNews, isForModel } from "../skills/catalog";
 import { instructionsFor, versionOf } from "../skills/instructions";
 import { skillNamed } from "../skills/search";
-import { isReserved, type Skill, slashName, slashSkills, whyNotOffered } from "../skills/skill";
-import { similarity } from "../text/closest";
+import { isReserved, type Skill, slashSkills, whyNotOffered } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote, quoteWhole } from "../text/quote";
 import { InputError } from "./input-error";
 import { logReadings } from "./observe";
 import { currentSettings, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { checkUnknownSlash } from "./unknown-slash";
 import { currentWindow } from "./window";
 
 const SLASH_COMMAND = /^\s*\/([^\s/]*)(\s|$)/;
-const MAX_SUGGESTIONS = 10;
 
-/** Before a message is logged. Returns what to do once it is, if the message names a skill. */
+/** Before a message is logged. Returns what to do once it is, if the message starts with `/name`. */
 export async function prepareInvocation(
   session: Session,
   settings: AgentSettings,
@@ -26,7 +25,10 @@ export async function prepareInvocation(
   const given = message.slice(command.length).trim();
   const skills = await session.skills.scan(settings.skills);
   const skill = skillNamed(skills, typed);
-  if (!skill) return void refuseSlip(typed, given, slashSkills(skills), session.state.status.task.turn === 0);
+  if (!skill) {
+    const warning = checkUnknownSlash(typed, given, slashSkills(skills));
+    return warning === undefined ? undefined : () => session.host.onWarning?.(warning);
+  }
   const why =
     whyNotOffered(skill) ??
     (!skill.userInvocable && "It has user-invocable: false, and is for the model alone.");
@@ -43,23 +45,6 @@ export async function prepareInvocation(
   });
   const firstLine = `The user started the skill ${quoteWhole(skill.name)}.`;
   return () => notify(session, "skill", `${firstLine}\n${text}`, { skill: versionOf(skill) });
-}
-
-/** "/login returns 500" is an ordinary message. A near miss of a skill's name, or a bare start of one, is not. */
-function refuseSlip(typed: string, given: string, skills: Skill[], opensChat: boolean): void {
-  const isBare = given === "";
-  const near = skills.filter(
-    ({ name }) => similarity(typed, name) >= 0.66 || (isBare && name.startsWith(typed.toLowerCase())),
-  );
-  if (near.length === 0 && !(isBare && opensChat)) return;
-  const names = (near.length > 0 ? near : skills).map(({ name, argumentHint }) =>
-    [`/${slashName(name)}`, argumentHint?.slice(0, 80)].filter(Boolean).join(" "),
-  );
-  const more = names.length > MAX_SUGGESTIONS ? ` and ${names.length - MAX_SUGGESTIONS} more` : "";
-  const offer = names.length > 0 ? ` Try ${names.slice(0, MAX_SUGGESTIONS).join(", ")}${more}.` : "";
-  throw new InputError(
-    `${typed ? `There is no skill ${quote(typed)}.` : "Name a skill."}${offer} To send the message as it is, put its first word in quotes.`,
-  );
 }
 
 /** For each scan, the catalog that was found to be up to date with it. */

@@ -7,13 +7,16 @@ const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.
  * Runs a command that the chat's page asked for. When its list closes, the editor gives the focus to the open file,
  * where the rest of a message would be typed into code.
  */
-export async function runFromChat(command: string): Promise<void> {
+export async function runFromChat(command: string, ...args: unknown[]): Promise<unknown> {
   let hasClickedInFile = false;
   const clicks = vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
     hasClickedInFile ||= kind === vscode.TextEditorSelectionChangeKind.Mouse;
   });
-  await Promise.resolve(vscode.commands.executeCommand(command)).finally(() => void clicks.dispose());
+  const result = await Promise.resolve(vscode.commands.executeCommand(command, ...args)).finally(
+    () => void clicks.dispose(),
+  );
   if (!hasClickedInFile) await showChat();
+  return result;
 }
 
 /** Shows the chat in this file, or a new one. */

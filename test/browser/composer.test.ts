@@ -209,7 +209,7 @@ describe("the message box", function () {
     await mention("Half a thought on @cart", "cart.js");
     await paste("png");
     await hasChips("cart.js", "Image");
-    await ui.command("View: Show Explorer");
+    await ui.hideChat();
     await ui.showChat();
     await holds("Half a thought on @src/cart.js ");
 
@@ -235,6 +235,42 @@ describe("the message box", function () {
     await ui.click("Remove Image");
     await ui.click("Remove cart.js");
     await hasChips();
+  });
+
+  it("sends no slash command to the model, and keeps what was typed", async () => {
+    const before = ui.server.requests.length;
+    await box.fill("/export the notes");
+    await box.press("Enter");
+    await ui.chat.getByRole("alert").getByText("/export takes no text.").waitFor();
+    await holds("/export the notes");
+    await box.fill("/model gpt");
+    await box.press("Enter");
+    await until(async () => (await ui.page.locator(".quick-input-box input").inputValue()) === "gpt");
+    await ui.page.locator(".quick-input-box input").press("Escape");
+    await until(ui.isFocusInComposer);
+    await holds("/model gpt");
+    await ui.chat.getByLabel("Time budget").fill("10m");
+    await box.fill("/nope");
+    await box.press("Enter");
+    await ui.chat.getByText('There is no skill "nope".').waitFor();
+    await holds("/nope");
+    assert.equal(await ui.chat.getByLabel("Time budget").inputValue(), "10m");
+    assert.equal(ui.server.requests.length, before);
+  });
+
+  it("starts what follows /new in a new chat, with a time budget that holds for that task alone", async () => {
+    await ui.chat.getByLabel("Time budget").fill("10m");
+    await box.fill("/New fix the bug");
+    await sendAsItIs("Fixed.");
+    await holds("");
+    const { body, block } = ui.server.requests.at(-1);
+    assert.match(JSON.stringify(body.messages[0]), /fix the bug/);
+    assert.doesNotMatch(lastSent(), /\/New/);
+    assert.match(block, /task running .* of 10m/);
+    assert.equal(await ui.chat.getByLabel("Time budget").inputValue(), "");
+    await box.fill("/etc/hosts is next");
+    await sendAsItIs("Done.");
+    assert.doesNotMatch(ui.server.requests.at(-1).block, /task running .* of 10m/);
   });
 
   it("runs a command of the editor's by its slash name", async () => {
@@ -352,7 +388,8 @@ describe("the message box", function () {
 
   it("fixes a problem before the chat has been opened, and still has the draft", async () => {
     await box.fill("Kept for later.");
-    await ui.command("View: Show Explorer");
+    await ui.command("View: Toggle Primary Side Bar Visibility");
+    await ui.hideChat();
     await Promise.all([ui.page.waitForEvent("load"), ui.command("Developer: Reload Window")]);
     await fileItem("src").waitFor();
     assert.equal(await ui.page.locator("iframe.webview").count(), 0);

@@ -143,6 +143,21 @@ describe("tally run", () => {
     });
   }
 
+  it("refuses a slash command that it does not have, and sends a path", async () => {
+    const { command, server } = await startTally(["Done."]);
+    const send = (prompt) => command(["run", prompt, "--base-url", server.url]);
+    for (const [prompt, said] of [
+      ["/new fix the bug", /leave out --transcript/],
+      ["/model gpt", /use --model/],
+      ["/nope", /no skill "nope"/],
+    ]) {
+      const { code, stderr } = await send(prompt);
+      assert.deepEqual([code, server.requests], [2, []]);
+      assert.match(stderr, said);
+    }
+    assert.equal((await send("/etc/hosts is wrong")).code, 0);
+  });
+
   it("explains itself", async () => {
     const { command } = await startTally();
     for (const [args, code, said] of [

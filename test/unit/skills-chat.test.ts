@@ -407,13 +407,7 @@ describe("skills in a chat", () => {
       const agent = await startAgent({
         files: { ...files, ...skillFiles(".skills", { compact: "Packs", etc: "More" }) },
       });
-      for (const prompt of [
-        "/etc/hosts is broken",
-        "/login returns 500",
-        "/login",
-        "/compact now",
-        "// a comment",
-      ])
+      for (const prompt of ["/etc/hosts is broken", "/login returns 500", "/compact now", "// a comment"])
         await agent.task(["Done."], { prompt });
       assert.equal(timesIn(lastRequest(agent), "BODY"), 0);
     });

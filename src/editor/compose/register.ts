@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
 import { type Chat, compactFocusOf } from "../../agent/chat";
+import { InputError } from "../../agent/input-error";
 import { requireSendable } from "../../agent/user-message";
 import type { Mention } from "../../transcript/attachments";
 import { attachmentsOf } from "../../transcript/user-messages";
 import { EDITOR_COMMANDS } from "../../webview/chat/composer/content";
-import type { MentionOption } from "../../webview/chat/composer/protocol";
+import type { EditorCommand, MentionOption } from "../../webview/chat/composer/protocol";
 import type { FromChat } from "../../webview/chat/protocol";
-import { runFromChat } from "../chat-commands";
+import { runFromChat, switchChat } from "../chat-commands";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft, pastedImage } from "./attach";
@@ -15,6 +16,8 @@ import { createDraft, idOf } from "./draft";
 import { beginEdit, cancelEdit, reuse, rewindForEdit } from "./earlier";
 import { problemsMention, selectionMentions, workspaceProblems } from "./mentions";
 import { createOffers } from "./offers";
+
+type Send = Extract<FromChat, { type: "send" }>;
 
 export function registerComposer(
   context: vscode.ExtensionContext,
@@ -25,21 +28,39 @@ export function registerComposer(
   const draft = createDraft(current, page);
   const offer = createOffers(post);
 
-  async function send(
-    chat: Chat,
-    { text, due, timeBudgetMs }: Extract<FromChat, { type: "send" }>,
-  ): Promise<void> {
+  async function send(chat: Chat, { text, due, timeBudgetMs }: Send): Promise<void> {
     // Attachments mean nothing to a compaction, and stay for the next message.
     const isCommand = compactFocusOf(text) !== undefined;
     const message = isCommand ? { text } : { ...draft.message(), text };
     const edited = isCommand ? undefined : draft.editing();
-    try {
+    requireSendable(message);
+    if (edited !== undefined && !(await rewindForEdit(current, chat, edited))) return;
+    draft.outbox()?.add(message, due, timeBudgetMs);
+    draft.remove(message);
+  }
+
+  /** The text leaves the box only once the command has used it. */
+  async function runWithText(
+    chat: Chat,
+    { name, given }: EditorCommand,
+    { text, timeBudgetMs }: Send,
+  ): Promise<void> {
+    if (name === "model") {
+      if (await runFromChat("tally.pickModel", given)) draft.remove({ text });
+    } else if (name === "new") {
+      const message = { ...draft.message(), text };
       requireSendable(message);
-      if (edited !== undefined && !(await rewindForEdit(current, chat, edited))) return;
-      draft.outbox()?.add(message, due, timeBudgetMs);
+      await switchChat(current);
+      if (!current.chat || current.chat === chat) return;
+      draft.outbox()?.add({ ...message, text: given }, "end", timeBudgetMs);
       draft.remove(message);
-    } finally {
-      post({ type: "sendEnded" });
+    } else {
+      throw new InputError(
+        vscode.l10n.t(
+          "/{0} takes no text. To send the message as it is, put its first word in quotes.",
+          name,
+        ),
+      );
     }
   }
 
@@ -62,7 +83,7 @@ export function registerComposer(
   function inChat(chat: Chat, request: FromChat): unknown {
     switch (request.type) {
       case "send":
-        return send(chat, request);
+        return request.command ? runWithText(chat, request.command, request) : send(chat, request);
       case "findMentions":
         return offer(chat.workspace, request.query, request.isNew);
       case "attach":
@@ -103,8 +124,7 @@ export function registerComposer(
         return known && runFromChat(known.command);
       }
       default:
-        if (current.chat) return inChat(current.chat, request);
-        return request.type === "send" && post({ type: "sendEnded" });
+        return current.chat && inChat(current.chat, request);
     }
   }
 
@@ -114,6 +134,7 @@ export function registerComposer(
     } catch (error) {
       draft.report((error as Error).message);
     }
+    if (request.type === "send") post({ type: "sendEnded" });
   });
   registerComposeCommands(context, current, draft, async () => {
     await vscode.commands.executeCommand("tally.chat.focus");
@@ -126,6 +147,7 @@ export function registerComposer(
       (event) => event.affectsConfiguration("tally") && draft.report(undefined),
     ),
     current.onChange(({ event }) => {
+      if (event?.type === "user" && event.timeBudgetMs) post({ type: "budgetTaken" });
       if (event?.type === "rewind" && current.chat && draft.isEmpty())
         void reuse(current.chat, draft, event.to);
     }),

@@ -35,22 +35,25 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
   // A key pressed twice must not send twice.
   const isSending = useRef(false);
   useMessage("sendEnded", () => (isSending.current = false));
+  useMessage("budgetTaken", () => changeBudget(""));
 
   const hasContent = text.trim() !== "" || chips.length > 0;
   const canSend = !!slash.editorCommand || (!!state && !frame.blocker && hasContent);
   function send(due: "turn" | "end"): void {
-    if (slash.editorCommand) {
+    const command = slash.editorCommand;
+    if (command && !command.given) {
       box.setText("");
-      return post({ type: "runCommand", name: slash.editorCommand });
+      return post({ type: "runCommand", name: command.name });
     }
-    const timeBudgetMs = parseDuration(budget);
+    // The field is hidden during a task.
+    const timeBudgetMs = frame.busy ? undefined : parseDuration(budget);
     const isBad = budget.trim() !== "" && !timeBudgetMs && !frame.busy;
     setBudgetBad(isBad);
     if (!canSend || isBad || isSending.current) return;
     // Send turns into Stop, which must not be left with the focus.
     box.focus();
     isSending.current = true;
-    void pasting.current.then(() => post({ type: "send", text, due, timeBudgetMs }));
+    void pasting.current.then(() => post({ type: "send", text, due, timeBudgetMs, command }));
   }
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key === "Escape" && isEditing && !isComposing(event)) post({ type: "cancelEdit" });

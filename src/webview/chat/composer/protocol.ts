@@ -23,6 +23,12 @@ export interface SlashCommand {
   argumentHint?: string;
 }
 
+/** One of `EDITOR_COMMANDS`, with the text that follows its name. */
+export interface EditorCommand {
+  name: string;
+  given: string;
+}
+
 /** A message that waits for the next turn, for the task's end, or for the user. */
 export interface Waiting {
   id: string;
@@ -43,8 +49,8 @@ export interface ComposerState {
 export type FromComposer =
   | { type: "composerReady" }
   | { type: "typed"; text: string }
-  /** `due` counts only while a task is running. */
-  | { type: "send"; text: string; due: "turn" | "end"; timeBudgetMs?: number }
+  /** `due` counts only while a task is running. `command` is set if `text` is one, with words after it. */
+  | { type: "send"; text: string; due: "turn" | "end"; timeBudgetMs?: number; command?: EditorCommand }
   | { type: "runCommand"; name: string }
   /** `isNew` is set for the first query after an `@`. */
   | { type: "findMentions"; query: string; isNew: boolean }
@@ -78,6 +84,8 @@ export type ToComposer =
   | { type: "accepted"; text: string }
   /** Follows every `send`, accepted or not. */
   | { type: "sendEnded" }
+  /** A task has begun with the time budget, which holds for no other. */
+  | { type: "budgetTaken" }
   | { type: "focusBox" }
   | { type: "imageData"; id: string; data: string }
   /** The skills that can be started, and the chat's own commands. */

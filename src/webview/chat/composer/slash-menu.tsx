@@ -5,7 +5,7 @@ import { visible } from "../../../text/visible";
 import { post, useMessage } from "../host";
 import { EDITOR_COMMANDS } from "./content";
 import type { Completion } from "./menu";
-import type { SlashCommand } from "./protocol";
+import type { EditorCommand, SlashCommand } from "./protocol";
 import { matchCommands } from "./slash-matches";
 
 const MAX_SHOWN = 50;
@@ -14,18 +14,19 @@ export interface Slash {
   completion?: Completion;
   /** What the command that has been chosen takes. */
   usage?: VNode;
-  /** Set if the whole text is a command of the editor's, and not a message. */
-  editorCommand?: string;
+  /** Set if the text is a command of the editor's, and not a message. */
+  editorCommand?: EditorCommand;
 }
 
 /** Completes `/name` at the start of `text`. */
 export function useSlash(text: string, setText: (text: string) => void): Slash {
-  const [, typed, space] = /^\s*\/([^\s/]*)(\s|$)/.exec(text) ?? [];
+  const [start = "", typed, space] = /^\s*\/([^\s/]*)(\s|$)/.exec(text) ?? [];
   const offered = useCommands(typed !== undefined);
   if (typed === undefined) return {};
   const own = EDITOR_COMMANDS.filter(({ name }) => !offered.some((each) => each.name.toLowerCase() === name));
   const commands: SlashCommand[] = [...offered, ...own];
-  const editorCommand = own.find(({ name }) => `/${name}` === text.trim())?.name;
+  const named = own.find(({ name }) => name === typed.toLowerCase());
+  const editorCommand = named && { name: named.name, given: text.slice(start.length).trim() };
   if (space) {
     const chosen = offered.find(({ name }) => name === typed);
     return { editorCommand, usage: chosen && <Usage command={chosen} /> };
