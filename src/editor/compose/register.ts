@@ -84,6 +84,8 @@ export function registerComposer(
     switch (request.type) {
       case "send":
         return request.command ? runWithText(chat, request.command, request) : send(chat, request);
+      case "note":
+        return draft.outbox()?.add({ text: request.text }, request.due);
       case "findMentions":
         return offer(chat.workspace, request.query, request.isNew);
       case "attach":
