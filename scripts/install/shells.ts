@@ -2,9 +2,13 @@ import { join } from "node:path";
 import { findProgram } from "../system/programs";
 import { ensureCondaPackage } from "./conda";
 
-const PACKAGES = { zsh: "zsh", pwsh: "powershell" };
+const PACKAGES = {
+  zsh: "zsh",
+  pwsh: "powershell",
+  ...(process.platform === "linux" && { setfattr: "attr" }),
+};
 
-/** The folders to add to PATH so that it has zsh and PowerShell. */
+/** The folders to add to PATH so that it has zsh and PowerShell, and on Linux setfattr and getfattr. */
 export async function ensureShells(): Promise<string[]> {
   if (process.platform === "win32") throw new Error("zsh has no Windows build. Run this command under WSL.");
   const folders = [];

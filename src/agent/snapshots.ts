@@ -1,6 +1,8 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { sha256 } from "../text/hash";
 import { quote } from "../text/quote";
 import { ToolError } from "../tools/tool";
@@ -43,9 +45,21 @@ export async function recordWrite(
   write: Pick<EventOf<"snapshot">, "file" | "path" | "callId" | "edits" | "loses" | "regains">,
 ): Promise<number> {
   const hashes = await storeVersions(log.file, before, after);
-  const stats = await fs.stat(write.file).catch(() => undefined);
+  const mode = await modeOf(write.file);
   const folder = after && outermostMissing(dirname(write.file));
-  return log.append({ type: "snapshot", ...write, ...hashes, folder, mode: stats && stats.mode & 0o777 }).seq;
+  return log.append({ type: "snapshot", ...write, ...hashes, folder, mode }).seq;
+}
+
+/** The mode to restore the file with if it is deleted, which takes its ACL with it. */
+async function modeOf(file: string): Promise<number | undefined> {
+  const stats = await fs.stat(file).catch(() => undefined);
+  if (!stats) return undefined;
+  const mode = stats.mode & 0o777;
+  const groupOnly = mode & 0o070 & ~(mode << 3);
+  if (!groupOnly || process.platform !== "linux") return mode;
+  // Under an ACL, which ls marks with "+", the group's bits are the most that any named user has.
+  const listed = await promisify(execFile)("/bin/ls", ["-ld", file], { env: {} }).catch(() => undefined);
+  return listed?.stdout[10] === "+" ? mode & ~groupOnly : mode;
 }
 
 async function storeVersions(

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { access, constants, readFile } from "node:fs/promises";
 import { decodeText, encodeText, type TextFormat } from "./encoding";
-import { unlessMissing, writeAtomically } from "./files";
+import { unlessMissing, writeAtomically, writeInPlace } from "./files";
 import type { OpenDocument, Workspace } from "./workspace";
 
 /** Up to this size, the four trips of a read through the thread pool cost more than the work. */
@@ -76,7 +76,15 @@ export async function replaceContent(
   if (text !== undefined && (document?.isDirty || document?.isInFront)) {
     // The editor would take the edit, and only then find that it cannot save it.
     await access(file, constants.W_OK).catch(unlessMissing);
-    return document.replace(text, signal);
+    const saved = await readBytes(file).catch(unlessMissing);
+    return document.replace(text, signal).catch(async (error: unknown) => {
+      // The editor empties a file before it saves it, so on a full disk only the start of the new text is left.
+      const left = await readBytes(file).catch(unlessMissing);
+      const isCutShort = left && left.length < bytes.length && left.equals(bytes.subarray(0, left.length));
+      if (saved && isCutShort && !left.equals(saved) && !(error instanceof WriteConflict))
+        writeInPlace(file, saved);
+      throw error;
+    });
   }
   // Only the document in front can be saved with no formatter. A clean one reloads, which can be undone too.
   await writeAtomically(file, bytes);

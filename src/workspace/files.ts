@@ -1,7 +1,19 @@
+import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { readdirSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
+import { promisify } from "node:util";
 import { decodeText } from "./encoding";
 
 /** The largest file that is loaded whole, to be edited, searched or paged by lines. */
@@ -9,6 +21,12 @@ export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 /** From a folder that takes no new file, or a file that is mounted by itself, as in a container. */
 const BARS_RENAMING = ["EACCES", "EPERM", "EROFS", "EBUSY"];
+
+/** Node has no call for ACLs or extended attributes. With these flags, `cp` copies them with the mode and the owner. */
+const ATTRIBUTE_FLAGS: Partial<Record<NodeJS.Platform, string[]>> = {
+  linux: ["--attributes-only", "--preserve=mode,ownership,xattr"],
+  darwin: ["-p"],
+};
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
@@ -51,8 +69,8 @@ export async function readTypedFile(file: string, maxBytes: number): Promise<str
 }
 
 /**
- * Replaces the content in one step, so that a crash leaves the old file or the new, with its mode. Where that would
- * part the file from its other names or its owner, or the system bars it, the file is written in place.
+ * Replaces the content in one step, so that a crash leaves the old file or the new. Where a new file could not have
+ * the old one's other names, owner, ACL or attributes, or the system bars it, the file is written in place.
  */
 export async function writeAtomically(file: string, bytes: Buffer): Promise<void> {
   const old = await fs.lstat(file).catch(() => undefined);
@@ -60,28 +78,74 @@ export async function writeAtomically(file: string, bytes: Buffer): Promise<void
   // A rename would succeed on a read-only file.
   if (old) await fs.access(file, fs.constants.W_OK);
   else await fs.mkdir(path.dirname(file), { recursive: true });
-  if ((old && old.nlink > 1) || !(await renameOver(file, bytes, old)))
-    await fs.writeFile(file, bytes, { flush: true });
+  if (!(await renameOver(file, bytes, old))) writeInPlace(file, bytes);
 }
 
-/** Returns whether it did. */
+/** Returns whether it did. Even where it does not, writing the copy finds a full disk before the file is touched. */
 async function renameOver(file: string, bytes: Buffer, old: Stats | undefined): Promise<boolean> {
   const temporary = path.join(path.dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
+  let handle: fs.FileHandle | undefined;
   try {
-    await fs.writeFile(temporary, bytes, { flag: "wx", flush: true, mode: old?.mode });
-    if (old) {
-      await fs.chown(temporary, old.uid, old.gid).catch(() => undefined);
-      const { uid, gid } = await fs.stat(temporary);
-      if (uid !== old.uid || gid !== old.gid) return false;
-      await fs.chmod(temporary, old.mode);
-    }
+    handle = await fs.open(temporary, "wx", old && 0o600);
+    const isFit = !old || (old.nlink === 1 && (await copyAttributes(file, temporary, old)));
+    // macOS's cp copies the content too.
+    await handle.truncate();
+    await handle.writeFile(bytes);
+    await handle.sync();
+    if (!isFit) return false;
+    // Writing clears the set-user-ID bit.
+    if (old) await handle.chmod(old.mode);
+    await handle.close();
     await fs.rename(temporary, file);
     return true;
   } catch (error) {
     if (old && BARS_RENAMING.includes(errorCode(error) ?? "")) return false;
     throw error;
   } finally {
+    await handle?.close();
     await fs.unlink(temporary).catch(() => undefined);
+  }
+}
+
+/** Returns whether all were copied. */
+async function copyAttributes(from: string, to: string, old: Stats): Promise<boolean> {
+  const flags = ATTRIBUTE_FLAGS[process.platform];
+  const copied =
+    flags &&
+    (await promisify(execFile)("/bin/cp", [...flags, "--", from, to], { env: {} }).catch(() => undefined));
+  // cp does not fail for an owner that it may not set.
+  const { uid, gid } = await fs.stat(to);
+  if (copied && uid === old.uid && gid === old.gid) return true;
+  await fs.chmod(to, 0o600);
+  return false;
+}
+
+/** Puts the old bytes back if it fails. It is synchronous, to keep short the moment in which a crash leaves a mix. */
+export function writeInPlace(file: string, bytes: Buffer): void {
+  const old = readFileSync(file);
+  try {
+    overwrite(file, bytes);
+  } catch (error) {
+    // The old bytes still have their room on the disk. A size limit may stop this too, but only past the damage.
+    try {
+      overwrite(file, old);
+    } catch {
+      if (!readFileSync(file).equals(old))
+        throw new Error(`The file is now partly written (${(error as Error).message}).`, { cause: error });
+    }
+    throw error;
+  }
+}
+
+/** Never empties the file first, which would give up its room on the disk. */
+function overwrite(file: string, bytes: Buffer): void {
+  const descriptor = openSync(file, "r+");
+  try {
+    writeFileSync(descriptor, bytes);
+    ftruncateSync(descriptor, bytes.length);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }
 

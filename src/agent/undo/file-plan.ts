@@ -41,7 +41,9 @@ export async function planFile(chat: Chat, history: History, writes: [Write, ...
   const { loaded, stats } = await inspect(workspace, file);
   const current = loaded?.bytes;
   const original = await loadVersion(chat.file, oldest.before);
-  const clean = isSame(current, original) ? { content: current } : await takeBack(chat.file, current, writes);
+  const clean = isSame(current, original)
+    ? { content: current }
+    : await takeBack(chat.file, await asIfFinished(chat, current, writes), writes);
   const target = clean ? clean.content : original;
   const unsaved = workspace.editor?.unsaved().includes(file) ?? false;
   const concerns: Record<Concern, boolean> = {
@@ -97,6 +99,25 @@ export async function inspect(
   const loaded = await loadContent(workspace, file);
   if (loaded?.obstacle) throw new Error(`it has unsaved changes, and ${loaded.obstacle}`);
   return { loaded, stats };
+}
+
+/** A crash during a write in place leaves a mix of the two versions, which is nobody else's change. */
+async function asIfFinished({ events, file }: Chat, content: Content, writes: Write[]): Promise<Content> {
+  const last = writes.at(-1);
+  const result =
+    last &&
+    events.find(
+      (event) => event.seq > last.seq && event.type === "tool_result" && event.callId === last.callId,
+    );
+  if (!last || result?.type !== "tool_result" || result.failure !== "interrupted") return content;
+  const [before, after] = [await loadVersion(file, last.before), await loadVersion(file, last.after)];
+  const isMix =
+    before &&
+    after &&
+    content &&
+    content.length >= before.length &&
+    content.every((byte, at) => byte === before[at] || byte === after[at]);
+  return isMix ? after : content;
 }
 
 /** Returns nothing if that would lose a change that someone else made after any of the writes. */
