@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Records } from "../context/records";
 import { quote } from "../text/quote";
 import { attachmentsOf } from "../transcript/user-messages";
-import { requireNoElision } from "./elision";
+import { requireNoElision, requireNoLargeCut } from "./elision";
 import { loadText, targetOf, type TextFile } from "./file-access";
 import { withLf, withLineEndsOf } from "./replace-text";
 import { saveChange } from "./save-change";
@@ -12,13 +12,18 @@ export const writeFileTool = defineTool({
   name: "write_file",
   description: "Create a file, or replace the whole of one that you have read. Prefer edit_file for changes.",
   effect: "write",
-  input: z.object({ path: z.string().min(1), content: z.string() }),
+  input: z.object({
+    path: z.string().min(1),
+    content: z.string(),
+    confirm_cut: z.boolean().optional().describe("Only when a refusal tells you to."),
+  }),
 
-  async run({ path, content }, context) {
+  async run({ path, content, confirm_cut }, context) {
     const target = targetOf(context.workspace, path);
     const name = quote(target.path, 300);
     const old = await loadText(context.workspace, target);
     if (old) requireSafeOverwrite(target.path, old, content, context);
+    if (old && !confirm_cut) requireNoLargeCut(old.text, content);
     // A file keeps the byte order mark that it has, and gets no second one.
     const body = old ? content.replace(/^\uFEFF/, "") : content;
     const text = await withLineEndsOf(old?.text ?? "", body);
