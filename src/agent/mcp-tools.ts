@@ -56,10 +56,14 @@ export function hideMcpSecrets({ host, log }: Session): void {
   for (const secret of host.mcp?.secrets() ?? []) log.hide(secret);
 }
 
-function warningAbout({ definition: { id, source }, state, problem }: McpServer): string | undefined {
+function warningAbout({
+  definition: { id, source, wantsSandbox },
+  state,
+  problem,
+}: McpServer): string | undefined {
   switch (state) {
     case "needs approval":
-      return `The MCP server "${id}" in ${source} was not started, as it needs your approval. ${HOW_TO_MANAGE}`;
+      return `The MCP server "${id}" in ${source} was not started, as it needs your approval${wantsSandbox ? " to run without the sandbox that it asks for" : ""}. ${HOW_TO_MANAGE}`;
     case "needs input":
       return `The MCP server "${id}" in ${source} was not started, as one of its inputs got no answer.`;
     case "starting":

@@ -50,7 +50,7 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
     if (isTimeout(error)) return `It did not answer within ${formatDuration(startMs)}.`;
     if (error.name.endsWith("ZodError") || error instanceof SyntaxError)
       return "Its answer is not valid MCP.";
-    return explainHttp(error) ?? error.message;
+    return explainHttp(error, link) ?? error.message;
   }
   const explained = (error: Error): never => {
     throw new Error(explain(error));

@@ -16,10 +16,14 @@ export interface Definition extends Recipe {
   file?: string;
   /** Where it is defined, for people. */
   source: string;
-  /** The workspace folder that defines it. The user's own servers have none, and need no approval. */
+  /** The workspace folder that defines it. The user's own servers have none. */
   root?: string;
+  /** What the user's answer about it is stored under. Missing if it needs no approval. */
+  approvalScope?: string;
   /** Changes with anything that an approval covers. */
   sha256: string;
+  /** Tells it from any other server, and from another program under its name. */
+  fingerprint: string;
 }
 
 export interface Problem {
@@ -88,8 +92,12 @@ export async function readDefinitions(
 }
 
 function define(name: string, from: Source, recipe: Recipe, earlier: Definition[]): Definition {
-  const { summary, inputs } = recipe;
-  if (from.root && (summary.length > MAX_SUMMARY.length || summary.split("\n").length > MAX_SUMMARY.lines)) {
+  const { summary, inputs, wantsSandbox } = recipe;
+  const approvalScope = from.root ?? (wantsSandbox ? (from.file ?? SETTING) : undefined);
+  if (
+    approvalScope &&
+    (summary.length > MAX_SUMMARY.length || summary.split("\n").length > MAX_SUMMARY.lines)
+  ) {
     throw new Error(
       `It is too long to show for approval (over ${MAX_SUMMARY.length} characters or ${MAX_SUMMARY.lines} lines). Shorten it.`,
     );
@@ -99,5 +107,11 @@ function define(name: string, from: Source, recipe: Recipe, earlier: Definition[
     from.file ?? "",
     earlier.map((each) => each.id),
   );
-  return { ...recipe, ...from, name, id, sha256: sha256(JSON.stringify([recipe.launch(), inputs])) };
+  const hash = sha256(JSON.stringify([recipe.launch(), inputs, ...(wantsSandbox ? ["no sandbox"] : [])]));
+  const fingerprint = fingerprintOf(approvalScope, name, hash);
+  return { ...recipe, ...from, name, id, approvalScope, sha256: hash, fingerprint };
+}
+
+export function fingerprintOf(approvalScope: string | undefined, name: string, hash: string): string {
+  return sha256(JSON.stringify([approvalScope, name, hash]));
 }

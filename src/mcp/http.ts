@@ -47,11 +47,13 @@ export function httpTransport({ url, headers }: Remote, link: Link): Transport {
 }
 
 /** A sentence about the server, if the error is one of HTTP. */
-export function explainHttp(error: Error): string | undefined {
+export function explainHttp(error: Error, link: Link): string | undefined {
   if (error instanceof TypeError && error.cause instanceof Error)
     return `It cannot be reached (${(error.cause as NodeJS.ErrnoException).code ?? error.cause.message}). Check that it is running, and its "url".`;
   if (!(error instanceof StreamableHTTPError)) return undefined;
   const { code = 0 } = error;
+  // The reply's body, which the SDK puts after its own words, often names the cause.
+  if (code >= 400) link.log(/endpoint: (.*)/s.exec(error.message)?.[1]?.replace(/\s+/g, " ") ?? "");
   if (code === 401 || code === 403)
     return `It answered HTTP ${code}. Give it a valid token in "headers": Tally cannot sign in with OAuth.`;
   if (code >= 300 && code < 400)

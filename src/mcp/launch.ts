@@ -31,6 +31,8 @@ export interface Recipe {
   summary: string;
   inputs: Input[];
   timeoutMs: number;
+  /** It has VS Code's `sandboxEnabled`. Tally has no sandbox for it, so the user must agree to do without. */
+  wantsSandbox: boolean;
   /** The only tools to offer. */
   only?: string[];
 }
@@ -53,6 +55,7 @@ const entrySchema = z.object({
   timeoutSeconds: z.number().positive().max(3600).default(DEFAULT_TIMEOUT_S),
   tools: z.array(z.string()).optional(),
   disabled: z.boolean().optional(),
+  sandboxEnabled: z.boolean().default(false),
 });
 type Entry = z.infer<typeof entrySchema>;
 
@@ -111,18 +114,21 @@ export async function recipeFor(
     name,
     isSecret(name, value) ? "(a secret from envFile)" : value,
   ]);
+  const wantsSandbox = entry.sandboxEnabled && !!entry.command;
   return {
     launch,
+    wantsSandbox,
     secrets: (answers) => [
       ...secretsIn(launch(answers), fromEnvironment),
       ...[...inputs.values()].flatMap(({ id, password }) => (password && answers?.get(id)) || []),
     ],
-    summary: summaryOf(
-      build(
-        expander((_, whole) => whole),
-        Object.fromEntries(masked),
-      ),
-    ),
+    summary:
+      summaryOf(
+        build(
+          expander((_, whole) => whole),
+          Object.fromEntries(masked),
+        ),
+      ) + (wantsSandbox ? '\nSandbox: none, although it has "sandboxEnabled"' : ""),
     inputs: [...inputs.values()],
     timeoutMs: entry.timeoutSeconds * 1000,
     only: entry.tools?.includes("*") ? undefined : entry.tools,

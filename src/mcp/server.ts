@@ -1,4 +1,3 @@
-import { quote } from "../text/quote";
 import { ToolError } from "../tools/tool";
 import { within } from "../tools/within";
 import { childEnvironment } from "../workspace/environment";
@@ -9,13 +8,13 @@ import type { McpHost } from "./host";
 import type { Keyring } from "./keyring";
 import type { Launch } from "./launch";
 import type { Json } from "./schema";
-import { boundedLog } from "./server-log";
+import { createServerLog } from "./server-log";
 
 export type ServerState =
   "needs approval" | "declined" | "needs input" | "not started" | "starting" | "running" | "failed";
 
 export interface McpServer {
-  /** It may be replaced by one with the same `sha256`. */
+  /** It may be replaced by one with the same fingerprint. */
   definition: Definition;
   state: ServerState;
   /** Why it failed. */
@@ -58,21 +57,13 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
   let hasAsked = false;
   let isClosed = false;
   let restarts = 0;
-  let lastWords = "";
   const note = (line: string): void => host.log(definition.id, line);
-  const log = boundedLog((line) => note((lastWords = line)), keyring.redact);
 
   async function halt(state: ServerState, problem?: string): Promise<void> {
     const connection = attempt?.connection;
     attempt = undefined;
     Object.assign(server, { state, problem });
     await (stopping = Promise.allSettled([stopping, connection?.close()]));
-  }
-
-  function fail(why: string): void {
-    const problem = keyring.redact(why).slice(0, 500);
-    note(problem);
-    void halt("failed", lastWords ? `${problem} It last printed ${quote(lastWords, 200)}.` : problem);
   }
 
   async function ask(again?: "if lacking" | "for inputs"): Promise<void> {
@@ -104,8 +95,14 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
   function begin(): Attempt | undefined {
     if (!launch || isClosed || !isAdmitted(server)) return undefined;
     const chosen = launch;
-    // An attempt that has been given up must not speak for the next.
-    const lose = (why: string): void => (attempt === own ? fail(why) : undefined);
+    const log = createServerLog(note, keyring.redact);
+    function lose(why: string): void {
+      // An attempt that was given up may still report its end while the next one runs.
+      if (attempt !== own) return;
+      const problem = keyring.redact(why).slice(0, 500);
+      note(problem);
+      void halt("failed", problem + log.lastWords());
+    }
     const timer = setTimeout(() => lose("It did not start within 2 minutes."), START_LIMIT_MS).unref();
     async function connect(): Promise<void> {
       const [{ createConnection }] = await Promise.all([import("./connection"), stopping]);
@@ -115,7 +112,7 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
           "Its definition holds a model's key, which Tally gives to no server. Give it a key of its own.",
         );
       const environment = childEnvironment(keyring.holdsModelKey);
-      own.connection = createConnection(chosen, { environment, log, lose }, START_LIMIT_MS);
+      own.connection = createConnection(chosen, { environment, log: log.write, lose }, START_LIMIT_MS);
       await own.connection.open();
       const tools = await own.connection.listTools();
       if (attempt !== own) return;
@@ -128,7 +125,6 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
         .finally(() => clearTimeout(timer)),
     };
     server.state = "starting";
-    lastWords = "";
     return own;
   }
 
@@ -185,6 +181,7 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
       if (server.state !== "running") throw unavailable();
       return async (tool, input) => {
         // Time has passed, if the user was asked about the call.
+        await server.checkApproval();
         const connection = server.state === "running" ? attempt?.connection : undefined;
         if (!connection) throw unavailable();
         const result = await connection.call(tool, input, server.definition.timeoutMs, signal);

@@ -50,8 +50,8 @@ export function createServers(host: McpHost): McpServers {
   }
 
   function serverFor(definition: Definition, earlier: McpServer[]): McpServer {
-    const same = earlier.find(({ definition: known }) =>
-      (["name", "id", "root", "sha256"] as const).every((field) => known[field] === definition[field]),
+    const same = earlier.find(
+      ({ definition: { id, fingerprint } }) => id === definition.id && fingerprint === definition.fingerprint,
     );
     return same ? Object.assign(same, { definition }) : createServer(definition, host, keyring);
   }

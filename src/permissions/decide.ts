@@ -13,6 +13,7 @@ export interface Policy extends Bounds {
   mode: ApprovalMode;
   shellName(): string;
   rules: Rule[];
+  mcpServers?: { id: string; fingerprint: string }[];
   /** The path as a file tool's call gave it, before any link was followed. */
   calledPath?: string;
 }
@@ -21,6 +22,7 @@ export interface Policy extends Bounds {
 export interface Offer {
   effect: Rule["effect"];
   prefixes: string[];
+  server?: Rule["server"];
   /** Whether a prefix, as the user edited it, covers any of this access. */
   fits(prefix: string): boolean;
 }

@@ -6,16 +6,22 @@ import { type Store, userStore } from "./store";
 export interface Rule {
   effect: "run" | "write" | "mcp";
   prefix: string;
+  /** For `mcp`: the fingerprint of the server that it was given for. Without one, the rule covers no call. */
+  server?: string;
 }
 
 function storeOf(name: UserFileName, effects: Rule["effect"][]): Store<Rule> & { effects: Rule["effect"][] } {
   // Strict, since a field that is not understood might have narrowed a rule.
-  const schema = z.strictObject({ effect: z.enum(effects), prefix: z.string().min(1) });
+  const schema = z.strictObject({
+    effect: z.enum(effects),
+    prefix: z.string().min(1),
+    server: z.string().optional(),
+  });
   return { ...userStore(name, schema), effects };
 }
 
-// Two files, as a Tally from before MCP would take the first for damaged if it held such a rule.
-const STORES = [storeOf("permissions.json", ["run", "write"]), storeOf("mcp-tools.json", ["mcp"])];
+const MCP_STORE = storeOf("mcp-tools.json", ["mcp"]);
+const STORES = [storeOf("permissions.json", ["run", "write"]), MCP_STORE];
 
 /** `root` is the workspace's first folder. Rejects, with the cause and the fix, if a file cannot be used. */
 export async function readRules(root: string): Promise<Rule[]> {
@@ -28,6 +34,12 @@ export function addRules(root: string, added: Rule[]): Promise<void> {
 
 export function removeRules(root: string, removed: Rule[]): Promise<void> {
   return change(root, removed, without);
+}
+
+/** Removes them in every workspace, since a server's folder may be part of several. */
+export async function removeServerRules(fingerprint: string): Promise<void> {
+  for (const root of await MCP_STORE.roots())
+    await MCP_STORE.change(root, (rules) => rules.filter(({ server }) => server !== fingerprint));
 }
 
 async function change(

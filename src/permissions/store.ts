@@ -20,8 +20,9 @@ export class StoreError extends Error {
   }
 }
 
-/** What the user has approved, by workspace folder. Both reject, with the cause and the fix, if the file cannot be used. */
+/** What the user has approved, by workspace folder. Each rejects, with the cause and the fix, if the file cannot be used. */
 export interface Store<Entry> {
+  roots(): Promise<string[]>;
   read(root: string): Promise<Entry[]>;
   change(root: string, update: (entries: Entry[]) => Entry[]): Promise<void>;
 }
@@ -54,6 +55,7 @@ export function userStore<Entry>(name: UserFileName, entrySchema: z.ZodType<Entr
   }
 
   return {
+    roots: async () => Object.keys((await load()).workspaces),
     read: async (root) => (await load()).workspaces[root] ?? [],
 
     async change(root, update) {

@@ -182,6 +182,32 @@ describe("approval of MCP servers and calls", function () {
     assert.ok(!existsSync(join(agent.root, "x")) && !existsSync(join(home, ".tally/permissions.json")));
   });
 
+  for (const [name, isOwn] of [
+    ["a workspace's server", false],
+    ["the user's own server", true],
+  ]) {
+    it(`starts ${name} with sandboxEnabled only once the user agrees to do without`, async () => {
+      const answers = isOwn ? [undefined, true] : [true, undefined, true];
+      const agent = await startAsking(answers, { files: {} });
+      const define = (s) =>
+        writeFiles(isOwn ? home : agent.root, {
+          [isOwn ? ".tally/mcp.json" : ".mcp.json"]: JSON.stringify({ servers: { s } }),
+        });
+      define(faulty("plain", { sandboxEnabled: false }));
+      await agent.task(["Done."]);
+      define(faulty("plain", { sandboxEnabled: true }));
+      await agent.task(["Done."]);
+      assert.match(agent.asked.at(-1), /asks for a sandbox.*Run it without one\?\n[^]*\nSandbox: none/);
+      assert.match(agent.warnings.at(-1), /was not started.*without the sandbox/);
+      assert.deepEqual(pidsIn(agent.root).map(isRunning), [false]);
+      for (let times = 0; times < 2; times++) {
+        await agent.reload();
+        await agent.task([mcp("echo"), "Done."]);
+      }
+      assert.deepEqual([outcomes(agent), agent.asked.length], [["ok", "ok"], isOwn ? 2 : 3]);
+    });
+  }
+
   it("holds calls to the workspace's counters, and says when one can count nothing", async () => {
     const rules = `counters:
       - { name: mails, tool: mcp__Post__send, match: { to: "@" }, by: to, limit: 1 }

@@ -53,6 +53,38 @@ describe("MCP servers that misbehave", function () {
     assert.deepEqual([agent.offered(), agent.events("epoch").length], [before, 1]);
   });
 
+  it("shows the cause of a failed start, not the lines around it", async () => {
+    const node = (...args) => ({ command: process.execPath, args });
+    const printing = (text) => node("-e", `console.error(${JSON.stringify(text)}); process.exitCode = 1`);
+    const cases = [
+      [node("no-such-server.js"), /printed "Error: Cannot find module '.*no-such-server\.js'/],
+      [
+        node("-e", 'console.error("noise\\n".repeat(500)); throw new TypeError("DB_URL is not set")'),
+        /TypeError: DB_URL is not set"/,
+      ],
+      [
+        printing(
+          'Traceback (most recent call last):\n  File "s.py", line 1\n    import mcp\nModuleNotFoundError: No module named mcp',
+        ),
+        /printed "ModuleNotFoundError: No module named mcp"/,
+      ],
+      [
+        printing(
+          "npm error code E404\nnpm error 404 Not Found - nope\nnpm error A complete log of this run can be found in: x",
+        ),
+        /E404 \| npm error 404 Not Found - nope"/,
+      ],
+      [printing("\x1b[31m缺少密钥\x1b[0m\nBye."), /printed "缺少密钥 \| Bye\."/],
+      [
+        { url: (await listen((response) => response.writeHead(500).end("The database\nis down"))).url },
+        /HTTP 500.*The database is down/,
+      ],
+    ];
+    const agent = await startMcpAgent(Object.fromEntries(cases.map(([server], at) => [`s${at}`, server])));
+    await agent.task(["Done."]);
+    cases.forEach(([, cause], at) => assert.match(agent.warnings[at], cause));
+  });
+
   it("goes on without a slow server, and offers its tools with the next message", async () => {
     const agent = await startMcpAgent({ s: faulty("slow") }, { mcpHost: { startWaitMs: 1 } });
     await agent.task(["Done."]);

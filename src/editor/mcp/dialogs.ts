@@ -13,9 +13,10 @@ export async function confirm(question: string, definition: Definition): Promise
       : vscode.l10n.t("It runs with your rights, and can do whatever you can.");
   // The question comes just after the Enter that sent a message, so its default button must allow nothing.
   const open = { title: vscode.l10n.t("Open the File"), allowed: undefined };
+  const allow = definition.wantsSandbox ? vscode.l10n.t("Run Without Sandbox") : vscode.l10n.t("Allow");
   const choices = [
     open,
-    { title: vscode.l10n.t("Allow"), allowed: true },
+    { title: allow, allowed: true },
     { title: vscode.l10n.t("Never"), allowed: false },
     { title: vscode.l10n.t("Not Now"), allowed: undefined, isCloseAffordance: true },
   ];

@@ -84,7 +84,7 @@ function manageOne(server: McpServer): Promise<void> {
         act: () => restart(server, "for inputs"),
       },
     isAllowed &&
-      definition.root !== undefined && {
+      definition.approvalScope !== undefined && {
         label: `$(circle-slash) ${vscode.l10n.t("Withdraw Approval")}`,
         act: () => withdraw(server),
       },
