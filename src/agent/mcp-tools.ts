@@ -34,12 +34,16 @@ export async function offerMcpTools(
   signal.throwIfAborted();
   hideMcpSecrets(session);
 
-  const { all = [], problems = [] } = host.mcp ?? {};
+  const all = host.mcp?.all ?? [];
+  const aboutServers = (): string[] => [
+    ...(host.mcp?.problems ?? []).map(({ message }) => message),
+    ...(host.mcp?.all ?? []).flatMap((server) => warningAbout(server) ?? []),
+  ];
+  const fixable = aboutServers();
   const maxTokens = currentWindow(session, settings).tokens * WINDOW_SHARE;
   const { specs, cut } = catalogOf(all, mcpToolsOf(session), maxTokens, (text) => log.redact(text));
   const warnings = [
-    ...problems.map(({ message }) => message),
-    ...all.flatMap((server) => warningAbout(server) ?? []),
+    ...fixable,
     ...cut.map(
       ({ id, offered, total }) =>
         `Only ${offered} of the ${total} tools of the MCP server "${id}" are offered: all servers together get ${MAX_TOOLS} tools and a quarter of the context window. Name those that you need in its "tools".`,
@@ -47,7 +51,11 @@ export async function offerMcpTools(
     ...(specs.length > 0 ? await idleCounters(all, host.workspace.roots[0]) : []),
   ];
   for (const warning of warnings)
-    if (!session.mcpOffer?.warnings.includes(warning)) host.onWarning?.(warning);
+    if (!session.mcpOffer?.warnings.includes(warning))
+      host.onWarning?.(
+        warning,
+        fixable.includes(warning) ? () => aboutServers().includes(warning) : undefined,
+      );
   session.mcpOffer = { specs, warnings };
 }
 

@@ -28,7 +28,7 @@ export async function callMcpTool(
     tool: tool.name,
     input: JSON.stringify(input, undefined, 2),
   });
-  // Files that change meanwhile are the agent's doing, as during a command.
+  // Files that change during the call count as changed by the agent, as during a command.
   const span: CommandSpan = { startedAt, checks: [] };
   context.processes.spans.push(span);
   const result = await send(tool.name, input).finally(() => (span.endedAt = Date.now()));

@@ -10,7 +10,7 @@ import { isAdmitted, type McpServer } from "./server";
 export const MAX_TOOLS = 100;
 const MAX_TEXT = 2000;
 
-/** The server's tools that its definition lets through, by the name that the model uses, in the order of those. */
+/** The tools that the server's definition allows, keyed and sorted by the name that the model uses. */
 export function toolsOf({ definition: { id, only }, tools = [] }: McpServer): Map<string, ListedTool> {
   const names = toolNames(
     id,
@@ -45,7 +45,7 @@ export function catalogOf(
       : kept;
     return { id, specs, total: server.tools ? listed.length : kept.length, offered: [] as ToolSpec[] };
   });
-  // In turns, so that one large server leaves room for the others.
+  // One tool from each server in turn, so that one large server leaves room for the others.
   let [count, tokens] = [0, 0];
   for (let index = 0; index < MAX_TOOLS; index++) {
     for (const { specs, offered } of lists) {
@@ -64,7 +64,7 @@ export function catalogOf(
   };
 }
 
-/** Cleaned as the log would, since an epoch's tools are compared as they were logged. */
+/** Redacted as the log would do it. Otherwise it would differ from the logged tool, and start a new epoch. */
 function specOf(name: string, tool: ListedTool, redact: (text: string) => string): ToolSpec {
   const spec = {
     name,

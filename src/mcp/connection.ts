@@ -4,10 +4,9 @@ import * as z from "zod";
 import { formatDuration } from "../text/time";
 import { ToolError } from "../tools/tool";
 import { explainHttp, httpTransport } from "./http";
-import type { Launch } from "./launch";
-import type { Link } from "./link";
 import type { Json } from "./schema";
 import { stdioTransport } from "./stdio";
+import type { Launch, Link } from "./transport";
 
 const PING_MS = 5000;
 const MAX_LISTED = { tools: 2000, pages: 100 };
@@ -34,7 +33,7 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-/** Loading this module loads the SDK. `startMs` is how long the server may take to greet, and to list its tools. */
+/** Loading this module loads the SDK. `startMs` is how long the server may take for the handshake, and to list its tools. */
 export function createConnection(launch: Launch, link: Link, startMs: number): Connection {
   const transport = "url" in launch ? httpTransport(launch, link) : stdioTransport(launch, link);
   // No capabilities: a server can ask neither the model nor the user for anything.
@@ -43,7 +42,7 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
   let isChecking = false;
   let closing: Promise<void> | undefined;
   const close = transport.close.bind(transport);
-  // The client closes it too, when the greeting fails.
+  // The client closes it too, when the handshake fails.
   transport.close = () => (closing ??= close());
 
   function explain(error: Error): string {
@@ -56,7 +55,7 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
     throw new Error(explain(error));
   };
 
-  /** Any answer, an error too, shows that it is there. */
+  /** Pings the server. Any answer, an error too, shows that it is alive. */
   async function checkOn(isSilenceFatal: boolean): Promise<void> {
     if (isChecking || closing) return;
     isChecking = true;
@@ -102,7 +101,7 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
     },
 
     async call(name, input, timeoutMs, signal) {
-      // The SDK never lets go of a signal, and would cancel this call again at the end of the task.
+      // The SDK never removes its listener from a signal, so the task's own signal would cancel this call again at the end of the task.
       const own = new AbortController();
       const cancel = (): void => own.abort("The user stopped it.");
       signal.addEventListener("abort", cancel);

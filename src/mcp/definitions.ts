@@ -29,7 +29,7 @@ export interface Definition extends Recipe {
 export interface Problem {
   file?: string;
   message: string;
-  /** Not even the names of its servers are known. */
+  /** The file could not be parsed, so not even the names of its servers are known. */
   isWholeFile?: boolean;
 }
 

@@ -9,7 +9,7 @@ export interface McpHost {
   workspace(): Workspace | undefined;
   /** The servers in the user's own settings. */
   setting?(): Json | undefined;
-  /** No server gets it. */
+  /** The model's API key, so that it can be kept from every server. */
   modelKey(): Promise<string | undefined>;
   /** Shows the question and the definition's summary. Gives nothing for "not now". Missing with nobody to ask. */
   confirm?(question: string, definition: Definition): Promise<boolean | undefined>;

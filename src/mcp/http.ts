@@ -5,8 +5,7 @@ import {
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { within } from "../tools/within";
-import type { Remote } from "./launch";
-import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link";
+import { type Link, MAX_MESSAGE_BYTES, type Remote, TOO_LARGE } from "./transport";
 
 const GOODBYE_MS = 300;
 
@@ -15,14 +14,14 @@ export function httpTransport({ url, headers }: Remote, link: Link): Transport {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
     throw new Error('Its "url" is not an address. Write one that starts with https:// or http://.');
 
-  /** The SDK would keep all of a reply that never ends. */
+  /** Limits a reply's size, since the SDK would buffer an endless one. */
   async function boundedFetch(to: string | URL, init?: RequestInit): Promise<Response> {
     const response = await fetch(to, init);
     let bytes = 0;
     const meter = new TransformStream<Uint8Array, Uint8Array>({
       async transform(piece, next) {
         if ((bytes += piece.length) > MAX_MESSAGE_BYTES) {
-          // The stream of notifications just begins again.
+          // A GET is the stream of notifications, which the SDK reopens by itself.
           if (init?.method === "POST") link.lose(TOO_LARGE);
           throw new Error(TOO_LARGE);
         }

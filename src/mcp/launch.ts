@@ -7,27 +7,13 @@ import { isMissing, readTypedFile } from "../workspace/files";
 import { describeIssue, type Input, withoutNulls } from "./config-file";
 import { mapValues } from "./schema";
 import { isSecret, secretsIn } from "./secrets";
-
-export interface Program {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-  cwd: string;
-}
-
-export interface Remote {
-  url: string;
-  headers: Record<string, string>;
-}
-
-/** All that decides what runs, or who is contacted and with what. */
-export type Launch = Program | Remote;
+import type { Launch } from "./transport";
 
 export interface Recipe {
   /** An input that `answers` lacks stays as it is written. */
   launch(answers?: Map<string, string>): Launch;
   secrets(answers?: Map<string, string>): string[];
-  /** For approval: the whole launch, but for the values that come from the user's own environment. */
+  /** The launch as shown for approval, without the values that come from the user's own environment. */
   summary: string;
   inputs: Input[];
   timeoutMs: number;
@@ -42,7 +28,7 @@ const MAX_ENV_FILE_BYTES = 64 * 1024;
 const VARIABLE = /\$\{([^${}]*)\}/g;
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
-// Other agents share these files, so keys that mean nothing here are let through.
+// Other agents share these files, so unknown keys are ignored.
 const entrySchema = z.object({
   type: z.string().optional(),
   command: z.string().trim().min(1).optional(),

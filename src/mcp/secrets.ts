@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import type { Launch } from "./launch";
+import type { Launch } from "./transport";
 
 const SECRET_NAME =
   /key|token|secret|passw|auth(?!or(?!iz))|credential|cookie|(^|[_-])(pat|pass|pwd|dsn|sig)$/i;

@@ -6,9 +6,9 @@ import type { Connection, ListedTool } from "./connection";
 import type { Definition } from "./definitions";
 import type { McpHost } from "./host";
 import type { Keyring } from "./keyring";
-import type { Launch } from "./launch";
 import type { Json } from "./schema";
 import { createServerLog } from "./server-log";
+import type { Launch } from "./transport";
 
 export type ServerState =
   "needs approval" | "declined" | "needs input" | "not started" | "starting" | "running" | "failed";
@@ -19,9 +19,9 @@ export interface McpServer {
   state: ServerState;
   /** Why it failed. */
   problem?: string;
-  /** As last listed. They outlast a failure. */
+  /** As last listed. They are kept after a failure, so that the requests do not change. */
   tools?: ListedTool[];
-  /** Brings `state` in line with the user's stored answer, and stops a server that has lost its approval. */
+  /** Updates `state` from the user's stored answer, and stops a server that has lost its approval. */
   checkApproval(): Promise<void>;
   /** Asks for the approval and the inputs that it lacks: once, unless the user wants to be asked `again`. */
   admit(again?: "if lacking" | "for inputs"): Promise<void>;
@@ -30,7 +30,7 @@ export interface McpServer {
   /** Starts it again if it has died, and gives the function that calls it. Throws a `ToolError`. */
   reach(signal: AbortSignal): Promise<(tool: string, input: Json) => Promise<Json>>;
   restart(): Promise<void>;
-  /** For good. */
+  /** Stops it, and no later call starts it again. */
   close(): Promise<void>;
 }
 
@@ -42,11 +42,16 @@ interface Attempt {
 export const START_WAIT_MS = 15_000;
 /** The first run of npx or uvx downloads the server. */
 const START_LIMIT_MS = 120_000;
-/** Since the user's last message, or the last call that it answered. */
+/** The count begins again with each message of the user, and each call that the server answers. */
 const MAX_RESTARTS = 2;
 
-export function isAdmitted({ state }: McpServer): boolean {
-  return !["needs approval", "declined", "needs input"].includes(state);
+export function isApproved({ state }: McpServer): boolean {
+  return state !== "needs approval" && state !== "declined";
+}
+
+/** Whether it has its approval and its inputs, and so may start. */
+export function isAdmitted(server: McpServer): boolean {
+  return isApproved(server) && server.state !== "needs input";
 }
 
 export function createServer(definition: Definition, host: McpHost, keyring: Keyring): McpServer {
@@ -78,7 +83,7 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
       if (allowed !== undefined) await recordAnswer(definition, allowed);
       await server.checkApproval();
     }
-    if (server.state === "needs approval" || server.state === "declined") return;
+    if (!isApproved(server)) return;
     if (launch && again !== "for inputs") return;
     const answers = new Map<string, string>();
     for (const input of definition.inputs) {
@@ -149,7 +154,7 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
       });
       if (verdict !== "approved") return halt(verdict === "declined" ? "declined" : "needs approval");
       keyring.hide(definition.secrets());
-      if (server.state === "needs approval" || server.state === "declined") {
+      if (!isApproved(server)) {
         server.state = "not started";
         hasAsked = false;
       }
@@ -180,7 +185,7 @@ export function createServer(definition: Definition, host: McpHost, keyring: Key
       signal.throwIfAborted();
       if (server.state !== "running") throw unavailable();
       return async (tool, input) => {
-        // Time has passed, if the user was asked about the call.
+        // The approval or the server may have ended while the user was asked about the call.
         await server.checkApproval();
         const connection = server.state === "running" ? attempt?.connection : undefined;
         if (!connection) throw unavailable();

@@ -11,7 +11,7 @@ export interface McpServers {
   /** What is wrong with the files. */
   problems: Problem[];
   secrets(): string[];
-  /** Reads the definitions and approvals again, and stops what no longer has both. It starts nothing. */
+  /** Reads the definitions and approvals again, and stops each server that lost either. It starts nothing. */
   refresh(): Promise<void>;
   /** Before a task: refreshes, asks the user for what is lacking, and starts the servers. The wait is bounded. */
   prepare(signal: AbortSignal, onWait: () => void): Promise<void>;
@@ -35,7 +35,7 @@ export function createServers(host: McpHost): McpServers {
       : { definitions: [], problems: [] };
     if (definitions.length > 0) keyring.addModelKey(await host.modelKey());
     const earlier = servers.all;
-    // A slip while editing a file must not end its servers, or drop their tools.
+    // A syntax error in a file that is being edited must not stop its servers or drop their tools.
     const kept = earlier.filter(
       ({ definition: { file, id } }) =>
         problems.some((problem) => problem.file === file && problem.isWholeFile) &&
@@ -76,7 +76,7 @@ export function createServers(host: McpHost): McpServers {
       const stopped = once(signal, "abort");
       const starts: { started: Promise<void>; deadline: number }[] = [];
       for (const server of servers.all) {
-        // A dialog cannot be taken back, so Stop leaves it open, and its answer still counts.
+        // A dialog cannot be closed from code, so Stop leaves it open, and its answer still counts.
         if (!signal.aborted) await Promise.race([server.admit().catch(report), stopped]);
         if (signal.aborted) return;
         const waitMs = Math.min(

@@ -5,16 +5,15 @@ import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 // On Windows, npx and its like are batch files, which Node's own spawn does not run.
-import spawn from "cross-spawn";
+import { spawn } from "cross-spawn";
 import { quote } from "../text/quote";
 import { within } from "../tools/within";
 import { isFolder, isMissing } from "../workspace/files";
 import { MARK_VARIABLE, newMark, type ProcessTree, processTree } from "../workspace/process-tree";
 import { windowsTree } from "../workspace/windows-tree";
-import type { Program } from "./launch";
-import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link";
+import { type Link, MAX_MESSAGE_BYTES, type Program, TOO_LARGE } from "./transport";
 
-/** For a server to end by itself once its input is closed, and for its last words once it has. */
+/** How long to wait for a server to exit once its input is closed, and for its last output once it has exited. */
 const PATIENCE_MS = 300;
 /** After each piece of output, reading rests this many times as long as the piece took. */
 const REST = 4;
@@ -76,7 +75,7 @@ export function stdioTransport({ command, args, env, cwd }: Program, link: Link)
       running = undefined;
       transport.onclose?.();
       child.stdin.end();
-      // Noted first, as a child in a session of its own is known by its parent.
+      // This records the descendants now: one in a session of its own cannot be traced once its parent has exited.
       await tree.isAlive();
       await within(exited, PATIENCE_MS);
       await tree.end();

@@ -18,7 +18,7 @@ export interface Policy extends Bounds {
   calledPath?: string;
 }
 
-/** What "always" would remember, so that this access no longer asks. */
+/** The rules that "Always Allow" would store for this access. */
 export interface Offer {
   effect: Rule["effect"];
   prefixes: string[];

@@ -4,7 +4,7 @@ import { type Argument, NeedsApproval, NotReadOnly } from "./scene";
 interface Flag {
   name: string;
   value?: string;
-  /** As it could be passed on. */
+  /** The flag as arguments for another command. */
   words: string[];
 }
 
@@ -53,7 +53,7 @@ export function parseFlags(args: Argument[], allowed: string, permutes = true): 
       return void parsed.flags.push({ name, value: attached, words: [name + joint + (attached ?? "")] });
     }
     const value = certain(rest.pop());
-    // Were the table wrong about some version of the program, this would be a flag that nobody judged.
+    // In another version of the program the flag may take no value, and this would then be an unchecked flag.
     if (/^-\D/.test(value) && name !== "-e") throw unknownFlag(value);
     parsed.flags.push({ name, value, words: [name, value] });
   }

@@ -7,7 +7,7 @@ const INTERPRETER =
 /** These run a command that is given further on. They are matched against a command's words, a space after each. */
 const WRAPPER =
   /^(\S*\/)?(command|doas|env|eval|exec|nice|nohup|setsid|ssh|stdbuf|sudo|time|timeout|watch|xargs|(docker|podman|kubectl) (compose|exec|run)) /;
-/** With these, each further word is one more thing that is destroyed or set. */
+/** Each argument of these is one more thing to destroy or set, so a prefix must not allow more arguments. */
 const NAMES_TARGETS =
   /^(\S*\/)?(rm|rmdir|mv|kill|killall|pkill|export|unset|git (checkout|clean|config|reset|restore|rm|submodule)) /;
 /** What makes a git command discard work, skip the hooks or run a program. */
@@ -38,7 +38,7 @@ export function covers(prefix: string[], command: Argument[]): boolean {
   return !hasTarget || added.length === 0;
 }
 
-/** How many words make up the program and its subcommand or script. Where that says too little, all of them. */
+/** How many words make up the program and its subcommand or script. Infinity where such a prefix would allow too much. */
 function usualLength(words: string[]): number {
   const [program = "", first = "-", second = "-"] = words;
   if (WRAPPER.test(spaced(words)) || NAMES_TARGETS.test(spaced(words))) return Infinity;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { recordAnswer } from "../../mcp/approvals";
 import { toolsOf } from "../../mcp/catalog";
-import { isAdmitted, type McpServer, type ServerState } from "../../mcp/server";
+import { isAdmitted, isApproved, type McpServer, type ServerState } from "../../mcp/server";
 import type { McpServers } from "../../mcp/servers";
 import { oneLine, startOf } from "../../text/clip";
 import { tCount } from "../../text/l10n";
@@ -68,7 +68,7 @@ function describe(server: McpServer): string {
 
 function manageOne(server: McpServer): Promise<void> {
   const { definition, state } = server;
-  const isAllowed = state !== "needs approval" && state !== "declined";
+  const isAllowed = isApproved(server);
   const start =
     state === "running" || state === "starting"
       ? `$(debug-restart) ${vscode.l10n.t("Restart")}`
