@@ -2,17 +2,17 @@ import type { Message } from "../models/model";
 import { t } from "../text/l10n";
 import { estimateTokens } from "../text/tokens";
 import { activeBranch } from "../transcript/branch";
-import type { ChatEvent, EventOf } from "../transcript/events";
+import type { ChatEvent, EventOf, ToolSpec } from "../transcript/events";
 import { attachmentsOf, isFromUser } from "../transcript/user-messages";
 import type { Decision, Pinned, View } from "../transcript/view";
 import { type Conversation, createConversation, recalledIn } from "./conversation";
 import { hasBulk, messageFrom, resultsMessage } from "./messages";
 import type { ChatRecord } from "./records";
 import { stringsIn } from "./search";
-import { LEAST_SCALE, recordTokens } from "./size";
+import { headTokens, LEAST_SCALE, recordTokens } from "./size";
 
 export const SIGHTS = ["visible", "stubbed", "summarised", "skipped"] as const;
-export const SOURCES = ["transcript", "summary", "memory", "files"] as const;
+export const SOURCES = ["transcript", "summary", "memory", "files", "tools"] as const;
 
 /** Where one stored thing stood in one request. */
 export interface Placement {
@@ -47,7 +47,7 @@ const WHY: Record<Decision["why"], string> = {
   recent: t("in order of recency"),
 };
 
-/** Everything that was stored on the active branch when `request` was sent: the records, the oldest first, and then the rest. */
+/** Everything that was stored on the active branch when `request` was sent: the tools, the records from the oldest on, and then the rest. */
 export function placementsAt(events: readonly ChatEvent[], request: EventOf<"request">): Placement[] {
   const conversation = createConversation();
   const verdicts = new Map<ChatRecord, Verdict>();
@@ -68,6 +68,7 @@ export function placementsAt(events: readonly ChatEvent[], request: EventOf<"req
   const { skills = [], summary } = compaction?.view ?? {};
   const seq = compaction?.seq ?? 0;
   return [
+    ...(epoch?.tools ?? []).map((tool) => placeTool(tool, epoch?.seq ?? 0)),
     ...conversation
       .records()
       .all.map((record) =>
@@ -132,6 +133,14 @@ function placePinned({ source, path, text }: Pinned, seq: number): Placement {
   return placeText(seq, from, path ?? t("Pinned: {0}", text), text, t("Pinned, so it is in every request."));
 }
 
+function placeTool(tool: ToolSpec, seq: number): Placement {
+  const title = t("The tool {0}", tool.name);
+  return {
+    ...placeText(seq, "tools", title, textOfTool(tool), t("Its definition is in every request.")),
+    cost: () => headTokens({ system: "", tools: [tool] }),
+  };
+}
+
 function placeRecord(
   record: ChatRecord,
   isStubbed: boolean | undefined,
@@ -180,6 +189,18 @@ function reasonFor(record: ChatRecord, verdict: Verdict | undefined): string {
   return shown !== "whole"
     ? t("Kept after turn {0} with stubs, {1}; {2} tokens were left.", turn, WHY[why], left)
     : t("Kept after turn {0}, {1}; {2} tokens were left.", turn, WHY[why], left);
+}
+
+/** What the model can read in a tool's definition, the names of its inputs included. */
+export function textOfTool({ name, description, input_schema }: ToolSpec): string {
+  const wordsIn = (value: unknown): string[] =>
+    typeof value === "object" && value !== null
+      ? Object.entries(value).flatMap(([key, inner]) => [
+          ...(Array.isArray(value) ? [] : [key]),
+          ...wordsIn(inner),
+        ])
+      : [String(value)];
+  return [name, description, ...wordsIn(input_schema)].join("\n");
 }
 
 /** What the model can read in these blocks. */

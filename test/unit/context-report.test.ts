@@ -107,6 +107,31 @@ describe("stored against visible", () => {
     assert.deepEqual(answer(30, "(.*"), [false, 0]);
   });
 
+  it("finds a tool by its name, its description or one of its inputs", () => {
+    const { name, description } = agent.turns()[0].body.tools.find(({ name }) => name === "edit_file");
+    for (const search of [name, description.slice(-60), "old_text", "new_text"]) {
+      const { couldSee, rows } = ask(1, { search });
+      assert.ok(couldSee, search);
+      assert.ok(
+        rows.some(({ title, source }) => title === "The tool edit_file" && source === "tools"),
+        search,
+      );
+    }
+  });
+
+  it("finds and shows a name as it was written, though it was sent with escapes", async () => {
+    const odd = await startSmall();
+    await odd.task([call("write_todos", { todos: [{ content: "Tidy", status: "completed" }] }), "Done."]);
+    await odd.chat.editTodo({ action: "add", title: 'Fix <b> in "a"' });
+    await odd.task(["Done.", "Still done."]);
+    const { body, raw } = odd.turns().at(-1);
+    assert.ok(raw.includes("u003cb>") && !raw.includes("<b>"));
+    const report = contextReporter(odd.chat.events, odd.events("request").at(-1), body);
+    const { couldSee, rows } = report({ turn: 3, search: 'Fix <b> in "a"', limit: 9 });
+    assert.ok(couldSee);
+    assert.equal(rows.at(-1).title, 'Notice: The user added the todo "Fix <b> in "a"".');
+  });
+
   it("finds a text of several lines in a record that was recalled", async () => {
     const recalling = await startSmall();
     await recalling.task([...talk(14), call("recall", { turn: 1 }), "Done."]);

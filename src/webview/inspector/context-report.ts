@@ -1,9 +1,10 @@
-import { type Placement, placementsAt, SIGHTS, SOURCES, textsOf } from "../../context/placements";
+import { type Placement, placementsAt, SIGHTS, SOURCES, textOfTool, textsOf } from "../../context/placements";
 import { literally } from "../../context/search";
 import { sum } from "../../text/counts";
 import { t } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
-import type { ChatEvent, EventOf } from "../../transcript/events";
+import type { ChatEvent, EventOf, ToolSpec } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
 import { isFromUser } from "../../transcript/user-messages";
 import { subjectOf } from "../chat/rows";
@@ -11,11 +12,13 @@ import type { ContextQuery, ContextReport } from "./protocol";
 
 const TITLE_LENGTH = 160;
 
+type Content = Parameters<typeof textsOf>[0];
+
 /** Returns a function that answers questions about one request. `body` is that request, rebuilt. */
 export function contextReporter(
   events: readonly ChatEvent[],
   request: EventOf<"request">,
-  body: { system: Parameters<typeof textsOf>[0]; messages: { content: Parameters<typeof textsOf>[0] }[] },
+  body: { system: Content; tools?: ToolSpec[]; messages: { content: Content }[] },
 ): (query: ContextQuery) => ContextReport {
   const placements = placementsAt(events, request);
   const epoch = events[request.epoch];
@@ -24,10 +27,18 @@ export function contextReporter(
     source,
     sum(sent, (each) => (each.source === source ? each.cost() : 0)),
   ]);
+  const requestTexts = [
+    ...(body.tools ?? []).map(textOfTool),
+    ...[body.system, ...body.messages.map(({ content }) => content)].flatMap(textsOf),
+  ];
 
   return (query) => {
     const sought = patternFor(query.search);
-    const holds = (texts: string[]): boolean => texts.some((text) => sought?.test(restoreTags(text)));
+    // A name is found as the user knows it, also where Tally sent it with escapes.
+    const holds = (texts: string[]): boolean =>
+      texts
+        .map(restoreTags)
+        .some((text) => sought?.test(text) || (text.includes("\\") && sought?.test(readable(text))));
     const matching = sought ? placements.filter((each) => holds(each.stored())) : placements;
     const chosen = matching.filter(
       ({ sight, source }) => (query.sight ?? sight) === sight && (query.source ?? source) === source,
@@ -38,8 +49,7 @@ export function contextReporter(
       tokens,
       counts: SIGHTS.map((sight) => [sight, matching.filter((each) => each.sight === sight).length]),
       // The request itself decides, so a quotation in the summary or in a later result counts.
-      couldSee:
-        sought && holds([body.system, ...body.messages.map(({ content }) => content)].flatMap(textsOf)),
+      couldSee: sought && holds(requestTexts),
       total: chosen.length,
       rows: chosen
         .slice(-query.limit)
@@ -70,7 +80,7 @@ function titleOf({ record, title = "" }: Placement): string {
   const event = record?.event;
   if (!event) return title;
   if (isFromUser(event)) return t("You: {0}", event.text);
-  if (event.type === "notice") return t("Notice: {0}", event.text.split("\n")[1] ?? "");
+  if (event.type === "notice") return t("Notice: {0}", readable(event.text.split("\n")[1] ?? ""));
   return (
     callsOf(event)
       .map((call) => `${call.name} ${subjectOf(call)}`)

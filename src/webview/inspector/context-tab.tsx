@@ -29,6 +29,7 @@ const SOURCES = {
   summary: t("summary"),
   memory: t("memory"),
   files: t("files"),
+  tools: t("tools"),
 };
 
 /** What was stored at a turn, against what the model was sent. */
