@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { auditTurns } from "../audit/audit";
 import { formatReport, reportOf } from "../audit/report";
+import { readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { readNamedTranscript } from "./transcript-file";
 import { EXIT } from "./usage";
@@ -13,6 +14,6 @@ export function audit(args: string[]): number {
   });
   const { events, damage } = readNamedTranscript(positionals);
   const report = reportOf(auditTurns(events), damage);
-  console.log(values.json ? JSON.stringify(report) : visible(formatReport(report)));
+  console.log(values.json ? JSON.stringify(report) : visible(readable(formatReport(report))));
   return report.clean ? EXIT.ok : EXIT.failed;
 }

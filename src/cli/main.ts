@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { version } from "../../package.json";
 import { InputError } from "../agent/input-error";
+import { readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { keepCompiledCode } from "./compile-cache";
 import { EXIT, USAGE } from "./usage";
@@ -41,7 +42,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code),
   (error: NodeJS.ErrnoException) => {
-    console.error(visible(`tally: ${error.message}`));
+    console.error(visible(`tally: ${readable(error.message)}`));
     process.exitCode =
       error instanceof InputError || String(error.code).startsWith("ERR_PARSE_ARGS")
         ? EXIT.refused

@@ -5,7 +5,7 @@ import { toolsOf } from "../mcp/catalog";
 import type { McpHost } from "../mcp/host";
 import type { McpServer } from "../mcp/server";
 import { createServers, type McpServers } from "../mcp/servers";
-import { quote } from "../text/quote";
+import { quote, readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { requireFolder, rootNamed, WORKSPACE_FLAGS } from "./flags";
 import { readAnswer, tell, YES } from "./terminal";
@@ -49,7 +49,7 @@ export async function mcp(args: string[]): Promise<number> {
   try {
     await servers.refresh();
     if (!act) return list(servers, values.json);
-    for (const { message } of servers.problems) tell(`Warning: ${message}`);
+    for (const { message } of servers.problems) tell(`Warning: ${readable(message)}`);
     const server = servers.all.find(({ definition }) => definition.id === name || definition.name === name);
     if (!server) throw new InputError(`There is no MCP server ${quote(name ?? "")}. tally mcp lists them.`);
     await act(server);
@@ -75,7 +75,7 @@ function list({ all, problems }: McpServers, json = false): number {
       visible(blocks.join("\n")) ||
         "No MCP server is set up in ~/.tally/mcp.json, .vscode/mcp.json or .mcp.json.",
     );
-    for (const { message } of problems) tell(`tally: ${message}`);
+    for (const { message } of problems) tell(`tally: ${readable(message)}`);
   }
   return problems.length > 0 ? EXIT.failed : EXIT.ok;
 }

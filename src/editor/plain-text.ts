@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { readable } from "../text/quote";
 import { visible } from "../text/visible";
 
 /** Notifications turn `[text](command:…)` into a link, and labels turn `$(name)` into an icon. */
@@ -12,5 +13,5 @@ export function plainLabel(text: string): string {
 }
 
 export function showError(error: unknown): void {
-  void vscode.window.showErrorMessage(plainText((error as Error).message));
+  void vscode.window.showErrorMessage(plainText(readable((error as Error).message)));
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CART_TASK } from "../support/cart-task";
-import { call, run } from "../support/model-server";
+import { call, run, write } from "../support/model-server";
 import { cleanUp, copyExample, until } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -202,6 +202,10 @@ describe("the inspector and the audit in the installed extension", function () {
 
   it("exports its report", async () => {
     await button(audit, "Export").click();
+    const offered = await until(async () =>
+      /.*tally-audit\.json$/.exec(await ui.page.locator(".quick-input-box input").inputValue()),
+    );
+    assert.ok(!offered[0].startsWith(folder), offered[0]);
     await ui.choosePath("Export the audit", join(folder, "report.json"));
     const text = await until(
       () => existsSync(join(folder, "report.json")) && readFileSync(join(folder, "report.json"), "utf8"),
@@ -283,5 +287,48 @@ describe("the inspector and the audit in the installed extension", function () {
     await ui.statusBar.getByText("drift in 2 turns").click();
     await audit.locator("tr.withheld", { hasText: "unknown" }).waitFor();
     await ui.screenshot("withheld");
+  });
+
+  it("shows names without escapes, and the exact block on request", async () => {
+    const [title, file] = ['Fix <b> in "a"', "a<b.txt"];
+    await ui.command("Tally: New Chat");
+    await ui.chat.getByText("Describe a task.").waitFor();
+    await ui.send("Odd names.", [
+      call("write_todos", { todos: [{ content: title, status: "in_progress" }] }),
+      write(file, 'say "x"\nbye\n'),
+      call("write_todos", { todos: [{ content: title, status: "completed" }] }),
+      "Done.",
+    ]);
+    await ui.finished();
+    const { block } = ui.server.requests.at(-2);
+    assert.match(block, /\\u003cb>/);
+    const assertShows = async (part, text) => {
+      await part.getByText(text).first().waitFor({ state: "attached" });
+      assert.doesNotMatch(await part.textContent(), /\\(u003c|"|n)/);
+    };
+
+    await ui.command("Tally: Open Status Audit");
+    await pickTurn(audit, 3);
+    await assertShows(audit.locator("main"), title);
+    await button(audit, "Inspect").click();
+    inspector = await ui.panel("inspector");
+    await turnShown(inspector, 3);
+    await button(inspector, /^tool_calls/).click();
+    await assertShows(inspector.locator("main"), `wrote "${file}"`);
+    await assertShows(inspector.locator("pre.block"), title);
+    await ui.screenshot("readable", ["light"]);
+    await inspector.getByLabel("Exact text").check();
+    assert.equal(await inspector.locator("pre.block").textContent(), block);
+
+    await inspector.getByRole("tab", { name: "Context" }).click();
+    await inspector.getByRole("searchbox").fill("old_text");
+    await inspector.getByText("The request of turn 3 held this text.").waitFor();
+    await button(inspector, "The tool edit_file").waitFor();
+    await ui.screenshot("tool-search", ["light"]);
+
+    await ui.command("Tally: Rewind");
+    await ui.pick("Odd names.");
+    await assertShows(ui.dialog, `"${file}"`);
+    await ui.dialog.getByRole("button", { name: "Cancel" }).click();
   });
 });

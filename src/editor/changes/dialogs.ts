@@ -7,7 +7,7 @@ import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from 
 import { restore } from "../../agent/undo/restore";
 import { clip, oneLine } from "../../text/clip";
 import { tCount } from "../../text/l10n";
-import { quote } from "../../text/quote";
+import { quote, readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { EventOf } from "../../transcript/events";
@@ -18,7 +18,8 @@ const MAX_MESSAGE_SHOWN = 80;
 const MAX_NAME_IN_BUTTON = 24;
 const LIST_ALL = vscode.l10n.t("List All Files…");
 
-const warn = (message: string): undefined => void vscode.window.showWarningMessage(plainText(message));
+const warn = (message: string): undefined =>
+  void vscode.window.showWarningMessage(plainText(readable(message)));
 
 /** Resolves to the `seq` of one of the user's messages. */
 export async function pickMessage({ chat }: CurrentChat): Promise<number | undefined> {
@@ -92,7 +93,7 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
   const cautious = needsLeave ? vscode.l10n.t("Leave Alone") : verb;
   const buttons = [cautious];
   if (only) {
-    const name = quote(basename(only.file), MAX_NAME_IN_BUTTON);
+    const name = readable(quote(basename(only.file), MAX_NAME_IN_BUTTON));
     const [alone, too] = only.target
       ? [vscode.l10n.t("Overwrite {0}", name), vscode.l10n.t("Overwrite {0} Too", name)]
       : [vscode.l10n.t("Remove {0}", name), vscode.l10n.t("Remove {0} Too", name)];
@@ -101,14 +102,14 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
   if (writes.length + plan.blocked.length > MAX_FILES_SHOWN) buttons.push(LIST_ALL);
 
   const again = isAgain ? `${vscode.l10n.t("Something changed meanwhile, so nothing was done.")}\n\n` : "";
-  const detail = again + describePlan(plan);
+  const detail = again + readable(describePlan(plan));
   const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
   if (answer === undefined) return undefined;
   if (answer === LIST_ALL) {
     const blocked = plan.blocked.map(({ path, why }) => ({
       label: plainLabel(path),
       description: vscode.l10n.t("cannot be restored"),
-      detail: plainText(why),
+      detail: plainText(readable(why)),
     }));
     await vscode.window.showQuickPick([...writes.map(itemOf), ...blocked], {
       title: question,

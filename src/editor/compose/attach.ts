@@ -4,7 +4,7 @@ import { checkedImage } from "../../agent/attached-images";
 import type { Chat } from "../../agent/chat";
 import type { UserMessage } from "../../agent/user-message";
 import { tCount } from "../../text/l10n";
-import { quote } from "../../text/quote";
+import { quote, readable } from "../../text/quote";
 import type { Mention } from "../../transcript/attachments";
 import type { Draft } from "./draft";
 
@@ -29,7 +29,7 @@ export async function withConsent({ workspace }: Chat, message: UserMessage): Pr
   const { mentions = [], allowed = [] } = message;
   const open = objectionsTo(mentions, workspace).filter(({ file }) => !allowed.includes(file));
   if (open.length === 0) return message;
-  const reasons = [...new Set(open.map(({ path, why }) => `${quote(path, 120)} ${why}.`))];
+  const reasons = [...new Set(open.map(({ path, why }) => `${readable(quote(path, 120))} ${why}.`))];
   const more =
     reasons.length > MAX_NAMED
       ? [tCount(reasons.length - MAX_NAMED, "There is one more.", "There are {0} more.")]

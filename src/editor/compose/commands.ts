@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../agent/chat";
 import { InputError } from "../../agent/input-error";
+import { readable } from "../../text/quote";
 import { type CurrentChat, whyNoChat } from "../current-chat";
 import { plainText } from "../plain-text";
 import { addToDraft, withConsent } from "./attach";
@@ -49,7 +50,7 @@ export function registerComposeCommands(
         if (!current.chat) throw new InputError(whyNoChat(current));
         await action(current.chat, first, second);
       } catch (error) {
-        void vscode.window.showWarningMessage(plainText((error as Error).message));
+        void vscode.window.showWarningMessage(plainText(readable((error as Error).message)));
       }
     };
     subscriptions.push(vscode.commands.registerCommand(`tally.${name}`, command));

@@ -2,6 +2,7 @@ import { createOutbox, type Outbox, type Unsent } from "../../agent/outbox";
 import type { UserMessage } from "../../agent/user-message";
 import { startOf } from "../../text/clip";
 import { shortHash } from "../../text/hash";
+import { readable } from "../../text/quote";
 import { MAX_BYTES } from "../../tools/read-image";
 import type { Mention } from "../../transcript/attachments";
 import { chipOf, withAdded, withoutSent } from "../../webview/chat/composer/content";
@@ -136,7 +137,7 @@ export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & {
     },
 
     report(next) {
-      problem = next;
+      problem = next && readable(next);
       show();
     },
 

@@ -5,6 +5,7 @@ import { isAdmitted, isApproved, type McpServer, type ServerState } from "../../
 import type { McpServers } from "../../mcp/servers";
 import { oneLine, startOf } from "../../text/clip";
 import { tCount } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { visible } from "../../text/visible";
 import { mcpLog } from "../log";
 import { plainLabel } from "../plain-text";
@@ -41,9 +42,9 @@ export async function manage(servers: McpServers): Promise<void> {
     })),
     ...servers.problems.map(({ file, message }) => ({
       label: `$(warning) ${vscode.l10n.t("A definition cannot be used")}`,
-      detail: shown(message),
+      detail: shown(readable(message)),
       // The list cuts a long message short.
-      act: () => Promise.all([vscode.window.showErrorMessage(shown(message)), openSource(file)]),
+      act: () => Promise.all([vscode.window.showErrorMessage(shown(readable(message))), openSource(file)]),
     })),
     {
       label: `$(add) ${vscode.l10n.t("Add a Server…")}`,
@@ -60,7 +61,7 @@ async function choose(items: Item[], title: string, placeHolder: string): Promis
 
 function describe(server: McpServer): string {
   const [, label] = STATES[server.state];
-  if (server.state === "failed") return vscode.l10n.t("Failed: {0}", shown(server.problem ?? ""));
+  if (server.state === "failed") return vscode.l10n.t("Failed: {0}", shown(readable(server.problem ?? "")));
   return server.state === "running"
     ? tCount(toolsOf(server).size, "Running, {0} tool", "Running, {0} tools")
     : label;

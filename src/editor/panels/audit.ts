@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { type Analysis, createAnalysis } from "../../audit/analysis";
 import { type Drill, plantMiscount } from "../../audit/drill";
 import { formatReport, reportOf, summarize } from "../../audit/report";
+import { readable } from "../../text/quote";
 import type { AuditDetail, DrillView, FromAudit, ToAudit } from "../../webview/audit/protocol";
 import { throughLinks } from "../../workspace/workspace";
 import { exportTarget } from "../workspace";
@@ -49,7 +50,9 @@ export function auditContent(shell: PanelShell): PanelContent<FromAudit> {
     if (!target) return;
     if (throughLinks(target.fsPath) === throughLinks(shell.subject().file))
       throw new Error(vscode.l10n.t("That is the transcript itself. Pick another name."));
-    const text = /\.json$/i.test(target.path) ? JSON.stringify(report, null, 2) : formatReport(report);
+    const text = /\.json$/i.test(target.path)
+      ? JSON.stringify(report, null, 2)
+      : readable(formatReport(report));
     await vscode.workspace.fs.writeFile(target, Buffer.from(`${text}\n`));
   }
 

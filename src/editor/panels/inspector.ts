@@ -6,6 +6,7 @@ import type { TurnStats } from "../../context/turn-stats";
 import { isSetUp } from "../../models/endpoint";
 import type { ModelReply } from "../../models/model";
 import { costOf, type Prices } from "../../models/price";
+import { readable } from "../../text/quote";
 import { textOf } from "../../transcript/replies";
 import { contextReporter } from "../../webview/inspector/context-report";
 import type {
@@ -17,6 +18,7 @@ import type {
   ToInspector,
   TurnDetail,
 } from "../../webview/inspector/protocol";
+import { describeFields } from "../../webview/parts/describe-events";
 import { configuredPrices, readSettings } from "../settings";
 import type { PanelContent, PanelServices, PanelShell } from "./transcript-panel";
 
@@ -90,7 +92,7 @@ export function inspectorContent(
         settings.model,
       );
     } catch (error) {
-      return withoutReply((error as Error).message);
+      return withoutReply(readable((error as Error).message));
     } finally {
       asking.delete(id);
     }
@@ -139,7 +141,7 @@ function viewOf(
   model: string,
 ): ReplyView {
   const calls = content.flatMap((block) =>
-    block.type === "tool_use" ? [{ tool: block.name, input: JSON.stringify(block.input) }] : [],
+    block.type === "tool_use" ? [{ tool: block.name, input: describeFields(block.input) }] : [],
   );
   return { text: textOf({ content }), calls, note: `${model} · ${stopReason}` };
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { Banner } from "../parts/banner";
 import { ChangedText } from "../parts/changed-text";
 import { mount } from "../parts/host";
@@ -26,7 +27,7 @@ function DrillBanner({ turn, before, after, caught }: DrillView): VNode {
         </strong>{" "}
         {t("In a copy of the chat, a miscount was planted at turn {0}:", turn)}{" "}
         <span class="mono">
-          <ChangedText text={after} other={before} tone="removed" />
+          <ChangedText text={readable(after)} other={readable(before)} tone="removed" />
         </span>
       </span>
     </Banner>

@@ -2,6 +2,7 @@ import { Fragment, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { withoutPolicy } from "../../audit/block";
 import { t } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { ChangedText } from "../parts/changed-text";
 import { Icon } from "../parts/icon";
 import type { Sources } from "../parts/panel-protocol";
@@ -32,8 +33,8 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
       </thead>
       <tbody>
         {values.map((value, index) => {
-          const { key, recounted, sent, verdict } = value;
-          const computed = withoutPolicy(value.computed);
+          const { key, sent, verdict } = value;
+          const [computed, recounted] = forComparing(withoutPolicy(value.computed), value.recounted);
           if (driftOnly && verdict === "match") return null;
           return (
             <Fragment key={index}>
@@ -44,7 +45,7 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                     aria-expanded={open === index}
                     onClick={() => setOpen(open === index ? -1 : index)}
                   >
-                    {key || t("(no key)")}
+                    {readable(key) || t("(no key)")}
                   </button>
                 </th>
                 <td data-title={t("Computed")}>
@@ -65,7 +66,7 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                   {sent === value.computed ? (
                     <span class="muted">{sent ? t("as computed") : t("nothing")}</span>
                   ) : (
-                    <pre>{sent}</pre>
+                    <pre>{readable(sent)}</pre>
                   )}
                 </td>
                 <td class="verdict">
@@ -85,6 +86,11 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
       </tbody>
     </table>
   );
+}
+
+/** Without their escapes, unless that would hide how they differ. */
+function forComparing(a: string, b: string): [string, string] {
+  return a !== b && readable(a) === readable(b) ? [a, b] : [readable(a), readable(b)];
 }
 
 function Verdict({ verdict, basis }: Pick<Value, "verdict" | "basis">): VNode {

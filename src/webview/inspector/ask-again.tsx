@@ -113,7 +113,8 @@ function Reply({
       {reply?.text && <Markdown text={reply.text} />}
       {reply?.calls.map(({ tool, input }) => (
         <pre>
-          <strong>{tool}</strong> {input}
+          <strong>{tool}</strong>
+          {`\n${input}`}
         </pre>
       ))}
       <span class="muted">{reply?.note}</span>

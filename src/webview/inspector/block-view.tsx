@@ -2,6 +2,7 @@ import type { ComponentChild, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { parseBlock } from "../../audit/block";
 import { t, tParts } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { ChangedText } from "../parts/changed-text";
 import { Icon } from "../parts/icon";
 import type { Sources } from "../parts/panel-protocol";
@@ -25,6 +26,8 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
   const { turn, block, previousBlock, audit, strategy, strategyReason } = detail;
   const [chosen, setChosen] = useState<{ key: string; index: number }>();
   const [isCopied, setCopied] = useState(false);
+  const [isExact, setExact] = useState(false);
+  const shown = (text: string): string => (isExact ? text : readable(text));
   useEffect(() => setCopied(false), [turn]);
   const lines = block === undefined ? [] : parseBlock(block).lines;
   const before = previousBlock === undefined ? undefined : parseBlock(previousBlock).lines;
@@ -55,8 +58,8 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
           toggle();
         }}
       >
-        <span class="key">{row.slice(0, row.length - text.length)}</span>
-        <ChangedText text={text} other={old} />
+        <span class="key">{shown(row.slice(0, row.length - text.length))}</span>
+        <ChangedText text={shown(text)} other={shown(old)} />
         {"\n"}
       </span>
     );
@@ -73,6 +76,12 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
               ? t("Changes since the turn before are marked. Click a line for its source.")
               : t("Click a line for its source.")}
           </span>
+        )}
+        {block && readable(block) !== block && (
+          <label title={t("The model gets the names in quotation marks as JSON strings.")}>
+            <input type="checkbox" checked={isExact} onChange={() => setExact(!isExact)} />
+            {t("Exact text")}
+          </label>
         )}
         {block && (
           <button
@@ -95,20 +104,24 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
                 rows.map(line),
                 <span class="tag">{"</agent_status>"}</span>,
               ]
-            : block}
+            : shown(block)}
         </pre>
       )}
       {gone.length > 0 && (
-        <p class="muted">{t("Gone since the turn before: {0}.", gone.map(({ key }) => key).join(", "))}</p>
+        <p class="muted">
+          {t("Gone since the turn before: {0}.", gone.map(({ key }) => shown(key)).join(", "))}
+        </p>
       )}
       {value !== -1 && (
         <div class="provenance">
           <p>
-            <strong class="mono">{lines[value]?.key}</strong>{" "}
+            <strong class="mono">{shown(lines[value]?.key ?? "")}</strong>{" "}
             <span class="muted">{checked ? BASES[checked.basis] : t("is still being recounted…")}</span>
           </p>
           {checked && checked.verdict !== "match" && (
-            <pre class="warning">{t("The recount gives: {0}", checked.recounted || t("no such line"))}</pre>
+            <pre class="warning">
+              {t("The recount gives: {0}", shown(checked.recounted) || t("no such line"))}
+            </pre>
           )}
           {checked && <SourceList turn={turn} value={value} sources={sources} onSelect={onSelect} />}
         </div>

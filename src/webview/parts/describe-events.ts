@@ -1,5 +1,7 @@
 import { t } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
+import { visible } from "../../text/visible";
 import type { ChatEvent, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/replies";
 import type { TurnStats } from "../../context/turn-stats";
@@ -39,6 +41,16 @@ export function describeSources(
   };
 }
 
+/** A line for each field, such as `todos.0.content: Tidy`. JSON would show the text with escapes. */
+export function describeFields(value: unknown, path: string[] = []): string {
+  const fields = typeof value === "object" && value !== null ? Object.entries(value) : [];
+  if (fields.length > 0)
+    return fields.map(([key, inner]) => describeFields(inner, [...path, key])).join("\n");
+  const text =
+    typeof value === "string" ? restoreTags(value).replaceAll("\n", "\n  ") : JSON.stringify(value);
+  return path.length > 0 ? visible(`${path.join(".")}: ${text}`) : "";
+}
+
 function groupsOf(event: ChatEvent): string[] {
   return event.type === "tool_result" ? [event.tool, ...(event.failure ? ["failed"] : [])] : [];
 }
@@ -59,7 +71,7 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
     event.type,
   );
   const input =
-    call && event.type !== "label" ? `${JSON.stringify(call.input).slice(0, MAX_DETAIL / 2)}\n` : "";
+    call && event.type !== "label" ? `${describeFields(call.input).slice(0, MAX_DETAIL / 2)}\n` : "";
   return {
     seq: event.seq,
     turn: isBeforeItsTurn ? turn + 1 : turn,
@@ -71,7 +83,7 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
 function wordsFor(event: ChatEvent, call: string): [title: string, detail: string] {
   switch (event.type) {
     case "tool_result":
-      return [`${call} ${event.text.split("\n", 1)[0]}`, event.text];
+      return [`${call} ${readable(event.text.split("\n", 1)[0] ?? "")}`, event.text];
     case "tool_start":
       return [event.verify === undefined ? call : t("verify {0}", event.verify), ""];
     case "label":
@@ -82,7 +94,7 @@ function wordsFor(event: ChatEvent, call: string): [title: string, detail: strin
     case "todo_edit":
       return [t("the user's edit: {0} “{1}”", event.action, event.title), ""];
     case "observation":
-      return [t("observed: {0}", event.reading.kind), JSON.stringify(event.reading, null, 2)];
+      return [t("observed: {0}", event.reading.kind), describeFields(event.reading)];
     case "request":
       return [t("the request of turn {0}", event.turn), `SHA-256 ${event.sha256}`];
     default:
