@@ -69,6 +69,7 @@ export function createGate(
       mode: approval,
       shellName: () => currentShell(shell).name,
       rules,
+      mcpServers: host.mcp?.all.map(({ definition }) => definition),
       calledPath: typeof call.input.path === "string" ? call.input.path : undefined,
       workspace: host.workspace,
       readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
@@ -104,7 +105,7 @@ export function createGate(
       host.onWarning?.(`${quote(prefix)} was not remembered. A prefix must be ${form}, with no wildcard.`);
     }
     if (fitting.length === 0) return undefined;
-    const rules = fitting.map((prefix) => ({ effect: offer.effect, prefix }));
+    const rules = fitting.map((prefix) => ({ effect: offer.effect, prefix, server: offer.server }));
     return addRules(host.workspace.roots[0], rules).then(
       () => fitting,
       (error: Error) => void host.onWarning?.(`The approval was not remembered. ${error.message}`),

@@ -11,9 +11,10 @@ import { requireFolder, rootNamed, WORKSPACE_FLAGS } from "./flags";
 import { readAnswer, tell, YES } from "./terminal";
 import { EXIT } from "./usage";
 
+const FLAGS = { ...WORKSPACE_FLAGS, "no-sandbox": { type: "boolean" } } as const;
 const ACTIONS = { approve, withdraw, tools: listTools };
 
-/** Without `onInterrupt` there is nobody to ask. What servers print is dropped, but for a failed one's last line. */
+/** Without `onInterrupt` there is nobody to ask. What servers print is dropped, but for a failed one's error. */
 export function mcpHost(root: string, modelKey: string | undefined, onInterrupt?: () => void): McpHost {
   const host: McpHost = {
     workspace: () => ({ roots: [root], trusted: true }),
@@ -38,7 +39,7 @@ export function mcpHost(root: string, modelKey: string | undefined, onInterrupt?
 }
 
 export async function mcp(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: WORKSPACE_FLAGS });
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: FLAGS });
   const [action, name] = positionals;
   const act = Object.entries(ACTIONS).find(([word]) => word === action)?.[1];
   if (positionals.length !== (act ? 2 : 0))
@@ -52,6 +53,10 @@ export async function mcp(args: string[]): Promise<number> {
     for (const { message } of servers.problems) tell(`Warning: ${readable(message)}`);
     const server = servers.all.find(({ definition }) => definition.id === name || definition.name === name);
     if (!server) throw new InputError(`There is no MCP server ${quote(name ?? "")}. tally mcp lists them.`);
+    if (act === approve && server.definition.wantsSandbox && !values["no-sandbox"])
+      throw new InputError(
+        `"${server.definition.id}" asks for a sandbox, which Tally cannot give it. Add --no-sandbox to let it run without one.`,
+      );
     await act(server);
     return EXIT.ok;
   } finally {
@@ -80,8 +85,8 @@ function list({ all, problems }: McpServers, json = false): number {
   return problems.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
-function requireWorkspaceServer({ definition: { id, root, source } }: McpServer): void {
-  if (!root)
+function requireWorkspaceServer({ definition: { id, approvalScope, source } }: McpServer): void {
+  if (!approvalScope)
     throw new InputError(`"${id}" is your own and needs no approval. To turn it off, edit ${source}.`);
 }
 

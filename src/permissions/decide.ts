@@ -55,7 +55,7 @@ export async function decide(access: Access, policy: Policy, signal: AbortSignal
     case "run":
       return decideCommand(access.command, access.cwd, policy, signal);
     case "mcp":
-      return decideMcpTool(access.name, policy);
+      return decideMcpTool(access.name, access.server, policy);
     default:
       return decideFile(access.effect, access.path, policy);
   }
@@ -88,16 +88,18 @@ function decideFile(effect: "read" | "write", given: string, policy: Policy): De
 }
 
 /** What a server says of its own tools, such as that one only reads, cannot be checked and counts for nothing. */
-function decideMcpTool(name: string, { mode, rules }: Policy): Decision {
+function decideMcpTool(name: string, serverId: string, { mode, rules, mcpServers }: Policy): Decision {
   if (mode === "read-only")
     return {
       verdict: "ask",
       why: "The approval mode is read-only, and Tally cannot tell what this tool changes.",
     };
   const fits = (prefix: string): boolean => prefix === name;
-  return rules.some(({ effect, prefix }) => effect === "mcp" && fits(prefix))
-    ? { verdict: "allow" }
-    : { verdict: "ask", offer: { effect: "mcp", prefixes: [name], fits } };
+  const server = mcpServers?.find(({ id }) => id === serverId)?.fingerprint;
+  const rule = rules.find(({ effect, prefix }) => effect === "mcp" && fits(prefix));
+  if (server && rule?.server === server) return { verdict: "allow" };
+  const why = rule && "You always allowed a tool of this name, but the server may have changed since.";
+  return { verdict: "ask", why, offer: { effect: "mcp", prefixes: [name], server, fits } };
 }
 
 async function decideCommand(

@@ -99,6 +99,16 @@ describe("MCP in the editor", function () {
     assert.deepEqual([offeredBy(), pidsIn(folder).length], [["own", "remote"], 1]);
   });
 
+  it("says so before it runs a server without the sandbox that it asks for", async () => {
+    define({ demo: { ...everything(), sandboxEnabled: true } });
+    await ui.send("With a sandbox.", ["Without one."]);
+    await ui.dialog.getByText("asks for a sandbox").waitFor();
+    await ui.screenshot("mcp-sandbox", ["light"]);
+    await ui.dialog.getByRole("button", { name: "Run Without Sandbox" }).click();
+    await ui.finished();
+    assert.deepEqual(offeredBy(), ["own", "remote", "demo"]);
+  });
+
   it("ends its servers with the window", async () => {
     await ui.send("Start it again.", ["Started."]);
     await ui.finished();

@@ -45,6 +45,20 @@ describe("MCP on the command line", function () {
     assert.equal((await tally.command(["mcp", "tools", "s"])).code, 1);
   });
 
+  it("runs a server with sandboxEnabled only after approve --no-sandbox, even the user's own", async () => {
+    const tally = await startTally(["None."]);
+    ownServers(tally, { s: faulty("plain", { sandboxEnabled: true }) });
+    assert.match((await tally.run(ALL)).stderr, /was not started.*without the sandbox/);
+    const refused = await tally.command(["mcp", "approve", "s"]);
+    assert.match(refused.stderr, /asks for a sandbox.*--no-sandbox/);
+    assert.deepEqual(
+      [refused.code, (await tally.command(["mcp", "tools", "s"])).code, pidsIn(tally.root)],
+      [2, 1, []],
+    );
+    await tally.command(["mcp", "approve", "s", "--no-sandbox"]);
+    assert.match((await tally.command(["mcp", "tools", "s"])).stdout, /^mcp__s__echo$/m);
+  });
+
   it("refuses a call with nobody to ask, and ends the server with the run", async () => {
     const tally = await startTally([mcp("write", { path: "made" }), "Left."]);
     ownServers(tally, { s: faulty() });

@@ -182,6 +182,80 @@ describe("approval of MCP servers and calls", function () {
     assert.ok(!existsSync(join(agent.root, "x")) && !existsSync(join(home, ".tally/permissions.json")));
   });
 
+  describe("Always Allow", () => {
+    const always = { allowed: true, remember: ["mcp__s__echo"] };
+    const other = () => faulty("plain", { env: { OTHER: "1" } });
+    /** The user allows every server, and gives `answers` about calls and then refuses. */
+    const start = (answers, options) =>
+      startAsking(Array(5).fill(true), {
+        settings: { approval: "ask" },
+        host: { approve: async () => answers.shift() ?? { allowed: false } },
+        ...options,
+      });
+    const answer = (agent, allowed) => recordAnswer(agent.servers().all[0].definition, allowed);
+
+    for (const [name, change, isRemoved] of [
+      [
+        "a withdrawal and a new approval",
+        (agent) => answer(agent, false).then(() => answer(agent, true)),
+        true,
+      ],
+      [
+        "a withdrawal and another program",
+        (agent) => answer(agent, false).then(() => agent.write(mcpJson({ s: other() }))),
+        true,
+      ],
+      ["another program", (agent) => agent.write(mcpJson({ s: other() })), true],
+      [
+        "a server of the user's own with that name",
+        () => writeFiles(home, { ".tally/mcp.json": JSON.stringify({ servers: { s: other() } }) }),
+        false,
+      ],
+    ]) {
+      it(`outlasts a reload, and ends with ${name}`, async () => {
+        const agent = await start([always]);
+        await agent.task([mcp("echo"), "Done."]);
+        await answer(agent, true);
+        await agent.reload();
+        await agent.task([mcp("echo"), "Done."]);
+        await change(agent);
+        await agent.task([mcp("echo"), "Done."]);
+        assert.deepEqual([outcomes(agent), agent.events("ask").length], [["ok", "ok", "refused"], 2]);
+        assert.equal((await readRules(agent.root)).length, isRemoved ? 0 : 1);
+      });
+    }
+
+    it("asks once more for a stored rule that names no server, and keeps the others", async () => {
+      const agent = await start([always]);
+      const stored = ["mcp__s__env", "mcp__s__echo"].map((prefix) => ({ effect: "mcp", prefix }));
+      writeFiles(home, {
+        ".tally/mcp-tools.json": JSON.stringify({ version: 1, workspaces: { [agent.root]: stored } }),
+      });
+      assert.deepEqual(await readRules(agent.root), stored);
+      await agent.task([mcp("echo"), mcp("echo", { again: true }), "Done."]);
+      assert.deepEqual([outcomes(agent), agent.events("ask").length], [["ok", "ok"], 1]);
+      assert.match(agent.events("ask")[0].why, /may have changed/);
+      assert.deepEqual(
+        (await readRules(agent.root)).map(({ prefix, server }) => [prefix, !!server]),
+        [
+          ["mcp__s__env", false],
+          ["mcp__s__echo", true],
+        ],
+      );
+    });
+
+    it("neither runs nor lasts if the server is withdrawn while the question is open", async () => {
+      let isFirst = true;
+      const approve = async () =>
+        isFirst ? ((isFirst = false), await answer(agent, false), always) : { allowed: false };
+      const agent = await start([], { host: { approve } });
+      await agent.task([mcp("echo"), "Done."]);
+      await answer(agent, true);
+      await agent.task([mcp("echo"), "Done."]);
+      assert.deepEqual(outcomes(agent), ["unavailable", "refused"]);
+    });
+  });
+
   for (const [name, isOwn] of [
     ["a workspace's server", false],
     ["the user's own server", true],
