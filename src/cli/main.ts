@@ -4,12 +4,12 @@ import { InputError } from "../agent/input-error";
 import { readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { keepCompiledCode } from "./compile-cache";
-import { EXIT, USAGE } from "./usage";
+import { EXIT, usage } from "./usage";
 
 async function main([command, ...args]: string[]): Promise<number> {
   const words = [command, ...(args.includes("--") ? args.slice(0, args.indexOf("--")) : args)];
   if (command === "help" || words.includes("--help") || words.includes("-h")) {
-    console.log(USAGE);
+    console.log(await usage());
     return EXIT.ok;
   }
   switch (command) {
@@ -31,7 +31,7 @@ async function main([command, ...args]: string[]): Promise<number> {
       return (await import("./mcp")).mcp(args);
     default:
       throw new InputError(
-        `${command ? `There is no command "${command}".` : "Name a command."}\n\n${USAGE}`,
+        `${command ? `There is no command "${command}".` : "Name a command."}\n\n${await usage()}`,
       );
   }
 }

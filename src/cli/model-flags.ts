@@ -1,39 +1,34 @@
 import { InputError } from "../agent/input-error";
-import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
-import { HTTP_PROVIDERS, type HttpEndpoint, isSetUp, OPENAI_URL, resolveEndpoint } from "../models/endpoint";
-import { EFFORTS } from "../models/profile";
-import { oneOf, TEXT } from "./flags";
+import { type AgentSettings, SETTINGS } from "../agent/settings";
+import {
+  type HttpEndpoint,
+  type HttpProviderName,
+  isSetUp,
+  OPENAI_URL,
+  resolveEndpoint,
+} from "../models/endpoint";
+import { flagsOf, type Given, readFlag } from "./setting-flags";
 
-export const MODEL_FLAGS = {
-  provider: TEXT,
-  model: TEXT,
-  "base-url": TEXT,
-  effort: TEXT,
-  "context-window": TEXT,
-};
+const { provider, model, baseUrl, effort, profile } = SETTINGS;
+
+export const MODEL_FLAGS = flagsOf([provider, model, baseUrl, effort, profile]);
 
 export function modelSettings(
-  values: Partial<Record<keyof typeof MODEL_FLAGS, string>>,
+  values: Given,
 ): Pick<AgentSettings, "endpoint" | "model" | "effort" | "profile"> {
-  const contextWindow = tokenCount(values["context-window"]);
-  const effort = oneOf("effort", values.effort, EFFORTS);
-  const endpoint = endpointFor(values["base-url"], values.provider);
-  const model = values.model?.trim();
-  if (!model && endpoint.url === OPENAI_URL) throw new InputError("Name the model with --model.");
-  const profile = contextWindow === undefined ? undefined : { contextWindow };
-  return { endpoint, model: model || DEFAULT_SETTINGS.model, effort, profile };
+  const chosen = {
+    model: readFlag(values, model),
+    effort: readFlag(values, effort),
+    profile: readFlag(values, profile),
+  };
+  // The flag's choices leave out the editor's own models.
+  const endpoint = endpointFor(readFlag(values, baseUrl), readFlag(values, provider) as HttpProviderName);
+  const isNamed = typeof values.model === "string" && values.model.trim() !== "";
+  if (endpoint.url === OPENAI_URL && !isNamed) throw new InputError("Name the model with --model.");
+  return { ...chosen, endpoint };
 }
 
-function tokenCount(value: string | undefined): number | undefined {
-  if (value === undefined) return undefined;
-  const [, digits, unit = ""] =
-    /^([1-9]\d{0,8})([km]?)$/.exec(value.toLowerCase().replace(/[,_](?=\d{3})/g, "")) ?? [];
-  if (!digits) throw new InputError("--context-window takes a number of tokens, such as 16384 or 200k.");
-  return Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1);
-}
-
-function endpointFor(baseUrl: string | undefined, providerName: string | undefined): HttpEndpoint {
-  const provider = oneOf("provider", providerName, HTTP_PROVIDERS);
+function endpointFor(baseUrl: string, provider: HttpProviderName): HttpEndpoint {
   let endpoint: HttpEndpoint;
   try {
     endpoint = resolveEndpoint(baseUrl, process.env, provider);

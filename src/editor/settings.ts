@@ -1,11 +1,8 @@
 import * as vscode from "vscode";
-import * as z from "zod";
-import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
-import { CONTEXT_MODES } from "../context/assemble";
-import { STRATEGIES } from "../context/delivery";
+import type * as z from "zod";
+import { type AgentSettings, agentValues, type Setting, SETTINGS } from "../agent/settings";
 import {
   type Endpoint,
-  HTTP_PROVIDERS,
   type HttpEndpoint,
   normalizeBaseUrl,
   isSetUp,
@@ -14,45 +11,20 @@ import {
   SetupError,
 } from "../models/endpoint";
 import type { Prices } from "../models/price";
-import { EFFORTS } from "../models/profile";
-import { APPROVAL_MODES, type ApprovalMode } from "../permissions/decide";
-import { GAUGE_NAMES } from "../status/status";
-import { SHELL_CHOICES } from "../workspace/shell";
+import type { ApprovalMode } from "../permissions/decide";
 import { editorEndpoint } from "./models/provider";
 import { readSkillSettings } from "./skills/settings";
 
-const profileSchema = z
-  .strictObject({
-    prefixBound: z.boolean(),
-    adaptiveThinking: z.boolean(),
-    maxOutputTokens: z.int().min(1),
-    contextWindow: z.int().min(1),
-    images: z.boolean(),
-  })
-  .partial();
-
-const dollarsSchema = z.number().min(0);
-const priceSchema = z.strictObject({
-  input: dollarsSchema,
-  output: dollarsSchema,
-  cacheRead: dollarsSchema.optional(),
-  cacheWrite: dollarsSchema.optional(),
-});
-
-const serverSchema = z.object({
-  provider: z.enum(HTTP_PROVIDERS),
-  url: z.string(),
-  model: z.string().optional(),
-});
-export type Server = z.infer<typeof serverSchema>;
+export type Server = z.output<typeof SETTINGS.servers.schema>[number];
 
 /** Only the user's own value is read, so no repository can redirect the key or approve its own commands. */
-function read<Value>(name: string, schema: z.ZodType<Value>): Value | undefined {
-  const value = vscode.workspace.getConfiguration("tally").inspect(name)?.globalValue;
-  const parsed = schema.optional().safeParse(value ?? undefined);
+function read<Schema extends z.ZodType>({ id, schema, default: usual }: Setting<Schema>): z.output<Schema> {
+  const parsed = schema.safeParse(
+    vscode.workspace.getConfiguration("tally").inspect(id)?.globalValue ?? usual,
+  );
   if (parsed.success) return parsed.data;
   const { path = [], message } = parsed.error.issues[0] ?? {};
-  throw new SetupError(`The setting ${["tally", name, ...path].join(".")} is not valid: ${message}.`);
+  throw new SetupError(`The setting ${["tally", id, ...path].join(".")} is not valid: ${message}.`);
 }
 
 let saving: Promise<unknown> = Promise.resolve();
@@ -92,26 +64,26 @@ export async function endpointFor(
 }
 
 export async function configuredEndpoint(secrets: vscode.SecretStorage): Promise<Endpoint> {
-  const provider = read("provider", z.enum([...HTTP_PROVIDERS, "editor"])) ?? "anthropic";
+  const provider = read(SETTINGS.provider);
   if (provider === "editor") return editorEndpoint(configuredModel());
-  return endpointFor(secrets, { provider, url: read("baseUrl", z.string()) });
+  return endpointFor(secrets, { provider, url: read(SETTINGS.baseUrl) || undefined });
 }
 
 export function configuredModel(): string {
-  return read("model", z.string())?.trim() || DEFAULT_SETTINGS.model;
+  return read(SETTINGS.model);
 }
 
 export function configuredApproval(): ApprovalMode {
-  return read("approvalMode", z.enum(APPROVAL_MODES)) ?? DEFAULT_SETTINGS.approval;
+  return read(SETTINGS.approval);
 }
 
-export function configuredPrices(): Prices | undefined {
-  return read("prices", z.record(z.string(), priceSchema));
+export function configuredPrices(): Prices {
+  return read(SETTINGS.prices);
 }
 
 /** Those whose models the picker offers. */
 export function rememberedServers(): Server[] {
-  return (read("servers", z.array(serverSchema)) ?? []).map((server) => {
+  return read(SETTINGS.servers).map((server) => {
     try {
       return { ...server, url: normalizeBaseUrl(server.url, server.provider) };
     } catch (error) {
@@ -122,22 +94,8 @@ export function rememberedServers(): Server[] {
 
 export async function readSettings(secrets: vscode.SecretStorage): Promise<AgentSettings> {
   await saving;
-  const gauges = read("status.gauges", z.record(z.string(), z.boolean())) ?? {};
-  const effort = read("effort", z.enum(["default", ...EFFORTS]));
   return {
-    model: configuredModel(),
-    prices: configuredPrices(),
-    spendLimit: read("spendLimit", dollarsSchema) || undefined,
-    profile: read("modelProfile", profileSchema),
-    effort: effort === "default" ? undefined : effort,
-    approval: configuredApproval(),
-    strategy: read("status.strategy", z.enum(STRATEGIES)) ?? DEFAULT_SETTINGS.strategy,
-    contextMode: read("context.mode", z.enum(CONTEXT_MODES)) ?? DEFAULT_SETTINGS.contextMode,
-    gaugesOff: GAUGE_NAMES.filter((name) => gauges[name] === false),
-    maxTurns: read("maxTurns", z.int().min(1)) ?? DEFAULT_SETTINGS.maxTurns,
-    verifyTimeoutS:
-      read("verifyTimeoutSeconds", z.number().min(1).max(86_400)) ?? DEFAULT_SETTINGS.verifyTimeoutS,
-    shell: read("shell", z.enum(SHELL_CHOICES)) ?? DEFAULT_SETTINGS.shell,
+    ...agentValues(read),
     skills: readSkillSettings(),
     // Last, so that all the settings are read at one moment.
     endpoint: await configuredEndpoint(secrets),

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { contributes } from "../../package.json";
+import english from "../../package.nls.json";
+import { settingsManifest } from "../../scripts/settings-manifest";
 
 describe("the manifest", () => {
   it("waits only for context keys that the source names", () => {
@@ -14,6 +16,19 @@ describe("the manifest", () => {
     assert.ok(used.includes("hasModel"));
     assert.deepEqual(
       used.filter((key) => !source.includes(`"tally.${key}"`)),
+      [],
+    );
+  });
+
+  it("has the settings that src/agent/settings.ts declares", () => {
+    assert.deepEqual(
+      contributes.configuration,
+      settingsManifest(),
+      "Run: npx tsx scripts/settings-manifest.ts",
+    );
+    const keys = JSON.stringify(settingsManifest()).match(/(?<=%)setting\.[^%]+/g);
+    assert.deepEqual(
+      keys.filter((key) => !english[key]),
       [],
     );
   });
