@@ -13,6 +13,7 @@ import { sourceOf } from "../tools/read-file";
 import { withLf } from "../tools/replace-text";
 import type { ToolContext } from "../tools/tool";
 import type { Attachment, Mention } from "../transcript/attachments";
+import { createKeys } from "../transcript/secrets";
 import { loadContent } from "../workspace/content";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { inspectImage } from "../workspace/image";
@@ -85,12 +86,16 @@ export async function attach(
   for (const [index, mention] of mentions.entries()) {
     // What one leaves unused goes to the later ones.
     const maxTokens = Math.floor(room / (mentions.length - index)) - NOTE_TOKENS;
-    const attachment = await read(mention, { workspace, maxTokens, signal, keys: log, seen }).catch(
-      (error: Error) => {
-        if (signal.aborted) throw new InputError(STOPPED);
-        throw new InputError(`${error.message} Remove that attachment, and send the message again.`);
-      },
-    );
+    const attachment = await read(mention, {
+      workspace,
+      maxTokens,
+      signal,
+      keys: createKeys(log),
+      seen,
+    }).catch((error: Error) => {
+      if (signal.aborted) throw new InputError(STOPPED);
+      throw new InputError(`${error.message} Remove that attachment, and send the message again.`);
+    });
     attachments.push({ ...attachment, text: attachment.text && defuseTags(attachment.text) });
     room -= NOTE_TOKENS + (attachment.image ? IMAGE_TOKENS : estimateTokens(attachment.text ?? ""));
   }
@@ -111,7 +116,7 @@ async function read(mention: Mention, reader: Reader): Promise<Attachment> {
     case "selection":
       return readSelection(mention, reader);
     case "problems": {
-      const { text, isCut } = fitted(mention, reader);
+      const { text, isCut } = fitted(reader.keys.redact(withLf(mention.text ?? "")), reader);
       const rest = isCut ? " The list is cut to fit." : "";
       return {
         ...mention,
@@ -194,23 +199,26 @@ async function listFolder(
 }
 
 async function readSelection(mention: Mention, reader: Reader): Promise<Attachment> {
-  const { workspace } = reader;
-  const { text, isCut } = fitted(mention, reader);
+  const { workspace, keys } = reader;
+  const selected = withLf(mention.text ?? "");
   if (mention.path === undefined || !mention.lines) {
+    const { text, isCut } = fitted(keys.redact(selected), reader);
     const note = `The user attached text from an editor that shows no file.${isCut ? " It is cut to fit." : ""}`;
     return { ...mention, text, isCut, note };
   }
   const target = targetOf(workspace, mention.path);
   const [first] = mention.lines;
-  const last = isCut ? first + text.split("\n").length - 1 : mention.lines[1];
   const now = await loadText(workspace, target).catch(() => undefined);
-  const there =
-    now &&
-    withLf(now.text)
-      .split("\n", last)
-      .slice(first - 1)
-      .join("\n");
-  const isCurrent = there?.includes(text.replace(/\n$|…$/, ""));
+  const whole = withLf(now?.text ?? "");
+  const endOfLine = (line: number): number => whole.split("\n", line).join("\n").length;
+  // Only the text around it may show that the selection is part of a secret.
+  const at = whole.indexOf(selected, endOfLine(first - 1));
+  const shown = at === -1 ? keys.redact(selected) : keys.redact(whole, at, at + selected.length);
+  const { text, isCut } = fitted(shown, reader);
+  const last = isCut ? first + text.split("\n").length - 1 : mention.lines[1];
+  const isCurrent = whole
+    .slice(endOfLine(first - 1), endOfLine(mention.lines[1]))
+    .includes(selected.replace(/\n$/, ""));
   const note = [
     `The user attached a selection from lines ${first}-${last} of ${quote(target.path, 300)}.`,
     isCut && `It is cut to fit: they selected up to line ${mention.lines[1]}, and read_file has the rest.`,
@@ -229,9 +237,7 @@ async function readSelection(mention: Mention, reader: Reader): Promise<Attachme
   };
 }
 
-function fitted({ text = "" }: Mention, { maxTokens, keys }: Reader): { text: string; isCut: boolean } {
-  // A key that the cut split would no longer be hidden.
-  const whole = keys.redact(withLf(text));
+function fitted(whole: string, { maxTokens }: Reader): { text: string; isCut: boolean } {
   const shown = fitLines(whole.split("\n"), maxTokens).join("\n");
   return { text: shown, isCut: shown !== whole };
 }

@@ -4,10 +4,12 @@ import { PlanError } from "../planning/plan";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
+import { requireNoPlaceholder } from "../tools/placeholders";
 import { TOOL_FIELDS, TOOLS } from "../tools/registry";
 import { type Report, type Tool, type ToolContext, ToolError } from "../tools/tool";
 import type { Image, ToolCall } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
+import { createKeys } from "../transcript/secrets";
 import { errorCode, isMissing } from "../workspace/files";
 import { currentShell } from "../workspace/shell";
 import { createGate, type Gate } from "./gate";
@@ -98,7 +100,7 @@ function contextFor(
   return {
     ...own,
     workspace: host.workspace,
-    keys: session.log,
+    keys: createKeys(session.log),
     processes,
     skills,
     shell: currentShell(settings.shell),
@@ -111,8 +113,11 @@ function contextFor(
     isCheck: (key) => state.status.checks.records.has(key),
     seen: (path) => state.status.outside.seen.get(path),
     plan: () => state.status.plan.plan(),
-    permit: (access) =>
-      gate.permit(access, effect === "none" && access.effect === "run" ? access.command : undefined),
+    async permit(access) {
+      if (access.effect === "run") requireNoPlaceholder(access.command);
+      if (access.effect === "mcp") requireNoPlaceholder(access.input);
+      return gate.permit(access, effect === "none" && access.effect === "run" ? access.command : undefined);
+    },
   };
 }
 

@@ -4,8 +4,9 @@ import { defuseTags } from "../text/tags";
 import { findMemoryFile } from "../tools/remember";
 import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
+import { createKeys } from "../transcript/secrets";
 import type { Pinned } from "../transcript/view";
-import { findEntry, readTypedFile } from "../workspace/files";
+import { findEntry, isMissing, readTypedFile } from "../workspace/files";
 import { displayPath, rootOf, throughLinks, type Workspace } from "../workspace/workspace";
 import type { Session } from "./session";
 
@@ -17,19 +18,25 @@ const warned = new WeakMap<TranscriptLog, string[]>();
 export async function readInstructions({ host, log, state }: Session): Promise<Reading[]> {
   const { workspace } = host;
   const earlier = state.readings.instructions?.files;
-  const warnings: string[] = [];
+  /** Each with its file. */
+  const warnings = new Map<string, string>();
+  const load = async (file: string): Promise<string> => {
+    requireOrdinary(workspace, file);
+    return readTypedFile(file, MAX_BYTES);
+  };
 
   async function read(source: "file" | "memory", file: string | undefined): Promise<Pinned[]> {
     if (!file) return [];
     const name = displayPath(workspace, file);
     try {
-      requireOrdinary(workspace, file);
-      const text = log.redact(defuseTags((await readTypedFile(file, MAX_BYTES)).trim())).toWellFormed();
+      const text = createKeys(log)
+        .redact(defuseTags((await load(file)).trim()))
+        .toWellFormed();
       return text ? [{ source, path: name, text }] : [];
     } catch (error) {
       const kept = earlier?.filter((each) => each.path === name) ?? [];
       const outcome = kept.length > 0 ? "The model keeps its earlier text" : "The model does not see it";
-      warnings.push(`${name} cannot be read. ${(error as Error).message} ${outcome}.`);
+      warnings.set(`${name} cannot be read. ${(error as Error).message} ${outcome}.`, file);
       return kept;
     }
   }
@@ -39,8 +46,15 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
   const files = workspace.trusted
     ? (await Promise.all([...workspace.roots.map(rulesIn), read("memory", findMemoryFile(workspace))])).flat()
     : [];
-  for (const warning of warnings) if (!warned.get(log)?.includes(warning)) host.onWarning?.(warning);
-  warned.set(log, warnings);
+  for (const [warning, file] of warnings) {
+    const stillHolds = (): Promise<boolean> =>
+      load(file).then(
+        () => false,
+        (error) => !isMissing(error),
+      );
+    if (!warned.get(log)?.includes(warning)) host.onWarning?.(warning, stillHolds);
+  }
+  warned.set(log, [...warnings.keys()]);
   return files.length > 0 || earlier ? [{ kind: "instructions", files }] : [];
 }
 

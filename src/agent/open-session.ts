@@ -1,6 +1,7 @@
 import type { ChatEvent } from "../transcript/events";
-import { openLog } from "../transcript/log";
+import { openLog, type TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
+import { createKeys } from "../transcript/secrets";
 import { KEY_VARIABLES } from "../workspace/environment";
 import { throughLinks } from "../workspace/workspace";
 import { createObserver } from "./observer";
@@ -8,6 +9,7 @@ import { editorProbe, problemsProbe } from "./probes/editor";
 import { filesProbe } from "./probes/files";
 import { gitProbe } from "./probes/git";
 import { outsideProbe } from "./probes/outside";
+import type { Probe } from "./probes/probe";
 import { createProcesses } from "./processes";
 import type { Host, Session } from "./session";
 import { createSkillShelf } from "./skill-shelf";
@@ -34,11 +36,25 @@ export function openSession(file: string, host: Host, onEvent: (event: ChatEvent
       transcript: throughLinks(file),
       lastLogged: () => state.readings.files,
     }),
-    gitProbe(workspace),
+    redacting(gitProbe(workspace), log),
     outsideProbe(workspace, status),
     ...(workspace.editor
-      ? [editorProbe(workspace, workspace.editor), problemsProbe(workspace, workspace.editor, status)]
+      ? [
+          redacting(editorProbe(workspace, workspace.editor), log),
+          problemsProbe(workspace, workspace.editor, status),
+        ]
       : []),
   ]);
   return { host, log, state, observer, processes, pending, skills: createSkillShelf({ host, log, state }) };
+}
+
+/** A branch or an untitled document may be named after something that was pasted. */
+function redacting(probe: Probe, log: TranscriptLog): Probe {
+  const hide = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? createKeys(log).redact(value) : value;
+  return {
+    ...probe,
+    read: (signal) =>
+      probe.read(signal).then((reading) => reading && (JSON.parse(JSON.stringify(reading, hide)) as Reading)),
+  };
 }

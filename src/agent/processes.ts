@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Processes } from "../tools/processes";
 import { folderBeside } from "../transcript/companions";
+import { createKeys } from "../transcript/secrets";
 import { childEnvironment } from "../workspace/environment";
 import { stopJob } from "../workspace/jobs";
 import { createLiveCommands } from "../workspace/live-commands";
@@ -16,7 +17,7 @@ export function createProcesses(
     jobs: new Map(),
     spans: [],
     live: createLiveCommands(),
-    keys: log,
+    keys: createKeys(log),
     newOutputFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),
     nextJobId: () => Math.max(state.status.workspace.lastJobId(), ...processes.jobs.keys()) + 1,
     environment() {

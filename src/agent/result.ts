@@ -8,6 +8,7 @@ import { estimateTokens, fitTokens } from "../text/tokens";
 import type { Report, ToolError } from "../tools/tool";
 import type { EventOf, ToolCall } from "../transcript/events";
 import type { Facts, Failure } from "../transcript/facts";
+import { createKeys } from "../transcript/secrets";
 import type { Session } from "./session";
 
 export interface Outcome {
@@ -36,7 +37,8 @@ export function logResult(
 ): EventOf<"tool_result"> {
   const off = state.lastRequest?.off ?? [];
   const failure = typeof result === "string" ? undefined : result.kind;
-  const whole = log
+  // What `recall` brings back was hidden when it was logged, or is what the user typed.
+  const whole = (call.name === "recall" ? log : createKeys(log))
     .redact(
       defuseTags(
         typeof result === "string" ? result : describeFailure(call, result, !off.includes("errors")),

@@ -4,6 +4,7 @@ import { skillNamed } from "../skills/search";
 import { isReserved, type Skill, slashSkills, whyNotOffered } from "../skills/skill";
 import { plural } from "../text/plural";
 import { quote, quoteWhole } from "../text/quote";
+import { createKeys } from "../transcript/secrets";
 import { InputError } from "./input-error";
 import { logReadings } from "./observe";
 import { currentSettings, notify, type Session } from "./session";
@@ -44,7 +45,15 @@ export async function prepareInvocation(
     maxTokens: window.round,
   });
   const firstLine = `The user started the skill ${quoteWhole(skill.name)}.`;
-  return () => notify(session, "skill", `${firstLine}\n${text}`, { skill: versionOf(skill) });
+  const keys = createKeys(session.log);
+  // The arguments are the user's own words, and stay as they were typed.
+  const shown = keys.redact(
+    text,
+    0,
+    undefined,
+    keys.find(text).filter((span) => !given.includes(text.slice(...span))),
+  );
+  return () => notify(session, "skill", `${firstLine}\n${shown}`, { skill: versionOf(skill) });
 }
 
 /** For each scan, the catalog that was found to be up to date with it. */

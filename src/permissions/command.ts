@@ -3,6 +3,7 @@ import * as path from "node:path";
 import { quote } from "../text/quote";
 import { rootOf } from "../workspace/workspace";
 import { certain } from "./flags";
+import { type Cut, cutBy, requireKeysHidden, worstOf } from "./hidden-keys";
 import { covers, requireHarmlessArguments, suggestPrefix } from "./prefixes";
 import { judgeProgram, judgeXargs, requireGenuine } from "./programs";
 import {
@@ -93,6 +94,7 @@ export async function judgeCommand(
   scene: Scene,
   prefixes: string[][],
   input: Output | undefined,
+  laterCut: Cut,
 ): Promise<Output | undefined> {
   const name = certain(words[0]);
   const args = words.slice(1);
@@ -105,6 +107,7 @@ export async function judgeCommand(
       requireGenuine(name, scene);
       await beyondPrefixes(() => judgeXargs(args, scene, input));
     } else await judgeProgram(name, args, scene);
+    await requireKeysHidden(scene, worstOf(laterCut, cutBy(words.map(({ value }) => value).join(" "))));
     if (settings[0]) throw new NotReadOnly(`${quote(settings[0].value)} may change what it does.`);
   } catch (error) {
     if (!(error instanceof NotReadOnly)) throw error;

@@ -62,6 +62,8 @@ const ENTERS_SUBMODULES = ["describe", "diff", "ls-files", "status"];
 const SHOWS_TEXT = ["diff", "grep", "log", "show", "stash show"];
 const EXCLUDES = /^:([!^]|\(exclude\))/;
 const RAW_HEADER = /^:+\d{6} [\da-f ]+ [A-Z]+\d*$/;
+/** Refreshing the index would be a write. */
+const UNCHANGING = ["-c", "diff.autoRefreshIndex=false"];
 const HARMLESS_OPTIONS = ["--no-optional-locks", "--no-pager", "-P"];
 
 export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
@@ -94,6 +96,10 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
     parsed.separator = parsed.separator ? parsed.separator - 1 : undefined;
   }
 
+  // Remotes, messages and old versions are in no file that could be looked at.
+  const addOutput = (gitArgs: string[]): void =>
+    void scene.sources.add(() => preview(scene, "git", ["--no-optional-locks", ...UNCHANGING, ...gitArgs]));
+  addOutput([...words, ...rest.map(({ value }) => value)]);
   const findTop = (): Promise<string> =>
     requirePlainRepository(scene, ENTERS_SUBMODULES.includes(subcommand));
   const isPatchUsual = subcommand !== "log" && !hasFlag(parsed, SUMMARY);
@@ -112,16 +118,26 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
   if (hasFlag(parsed, "--not") || parsed.operands.some(({ value, kind }) => kind && /[?[]/.test(value)))
     throw new NeedsApproval("Which files it shows is only known when it runs.");
   const choosing = flagsAmong(parsed, subcommand === "grep" ? "--cached --untracked" : CHOOSING);
+  const targets = [
+    ...others,
+    ...(parsed.separator === undefined ? [] : ["--", ...operands.slice(parsed.separator)]),
+  ];
+  // A search of the history could be a guess at a key, so all that it searches counts, whether it matches or not.
+  const scope = flagsAmong(parsed, "--all --branches? --cached --remotes? --staged --tags?").flatMap(
+    (flag) => flag.words,
+  );
+  if (hasFlag(parsed, "-GS --color-words --word-diff") && subcommand !== "grep")
+    addOutput([...words, ...scope, "-p", ...targets]);
+  if (subcommand === "grep" && targets.length + scope.length > 0)
+    addOutput(["grep", ...scope, "-hI", "-e", "", ...targets]);
   const listing = [
-    // Refreshing the index would be a write.
-    ...["-c", "diff.relative=false", "-c", "diff.autoRefreshIndex=false", ...words],
+    ...["-c", "diff.relative=false", ...UNCHANGING, ...words],
     ...choosing.flatMap((flag) => flag.words),
     ...(hasFlag(parsed, "--graph") ? ["--topo-order"] : []),
     // The raw form also names the file that another was renamed or copied from.
     ...(subcommand === "grep" ? ["-lz", "--full-name", "-e", ""] : ["--raw", "-z"]),
     ...(subcommand === "log" || subcommand === "show" ? ["--format="] : []),
-    ...others,
-    ...(parsed.separator === undefined ? [] : ["--", ...operands.slice(parsed.separator)]),
+    ...targets,
   ];
   for (const entry of new Set((await preview(scene, "git", listing)).split(/[\0\n]/))) {
     if (!entry || RAW_HEADER.test(entry)) continue;

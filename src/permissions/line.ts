@@ -4,6 +4,7 @@ import { quote } from "../text/quote";
 import type { Concern } from "../transcript/access";
 import { assign, changeFolder, judgeCommand, type Output, type ShellState, Unremembered } from "./command";
 import { certain } from "./flags";
+import { type Cut, cutBy, requireKeysHidden, worstOf } from "./hidden-keys";
 import {
   type Argument,
   locate,
@@ -40,12 +41,28 @@ const all = ({ passed, failed }: Outcome): ShellState[] => union(passed, failed)
 const either = (...lists: ShellState[][]): Outcome => ({ passed: union(...lists), failed: union(...lists) });
 
 /** The parts of a command line that need approval. It follows the line as the shell would, through every branch. */
-export async function judgeLine(line: string, outer: Scene, prefixes: string[][]): Promise<Finding[]> {
+export async function judgeLine(
+  line: string,
+  outer: Omit<Scene, "sources">,
+  prefixes: string[][],
+): Promise<Finding[]> {
   const { shell } = outer;
   const findings = new Map<string, Finding>();
   let steps = 0;
+  /** What a pipe or a substitution will do to the output of the command at hand. */
+  let laterCut: Cut = "whole";
 
-  const sceneOf = ({ folder }: ShellState): Scene => ({ ...outer, cwd: locate("/", folder) });
+  const sceneOf = ({ folder }: ShellState): Scene => ({
+    ...outer,
+    cwd: locate("/", folder),
+    sources: new Set(),
+  });
+
+  function cutLater(cuts: Cut[], judge: () => Promise<Outcome>): Promise<Outcome> {
+    const outerCut = laterCut;
+    laterCut = worstOf(outerCut, ...cuts);
+    return judge().finally(() => (laterCut = outerCut));
+  }
 
   async function noting<Result>(
     { pos, end }: { pos: number; end: number },
@@ -66,7 +83,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
   function expansionOf(state: ShellState): Expansion {
     const known = new Map([["HOME", homedir()], ["PWD", state.folder], ...state.variables]);
     const substitute = async (script: ParsedScript): Promise<string | undefined> =>
-      (await visit(script, [state])).output?.();
+      (await cutLater(["parts"], () => visit(script, [state]))).output?.();
     return { scene: sceneOf(state), variables: known, substitute };
   }
 
@@ -109,12 +126,11 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
         }
         return outcome;
       case "Pipeline":
-        for (const [index, each] of node.commands.entries())
-          outcome = await visit(
-            each,
-            [state],
-            node.operators[index - 1] === "|" ? outcome.output : undefined,
-          );
+        for (const [index, each] of node.commands.entries()) {
+          const cuts = node.commands.slice(index + 1).map(({ pos, end }) => cutBy(line.slice(pos, end)));
+          const piped = node.operators[index - 1] === "|" ? outcome.output : undefined;
+          outcome = await cutLater(cuts, () => visit(each, [state], piped));
+        }
         // zsh runs the last stage in the shell itself, and bash in a copy.
         return either([state], all(outcome));
       case "Subshell":
@@ -198,6 +214,7 @@ export async function judgeLine(line: string, outer: Scene, prefixes: string[][]
       expansion.scene,
       prefixes,
       isQuiet ? input : undefined,
+      laterCut,
     );
     const text = words.length === 1 ? fixedOutput(node, state) : undefined;
     if (text !== undefined) return { ...either([state]), output: () => Promise.resolve(text) };
@@ -253,4 +270,5 @@ async function judgeRedirect(redirect: Redirection, expansion: Expansion): Promi
     else if (operator.endsWith("&") ? !/^[012-]$/.test(file) : file !== "/dev/null")
       throw new NeedsApproval(`It writes to ${quote(file)}.`);
   }
+  await requireKeysHidden(scene, "parts");
 }

@@ -10,16 +10,27 @@ export interface Bounds {
   readable: string[];
   /** Files and folders that steer the agent, besides those known by name. */
   steering: string[];
+  /** The keys that Tally was given, which are hidden like those that it knows by their look. */
+  secrets?(): Iterable<string>;
 }
 
 /** `list` learns names, sizes and times, but no content. */
 export type PathUse = "list" | "read" | "write";
 
-const SECRET_NAME =
-  /^(\.env([._~-].*)?|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([._~-].*)?|.+\.(env|pem|key|p8|p12|pfx|ppk|jks))$/i;
-const SAMPLE_NAME = /^\.env.*\.(example|sample|template)$/i;
+const SECRET_NAMES = [
+  /\.(env|dev\.vars|secrets)([._~-].*)?/,
+  /\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd|s3cfg|boto|vault-token|terraformrc|my\.cnf)|_netrc/,
+  /id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([._~-].*)?/,
+  /.+\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars(\.json)?)|.*\.tfstate(\..*)?|(.*\.)?kubeconfig/,
+  // Data, not source code or a manual.
+  /(.*[._-])?(secrets?|credentials)([._-].*)?\.(json|ya?ml|toml|ini|properties|conf|cfg|csv)(\.bak|~)?|(secrets?|credentials)\.(txt|xml)/,
+  /(.*[._-])?service[_-]?account.*\.json|\.mcp\.json|claude_desktop_config\.json/,
+];
+const SECRET_NAME = new RegExp(`^(${SECRET_NAMES.map(({ source }) => source).join("|")})$`, "i");
+const SAMPLE_NAME =
+  /^\.(env|dev\.vars|secrets).*\.(example|sample|template)$|[._-](example|sample|template|schema)\.(json|ya?ml|toml|tfvars)$/i;
 const SECRET_PLACE =
-  /(^|[\\/])(\.(ssh|gnupg)[\\/]|\.(aws[\\/]credentials|kube[\\/]config|docker[\\/]config\.json)$)/i;
+  /(^|\/)(\.(ssh|gnupg)\/|(\.(aws|cargo|gem)\/credentials|\.kube\/config|\.docker\/config\.json|\.(vscode|cursor|tally)\/mcp\.json|gh\/hosts\.yml)$)/i;
 
 const STEERING_NAMES = (
   ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
@@ -33,7 +44,7 @@ const STEERING = new RegExp(
 
 export function isLikelySecret(file: string): boolean {
   const name = path.basename(file);
-  return (SECRET_NAME.test(name) && !SAMPLE_NAME.test(name)) || SECRET_PLACE.test(file);
+  return (SECRET_NAME.test(name) && !SAMPLE_NAME.test(name)) || SECRET_PLACE.test(file.replaceAll("\\", "/"));
 }
 
 /** The files in `~/.tally` that say what may run. */
@@ -84,9 +95,10 @@ export function objectionTo(file: string, use: PathUse, bounds: Bounds, named = 
   const isAmong = (kind: "readable" | "steering"): boolean =>
     placesOf(bounds)[kind].some((place) => isWithin(place, file));
   if (!root && (use === "write" || !isAmong("readable"))) return "is outside the workspace";
-  if (use !== "list" && [file, named].some(isLikelySecret)) return "may hold secrets";
-  if (!root || use !== "write") return undefined;
   const steers =
-    [file, named].some((each) => STEERING.test(slashed(path.relative(root, each)))) || isAmong("steering");
-  return steers ? "steers the agent or can run code by itself" : undefined;
+    root &&
+    use === "write" &&
+    ([file, named].some((each) => STEERING.test(slashed(path.relative(root, each)))) || isAmong("steering"));
+  if (steers) return "steers the agent or can run code by itself";
+  return use !== "list" && [file, named].some(isLikelySecret) ? "may hold secrets" : undefined;
 }

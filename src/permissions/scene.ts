@@ -16,6 +16,8 @@ export interface Scene {
   signal: AbortSignal;
   /** By `performance.now()`. */
   deadline: number;
+  /** What the command has been found to read: files, and ways to get the text that git would show. */
+  sources: Set<string | (() => Promise<string>)>;
 }
 
 /** One argument as the program would get it. */
@@ -47,7 +49,7 @@ const MAX_ENTRIES = 200_000;
 /** The system gives up on a longer chain. */
 const MAX_LINKS = 40;
 
-export function requireTime({ signal, deadline }: Scene): void {
+export function requireTime({ signal, deadline }: Pick<Scene, "signal" | "deadline">): void {
   if (signal.aborted || performance.now() > deadline) throw new NeedsApproval(TOO_MUCH);
 }
 
@@ -90,12 +92,13 @@ export function requirePath(scene: Scene, given: string, use: PathUse): void {
   const file = isRemote ? given : locate(scene.cwd, given);
   const objection = objectionTo(file, use, scene.bounds, path.resolve(scene.cwd, given));
   if (objection) throw new NeedsApproval(`${quote(given)} ${objection}.`);
+  if (use === "read") scene.sources.add(file);
 }
 
 /** For a file that the command comes upon by itself. */
 export function requireReached(scene: Scene, file: string): void {
   const objection = objectionTo(file, "read", scene.bounds);
-  if (!objection) return;
+  if (!objection) return void scene.sources.add(file);
   const name = quote(displayPath(scene.bounds.workspace, file));
   throw new NeedsApproval(`It would read ${name}, which ${objection}.`);
 }
@@ -122,7 +125,7 @@ export async function requireTree(
       const file = isDoubtful ? locate(folder, entry.name) : path.join(folder, entry.name);
       const isFolder = (isLink ? await stat(file).catch(() => entry) : entry).isDirectory();
       if (skips?.(entry.name, isFolder)) continue;
-      if (isFolder) folders.add(file);
+      (isFolder ? folders : scene.sources).add(file);
       if (isLink || (!isFolder && isLikelySecret(file))) requireReached(scene, file);
     }
   }

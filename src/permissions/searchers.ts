@@ -77,6 +77,9 @@ export async function judgeRipgrep(args: Argument[], scene: Scene): Promise<void
   }
   const choosing = flagsAmong(parsed, RG_FILE_FLAGS).flatMap(({ words }) => words);
   const names = await preview(scene, "rg", ["--files", "--null", ...choosing, "--", ...starts]);
-  for (const name of names.split("\0"))
-    if (isLikelySecret(path.resolve(scene.cwd, name))) requireReached(scene, locate(scene.cwd, name));
+  for (const name of names.split("\0")) {
+    const file = path.resolve(scene.cwd, name);
+    if (isLikelySecret(file)) requireReached(scene, locate(scene.cwd, name));
+    scene.sources.add(file);
+  }
 }

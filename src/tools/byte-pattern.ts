@@ -7,9 +7,8 @@ const TOKEN = new RegExp(
     String.raw`\\Q(?<quoted>.*?)(?:\\E|$)`,
     String.raw`(?<group>\(\?(?:P?<\w+>|[a-zA-Z-]*:))`,
     String.raw`(?<flags>\(\?[a-zA-Z-]*\))`,
-    String.raw`(?<operator>[()|*+?]|\{${COUNT}(?:,${COUNT}?)?\}|\\[bB])`,
-    String.raw`(?<start>\^|\\A)`,
-    String.raw`(?<end>\$|\\z)`,
+    String.raw`(?<operator>[()|*+?]|\{${COUNT}(?:,${COUNT}?)?\})`,
+    String.raw`(?<anchor>[$^]|\\[AzbB])`,
     String.raw`(?<set>\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\\[pPx]\{[^}]*\}|\\(?:[pP].|x..|[0-7]{1,3}|.))`,
     ".",
   ].join("|"),
@@ -31,8 +30,8 @@ export async function bytePattern(pattern: string): Promise<string> {
     if (groups.flags) continue;
     if (groups.group) parts.push("(?:");
     else if (groups.operator) parts.push(token);
-    else if (groups.start) parts.push("^");
-    else if (groups.end) parts.push(String.raw`(?:\r?$)`);
+    // What lies next to a match may be a hidden key, which must not decide whether the file is searched.
+    else if (groups.anchor) parts.push("(?:)");
     else if (groups.set) parts.push(setOf(token));
     else for (const character of groups.quoted ?? token) parts.push(await literalOf(character));
   }

@@ -5,10 +5,12 @@ import { bestOf, similarity } from "../text/closest";
 import { sum } from "../text/counts";
 import { plural } from "../text/plural";
 import { quote } from "../text/quote";
+import { REDACTED } from "../transcript/log";
 import { rootOf } from "../workspace/workspace";
 import { requireNoElision } from "./elision";
-import { loadText, notFound, targetOf } from "./file-access";
+import { notFound, targetOf } from "./file-access";
 import { fitLines } from "./fit";
+import { keysFor, loadShown, placeholdersIn } from "./placeholders";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, ToolError } from "./tool";
@@ -37,18 +39,27 @@ export const editFileTool = defineTool({
       const message = `${quote(target.path, 300)} is outside the workspace or may hold secrets, and you have not read it.`;
       throw new ToolError("conflict", message, "Read it first.");
     }
-    const old = await loadText(context.workspace, target);
+    const old = await loadShown(target, context);
     if (!old) throw await notFound(context.workspace, target);
     if (withLf(old_text) === withLf(new_text))
       throw new ToolError("invalid_input", "old_text and new_text are the same.");
-    const starts = findAll(old.text, old_text);
+    const { length } = withLf(old_text);
+    const keys = placeholdersIn(withLf(old.text)).map((at, index) => ({
+      at,
+      key: old.hidden[index] ?? REDACTED,
+    }));
+    const splitsKey = (cut: number): boolean =>
+      keys.some(({ at, key }) => key !== REDACTED && at < cut && cut < at + REDACTED.length);
+    const starts = findAll(old.text, old_text).filter(
+      (start) => !splitsKey(start) && !splitsKey(start + length),
+    );
     // Quoting the file would be a way to read it without the approval that reading needs.
     const mayQuote = rootOf(context.workspace, target.file) && !isLikelySecret(target.file);
     const withQuotes = (advice: string, lines: string[]): string =>
       [
         advice,
         ...fitLines(
-          lines.map((line) => clip(context.keys.redact(line), MAX_QUOTED_LINE)),
+          lines.map((line) => clip(line, MAX_QUOTED_LINE)),
           context.maxTokens - FAILURE_TOKENS,
         ),
       ].join("\n");
@@ -73,13 +84,25 @@ export const editFileTool = defineTool({
       );
     }
     requireNoElision(old_text, new_text, "Give the new text in full, or replace less.");
-    const { text, count } = replaceAt(old.text, starts, old_text, new_text);
-    const { hash, diagnostics } = await saveChange(target, old, text, context);
+    const { text, replaced } = replaceAt(old.text, starts, old_text, new_text);
+    // The keys outside the replaced passages are known to be where they were.
+    const keysIn = (from: number, to: number): string[] =>
+      keys.filter(({ at }) => from <= at && at < to).map(({ key }) => key);
+    const hidden = old.hidden.some((key) => key !== REDACTED)
+      ? [
+          ...keysIn(0, replaced[0] ?? 0),
+          ...replaced.flatMap((start, index) => [
+            ...keysFor(new_text, old_text, keysIn(start, start + length)),
+            ...keysIn(start + length, replaced[index + 1] ?? Infinity),
+          ]),
+        ]
+      : undefined;
+    const { hash, diagnostics } = await saveChange(target, old, text, context, hidden);
     // If the model's copy was out of date before the edit, it still is.
     const seen = context.seen(target.path);
     if (!seen || seen.hash === old.hash)
       context.report.facts.seen = { path: target.path, hash, partial: seen?.partial ?? true };
-    return `Made ${plural(count, "replacement")}.${diagnostics}`;
+    return `Made ${plural(replaced.length, "replacement")}.${diagnostics}`;
   },
 });
 

@@ -1,5 +1,6 @@
 import { plural } from "../text/plural";
 import { fitTokens } from "../text/tokens";
+import { REACH } from "../transcript/private-keys";
 import { decodePart, encodeText } from "../workspace/encoding";
 import { findLine } from "../workspace/large-file";
 import { binaryFile, type Target, type TextFile } from "./file-access";
@@ -30,6 +31,8 @@ type PageContext = Pick<ToolContext, "maxTokens" | "signal" | "keys">;
 
 /** The text from the start of a line on. */
 interface Stretch {
+  /** What precedes it, since a secret may begin there. */
+  before: string;
   text: string;
   totalLines?: number;
   /** The byte that follows this start of `text`. */
@@ -44,19 +47,19 @@ export async function pageOfLines(
 ): Promise<Page> {
   const { signal } = context;
   const stretch = source.whole ? loadedFrom(source.whole, first) : await scannedFrom(source, first, signal);
-  const fitting = fit(stretch.text, context);
+  const { fitting, show } = fit(stretch, context);
   const whole = fitting === stretch.text ? fitting : fitting.slice(0, fitting.lastIndexOf("\n") + 1);
   if (whole === "" && fitting !== "") {
     const next = await stretch.byteAfter(fitting);
-    return { text: fitting, footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
+    return { text: show(fitting), footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
   }
   const { text, count } = firstLines(whole, Math.min(limit ?? MAX_LINES, MAX_LINES));
   const isEnd = text.length === stretch.text.length;
-  if (isEnd && first === 1) return { text };
+  if (isEnd && first === 1) return { text: show(text) };
   const last = first + count - 1;
   const total = stretch.totalLines ?? (isEnd ? last : `a file of ${source.size} bytes`);
   return {
-    text,
+    text: show(text),
     footer: `Lines ${first}-${last} of ${total}.${isEnd ? "" : ` Go on with offset ${last + 1}.`}`,
   };
 }
@@ -65,12 +68,12 @@ export async function pageOfBytes(source: Source, offset: number, context: PageC
   const { size } = source;
   if (offset >= size)
     throw new ToolError("invalid_input", `The file has only ${size} bytes.`, "Use a smaller byte_offset.");
-  const start = await backToKeyStart(source, await characterFrom(source, offset), context);
+  const start = await characterFrom(source, offset);
   const stretch = await stretchAt(source, start);
-  const text = fit(stretch.text, context);
-  const end = await stretch.byteAfter(text);
+  const { fitting, show } = fit(stretch, context);
+  const end = await stretch.byteAfter(fitting);
   return {
-    text,
+    text: show(fitting),
     footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
   };
 }
@@ -84,14 +87,21 @@ function firstLines(text: string, most: number): { text: string; count: number }
   return { text: text.slice(0, end), count };
 }
 
-/** The start of `text` that fits a page. It parts no surrogate pair, CRLF or key. */
-function fit(text: string, { maxTokens, keys }: PageContext): string {
-  const fitting = fitTokens(text.slice(0, MAX_CHARACTERS), roomIn(maxTokens));
-  for (const key of keys.secrets()) {
-    const at = text.indexOf(key, fitting.length - key.length + 1);
-    if (at !== -1 && at < fitting.length) return text.slice(0, at + key.length);
-  }
-  return fitting.length === text.length ? text : fitting.replace(/[\ud800-\udbff\r]$/, "");
+/** The start of the stretch that fits a page, and how to show a start of that. It parts no surrogate pair, CRLF or key. */
+function fit(
+  { before, text }: Stretch,
+  { maxTokens, keys }: PageContext,
+): { fitting: string; show: (part: string) => string } {
+  const around = before + text.slice(0, MAX_CHARACTERS + REACH);
+  const spans = keys.find(around);
+  const start = fitTokens(text.slice(0, MAX_CHARACTERS), roomIn(maxTokens));
+  const cut = before.length + start.length;
+  const [, end] = spans.find(([from, to]) => from < cut && cut < to) ?? [];
+  const clean = start.length === text.length ? text : start.replace(/[\ud800-\udbff\r]$/, "");
+  return {
+    fitting: end ? around.slice(before.length, end) : clean,
+    show: ({ length }) => keys.redact(around, before.length, before.length + length, spans),
+  };
 }
 
 function loadedFrom(file: TextFile, first: number): Stretch {
@@ -101,6 +111,7 @@ function loadedFrom(file: TextFile, first: number): Stretch {
     if (++totalLines === first) start = at;
   if (first > Math.max(totalLines, 1)) throw pastTheEnd(totalLines);
   return {
+    before: text.slice(Math.max(start - REACH, 0), start),
     text: text.slice(start),
     totalLines,
     byteAfter: async (part) => (await encodeText(text.slice(0, start) + part, file))?.length ?? 0,
@@ -118,7 +129,11 @@ async function stretchAt(source: Source, start: number): Promise<Stretch> {
   const part = await decodePart(bytes, source.encoding, bytes.length < WINDOW_BYTES);
   if (!part) throw binaryFile(source.target, source.size);
   const bom = start === 0 && part.text.startsWith("\uFEFF");
+  const from = Math.max(start - 2 * REACH, 0);
+  // Secrets are ASCII, so it does no harm if other characters are garbled here.
+  const decoder = new TextDecoder(source.encoding.startsWith("utf-16") ? source.encoding : "utf-8");
   return {
+    before: decoder.decode(await source.read(from, start - from)),
     text: bom ? part.text.slice(1) : part.text,
     byteAfter: async (text) => start + ((await encodeText(text, { ...part, bom }))?.length ?? part.length),
   };
@@ -135,18 +150,6 @@ async function characterFrom(source: Source, offset: number): Promise<number> {
     "utf-16be": /^d[c-f]../,
   };
   return start + (rests[encoding]?.exec(next)?.[0].length ?? 0) / 2;
-}
-
-/** It may fall inside a key too. */
-async function backToKeyStart(source: Source, offset: number, { keys }: PageContext): Promise<number> {
-  for (const key of keys.secrets()) {
-    const bytes = await encodeText(key, { encoding: source.encoding, bom: false });
-    if (!bytes) continue;
-    const from = Math.max(offset - bytes.length + 1, 0);
-    const at = (await source.read(from, offset - from + bytes.length - 1)).indexOf(bytes);
-    if (at !== -1) return from + at;
-  }
-  return offset;
 }
 
 function pastTheEnd(lines: number): ToolError {

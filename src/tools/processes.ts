@@ -1,8 +1,8 @@
 import type { Facts } from "../transcript/facts";
+import type { Keys } from "../transcript/secrets";
 import type { CommandSpan, Job } from "../workspace/jobs";
 import type { LiveCommands } from "../workspace/live-commands";
 import type { OutputFile } from "../workspace/output-files";
-import type { Keys } from "../workspace/output-keys";
 
 /** What outlives a call. */
 export interface Processes {

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { defuseTags } from "../text/tags";
 import { findEntry } from "../workspace/files";
 import type { Workspace } from "../workspace/workspace";
-import { loadText, targetOf } from "./file-access";
+import { targetOf } from "./file-access";
+import { loadShown } from "./placeholders";
 import { lineEndNear, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, type ToolContext } from "./tool";
@@ -35,7 +36,7 @@ export const rememberTool = defineTool({
 
 async function addToMemory(text: string, context: ToolContext): Promise<string> {
   const target = targetOf(context.workspace, findMemoryFile(context.workspace) ?? MEMORY_FILE);
-  const old = await loadText(context.workspace, target);
+  const old = await loadShown(target, context);
   const before = old?.text ?? NEW_FILE;
   const entry = `- ${withLf(text).replaceAll("\n", "\n  ")}\n`;
   if (`\n${withLf(before)}\n`.includes(`\n${entry}`)) return "The memory already has this.";

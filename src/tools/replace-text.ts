@@ -21,7 +21,7 @@ export function replaceAt(
   starts: number[],
   oldText: string,
   newText: string,
-): { text: string; count: number } {
+): { text: string; replaced: number[] } {
   const [from, to] = [withLf(oldText), withLf(newText)];
   // What the two share is left untouched, so its line ends stay as they are even where they are mixed.
   const [head, tail] = sharedEnds(from, to);
@@ -44,16 +44,18 @@ export function replaceAt(
     return inserted.replaceAll("\n", lineEnd.text);
   };
   const pieces: string[] = [];
+  const replaced: number[] = [];
   let copied = 0;
   let free = 0;
   for (const start of starts) {
     if (start < free) continue;
+    replaced.push(start);
     free = start + from.length;
     const begin = realIndex(start + head);
     pieces.push(text.slice(copied, begin), insertedAt(begin));
     copied = realIndex(free - tail);
   }
-  return { text: pieces.join("") + text.slice(copied), count: pieces.length / 2 };
+  return { text: pieces.join("") + text.slice(copied), replaced };
 }
 
 /** `text` with the line end of the first line of `old`. A line that stays keeps its own. */

@@ -5,8 +5,9 @@ import { replaceContent, requireWritable, WriteConflict } from "../workspace/con
 import { encodeText, PLAIN_UTF8 } from "../workspace/encoding";
 import { isIgnored } from "../workspace/walk";
 import { type Diagnostic, resolvePath, rootOf } from "../workspace/workspace";
-import { loadText, type Target, type TextFile } from "./file-access";
+import { loadText, type Target } from "./file-access";
 import { fitLines } from "./fit";
+import { keysFor, type ShownFile, withKeys } from "./placeholders";
 import { DIFF_TIMEOUT_MS } from "./replace-text";
 import { type ToolContext, ToolError } from "./tool";
 
@@ -18,24 +19,21 @@ interface Saved {
   diagnostics: string;
 }
 
-/** Shows the change for approval, and writes it only if the file is still as the diff showed it. */
+/**
+ * Shows the change for approval, and writes it only if the file is still as the diff showed it. `hidden` is what the
+ * placeholders in `text` stand for, if the caller knows.
+ */
 export async function saveChange(
   target: Target,
-  old: TextFile | undefined,
+  old: ShownFile | undefined,
   text: string,
   context: ToolContext,
+  hidden = keysFor(text, old?.text ?? "", old?.hidden ?? []),
 ): Promise<Saved> {
-  const { workspace, report, signal } = context;
+  const { workspace, report, signal, keys } = context;
   const name = quote(target.path, 300);
-  if (text.includes(REDACTED) && !old?.text.includes(REDACTED)) {
-    const fix = "Use edit_file on the other lines, and leave that one alone.";
-    throw new ToolError(
-      "conflict",
-      `The new text holds "${REDACTED}", which stands for a key and would replace it.`,
-      fix,
-    );
-  }
-  const bytes = await encodeText(text, old ?? PLAIN_UTF8);
+  const trueText = withKeys(text, hidden, keys);
+  const bytes = await encodeText(trueText, old ?? PLAIN_UTF8);
   if (!bytes) {
     const fix = "Use escapes for those characters, or ask the user to convert the file.";
     throw new ToolError(
@@ -65,6 +63,8 @@ export async function saveChange(
   const root = rootOf(workspace, target.file);
   report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };
   report.notes.push(`wrote ${quoteWhole(target.path)}${report.facts.wrote.ignored ? " (ignored)" : ""}`);
+  if (old?.hidden.some((key) => key !== REDACTED && !trueText.includes(key)))
+    report.notes.push("removed a hidden key");
   report.diff = diff;
   return { hash: shortHash(bytes), diagnostics: listDiagnostics(diagnostics ?? [], context) };
 }

@@ -4,16 +4,19 @@ import * as z from "zod";
 import { isLikelySecret } from "../permissions/paths";
 import { compilePattern } from "../rules/pattern";
 import { wholeCharacters } from "../text/clip";
+import { REDACTED } from "../transcript/log";
+import type { Keys } from "../transcript/secrets";
 import { loadContent } from "../workspace/content";
 import { decodeText } from "../workspace/encoding";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { encodingOf, textPieces } from "../workspace/large-file";
+import { createKeyHider } from "../workspace/output-keys";
 import { displayPath, type Workspace } from "../workspace/workspace";
 import { bytePattern } from "./byte-pattern";
 import { binaryFile, loadText, notFound, statFile, type Target, targetOf } from "./file-access";
 import { cappedList } from "./fit";
 import { matchingFiles } from "./glob";
-import { defineTool, ToolError } from "./tool";
+import { defineTool, type ToolContext, ToolError } from "./tool";
 
 const MAX_MATCHES = 100;
 const MAX_LINE = 250;
@@ -39,7 +42,7 @@ export const searchTool = defineTool({
   }),
 
   async run({ pattern, path, glob }, context) {
-    const { workspace, signal, report, keys } = context;
+    const { workspace, signal, report } = context;
     const regex = compile(pattern);
     const target = targetOf(workspace, path || ".");
     await context.permit({ effect: "read", path: target.path });
@@ -56,8 +59,8 @@ export const searchTool = defineTool({
 
     const matches: string[] = [];
     search: for await (const { file, pieces } of files) {
-      for await (const [number, line] of matchingLines(pieces, regex, signal)) {
-        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(keys.redact(line), regex)}`;
+      for await (const [number, line] of matchingLines(pieces, regex, context)) {
+        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(line, regex)}`;
         if (matches.push(match) > MAX_MATCHES) break search;
       }
     }
@@ -124,13 +127,34 @@ async function* untilBinary(pieces: AsyncIterable<string>): AsyncGenerator<strin
   }
 }
 
+async function* redacted(
+  pieces: Searched["pieces"],
+  keys: Keys,
+): AsyncGenerator<{ piece: string; isChanged: boolean }> {
+  const hide = createKeyHider(keys);
+  let last = "";
+  const pass = (isLast: boolean): { piece: string; isChanged: boolean } => {
+    const piece = hide(last, isLast);
+    return { piece, isChanged: piece !== last };
+  };
+  for await (const next of pieces) {
+    if (last) yield pass(false);
+    last = next;
+  }
+  yield pass(true);
+}
+
 async function* matchingLines(
   pieces: Searched["pieces"],
   regex: Pattern,
-  signal: AbortSignal,
+  { signal, keys }: ToolContext,
 ): AsyncGenerator<[number: number, line: string]> {
-  let [number, unfinished] = [1, ""];
-  for await (const piece of pieces) {
+  let [number, unfinished, hidesKeys] = [1, "", false];
+  // ripgrep saw the keys. Were a placeholder to make a match, that would tell whether ripgrep had found the pattern in one.
+  const matches = (line: string): boolean =>
+    regex.test(line) && (!hidesKeys || line.split(REDACTED).some((part) => regex.test(part)));
+  for await (const { piece, isChanged } of redacted(pieces, keys)) {
+    hidesKeys ||= isChanged;
     for (let start = 0; start < piece.length; start += BLOCK) {
       if (start > 0) await breathe();
       signal.throwIfAborted();
@@ -140,12 +164,12 @@ async function* matchingLines(
       unfinished = lines.pop() ?? "";
       for (const ended of lines) {
         const line = ended.endsWith("\r") ? ended.slice(0, -1) : ended;
-        if (regex.test(line)) yield [number, line];
+        if (matches(line)) yield [number, line];
         number++;
       }
     }
   }
-  if (unfinished && regex.test(unfinished)) yield [number, unfinished];
+  if (unfinished && matches(unfinished)) yield [number, unfinished];
 }
 
 function excerpt(line: string, regex: Pattern): string {

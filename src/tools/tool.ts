@@ -4,8 +4,8 @@ import type { SkillShelf } from "../skills/shelf";
 import type { Access } from "../transcript/access";
 import type { Image } from "../transcript/events";
 import type { Facts, Failure, Plan } from "../transcript/facts";
-import type { TranscriptLog } from "../transcript/log";
 import type { Rules } from "../transcript/readings";
+import type { Keys } from "../transcript/secrets";
 import type { Shell } from "../workspace/shell";
 import type { Workspace } from "../workspace/workspace";
 import type { Processes } from "./processes";
@@ -57,8 +57,8 @@ export interface ToolContext {
   /** Those that the next request will carry. */
   images(): Image[];
   records: Records;
-  /** The model's keys. A result is redacted only where it holds a whole one, so no cut may split them. */
-  keys: Pick<TranscriptLog, "redact" | "secrets">;
+  /** A part of a secret cannot be recognised, so text is redacted before it is cut or matched. */
+  keys: Keys;
 }
 
 export interface Tool<Input = unknown> {

@@ -3,7 +3,8 @@ import type { Records } from "../context/records";
 import { quote } from "../text/quote";
 import { attachmentsOf } from "../transcript/user-messages";
 import { requireNoElision, requireNoLargeCut } from "./elision";
-import { loadText, targetOf, type TextFile } from "./file-access";
+import { targetOf, type TextFile } from "./file-access";
+import { loadShown } from "./placeholders";
 import { withLf, withLineEndsOf } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, type ToolContext, ToolError } from "./tool";
@@ -21,7 +22,7 @@ export const writeFileTool = defineTool({
   async run({ path, content, confirm_cut }, context) {
     const target = targetOf(context.workspace, path);
     const name = quote(target.path, 300);
-    const old = await loadText(context.workspace, target);
+    const old = await loadShown(target, context);
     if (old) requireSafeOverwrite(target.path, old, content, context);
     if (old && !confirm_cut) requireNoLargeCut(old.text, content);
     // A file keeps the byte order mark that it has, and gets no second one.

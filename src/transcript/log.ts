@@ -34,6 +34,7 @@ export interface TranscriptLog {
   append<Event extends NewEvent>(event: Event): Event & ChatEvent;
   /** Keeps this text out of everything that is logged, and so out of every request. */
   hide(secret: string): void;
+  /** Hides only those, so it suits what the user typed. `createKeys` is for all other text. */
   redact(text: string): string;
   /** The keys that `redact` hides. */
   secrets(): Iterable<string>;

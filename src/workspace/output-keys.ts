@@ -1,25 +1,51 @@
+type Span = [start: number, end: number];
+
 export interface Keys {
-  /** The model keys. */
   secrets(): Iterable<string>;
-  redact(text: string): string;
+  find(text: string): Span[];
+  redact(text: string, start?: number, end?: number, spans?: Span[]): string;
 }
 
-/** A shorter start of a key is shown at once: it is too often just the end of a word. */
+/** A shorter start of a known key is shown at once: it is too often just the end of a word. */
 const SHORTEST_HELD = 4;
+const LONGEST_HELD = 16 * 1024;
+/** Enough of what was shown to tell a secret by the name or the address before it. */
+const CONTEXT = 300;
+/** The ways in which a last word may be the start of a secret: as a token, and as a URL's password. */
+const UNFINISHED = [
+  /(?<![\w+/=.-])(?=[\w+/=.-]*(?:[a-zA-Z][\d_-]|[A-Z]{2}|[a-z][A-Z]))[\w+/=.-]{8,}$/,
+  /(?<=:\/\/[^/:]*:)(?!\d{1,5}(?:\/|$)).+$/,
+  /(?<=[?&;](?:password|pwd)=).+$/,
+];
 
-/** Hides the keys in a stream of text, wherever its pieces are cut. */
+/** Hides the secrets in a stream of text, wherever its pieces are cut. */
 export function createKeyHider(keys: Keys): (piece: string, isLast?: boolean) => string {
-  /** The end of the text so far, if a key starts like that, and the part of it that was passed on already. */
-  let [start, shown] = ["", ""];
+  /** The end of the text so far, and how much of that was passed on already. */
+  let [text, shown] = ["", 0];
   return (piece, isLast = false) => {
-    const text = keys.redact(start + piece);
-    const from = text.startsWith(shown) ? shown.length : 0;
-    const length = Math.max(0, ...[...keys.secrets()].map((key) => overlap(text, key)));
-    const cut = text.length - length;
-    const until = isLast || length < SHORTEST_HELD ? text.length : Math.max(cut, from);
-    [start, shown] = [text.slice(cut), text.slice(cut, until)];
-    return text.slice(from, until);
+    text += piece;
+    const spans = keys.find(text);
+    let until = text.length;
+    if (!isLast) {
+      const safe = until - unfinishedLength(text, keys);
+      const open = spans.find(([start, end]) => start < safe && (end > safe || end === text.length));
+      until = Math.max(open?.[0] ?? safe, shown, until - LONGEST_HELD);
+    }
+    const output = keys.redact(text, shown, until, spans);
+    // A private key's lines are known by the marker above them.
+    const marker = text.lastIndexOf("-----BEGIN", until);
+    const kept = Math.max((marker >= 0 && until - marker < LONGEST_HELD ? marker : until) - CONTEXT, 0);
+    [text, shown] = [text.slice(kept), until - kept];
+    return output;
   };
+}
+
+function unfinishedLength(text: string, keys: Keys): number {
+  const word = text.slice(-CONTEXT).split(/\s/).at(-1) ?? "";
+  const starts = Array.from(keys.secrets(), (key) => overlap(text, key)).filter(
+    (length) => length >= SHORTEST_HELD,
+  );
+  return Math.max(...starts, ...UNFINISHED.map((pattern) => pattern.exec(word)?.[0].length ?? 0));
 }
 
 function overlap(text: string, key: string): number {

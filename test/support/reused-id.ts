@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createKeys } from "../../src/transcript/secrets";
 import { currentShell } from "../../src/workspace/shell";
 import { startShell } from "../../src/workspace/shell-process";
 import { DAEMON } from "./commands";
@@ -22,7 +23,7 @@ async function beTally() {
     cwd: root,
     env: process.env,
     signal,
-    keys: { secrets: () => [], redact: (text) => text },
+    keys: createKeys({ secrets: () => [] }),
     onOutput() {},
   });
   await command.exited;

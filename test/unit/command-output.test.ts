@@ -6,6 +6,7 @@ import iconv from "iconv-lite";
 import { estimateTokens } from "../../src/text/tokens";
 import { folderBeside } from "../../src/transcript/companions";
 import { REDACTED } from "../../src/transcript/log";
+import { createKeys } from "../../src/transcript/secrets";
 import { createOutputBuffer } from "../../src/workspace/output";
 import { createControlStripper } from "../../src/workspace/output-controls";
 import { createOutputDecoder } from "../../src/workspace/output-decoder";
@@ -108,7 +109,7 @@ describe("a command's output", () => {
   });
 
   it("shows at most three letters of a key, wherever it is cut, and loses no other text", () => {
-    const keys = { secrets: () => [TEST_KEY], redact: (text) => text.replaceAll(TEST_KEY, REDACTED) };
+    const keys = createKeys({ secrets: () => [TEST_KEY] });
     const parts = fc.array(fc.constantFrom(TEST_KEY, "made-up ", "m ", "ma\n", "made-."));
     const property = fc.property(parts, fc.array(fc.nat(12), { size: "medium" }), (list, cuts) => {
       const hide = createKeyHider(keys);

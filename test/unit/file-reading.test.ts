@@ -3,6 +3,7 @@ import iconv from "iconv-lite";
 import { estimateTokens } from "../../src/text/tokens";
 import { TOOLS } from "../../src/tools/registry";
 import { REDACTED } from "../../src/transcript/log";
+import { createKeys } from "../../src/transcript/secrets";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { call, calls } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
@@ -156,7 +157,7 @@ describe("the file tools in a small window", () => {
       permit: async () => 0,
       mayRead: () => true,
       seen: () => undefined,
-      keys: { redact: (text) => text, secrets: () => [] },
+      keys: createKeys({ secrets: () => [] }),
       maxTokens,
     };
     return async (name, input) => {

@@ -80,7 +80,7 @@ describe("endpoints and keys", () => {
     const steps = [
       calls(call("read_file", { path: "config.txt" }), call("search", { [TEST_KEY]: TEST_KEY })),
       call("edit_file", { path: "config.txt", old_text: "port=1", new_text: "port=2" }),
-      call("write_file", { path: "config.txt", content: "key=[key hidden by Tally]\n" }),
+      call("write_file", { path: "config.txt", content: "port=[key hidden by Tally]\n" }),
       { status: 400, message: `Bad request from ${TEST_KEY}` },
     ];
     await agent.task(steps, { prompt: `My key is ${TEST_KEY}` });
