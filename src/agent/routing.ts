@@ -85,7 +85,7 @@ function rivalsOf(tested: Skill, skills: readonly Skill[]): Skill[] {
   }
   const why =
     byName.get(tested.name)?.file === tested.file
-      ? !tested.modelInvocable && "It has disable-model-invocation: true, so the model never picks it."
+      ? tested.whyNotForModel && `${tested.whyNotForModel} So the model never picks it.`
       : (whyNotOffered(tested) ?? "It is no longer there.");
   if (why) throw new InputError(`The skill ${quote(tested.name)} cannot be tested. ${why}`);
   return [...byName.values()];

@@ -33,18 +33,22 @@ export function createSkillShelf({ host, log, state }: Pick<Session, "host" | "l
 
   /** Personal skills are left to the Skills view: they would be reported in every workspace. */
   function warnOfFailures(): void {
-    const [first, ...more] = last.skills.flatMap(({ file, source, state }) => {
-      if (source !== "workspace" || state.kind !== "failed" || warnedOf.has(file + state.reason)) return [];
-      warnedOf.add(file + state.reason);
-      const place = displayPath(host.workspace, file);
-      const what = path.extname(file)
-        ? `The skill ${place} was not loaded.`
-        : `Not all of ${place} was loaded.`;
-      return [`${what} ${state.reason}`];
-    });
+    const fresh = failuresOf(last.skills).filter((failure) => !warnedOf.has(failure));
+    for (const failure of fresh) warnedOf.add(failure);
+    const [first, ...more] = fresh;
     const rest =
       more.length > 0 ? ` ${plural(more.length, "other")} failed too: "tally skills" lists them.` : "";
-    if (first) host.onWarning?.(first + rest);
+    const stillHolds = async (): Promise<boolean> =>
+      failuresOf(await discoverSkills(scope())).some((failure) => fresh.includes(failure));
+    if (first) host.onWarning?.(first + rest, stillHolds);
+  }
+
+  function failuresOf(skills: readonly Skill[]): string[] {
+    return skills.flatMap(({ file, source, state }) => {
+      if (source !== "workspace" || state.kind !== "failed") return [];
+      const place = displayPath(host.workspace, file);
+      return `${path.extname(file) ? `The skill ${place} was not` : `Not all of ${place} was`} loaded. ${state.reason}`;
+    });
   }
 
   async function mayHaveChanged(): Promise<boolean> {

@@ -15,7 +15,7 @@ import { loadRouting, type RoutingCase } from "../skills/routing-file";
 import { closestSkills, skillNamed } from "../skills/search";
 import type { Skill } from "../skills/skill";
 import { plural } from "../text/plural";
-import { quote } from "../text/quote";
+import { quote, readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { TEXT } from "./flags";
 import { MODEL_FLAGS, modelSettings } from "./model-flags";
@@ -39,7 +39,7 @@ export async function testSkills(args: string[]): Promise<number> {
   const suites = await suitesFor(positionals, all, root);
   const settings: AgentSettings = { ...DEFAULT_SETTINGS, ...modelSettings(values) };
 
-  const print = (line: string): void => (values.json ? undefined : console.log(visible(line)));
+  const print = (line: string): void => (values.json ? undefined : console.log(visible(readable(line))));
   const results: (CaseResult & { skill: string })[] = [];
   const { signal } = new AbortController();
   for (const { skill, cases } of suites) {
@@ -62,6 +62,7 @@ export async function testSkills(args: string[]): Promise<number> {
 /** Every file is checked before the first request is paid for. Unnamed, only the workspace's skills are tested. */
 async function suitesFor(names: string[], all: Skill[], root: string): Promise<Suite[]> {
   const own = all.filter(({ source, state }) => source === "workspace" && state.kind !== "shadowed");
+  const warn = (line: string): void => console.error(visible(readable(line)));
   const suites: Suite[] = [];
   for (const skill of names.length > 0 ? names.map((name) => requireSkill(name, all)) : own) {
     const routing = await loadRouting(skill);
@@ -72,12 +73,17 @@ async function suitesFor(names: string[], all: Skill[], root: string): Promise<S
       throw new InputError(
         `The skill ${quote(skill.name)} has no routing.yaml. List requests there, under should and should_not.`,
       );
+    if (names.length === 0 && !isForModel(skill)) {
+      warn(`Skipping ${quote(skill.name)}. ${skill.whyNotForModel}`);
+      continue;
+    }
     const problem =
       routing.problems.find(({ severity }) => severity === "error") ??
       (routing.cases.length === 0 && routing.problems[0]);
     if (problem) throw new InputError(`${locationOf(root, routing.file, problem.range)}: ${problem.message}`);
-    if (names.length > 0 || isForModel(skill)) suites.push({ skill, cases: routing.cases });
-    else console.error(`Skipping ${quote(skill.name)}: it has disable-model-invocation: true.`);
+    for (const { severity, range, message } of routing.problems)
+      if (severity === "warning") warn(`${locationOf(root, routing.file, range)}: ${message}`);
+    suites.push({ skill, cases: routing.cases });
   }
   if (suites.length > 0) return suites;
   throw new InputError(

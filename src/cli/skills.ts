@@ -5,6 +5,7 @@ import type { Problem } from "../skills/problem";
 import { type Skill, slashName, whyNotOffered } from "../skills/skill";
 import { clip, oneLine } from "../text/clip";
 import { plural } from "../text/plural";
+import { readable } from "../text/quote";
 import { visible } from "../text/visible";
 import { findSkills, locationOf, SCOPE_FLAGS } from "./skills-scope";
 import { EXIT } from "./usage";
@@ -50,7 +51,7 @@ function describe({ skill, problems }: Checked, root: string): string[] {
     allowedTools && `allowed-tools (not obeyed): ${allowedTools}`,
     ...problems.map(
       ({ file, range, severity, message, rule }) =>
-        `${locationOf(root, file, range)}: ${severity}: ${message} [${rule}]`,
+        `${locationOf(root, file, range)}: ${severity}: ${readable(message)} [${rule}]`,
     ),
   ];
   return [

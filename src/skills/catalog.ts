@@ -8,7 +8,7 @@ import { MAX_DESCRIPTION_LENGTH, type Skill } from "./skill";
 export type Catalog = Record<string, string>;
 type Listing = [name: string, description: string];
 
-/** Fewer tokens of a description say no more than the name does. */
+/** In tokens. A description that is cut shorter is left out, as it says no more than the name. */
 const MIN_SHOWN = 10;
 /** How much of the room the workspace's skills leave for the names of the others. */
 const OTHERS_SHARE = 0.2;
@@ -85,13 +85,13 @@ function namesWithin(listings: Listing[], room: number): Listing[] {
 
 interface CatalogNews {
   text: string;
-  /** All that the model has been told, once it has this. */
+  /** The whole catalog as the model knows it after reading `text`. */
   catalog: Catalog;
 }
 
 /**
- * What the model has yet to be told, if anything. A line that it has is not sent again because more or less
- * of it would fit now: one new skill would otherwise repeat the whole list.
+ * The changes since the model was `told`, if any. A line is not sent again merely because it would now be cut
+ * at another length: one new skill would otherwise repeat the whole list.
  */
 export function catalogNews(told: Catalog, all: readonly Skill[], budget: number): CatalogNews | undefined {
   const skills = all.filter(isForModel);

@@ -17,7 +17,7 @@ export interface Home {
   /** The workspace root, home folder or install folder that `path` starts from; else `path` itself. */
   base: string;
   source: Source;
-  /** As the setting has it. */
+  /** The entry of the `folders` setting that gave this folder. */
   entry: string;
 }
 

@@ -25,7 +25,7 @@ export interface Use {
   maxTokens: number;
 }
 
-/** The folder counts, as the instructions' paths start from it. The description counts only in place of a body. */
+/** The hash covers the folder, as paths in the body start from it, and the description only if there is no body. */
 export function versionOf({ name, body, description, realFolder }: Skill): LoadedSkill {
   return { name, hash: shortHash(`${realFolder}\n${body || description}`) };
 }
@@ -33,7 +33,7 @@ export function versionOf({ name, body, description, realFolder }: Skill): Loade
 /** What the model gets when a skill is used. Nothing is run, and no side file is read. */
 export async function instructionsFor(use: Use): Promise<string> {
   const { skill, earlier, workspace, maxTokens } = use;
-  // The model has all of them in its call or the user's message, so they must not crowd out the instructions.
+  // Long arguments are cut to leave room for the instructions. They are whole in the call or the user's message.
   const start = fitTokens(use.given, maxTokens / 8);
   const given = start === use.given ? start : `${start}… [the rest is above]`;
   const argumentsLine = given && `Arguments: ${given}`;
@@ -56,7 +56,7 @@ export async function instructionsFor(use: Use): Promise<string> {
   return paragraphs(opening, text, rest && cutNote(rest.line + 1), ...closing);
 }
 
-/** Of a text that the model has, only the lines that other arguments change are sent again. */
+/** For a skill that is loaded already: only the lines that the new arguments change are sent again. */
 function reminder({ skill, given, maxTokens }: Use, earlier: InView, argumentsLine: string): string {
   const sent = new Set(earlier.texts.flatMap((text) => restoreTags(text).split("\n")));
   const template = skill.body.split("\n").filter((line) => PLACEHOLDER.test(line));

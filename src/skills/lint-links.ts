@@ -2,8 +2,8 @@ import { readdir, stat } from "node:fs/promises";
 import * as path from "node:path";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
-import type { LintProblem, LintTarget } from "./lint";
-import { rangesIn } from "./problem";
+import { type Problem, rangesIn } from "./problem";
+import type { LintTarget } from "./skill";
 
 const MAX_LINKS = 500;
 /** An inline link or image, or a definition as in `[label]: target`. The target may be in angle brackets. */
@@ -13,10 +13,10 @@ const LINK =
 const NOT_RELATIVE = /^([a-z][a-z\d+.-]*:|[/\\~]|\.{3}$)|[${}*…\0]/i;
 
 /** Relative links that lead nowhere. Code and comments are left alone, as they hold examples. */
-export async function lintLinks({ text, bodyOffset, realFolder }: LintTarget): Promise<LintProblem[]> {
+export async function lintLinks({ text, bodyOffset, realFolder }: LintTarget): Promise<Problem[]> {
   if (!text.includes("](") && !text.includes("]:")) return [];
   const rangeOf = rangesIn(text);
-  const problems: LintProblem[] = [];
+  const problems: Problem[] = [];
   let count = 0;
   for (const match of blankCode(text.slice(bodyOffset)).matchAll(LINK)) {
     const group = match.findIndex((part, index) => index > 0 && part !== undefined);

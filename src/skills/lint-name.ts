@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import { quote } from "../text/quote";
-import type { LintProblem, LintTarget } from "./lint";
-import { isReserved } from "./skill";
+import type { Problem } from "./problem";
+import { isReserved, type LintTarget } from "./skill";
 
 const MAX_NAME_LENGTH = 64;
 
@@ -25,20 +25,26 @@ export function toName(text: string): string {
   return (words ?? []).join("-").slice(0, MAX_NAME_LENGTH).replace(/-$/, "");
 }
 
-export function lintName({ file, fields, header }: LintTarget): LintProblem[] {
+/** Empty if a new name would lose text, as when the next line was joined to this one. */
+function betterName(name: string, folderName: string): string {
+  if (/\s/.test(name)) return /^[\w -]{1,64}$/.test(name) ? toName(name) : "";
+  return nameFault(folderName) ? toName(name || folderName) : folderName;
+}
+
+export function lintName({ file, fields, header }: LintTarget): Problem[] {
   if (!header) return [];
   const folder = path.dirname(file);
   const folderName = path.basename(folder);
   const field = fields.findLast(({ key }) => key === "name");
-  const isFolderValid = !nameFault(folderName);
-  const better = isFolderValid ? folderName : toName(field?.value || folderName);
+  const better = betterName(field?.value ?? "", folderName);
   const title = `Set the name to ${better}`;
 
   if (!field?.value) {
     const line = field ? { start: field.keyRange.start, end: field.valueRange.end } : undefined;
+    const margin = " ".repeat(fields[0]?.keyRange.start.character ?? 0);
     const fix = line
       ? { title, range: line, text: `name: ${better}` }
-      : { title, range: { start: header.start, end: header.start }, text: `name: ${better}\n` };
+      : { title, range: { start: header.start, end: header.start }, text: `${margin}name: ${better}\n` };
     const above = header.start.line - 1;
     return [
       {
@@ -52,7 +58,10 @@ export function lintName({ file, fields, header }: LintTarget): LintProblem[] {
   }
 
   const { value: name, valueRange: range } = field;
-  const fix = better && better !== name ? { title, range, text: better } : undefined;
+  const fix =
+    better && better !== name && range.start.line === range.end.line
+      ? { title, range, text: better }
+      : undefined;
   const fault = nameFault(name);
   if (fault) return [{ rule: "name-invalid", severity: "error", message: fault, range, fix }];
   if (name !== folderName) {

@@ -17,7 +17,7 @@ interface Profile extends Described {
   properNouns: string[];
 }
 
-/** Indexes `skills` once. The result names the skill, other than its own namesake, that a description is too close to. */
+/** Indexes `skills` once. Returns a function that names another skill whose description is too like the given one. */
 export function overlapFinder(skills: readonly Described[]): (skill: Described) => string | undefined {
   const profiles = skills.map(profileOf);
   const holders = new Map<string, number[]>();
@@ -65,7 +65,7 @@ function hasOwnNoun(one: Profile, other: Profile): boolean {
   return one.properNouns.some((noun) => !other.terms.has(noun));
 }
 
-/** A name of one word may be no more than the subject that the two share. */
+/** A one-word name counts only after "use", as it may simply be the subject of both. */
 function refersTo({ description }: Profile, { name }: Profile): boolean {
   return description.includes(name.includes("-") ? name : `use ${name}`);
 }

@@ -1,30 +1,22 @@
 import * as path from "node:path";
+import { distance } from "fastest-levenshtein";
 import { similarity } from "../text/closest";
 import { sum } from "../text/counts";
 import { quote } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import { isForModel } from "./catalog";
+import { withSafeFixes } from "./fixes";
 import { KEY_HELP } from "./keys";
 import { type DescriptionFault, descriptionFault, letsIn } from "./lint-description";
 import { lintLinks } from "./lint-links";
 import { lintName } from "./lint-name";
 import { overlapFinder } from "./lint-overlap";
-import { FILE_START, type Problem, rangesIn } from "./problem";
+import { type Problem, rangesIn } from "./problem";
 import { loadRouting, type RoutingCase } from "./routing-file";
-import { hasPlaceholder, lintPlaceholders } from "./skeleton";
-import { type Field, MAX_DESCRIPTION_LENGTH, type Skill, type SkillText } from "./skill";
+import { lintPlaceholders } from "./skeleton";
+import { type Field, type LintTarget, MAX_DESCRIPTION_LENGTH, type Skill } from "./skill";
 
-/** A discovered skill, or the text in an editor. */
-export type LintTarget = SkillText &
-  Pick<Skill, "name" | "file" | "realFolder"> &
-  Partial<Pick<Skill, "source">>;
-
-export interface LintProblem extends Problem {
-  /** A fix that moves a file or a folder. */
-  rename?: { title: string; from: string; to: string };
-}
-
-export type FileProblem = LintProblem & { file: string };
+export type FileProblem = Problem & { file: string };
 
 const MAX_BODY_LINES = 500;
 const MAX_BODY_TOKENS = 5000;
@@ -39,10 +31,10 @@ const HINTS: Record<DescriptionFault, string> = {
   "no-exclusion": 'This description fits every request. Narrow it, or add "Not for …".',
 };
 
-/** Those of `SKILL.md` in the order of the file, then those of `routing.yaml`. `all` is what the description competes with. */
+/** The problems of `SKILL.md` by line, then those of `routing.yaml`. The description is compared with those in `all`. */
 export async function lintSkill(skill: LintTarget, all: readonly Skill[]): Promise<FileProblem[]> {
   const routing = await loadRouting(skill);
-  const problems = skill.problems.map((problem) => withFix(problem, skill));
+  const problems = [...skill.problems];
   if (skill.header) {
     problems.push(
       ...lintName(skill),
@@ -50,31 +42,18 @@ export async function lintSkill(skill: LintTarget, all: readonly Skill[]): Promi
       ...skill.fields.flatMap((field) => lintField(field, skill)),
       ...lintDescription(skill, all, routing?.cases ?? []),
       ...lintBody(skill),
-      ...lintPlaceholders(skill.text),
+      ...lintPlaceholders(skill.text, skill.description),
       ...(await lintLinks(skill)),
     );
   }
   problems.sort(({ range: a }, { range: b }) => a.start.line - b.start.line);
   return [
-    ...problems.map((problem) => ({ ...problem, file: skill.file })),
+    ...withSafeFixes(problems, skill).map((problem) => ({ ...problem, file: skill.file })),
     ...(routing?.problems.map((problem) => ({ ...problem, file: routing.file })) ?? []),
   ];
 }
 
-/** Adds the fixes that need to know where the file lies, or what else is in it. */
-function withFix(problem: Problem, { file, text, header, fields }: LintTarget): LintProblem {
-  if (problem.rule === "front-matter" && !problem.fix && !text.trimStart().startsWith("--")) {
-    const added = `---\nname: ${path.basename(path.dirname(file))}\ndescription:\n---\n\n`;
-    return { ...problem, fix: { title: "Add front matter", range: FILE_START, text: added } };
-  }
-  if (problem.rule === "description-missing" && header && !fields.some(({ key }) => key === "description")) {
-    const range = { start: header.end, end: header.end };
-    return { ...problem, fix: { title: "Add a description", range, text: "description: \n" } };
-  }
-  return problem;
-}
-
-function lintFileName({ file, text }: LintTarget): LintProblem[] {
+function lintFileName({ file, text }: LintTarget): Problem[] {
   if (path.basename(file) === "SKILL.md") return [];
   return [
     {
@@ -87,20 +66,22 @@ function lintFileName({ file, text }: LintTarget): LintProblem[] {
   ];
 }
 
-function lintField({ key, keyRange: range }: Field, skill: LintTarget): LintProblem[] {
+function lintField({ key, keyRange: range }: Field, skill: LintTarget): Problem[] {
   if (key === "user-invocable" && !skill.userInvocable && !skill.modelInvocable) {
-    const message = "With disable-model-invocation as well, neither you nor the model can use this skill.";
+    const message = `Neither you nor the model can use this skill. ${skill.whyNotForModel}`;
     return [{ rule: "unreachable", severity: "warning", message, range }];
   }
   if (KEY_HELP.has(key.toLowerCase())) return [];
   const meant = [...KEY_HELP.keys()].find((known) => similarity(key, known) > MISSPELT_KEY);
   if (!meant || skill.fields.some((field) => field.key === meant)) return [];
   const message = `${quote(key)} is ignored. Did you mean ${meant}?`;
-  const fix = { title: `Change to ${meant}`, range, text: meant };
+  // Three letters can turn a key into its opposite, as in "disallowed-tools" and "enable-model-invocation".
+  const isTypo = distance(key.toLowerCase(), meant) < 3;
+  const fix = isTypo ? { title: `Change to ${meant}`, range, text: meant } : undefined;
   return [{ rule: "misspelt-key", severity: "warning", message, range, fix }];
 }
 
-function lintDescription(skill: LintTarget, all: readonly Skill[], cases: RoutingCase[]): LintProblem[] {
+function lintDescription(skill: LintTarget, all: readonly Skill[], cases: RoutingCase[]): Problem[] {
   const { description, fields, modelInvocable, source } = skill;
   const range = fields.findLast(({ key }) => key === "description")?.valueRange;
   if (!range || !description) return [];
@@ -109,9 +90,9 @@ function lintDescription(skill: LintTarget, all: readonly Skill[], cases: Routin
     const message = `The description has ${length} characters, and the limit is ${MAX_DESCRIPTION_LENGTH}. Move the details to the body.`;
     return [{ rule: "description-length", severity: "error", message, range }];
   }
-  if (!modelInvocable || hasPlaceholder(description)) return [];
+  if (!modelInvocable) return [];
 
-  const hints: LintProblem[] = [];
+  const hints: Problem[] = [];
   const fault = descriptionFault(description);
   if (fault) hints.push({ rule: `description-${fault}`, severity: "hint", message: HINTS[fault], range });
   const nearMiss =
@@ -120,7 +101,7 @@ function lintDescription(skill: LintTarget, all: readonly Skill[], cases: Routin
     const message = `This description does not say when not to use the skill, and shares words with ${quote(nearMiss.request)}. The model never sees routing.yaml, so add "Not for …".`;
     hints.push({ rule: "description-no-exclusion", severity: "hint", message, range });
   }
-  // The hint belongs on the one of the two that can be edited.
+  // A bundled skill cannot be edited, so the other one gets the hint.
   const rival = source === "bundled" ? undefined : rivalFinder(all)(skill);
   if (rival) {
     const message = `This description is much like that of ${quote(rival)}, so the model may load either. Say what sets this skill apart, and when not to use it.`;
@@ -138,7 +119,7 @@ function rivalFinder(all: readonly Skill[]): ReturnType<typeof overlapFinder> {
 }
 
 /** Marks the line that crosses the limit, as a mark on all the rest would hide every other. */
-function lintBody({ text, body, bodyOffset }: LintTarget): LintProblem[] {
+function lintBody({ text, body, bodyOffset }: LintTarget): Problem[] {
   const lines = body.split("\n");
   const fitting = fitTokens(body, MAX_BODY_TOKENS);
   const isTooLong = lines.length > MAX_BODY_LINES;

@@ -10,7 +10,7 @@ export interface Range {
 }
 
 /** Puts `text` in place of `range`. */
-interface Fix {
+export interface Fix {
   title: string;
   range: Range;
   text: string;
@@ -22,9 +22,18 @@ export interface Problem {
   message: string;
   range: Range;
   fix?: Fix;
+  /** A fix that moves a file or a folder. */
+  rename?: { title: string; from: string; to: string };
 }
 
 export const FILE_START: Range = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
+
+/** `text` has `\n` line ends. */
+export function applyFix(text: string, { range, text: replacement }: Fix): string {
+  const offsetOf = ({ line, character }: Position): number =>
+    text.split("\n", line).join("").length + line + character;
+  return text.slice(0, offsetOf(range.start)) + replacement + text.slice(offsetOf(range.end));
+}
 
 /** Turns offsets in `text`, whose lines end in `\n`, into ranges. It reads no further than it is asked to. */
 export function rangesIn(text: string): (start: number, end: number) => Range {

@@ -7,6 +7,7 @@ const MAX_REMEMBERED = 10_000;
 /** File times are coarse, so a file this fresh can change again and keep its stamp. */
 const SETTLING_MS = 2500;
 
+let parser: Promise<typeof import("./parse")> | undefined;
 const remembered = new Map<string, { stamp: string; parsed: SkillText }>();
 
 /**
@@ -17,16 +18,16 @@ export async function readSkill(file: string): Promise<SkillText> {
   try {
     const stats = statSync(file);
     const { ino, size, mtimeMs, ctimeMs } = stats;
-    if (!stats.isFile()) throw new Error("It is not a regular file.");
-    const fault = sizeFault(size);
-    if (fault) throw new Error(fault);
+    const fault = stats.isFile() ? sizeFault(size) : "It is not a regular file.";
+    if (fault) return unreadFile(fault);
     const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
     const known = remembered.get(file);
     if (known?.stamp === stamp) return known.parsed;
     const isSettled = Date.now() - ctimeMs > SETTLING_MS;
     const text = (await decodeText(readFileSync(file)))?.text.replace(/\r\n?/g, "\n");
     if (text === undefined) throw new Error("It is not a text file. Save it as UTF-8.");
-    const parsed = text === known?.parsed.text ? known.parsed : (await parser()).parseSkill(text);
+    const parsed =
+      text === known?.parsed.text ? known.parsed : (await (parser ??= import("./parse"))).parseSkill(text);
     if (remembered.size >= MAX_REMEMBERED) remembered.clear();
     remembered.set(file, { stamp: isSettled ? stamp : "", parsed });
     return parsed;
@@ -34,9 +35,6 @@ export async function readSkill(file: string): Promise<SkillText> {
     return unreadFile(explain(error));
   }
 }
-
-let loading: Promise<typeof import("./parse")> | undefined;
-const parser = (): Promise<typeof import("./parse")> => (loading ??= import("./parse"));
 
 export function explain(error: unknown): string {
   switch (errorCode(error)) {

@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from "yaml";
+import { isMap, isNode, isScalar, isSeq, parseDocument, type Scalar } from "yaml";
 import { oneLine } from "../text/clip";
 import { closest } from "../text/closest";
 import { quote } from "../text/quote";
@@ -23,6 +23,10 @@ const MAX_BYTES = 64 * 1024;
 /** Each case costs a few requests. */
 const MAX_CASES = 100;
 const KEYS = ["version", "should", "should_not"];
+const QUOTED_OR_BLOCK = /^([|>][-+\d]*( +#.*)?|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?) *$/;
+const WRONG_BULLET = /^(-(?!--|\s|$)|([*+]|\d+[.)]) +|[•·–—－] *)/;
+/** In "issue #12" the # is part of the request. */
+const COMMENT = /\s(#+(\s|$)|\s#).*/;
 
 /** Nothing when the skill has no routing tests. */
 export async function loadRouting(skill: {
@@ -51,11 +55,16 @@ export function parseRouting(source: string): Routing {
   const rangeOf = rangesIn(text);
   const at = (node: unknown): Range =>
     isNode(node) && node.range ? rangeOf(node.range[0], node.range[1]) : FILE_START;
-  const { contents, errors } = parseDocument(masked(text), { schema: "failsafe", prettyErrors: false });
+  const { yaml, problems } = maskRequests(text);
+  const { contents, errors } = parseDocument(yaml, { schema: "failsafe", prettyErrors: false });
   const [error] = errors;
+  if (problems.some(({ severity }) => severity === "error")) return { cases: [], problems };
   if (error) return refused(`Not valid YAML: ${error.message}.`, rangeOf(...error.pos));
 
-  const routing: Routing = { cases: [], problems: [] };
+  const routing: Routing = { cases: [], problems };
+  /** One request may stand alone after its key. YAML reads a list with wrong dashes, or none, as one too. */
+  const isFailedList = (item: Scalar, key: unknown): boolean =>
+    /^ *-/m.test(String(item.value)) || (item.type === "PLAIN" && at(item).end.line > at(key).start.line + 1);
   const refuse = (message: string, node: unknown): void =>
     void routing.problems.push(mistake(message, at(node)));
   for (const { key, value } of isMap(contents) ? contents.items : []) {
@@ -74,7 +83,8 @@ export function parseRouting(source: string): Routing {
     }
     for (const item of isSeq(value) ? value.items : [value]) {
       if (isScalar(item) ? item.value === "" : !item) continue;
-      const request = isScalar(item) ? requestOf(item, text) : "";
+      const request =
+        isScalar(item) && !(item === value && isFailedList(item, key)) ? requestOf(item, text) : "";
       const twin = routing.cases.find((each) => each.request === request);
       if (!request) refuse('Each case is one request as text, after a "- " in line with the others.', item);
       else if (!twin) routing.cases.push({ expect: name, request, range: at(item) });
@@ -86,7 +96,7 @@ export function parseRouting(source: string): Routing {
     return refused(`There are over ${MAX_CASES} cases. Keep the most telling.`);
   if (routing.cases.length + routing.problems.length === 0)
     refuse('List some requests under "should:" and "should_not:".', contents);
-  // The skeleton's description holds the same words, so such a case would be paid for, and pass.
+  // A case that is still a TODO would cost requests and prove nothing.
   return {
     cases: routing.cases.filter(({ request }) => !hasPlaceholder(request)),
     problems: [...routing.problems, ...lintPlaceholders(text)],
@@ -94,28 +104,54 @@ export function parseRouting(source: string): Routing {
 }
 
 /**
- * A request is prose, and may hold ": " or " #" or start with any character. Unless it is properly quoted, YAML
- * gets letters of the same length in its place, and finds only where it lies.
+ * A request is prose, and may hold ": " or start with any character. Unless it is properly quoted, YAML gets
+ * letters of the same length in its place, and finds only where it lies.
  */
-function masked(text: string): string {
-  let wrapsBeyond = Infinity;
+function maskRequests(text: string): { yaml: string; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const rangeOf = rangesIn(text);
+  /** Lines that are indented further continue the request above. */
+  let dashColumn = Infinity;
   let isVerbatim = false;
-  return text.replace(
+  const yaml = text.replace(
     /^( *)(- +)?(\S.*)$/gm,
-    (line, indent: string, dash: string | undefined, rest: string) => {
-      if (indent.length <= wrapsBeyond) {
-        wrapsBeyond = dash ? indent.length : Infinity;
-        isVerbatim =
-          !dash || /^([|>][-+\d]*|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?) *$/.test(rest);
-      } else if (rest.startsWith("#")) return line;
-      return isVerbatim
-        ? line
-        : `${indent}${dash ?? ""}${"x".repeat(rest.trimEnd().length).padEnd(rest.length)}`;
+    (line, indent: string, dash: string | undefined, rest: string, at: number) => {
+      const isWrapped = indent.length > dashColumn;
+      const start = at + line.length - rest.length;
+      // A wrapped line may start with an option, such as -v.
+      const mayBeText =
+        dash !== undefined ||
+        (isWrapped &&
+          (isVerbatim || (indent.length > dashColumn + 1 && !/^-(\p{Lu}\p{Ll}|\p{sc=Han})/u.test(rest))));
+      const bullet = mayBeText ? undefined : WRONG_BULLET.exec(rest)?.[0];
+      if (bullet) {
+        const range = rangeOf(start, start + bullet.length);
+        const fix = { title: 'Write "- "', range, text: "- " };
+        problems.push({
+          ...mistake('A case starts with a dash and a space, as in "- Add a column".', range),
+          fix,
+        });
+      }
+      if (rest.startsWith("#") && (!dash || !/^#\S/.test(rest))) return line;
+      if (!isWrapped) {
+        dashColumn = dash ? indent.length : Infinity;
+        isVerbatim = !dash || QUOTED_OR_BLOCK.test(rest);
+      }
+      if (isVerbatim) return line;
+      const request = rest.replace(COMMENT, "").trimEnd();
+      const hash = / #\p{L}\S*/u.exec(request);
+      if (hash) {
+        const message = `${quote(hash[0].trim())} is sent as part of the request. Quote the request if you mean that, and else put a space after the #.`;
+        const range = rangeOf(start + hash.index + 1, start + hash.index + hash[0].length);
+        problems.push({ ...mistake(message, range), severity: "warning" });
+      }
+      return line.slice(0, -rest.length) + "x".repeat(request.length).padEnd(rest.length);
     },
   );
+  return { yaml, problems };
 }
 
-function requestOf(item: Node & { type?: string; value: unknown }, text: string): string {
+function requestOf(item: Scalar, text: string): string {
   if (item.type !== "PLAIN") return String(item.value).trim();
   const lines = text.slice(item.range?.[0], item.range?.[1]);
   // A dash out of line would join two requests into one.

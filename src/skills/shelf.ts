@@ -4,7 +4,7 @@ import type { Skill } from "./skill";
 /** A skill's instructions as the model has them. */
 export interface InView {
   hash: string;
-  /** The message that holds them, and that of the latest use. */
+  /** The texts of the message that loaded the skill, and of its latest use. */
   texts: string[];
 }
 
@@ -12,11 +12,11 @@ export interface InView {
 export interface SkillShelf {
   /** The folders of the skills on offer, whose files may be read wherever they lie. */
   readableFolders(): string[];
-  /** The folders in which skills are looked for, and where their links lead. Writing there steers the agent. */
+  /** The folders in which skills are looked for, and where their links lead. A write there changes the agent's instructions. */
   homes(): string[];
-  /** Looks afresh, with these settings or else the last ones. */
+  /** Reads the folders again, with these settings or else the last ones. */
   scan(settings?: SkillSettings): Promise<readonly Skill[]>;
-  /** The last scan's very array, unless there is a sign of a change. */
+  /** The same array as the last scan returned, or a new scan if a skill may have changed. */
   latest(settings: SkillSettings): Promise<readonly Skill[]>;
   inView(name: string): InView | undefined;
   /** Whether it was loaded, and a compaction had no room for it. */

@@ -17,12 +17,13 @@ export function hasPlaceholder(text: string): boolean {
   return PLACEHOLDERS.some((placeholder) => text.includes(placeholder));
 }
 
-/** For `SKILL.md` and `routing.yaml` alike. `text` has `\n` line ends. */
-export function lintPlaceholders(text: string): Problem[] {
+/** For `SKILL.md` and `routing.yaml` alike. `text` has `\n` line ends. `description` is the skill's. */
+export function lintPlaceholders(text: string, description = ""): Problem[] {
   return PLACEHOLDERS.flatMap((placeholder) => {
     const start = text.indexOf(placeholder);
     if (start === -1) return [];
-    const message = `Replace this with ${placeholder.slice("TODO(".length, -1)}.`;
+    const until = description.includes(placeholder) ? " Until then the model is not offered the skill." : "";
+    const message = `Replace this with ${placeholder.slice("TODO(".length, -1)}.${until}`;
     const range = rangesIn(text)(start, start + placeholder.length);
     return [{ rule: "placeholder", severity: "hint", message, range }];
   });

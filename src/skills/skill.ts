@@ -25,16 +25,17 @@ export interface SkillText {
   declaredName?: string;
   description: string;
   argumentHint?: string;
-  /** False under `disable-model-invocation: true`. */
   modelInvocable: boolean;
+  /** Why it is not `modelInvocable`, as a sentence. */
+  whyNotForModel?: string;
   userInvocable: boolean;
-  /** Shown, never obeyed. */
+  /** Only displayed: a skill cannot grant itself permissions. */
   allowedTools?: string;
   /** Trimmed. */
   body: string;
   /** Where `body` starts in `text`. */
   bodyOffset: number;
-  /** What the parser put up with, as warnings, and what keeps the skill from loading, as an error. */
+  /** The skill loads unless one of them is an error. */
   problems: Problem[];
 }
 
@@ -50,7 +51,7 @@ export type SkillState =
 export interface Skill extends SkillText {
   /** The declared name, or else the folder's. */
   name: string;
-  /** As it was found, links and all. For what failed it may be a folder, or a misplaced file. */
+  /** With links unresolved. For a failed skill it may be a folder, or a misplaced file. */
   file: string;
   /** `file` with links resolved. */
   realFile: string;
@@ -61,6 +62,11 @@ export interface Skill extends SkillText {
   foundIn: string;
   state: SkillState;
 }
+
+/** A discovered skill, or the text in an editor. */
+export type LintTarget = SkillText &
+  Pick<Skill, "name" | "file" | "realFolder"> &
+  Partial<Pick<Skill, "source">>;
 
 /** What a file gives when nothing can be read from it. */
 export function unreadSkill(text: string, problem: Problem): SkillText {
@@ -89,18 +95,10 @@ export function sizeFault(bytes: number): string | undefined {
 
 /** Why the skill is not on offer, if it is not. */
 export function whyNotOffered({ state }: Skill): string | undefined {
-  switch (state.kind) {
-    case "offered":
-      return undefined;
-    case "shadowed":
-      return `It is shadowed by ${state.by}.`;
-    case "disabled":
-      return "It is disabled. Enable it in the Skills view.";
-    case "untrusted":
-      return "The workspace is not trusted.";
-    case "failed":
-      return state.reason;
-  }
+  if (state.kind === "failed") return state.reason;
+  if (state.kind === "shadowed") return `It is shadowed by ${state.by}.`;
+  if (state.kind === "disabled") return "It is disabled. Enable it in the Skills view.";
+  return state.kind === "untrusted" ? "The workspace is not trusted." : undefined;
 }
 
 /** Commands of the chat itself, whose names no skill can take. */

@@ -161,6 +161,12 @@ describe("skills in the editor, with no reload", function () {
       .waitFor();
     await ui.screenshot("routing-tests");
 
+    const file = ".skills/add-migration/SKILL.md";
+    const outdated = () => test(/should: Add a column \(Passed\).*outdated/);
+    assert.equal(await outdated().count(), 0);
+    writeFiles(folder, { [file]: readFileSync(join(folder, file), "utf8").replace("a table", "an index") });
+    await outdated().waitFor();
+
     ui.server.script.push({ status: 400, message: "No such model." });
     await test(/should: Add a column/).hover();
     await test(/should: Add a column/)

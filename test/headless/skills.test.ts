@@ -49,6 +49,25 @@ describe("tally skills", () => {
     );
   });
 
+  it("prints what a problem quotes without escapes", async () => {
+    const tally = await startTally([], {
+      files: { ...files, ".skills/money/routing.yaml": "<should>: [a]" },
+    });
+    assert.match((await tally.command(["skills"])).stdout, /Unknown key "<should>"/);
+  });
+
+  it("names the skills that lie deeper than --folder, and passes over a page about skills", async () => {
+    const tally = await startTally([], {
+      files: {
+        ...skillFiles("plugins/db/skills", { tune: "Use for slow SQL." }),
+        "docs/skills.md": "# Skills",
+      },
+    });
+    const { stdout } = await tally.command(["skills", "--folder", "."]);
+    assert.match(stdout, /^tune \(workspace, not loaded\) plugins\/db\/skills\/tune\/SKILL.md\n.*too deep/);
+    assert.match(stdout, /0 of 1 skill loaded/);
+  });
+
   it("runs the workspace's routing tests, and exits 1 when a case fails", async () => {
     const steps = [use("money"), "No.", use("money"), run("touch ran"), use("money"), use("money")];
     const tally = await startTally(steps, { files });
@@ -120,7 +139,7 @@ describe("tally skills", () => {
     const tally = await startTally(["Done."], { files });
     const start = (prompt) => tally.command(["run", prompt, "--base-url", tally.server.url]);
     const partial = await start("/mo");
-    assert.deepEqual([partial.code, /Try \/money\./.test(partial.stderr)], [2, true]);
+    assert.deepEqual([partial.code, /Try \/money, \/model\./.test(partial.stderr)], [2, true]);
     assert.equal((await start("/money cart.js")).code, 0);
     assert.match(tally.server.requests[0].raw, /BODY of .skills\/money\\n\\nArguments: cart.js/);
   });

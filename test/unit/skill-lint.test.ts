@@ -88,7 +88,8 @@ describe("skill lint", () => {
   });
 
   it("reports keys that do not do what their author expects", async () => {
-    const [slip] = await lint(skillText({ more: "disable-model-invokation: true\n" }));
+    const [held, slip] = await lint(skillText({ more: "disable-model-invokation: true\n" }));
+    assert.match(held.message, /the model is not offered the skill/);
     assert.equal(slip.fixed, skillText({ more: "disable-model-invocation: true\n" }));
     const more = "allowed-tools: Bash\ndisable-model-invocation: true\nuser-invocable: false\n";
     assert.deepEqual(await marks(skillText({ more })), [["unreachable", "user-invocable"]]);

@@ -128,7 +128,10 @@ describe("skills in a chat", () => {
       assert.match(agent.results()[0], /"bad" does not load. .*front matter/);
       agent.write({ ".skills/pack/inner/SKILL.md": "" });
       await agent.task(["Done."]);
-      assert.match(warnings[1], /^Not all of .skills\/pack was loaded. Its skills lie/);
+      assert.match(
+        warnings[1],
+        /^The skill .skills\/pack\/inner\/SKILL.md was not loaded. .*too deep.* make .skills\/pack a /,
+      );
     });
   });
 

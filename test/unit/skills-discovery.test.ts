@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { openSession } from "../../src/agent/open-session";
 import { catalogBudget, catalogNews } from "../../src/skills/catalog";
 import { listSideFiles } from "../../src/skills/side-files";
+import { skeletonOf } from "../../src/skills/skeleton";
 import { estimateTokens } from "../../src/text/tokens";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder, scratchHome, writeFiles } from "../support/scratch";
@@ -109,6 +110,38 @@ describe("skill discovery", () => {
     assert.equal(skills.length, expected.length + 1);
     expected.forEach((reason, index) => assert.match(skills[index].state.reason, reason));
     assert.equal(states(skills).at(-1), "broken offered");
+  });
+
+  it("names each skill that lies deeper, and takes no page of documentation for one", async () => {
+    const page = skill("title: Skills\ndescription: How to write one");
+    const root = scratchFolder({
+      ...skillFiles("plugins/db/skills", { migrate: "A", tune: "B" }),
+      ...skillFiles(".claude/skills", { ship: "C" }),
+      ...skillFiles("node_modules/x", { theirs: "D" }),
+      "docs/skills.md": "# Skills",
+      "site/skills.md": page,
+      "site/api/skill.md": page,
+      "typo/skills.md": plain,
+    });
+    const skills = await discover(root, { folders: ["."] });
+    assert.deepEqual(states(skills), ["ship failed", "migrate failed", "tune failed", "typo failed"]);
+    assert.match(skills[1].state.reason, /too deep.* plugins\/db\/skills /);
+    assert.deepEqual(states(await discover(root, { folders: [".", "plugins/db/skills"] })), [
+      "ship failed",
+      "typo failed",
+      "migrate offered",
+      "tune offered",
+    ]);
+    const [itself] = await discover(root, { folders: [".claude/skills/ship"] });
+    assert.match(itself.state.reason, /itself a skill/);
+  });
+
+  it("keeps a new skill out of the catalog until its description is written", async () => {
+    const text = skeletonOf("fresh")["SKILL.md"];
+    const catalogWith = async (content) =>
+      catalogNews({}, await discover(scratchFolder({ ".skills/fresh/SKILL.md": content })), 400)?.catalog;
+    assert.equal(await catalogWith(text), undefined);
+    assert.deepEqual(await catalogWith(text.replace(/>-[^]*?\n---/, "Ships\n---")), { fresh: "Ships" });
   });
 
   it("stops at 2,000 folders, says so, and goes on to the next place", async () => {

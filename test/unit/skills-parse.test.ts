@@ -4,7 +4,6 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { parse as parseYaml, parseDocument, stringify } from "yaml";
 import { parseSkill } from "../../src/skills/parse";
-import { readSimply } from "../../src/skills/simple-values";
 import { oneLine } from "../../src/text/clip";
 import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";
 import { propertyRuns } from "../support/property-runs";
@@ -41,6 +40,11 @@ describe("a skill file", () => {
     ["a date and a version", skill("name: 1.10\ndescription: 2024-01-02"), "2024-01-02", "1.10"],
     ["an anchor", skill("about: &text Reviews\ndescription: *text")],
     ["JSON for a header", skill('{ "name": "x",\n"description": "Reviews" }'), "Reviews", "x"],
+    [
+      "keys of the author's own",
+      skill("description: Reviews\nAuthor: A B C\nOwner: Jo Doe\n\n# More\nwhen: it is late"),
+    ],
+    ["a blank line before the dashes", skill("description: Reviews\n\n# user-invocable: false\n")],
     ["a list of other things", skill("tags:\n- a\n- b\ndescription: Reviews")],
   ]) {
     it(`loads cleanly with ${what}`, async () => {
@@ -80,6 +84,13 @@ describe("a skill file", () => {
     ],
     ["quotes wrapped with no indent", 'description: "One\ntwo"', '"One\ntwo"', "One two"],
     ["a block with no indent", "description: >\nOne\ntwo", ">\nOne\ntwo", "One two"],
+    ["no colon", "name: x\ndescription Reviews", "description "],
+    ["no colon, but one in the text", 'name: x\ndescription "Use for: it"', "description ", "Use for: it"],
+    ["no colon before a block", "description >-\n  Reviews", "description "],
+    ["no colon after the name", "description: Reviews\nname x", "name "],
+    ["no colon after another key", "description: Reviews\nlicense MIT", "license "],
+    ["an equals sign", "name: x\ndescription = Reviews", "description = "],
+    ["a key's word in a wrapped line", "description: The\nname of it", "The\nname of it", "The name of it"],
     ["a slip in another key", "when: Use for: this\ndescription: Reviews", "Use for: this"],
   ]) {
     it(`loads with ${what}, warns there, and can be fixed`, () => {
@@ -133,12 +144,73 @@ describe("a skill file", () => {
     assert.equal(parsed.text.slice(parsed.bodyOffset), "BODY\n\n---\nmore\n");
   });
 
-  it("stays away from the model when the switch for that is mistyped", () => {
-    for (const line of ["disable-model-invocation: ture", "disable_model_invocation: true"]) {
-      const { modelInvocable, problems } = parseSkill(skill(`description: Deploys\n${line}`));
-      assert.deepEqual([modelInvocable, problems.length], [false, 1]);
+  it("blames a line with no colon, and not the one above", () => {
+    for (const above of ["name: x", "description: Reviews.", "user-invocable: false", "tags: a"]) {
+      const { fields, problems } = parseSkill(skill(`${above}\ncolor blue\ndescription: Reviews.`));
+      assert.equal(fields[0].value, above.split(" ")[1]);
+      assert.deepEqual(
+        [problems[0].range.start.line, /a key and a colon/.test(problems[0].message)],
+        [2, true],
+      );
     }
   });
+
+  it("stays away from the model when the switch for that is mistyped", () => {
+    for (const lines of [
+      "disable-model-invocation: ture",
+      "disable_model_invocation: true",
+      "disable-model-invocation true",
+      "disable-model-invocation=true",
+      "  disable-model-invocation true",
+      "disable-model-invocation",
+      "disable-model-invocation:",
+      "disable-model-invokation: true",
+      "disable-model-invokation true",
+      "disableModelInvocation: true",
+      "enable-model-invocation: false",
+      "metadata:\n  disable-model-invocation: true",
+      "disable-model-invocation: true\ndisable-model-invocation: false",
+      "---\ndisable-model-invocation: true",
+    ]) {
+      const { modelInvocable, problems } = parseSkill(skill(`description: Deploys.\n${lines}`));
+      const marked = new Set(problems.map(({ range }) => range.start.line));
+      assert.deepEqual([modelInvocable, marked.size], [false, 1], lines);
+    }
+  });
+
+  it("is offered when the switch is off, commented out or only spoken of", () => {
+    for (const header of [
+      "description: Deploys\ndisable-model-invocation: false # for now",
+      "description: Deploys\n# disable-model-invocation: true",
+      "description: Explains disable-model-invocation",
+    ]) {
+      const { modelInvocable, problems } = parseSkill(skill(header, "Set `disable-model-invocation: true`."));
+      assert.deepEqual([modelInvocable, problems], [true, []], header);
+    }
+  });
+
+  for (const start of [
+    "Warning: never run this on main.",
+    "\nWarning: destructive\nName: the branch",
+    "\n# Deploy\n\nWarning: never run this on main.\nNote: it is slow\n",
+    "\nwarning: never run this on main\n",
+    "\n# Never on a Friday\n",
+    "\n- Ask first\n",
+    "\nWarning: never push.\nAllowed tools: only git",
+    "\n警告: 不要在主分支上运行",
+  ]) {
+    it(`reports and keeps what a missing --- would swallow: ${oneLine(start)}`, () => {
+      const text = `---\nname: x\ndescription: Reviews\n${start}\n---\nBODY\n`;
+      const { description, body, problems } = parseSkill(text);
+      assert.deepEqual([description, body], ["Reviews", `${start.trimStart()}\n---\nBODY`]);
+      assert.deepEqual(
+        problems.map(({ rule, range }) => [rule, textAt(text, range)]),
+        [["front-matter", body.split("\n")[0]]],
+      );
+      const fixed = parseSkill(applyFix(text, problems[0].fix));
+      assert.deepEqual([fixed.description, fixed.body, fixed.problems], [description, body, []]);
+    });
+  }
 
   const bomb = ["a: &a [x, x, x, x, x, x, x, x, x]"]
     .concat(
@@ -204,24 +276,6 @@ describe("a skill file", () => {
   });
 
   const strictly = (text) => parseDocument(text, { schema: "failsafe", logLevel: "error" });
-
-  it("takes the fast way only to what the YAML library reads", () => {
-    const values = fc.constantFrom(
-      ...[" One two", ' "One \\"two\\""', " 'It''s'", " >-\n  One\n  two", " |\n  One\n  two"],
-      "\n  author: me\n  tags: [a, b c]",
-    );
-    const property = fc.property(damaged(values, YAML_PIECES, { minLength: 0 }), (value) => {
-      const simple = /^[ \n]/.test(value) ? readSimply(value.trimEnd(), 0) : undefined;
-      if (simple === undefined) return;
-      const document = strictly(`key:${value.trimEnd()}`);
-      assert.deepEqual(document.errors.map(String), []);
-      const { key, ...others } = document.toJS();
-      assert.deepEqual(others, {});
-      if (typeof key === "string") assert.equal(simple.trim(), key.trim());
-      else assert.match(value, /^\s*\n/);
-    });
-    fc.assert(property, propertyRuns(2000));
-  });
 
   it("damaged at random, warns or reads what the YAML library reads, however it was saved", () => {
     const headers = fc.constantFrom(

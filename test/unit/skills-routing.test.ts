@@ -53,6 +53,21 @@ describe("routing.yaml", () => {
     );
   });
 
+  it("leaves a trailing comment out of the request", () => {
+    const lines = [
+      "- One # why",
+      "- Fix #12  #why",
+      "- “Two”\t# why",
+      "- Run it\n  -v # why",
+      "- > # why\n  a # b",
+      "- # none",
+    ];
+    assert.deepEqual(
+      requests(`should: # these\n${lines.join("\n")}\n`),
+      ["One", "Fix #12", "Two", "Run it -v", "a # b"].map((request) => `should ${request}`),
+    );
+  });
+
   it("reads the same however it was saved", async () => {
     const text = "\ufeffShould:\r\n\t- One\r\nshould-not：\r\n\u00a0\u00a0-\u00a0Two\r\n";
     const root = scratchFolder({
@@ -104,6 +119,14 @@ describe("routing.yaml", () => {
     ["should: [a]\nshould_not:\n  - a", 2, /under both/],
     ["should:\n  -\n  - [a]\nshould_not: [[b]]", 3, /one request as text/],
     ["should:\n  - a\n    - b: c", 1, /in line with the others/],
+    ["should:\n  -Case", 1, /a dash and a space, as/],
+    ["should:\n- One\n-Case\n- Two", 2, /a dash and a space,/],
+    ["should:\n  - One\n   -case", 2, /a dash and a space/],
+    ["should:\n  - One\n    -Case", 2, /starts with a dash and/],
+    ["should:\n  * One\n  * Two", 1, /starts with a dash/],
+    ["should:\n  One\n  Two", 1, /after a "- "/],
+    ["should: -Case", 0, /Each case is one/],
+    ["should:\n  - Post it #urgent", 1, /"#urgent" is sent/],
     ["a: &a [x]\nshould: [*a", 1, /Not valid YAML/],
     [`should: [${Array.from({ length: 101 }, (_, n) => n)}]`, 0, /over 100 cases/],
     [`should: [${"a".repeat(65 * 1024)}]`, 0, /limit of 64 KB/],

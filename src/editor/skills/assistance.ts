@@ -2,7 +2,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { catalogTokens } from "../../skills/catalog";
 import { KEY_HELP } from "../../skills/keys";
-import type { LintTarget } from "../../skills/lint";
+import type { LintTarget } from "../../skills/skill";
 import { estimateTokens } from "../../text/tokens";
 import { editorRange, isSkillDocument, SKILL_FILES, skillIn } from "./documents";
 import type { Library } from "./library";
@@ -49,7 +49,7 @@ function complete(
   if (header && at.line >= header.start.line && at.line < header.end.line) {
     const hasColon = document.lineAt(at).text.includes(":");
     if (/^[\w-]*$/.test(before)) return hasColon ? [] : keyItems(skill, back(before));
-    return valueItems(skill, before, at);
+    return valueItems(skill, before, at, back);
   }
 
   const variable = /\$[A-Z]*$/i.exec(before)?.[0];
@@ -73,6 +73,7 @@ function valueItems(
   { fields, file }: LintTarget,
   before: string,
   at: vscode.Position,
+  back: (typed: string) => vscode.Range,
 ): vscode.CompletionItem[] {
   const key = fields.findLast(({ keyRange }) => keyRange.start.line <= at.line)?.key;
   if (key === "description") {
@@ -91,11 +92,7 @@ function valueItems(
   if (typed === undefined) return [];
   const isSwitch = key === "disable-model-invocation" || key === "user-invocable";
   const values = key === "name" ? [path.basename(path.dirname(file))] : isSwitch ? ["true", "false"] : [];
-  return values.map((label) => ({
-    label,
-    kind: Value,
-    range: new vscode.Range(at.translate(0, -typed.length), at),
-  }));
+  return values.map((label) => ({ label, kind: Value, range: back(typed) }));
 }
 
 function hover(

@@ -6,7 +6,6 @@ import type { SlashCommand } from "../../webview/chat/composer/protocol";
 import type { ChatPage } from "../chat-view";
 import { plainLabel, plainText } from "../plain-text";
 import type { Library } from "./library";
-import { readSkillSettings } from "./settings";
 
 const MAX_SHOWN = 300;
 const CHAT_COMMAND_TEXTS = {
@@ -69,20 +68,4 @@ async function pickCommand(library: Library): Promise<SlashCommand | undefined> 
   const placeHolder =
     items.length > 0 ? vscode.l10n.t("Run a skill") : vscode.l10n.t("There is no skill to run");
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.command;
-}
-
-let writing: Promise<void> = Promise.resolve();
-
-export function setDisabled(name: string, isDisabled: boolean): Promise<void> {
-  async function write(): Promise<void> {
-    const names = [
-      ...readSkillSettings().disabled.filter((each) => each !== name),
-      ...(isDisabled ? [name] : []),
-    ];
-    await vscode.workspace
-      .getConfiguration("tally")
-      .update("skills.disabled", names.length > 0 ? names : undefined, vscode.ConfigurationTarget.Global);
-  }
-  // A second click must read the list that the first one wrote.
-  return (writing = writing.then(write, write));
 }

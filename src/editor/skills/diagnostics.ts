@@ -1,6 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { LintProblem } from "../../skills/lint";
+import type { Problem } from "../../skills/problem";
+import { readable } from "../../text/quote";
 import { findEntry } from "../../workspace/files";
 import { soon } from "../soon";
 import { editorRange, isSkillDocument, SKILL_FILES, skillIn } from "./documents";
@@ -23,7 +24,7 @@ export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionCont
     vscode.languages.match(selector, document) > 0;
   let latest = 0;
 
-  async function problemsIn(document: vscode.TextDocument): Promise<LintProblem[]> {
+  async function problemsIn(document: vscode.TextDocument): Promise<Problem[]> {
     if (vscode.languages.match(ROUTING_FILES, document)) {
       if (!findEntry(path.dirname(document.uri.fsPath), "SKILL.md")) return [];
       const { parseRouting } = await import("../../skills/routing-file");
@@ -33,7 +34,7 @@ export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionCont
     const { lintSkill } = await import("../../skills/lint");
     const all = await library.skills();
     const skill = await skillIn(document);
-    // While its name is being changed, the saved copy would pass for a rival.
+    // Under an unsaved new name, the skill would be reported as overlapping with its own saved copy.
     const saved = all.find(({ file, realFile }) => file === skill.file || realFile === skill.file);
     const problems = await lintSkill(
       { ...skill, name: saved?.name ?? skill.name, source: saved?.source },
@@ -79,12 +80,12 @@ export function registerSkillDiagnostics({ subscriptions }: vscode.ExtensionCont
   checkSoon();
 }
 
-function toDiagnostic({ range, message, severity, rule }: LintProblem): vscode.Diagnostic {
-  const diagnostic = new vscode.Diagnostic(editorRange(range), message, SEVERITIES[severity]);
+function toDiagnostic({ range, message, severity, rule }: Problem): vscode.Diagnostic {
+  const diagnostic = new vscode.Diagnostic(editorRange(range), readable(message), SEVERITIES[severity]);
   return Object.assign(diagnostic, { source: "Tally", code: rule });
 }
 
-function actionsFor(problem: LintProblem, uri: vscode.Uri): vscode.CodeAction[] {
+function actionsFor(problem: Problem, uri: vscode.Uri): vscode.CodeAction[] {
   const { fix, rename } = problem;
   const actions: vscode.CodeAction[] = [];
   function add(title: string): vscode.WorkspaceEdit {

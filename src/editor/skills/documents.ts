@@ -1,8 +1,7 @@
-import type { Range } from "../../skills/problem";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { LintTarget } from "../../skills/lint";
-import { sizeFault, unreadFile } from "../../skills/skill";
+import type { Range } from "../../skills/problem";
+import { type LintTarget, sizeFault, unreadFile } from "../../skills/skill";
 import { throughLinks } from "../../workspace/workspace";
 import type { Library } from "./library";
 

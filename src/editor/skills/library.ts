@@ -14,7 +14,7 @@ const SETTLE_MS = 150;
 export interface Library {
   /** The result of the latest scan. */
   skills(): Promise<readonly Skill[]>;
-  /** Scans again. For what must not act on a stale list, as watchers miss some changes. */
+  /** Scans again. Use it before acting on the list, as watchers miss some changes. */
   refresh(): Promise<readonly Skill[]>;
   /** A skill, or a file beside one, may have changed. */
   onChange: vscode.Event<void>;

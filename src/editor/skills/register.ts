@@ -3,12 +3,13 @@ import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
 import type { Tree } from "../first-use";
 import { showError } from "../plain-text";
-import { offerSlashCommands, runSkill, setDisabled } from "./commands";
+import { offerSlashCommands, runSkill } from "./commands";
 import { newSkill, saveChatAsSkill } from "./create";
 import type { Library } from "./library";
+import { setDisabled } from "./settings";
 import { registerSkillsTree, type SkillNode } from "./tree";
 
-/** Reads no file: each part asks the library later, most of them when first shown. */
+/** No skill is read until a view or a command needs it. */
 export function registerSkills(
   context: vscode.ExtensionContext,
   current: CurrentChat,

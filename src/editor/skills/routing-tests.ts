@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
 import type { CaseResult } from "../../agent/routing";
-import { isForModel } from "../../skills/catalog";
+import { isForModel, listingOf } from "../../skills/catalog";
 import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
 import { oneLine } from "../../text/clip";
 import { sum } from "../../text/counts";
+import { readable } from "../../text/quote";
 import { visible } from "../../text/visible";
 import { plainLabel, plainText } from "../plain-text";
 import { editorRange } from "./documents";
@@ -33,11 +34,16 @@ export function registerRoutingTests(
   /** It puts the Testing icon in the activity bar, so it exists only while there are tests. */
   let controller: vscode.TestController | undefined;
   let loading: Promise<Suite[]> | undefined;
+  /** As it was when the tests were last listed. */
+  let catalog: string | undefined;
 
   /** One at a time, so that an older list cannot replace a newer one. */
   function load(): Promise<Suite[]> {
     return (loading = Promise.resolve(loading).then(async () => {
-      const tested = await findRoutings(await library.skills());
+      const skills = await library.skills();
+      const tested = await findRoutings(skills);
+      if (catalog !== catalogOf(skills)) controller?.invalidateTestResults();
+      catalog = catalogOf(skills);
       if (tested.length > 0) return listSuites((controller ??= createController()), tested);
       controller?.dispose();
       controller = undefined;
@@ -71,10 +77,12 @@ export function registerRoutingTests(
     const stop = new AbortController();
     for (const each of [token, run.token]) each.onCancellationRequested(() => stop.abort());
     if (token.isCancellationRequested) stop.abort();
+    const skills = await library.skills();
     try {
-      await runSuites(suites, run, await library.skills(), secrets, stop.signal);
+      await runSuites(suites, run, skills, secrets, stop.signal);
     } finally {
       run.end();
+      if (catalog !== catalogOf(skills)) controller?.invalidateTestResults();
     }
   }
 
@@ -86,6 +94,11 @@ export function registerRoutingTests(
       controller?.dispose();
     }),
   );
+}
+
+/** The model chooses among all the descriptions, so a change to any of them can change any result. */
+function catalogOf(skills: readonly Skill[]): string {
+  return JSON.stringify(skills.filter(isForModel).map(listingOf));
 }
 
 async function findRoutings(skills: readonly Skill[]): Promise<Tested[]> {
@@ -103,7 +116,7 @@ function errorIn({ problems }: Routing): string | undefined {
   return problems.find(({ severity }) => severity === "error")?.message;
 }
 
-/** Items are kept where they can be, as their results go with them. */
+/** Reuses the existing items, as a new item has no result. */
 function listSuites(controller: vscode.TestController, tested: Tested[]): Suite[] {
   const suites: Suite[] = [];
   for (const { skill, routing } of tested) {
@@ -111,7 +124,8 @@ function listSuites(controller: vscode.TestController, tested: Tested[]): Suite[
     const item = controller.items.get(routing.file) ?? controller.createTestItem(routing.file, "", uri);
     // No description: the editor would give a screen reader that in place of the label.
     item.label = plainLabel(skill.name);
-    item.error = errorIn(routing);
+    const error = errorIn(routing);
+    item.error = error && readable(error);
     const cases = new Map<RoutingCase, vscode.TestItem>();
     for (const each of routing.cases) {
       const label = `${each.expect.replace("_", " ")}: ${visible(oneLine(each.request))}`;
@@ -154,7 +168,7 @@ async function runSuites(
   function report(result: CaseResult, item: vscode.TestItem): void {
     results.push(result);
     waiting.delete(item);
-    const outcome = describeResult(result);
+    const outcome = readable(describeResult(result));
     print(`  ${result.passed ? "pass" : "FAIL"}  ${item.label} (${outcome})`);
     if (result.passed) return run.passed(item);
     const message = new vscode.TestMessage(outcome);
@@ -180,7 +194,7 @@ async function runSuites(
       });
     }
   } catch (error) {
-    const { message } = error as Error;
+    const message = readable((error as Error).message);
     if (!signal.aborted) print(message);
     for (const item of waiting) {
       if (signal.aborted) run.skipped(item);

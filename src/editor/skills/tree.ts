@@ -4,6 +4,7 @@ import type { FileProblem } from "../../skills/lint";
 import type { Problem } from "../../skills/problem";
 import { MAX_DESCRIPTION_LENGTH, type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
 import { tCount } from "../../text/l10n";
+import { readable } from "../../text/quote";
 import { estimateTokens } from "../../text/tokens";
 import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
@@ -128,7 +129,7 @@ function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
     command: skill.text || /\.(md|txt)$/i.test(skill.file) ? open(skill.file) : undefined,
     collapsibleState: problems.length === 0 ? None : kind === "failed" ? Expanded : Collapsed,
     children: problems.map((problem) => ({
-      label: plainLabel(problem.message),
+      label: plainLabel(readable(problem.message)),
       iconPath: severityIcon(problem.severity),
       command: problem.rule === "file" ? undefined : open(problem.file, editorRange(problem.range)),
     })),

@@ -24,7 +24,7 @@ export function watchHomes(onChange: () => void): HomesWatcher {
       const folders = process.platform === "linux" ? await foldersOf(homes) : [];
       if (isDisposed) return;
       const old = direct;
-      // All anew, as a folder may have been replaced by another of its name.
+      // Every watch is restarted, as a folder may have been replaced by another of its name.
       direct = folders.flatMap((folder) => watchDirectly(folder, onChange) ?? []);
       old.forEach((watcher) => watcher.close());
       const paths = homes.map((home) => home.path).join("\n");
