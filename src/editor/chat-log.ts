@@ -3,6 +3,7 @@ import type { FileRef } from "../text/file-refs";
 import type { Draft } from "../webview/chat/protocol";
 import type { Row } from "../webview/chat/rows";
 import { fileInRoots } from "../workspace/file-in-roots";
+import { runFromChat } from "./chat-commands";
 import type { ChatPage } from "./chat-view";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
@@ -95,6 +96,8 @@ export function feedChatLog(
         return checkFiles(message.paths);
       case "openFile":
         return openFile(message);
+      case "setApiKey":
+        return runFromChat("tally.setApiKey");
       case "copyText":
         return vscode.env.clipboard.writeText(message.text);
       case "insertCode":

@@ -58,8 +58,9 @@ export function registerTerminal(
       // It is never shown unasked: even with the focus kept, that would replace the terminal that the user is in.
       if (event.kind === "started") ensureTerminal();
       mirror(event);
-      if (event.command.waiter) feedPage();
+      if (event.command.waiter || event.kind === "outcome") feedPage();
     });
+    feedPage();
   }
 
   follow();

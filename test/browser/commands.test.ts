@@ -67,4 +67,22 @@ describe("a running command in the installed extension", function () {
     await until(async () => /\[exit 0\]/.test(await screen().textContent()));
     await ui.finished();
   });
+
+  it("lists a job that outlives Stop, also after a reload, and ends it with its own Stop", async () => {
+    const jobs = ui.chat.getByRole("list", { name: "Running jobs" });
+    await jobs.waitFor({ state: "detached" });
+    await ui.send("Serve.", [run("echo $$ > server; sleep 600", { background: true }), run("sleep 601")]);
+    const pid = await sleeperId(folder, "server");
+    await live().waitFor();
+    await ui.click("Stop");
+    await ui.log.locator(".banner", { hasText: "Stopped." }).waitFor();
+    await jobs.evaluate((list) => list.setAttribute("data-old", ""));
+    await ui.command("Developer: Reload Webviews");
+    await ui.chat.locator(".jobs:not([data-old])", { hasText: /Job 2.*sleep 600/ }).waitFor();
+    assert.ok(isRunning(pid));
+    await ui.screenshot("job-after-stop", ["light"]);
+    await ui.click("Stop job 2");
+    await jobs.waitFor({ state: "detached" });
+    assert.ok(!isRunning(pid));
+  });
 });

@@ -1,18 +1,20 @@
 import assert from "node:assert/strict";
+import { chatAsMarkdown } from "../../src/editor/history/markdown";
 import { announcement } from "../../src/webview/chat/log/announcement";
 import { createRows } from "../../src/webview/chat/rows";
-import { startAgent } from "../support/agent";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, read, run, todos, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
+import { startUndoAgent } from "../support/undo";
 
 describe("the rows of the chat", () => {
   afterEach(cleanUp);
 
   /** `page` has only the rows that each event was said to change, as the webview has. */
   async function watchedAgent(options) {
-    const agent = await startAgent(options);
+    const agent = await startUndoAgent(options);
     const [rows, page] = [createRows(), []];
     agent.chat.subscribe((event) => {
+      if (event.type === "rewind") page.length = 0;
       for (const index of rows.fold(event)) page[index] = structuredClone(rows.all[index]);
     });
     return { agent, page, rows };
@@ -95,6 +97,104 @@ describe("the rows of the chat", () => {
       ],
     );
     assert.match(shortDiff, /-last\n\+end$/);
+  });
+
+  it("say why a call was refused and which went past a limit, as does the export", async () => {
+    const counter = (name, atLimit) =>
+      `  - { name: "<${name}>", tool: run_command, match: { command: "echo ${name}*" }, limit: 1, at_limit: ${atLimit} }\n`;
+    const { agent, page } = await watchedAgent({
+      files: { ".tally/status.yaml": `counters:\n${counter("hard", "block")}${counter("soft", "warn")}` },
+      settings: { approval: "ask" },
+      host: {
+        approve: async ({ access }) => ({ allowed: access.command !== "touch no", reason: 'Use "C:\\new".' }),
+      },
+    });
+    const lines = ["echo hard", "echo hard", "echo soft", "echo soft", "touch no"];
+    await agent.task([calls(...lines.map((line) => run(line))), "Done."]);
+    assert.deepEqual(
+      page.filter(({ kind }) => kind === "call").map(({ why, excesses }) => why ?? excesses),
+      [
+        undefined,
+        'This would be call 2, and the workspace limits "<hard>" to 1. Nothing was run.',
+        undefined,
+        ['Past the limit on "<soft>": call 2 of 1.'],
+        'You declined: Use "C:\\new".',
+      ],
+    );
+    assert.match(
+      chatAsMarkdown(agent.chat.events),
+      /limits "\\<hard>" to 1.*Past the limit on "\\<soft>".*You declined: Use/s,
+    );
+  });
+
+  it("show names without escapes, and leave a file's and a program's backslashes alone", async () => {
+    const source = String.raw`"\u003c\n"`;
+    const { agent, page, rows } = await watchedAgent({ files: { "source.js": source } });
+    await agent.task([
+      calls(
+        write("<a>.txt", "a"),
+        read("<b>.txt"),
+        call("mcp__db__query", { sql: 'a "b"\nc' }),
+        todos(["Fix <div>", "pending"], ["Test <p>", "completed", "false < source.js"]),
+      ),
+      "Done.",
+      "Left.",
+    ]);
+    const shown = () => [...page.keys()].map((index) => rows.details(index).text ?? "");
+    assert.deepEqual(page.at(-1).open[0], 'todo "Fix <div>" is pending');
+    assert.equal(page[4].subject, 'sql: "a "b"↵c"');
+    assert.match(shown().join(), /wrote "<a>\.txt".*"<b>\.txt" does not exist.*"false < source\.js"/s);
+    assert.doesNotMatch(JSON.stringify([page, shown(), chatAsMarkdown(agent.chat.events)]), /u003c/);
+    await agent.task([calls(read("source.js"), run("cat source.js; false")), "Done.", "Left."]);
+    assert.equal(shown().filter((text) => text.includes(source)).length, 2);
+  });
+
+  it("warn of a broken rules file before the first turn, through a rewind, until it is mended", async () => {
+    const rules = (key) => ({ ".tally/status.yaml": `counters:\n  - { name: a, tool: job, ${key}: 3 }` });
+    const { agent, page } = await watchedAgent({ files: rules("limt") });
+    const problems = () => page.flatMap(({ problem }) => problem ?? []);
+    await agent.task(["One."]);
+    assert.deepEqual([page[1].kind, page[2].kind], ["rules", "turn"]);
+    await agent.task(["Two."]);
+    for (const message of [1, 0]) {
+      assert.equal(problems().length, 1);
+      await agent.rewind(message);
+    }
+    assert.match(problems()[0].message, /limt/);
+    agent.write(rules("limit"));
+    await agent.chat.lookForChanges();
+    assert.deepEqual(problems(), []);
+  });
+
+  it("offer Undo for just those reverts that can still be taken back", async () => {
+    const { agent, page } = await watchedAgent();
+    const offered = () => page.filter(({ undoable }) => undoable?.length).map(({ event }) => event.seq);
+    await agent.task([calls(write("a.txt", "a"), write("b.txt", "b")), "Done."]);
+    const [a, b] = [await agent.revert("a.txt"), await agent.revert("b.txt")];
+    assert.deepEqual(offered(), [a.seq, b.seq]);
+    const undone = await agent.undo(a);
+    assert.deepEqual(offered(), [b.seq, undone.seq]);
+    const again = await agent.revert("a.txt");
+    assert.deepEqual(offered(), [b.seq, again.seq]);
+    assert.deepEqual((await agent.plan({ kind: "undo_revert", review: undone.seq })).files, []);
+  });
+
+  it("stop warning of a file once it is restored, and of a todo once it is ticked", async () => {
+    const { agent, page } = await watchedAgent();
+    await agent.task([
+      calls(write("a.txt", "a"), todos(["<A>", "pending"], ["B", "pending"])),
+      "Done.",
+      "Left.",
+    ]);
+    const end = page.length - 1;
+    agent.chat.editTodo({ action: "tick", key: agent.chat.state.status.plan.plan().todos[0].key });
+    assert.deepEqual(page[end].open, ['todo "B" is pending']);
+    agent.write({ "a.txt": "mine" });
+    const left = () => page.flatMap((row) => row.left ?? []).map(({ path }) => path);
+    await agent.rewind(0);
+    assert.deepEqual(left(), ["a.txt"]);
+    await agent.revert("a.txt", { force: true });
+    assert.deepEqual(left(), []);
   });
 
   it("give a screen reader the reply without its markup, or why the task ended", async () => {

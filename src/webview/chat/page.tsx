@@ -3,6 +3,7 @@ import { useMemo, useReducer } from "preact/hooks";
 import { mount, useHostMessages } from "../parts/host";
 import "./chat.css";
 import { Composer } from "./composer/composer";
+import { Jobs } from "./jobs";
 import { Log } from "./log/log";
 import { deltasByFrame, EMPTY_LOG, reduceLog } from "./log/state";
 import { Meter } from "./meter";
@@ -17,6 +18,7 @@ function Page(): VNode | null {
     () =>
       frame && (
         <>
+          <Jobs />
           <Composer frame={frame} />
           <Meter />
         </>

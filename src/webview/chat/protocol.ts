@@ -22,6 +22,12 @@ export interface Draft {
   thinking: string;
 }
 
+export interface RunningJob {
+  id: number;
+  command: string;
+  isStopping: boolean;
+}
+
 export interface ToModelBar {
   type: "modelBar";
   /** Missing until a model is set up. */
@@ -50,6 +56,7 @@ export type ToChat =
   | { type: "checkedFiles"; files: [path: string, exists: boolean][] }
   /** `recent` is the end of the output. A job has no time limit. */
   | { type: "liveCommand"; callId: string; recent: string; leftMs?: number }
+  | { type: "jobs"; jobs: RunningJob[] }
   | ToModelBar
   | ToMeter
   | ToComposer;
@@ -83,6 +90,7 @@ export type FromChat =
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
   | { type: "dismiss" }
+  | { type: "setApiKey" }
   | { type: "openRow"; index: number }
   | { type: "checkFiles"; paths: string[] }
   | ({ type: "openFile" } & FileRef)
@@ -92,6 +100,7 @@ export type FromChat =
   | { type: "rewind"; to: number }
   | { type: "undoRevert"; review: number }
   | { type: "watchCommand" }
+  | { type: "stopJob"; id: number }
   | { type: "extendCommand"; callId: string }
   | { type: "watchModel" }
   | FromComposer;

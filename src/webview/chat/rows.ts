@@ -2,12 +2,15 @@ import { describeCompaction } from "../../context/describe-compaction";
 import { startOf } from "../../text/clip";
 import type { FileRef } from "../../text/file-refs";
 import { t, tCount } from "../../text/l10n";
+import { quote, readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
+import type { ReadingOf } from "../../transcript/readings";
 import { callsOf, textOf } from "../../transcript/replies";
+import { type CallResult, describeResult, readableResult } from "./call-result";
 import { diffLines } from "./diff-lines";
-import { FAILURES } from "./failures";
+import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
 
 export interface TurnRow {
@@ -19,21 +22,20 @@ export interface TurnRow {
   /** Only how it begins. */
   thinking: string;
   text: string;
+  hasCalls?: boolean;
   state: "waiting" | "answered" | "discarded" | "unanswered";
   retry?: { reason: string; until: number };
 }
 
-export interface CallRow {
+export interface CallRow extends Omit<CallResult, "state"> {
   kind: "call";
   callId: string;
   tool: string;
   subject: string;
   /** The file that it reads or writes. */
   file?: FileRef;
-  state: "queued" | "asking" | "running" | "ok" | "failed" | "not_run";
+  state: "queued" | "asking" | "running" | CallResult["state"];
   ask?: EventOf<"ask">;
-  /** A few words on how it went. */
-  outcome?: string;
   isFinished?: boolean;
   changes?: { added: number; removed: number };
   /** A diff small enough to be shown unasked. */
@@ -46,14 +48,16 @@ export type Row =
   | TurnRow
   | CallRow
   | UserRow
-  | { kind: "undo"; event: EventOf<"rewind" | "review"> }
+  | UndoRow
+  /** It shows nothing once the file is mended. */
+  | { kind: "rules"; problem: ReadingOf<"rules">["problem"] }
   | { kind: "compaction"; text: string }
   | { kind: "note"; text: string }
   | { kind: "end"; reason: StopReason; message?: string; open: string[] };
 
 /** The bulk of a row, which the page gets only when the row is opened. */
 export interface RowDetails {
-  /** A turn's thinking, a compaction's summary, or a call's result as the model got it. */
+  /** A turn's thinking, a compaction's summary, or a call's result. */
   text?: string;
   input?: ToolCall["input"];
   diff?: string;
@@ -99,9 +103,10 @@ export function createRows(): Rows {
       events.push(event);
       if (event.type !== "rewind") return rows.fold(event);
       rows = rowsOfBranch();
-      // A pin lasts as long as what it is on.
-      for (const each of [...activeBranch(events), ...events.filter(({ type }) => type === "pin")])
-        rows.fold(each);
+      // A pin lasts as long as what it is on, and no rewind mends or breaks the rules file.
+      const pins = events.filter(({ type }) => type === "pin");
+      const rules = events.filter((each) => each.type === "observation" && each.reading.kind === "rules");
+      for (const each of [...activeBranch(events), ...pins, ...rules.slice(-1)]) rows.fold(each);
       return [...rows.all.keys()];
     },
   };
@@ -110,9 +115,12 @@ export function createRows(): Rows {
 function rowsOfBranch(): Rows {
   const all: Row[] = [];
   const details = new Map<number, RowDetails>();
+  const results = new Map<number, EventOf<"tool_result">>();
   const callIndex = new Map<string, number>();
   const pinnable = new Map<number, number | undefined>();
+  const undoIndices: number[] = [];
   let turnIndex = -1;
+  let rulesIndex = -1;
   let status: EventOf<"status"> | undefined;
 
   function add(row: Row, bulk?: RowDetails): number {
@@ -144,6 +152,7 @@ function rowsOfBranch(): Rows {
       state,
       thinking: preview(thinking),
       text: reply.discarded ? "" : textOf(reply),
+      hasCalls: callsOf(reply).length > 0,
       retry: undefined,
     });
     for (const call of callsOf(reply)) {
@@ -158,17 +167,15 @@ function rowsOfBranch(): Rows {
   }
 
   function addResult(result: EventOf<"tool_result">): number[] {
-    const { callId, seq, text, diff, facts } = result;
+    const { callId, seq, diff, facts } = result;
     const index = callIndex.get(callId) ?? -1;
     const row = all[index];
     if (row?.kind !== "call") return [];
     if (facts.note) pinnable.set(seq, index);
     const edit = diff ? describeDiff(diff, row.file) : undefined;
     // A diff says all that the input of its call does.
-    details.set(
-      index,
-      edit ? { text, diff: edit.shortDiff ? undefined : diff } : { ...details.get(index), text },
-    );
+    if (edit) details.set(index, { diff: edit.shortDiff ? undefined : diff });
+    results.set(index, result);
     return change(index, {
       ...describeResult(result),
       ...edit,
@@ -176,6 +183,32 @@ function rowsOfBranch(): Rows {
       isFinished: true,
       note: facts.note ? { seq, pinned: true } : undefined,
     });
+  }
+
+  function addRules({ problem }: ReadingOf<"rules">): number[] {
+    const shown = all[rulesIndex];
+    if (JSON.stringify(shown?.kind === "rules" ? shown.problem : undefined) === JSON.stringify(problem))
+      return [];
+    const changed = change(rulesIndex, { problem: undefined });
+    return problem ? [...changed, (rulesIndex = add({ kind: "rules", problem }))] : changed;
+  }
+
+  function addRestore(event: EventOf<"rewind" | "review">): number[] {
+    const changed = undoIndices.flatMap((index) => {
+      const changes = afterRestore(all[index] as UndoRow, event);
+      return changes ? change(index, changes) : [];
+    });
+    undoIndices.push(all.length);
+    return [...changed, add(undoRow(event))];
+  }
+
+  /** A todo that the user has dealt with is no longer open. */
+  function settleTodo({ action, title }: EventOf<"todo_edit">): number[] {
+    const index = all.findLastIndex(({ kind }) => kind === "end");
+    const end = all[index];
+    if (end?.kind !== "end" || action === "add" || action === "reopen") return [];
+    const open = end.open.filter((item) => !item.startsWith(readable(`todo ${quote(title)} is `)));
+    return open.length < end.open.length ? change(index, { open }) : [];
   }
 
   function fold(event: ChatEvent): number[] {
@@ -199,6 +232,8 @@ function rowsOfBranch(): Rows {
       case "steer":
         pinnable.set(event.seq, all.length);
         return [add(userRow(event))];
+      case "observation":
+        return event.reading.kind === "rules" ? addRules(event.reading) : [];
       case "status":
         status = event;
         return [];
@@ -218,7 +253,9 @@ function rowsOfBranch(): Rows {
         return [...closed, turnIndex];
       }
       case "retry":
-        return change(turnIndex, { retry: { reason: event.reason, until: event.at + event.waitMs } });
+        return change(turnIndex, {
+          retry: { reason: readable(event.reason), until: event.at + event.waitMs },
+        });
       case "reply":
         return addReply(event);
       case "ask":
@@ -234,13 +271,18 @@ function rowsOfBranch(): Rows {
       }
       case "rewind":
       case "review":
-        return [add({ kind: "undo", event })];
+        return addRestore(event);
       case "todo_edit":
-        return [add({ kind: "note", text: EDITS[event.action](event.title) })];
+        return [...settleTodo(event), add({ kind: "note", text: EDITS[event.action](event.title) })];
       case "task_end":
         return [
           ...closeTurn(),
-          add({ kind: "end", reason: event.reason, message: event.message, open: event.open }),
+          add({
+            kind: "end",
+            reason: event.reason,
+            message: event.message && readable(event.message),
+            open: event.open.map(readable),
+          }),
         ];
       default:
         return [];
@@ -251,19 +293,23 @@ function rowsOfBranch(): Rows {
     all,
     fold,
     call: (callId) => all[callIndex.get(callId) ?? -1] as CallRow | undefined,
-    details: (index) => details.get(index) ?? {},
+    details(index) {
+      const result = results.get(index);
+      return { ...details.get(index), ...(result && { text: readableResult(result) }) };
+    },
   };
 }
 
 export function subjectOf({ name: tool, input }: ToolCall): string {
   if (tool.startsWith("mcp__")) {
     const pairs = Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-    return restoreTags(preview(pairs.join(", ")));
+    return restoreTags(preview(readable(pairs.join(", "))));
   }
   const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
   if (typeof turn === "number") return t("turn {0}", turn);
   if (Array.isArray(todos)) return tCount(todos.length, "{0} item", "{0} items");
-  if (typeof action === "string") return id === undefined ? action : `${action} ${JSON.stringify(id)}`;
+  if (typeof action === "string")
+    return id === undefined ? action : `${action} ${readable(JSON.stringify(id))}`;
   return restoreTags(
     [command, pattern, path, name, goal, summary, query, text].find((value) => typeof value === "string") ??
       "",
@@ -284,10 +330,4 @@ function describeDiff(diff: string, file?: FileRef): Pick<CallRow, "changes" | "
     shortDiff: lines.length <= SHORT_DIFF.lines && diff.length <= SHORT_DIFF.characters ? diff : undefined,
     file: file && { ...file, line: changed[0]?.line },
   };
-}
-
-function describeResult({ failure, facts }: EventOf<"tool_result">): Pick<CallRow, "state" | "outcome"> {
-  const state = !failure ? "ok" : failure === "refused" || failure === "not_run" ? "not_run" : "failed";
-  const verified = facts.plan && facts.checks?.length ? t("verified") : undefined;
-  return { state, outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified };
 }

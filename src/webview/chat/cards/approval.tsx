@@ -1,13 +1,19 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
+import { readable } from "../../../text/quote";
 import { visible } from "../../../text/visible";
-import type { Access, Approval as Answer, Concern } from "../../../transcript/access";
+import type { Access, Concern } from "../../../transcript/access";
 import type { EventOf } from "../../../transcript/events";
 import { post } from "../host";
 import { isSubmit } from "../keys";
 import "./approval.css";
+import { Arguments } from "./arguments";
 import { Diff } from "./diff";
+import { ReadToEnd } from "./read-to-end";
+
+/** A longer one loses the middle of its path, or it could push the rest out of view. */
+const MAX_QUESTION_LENGTH = 160;
 
 function questionFor(access: Access): string {
   switch (access.effect) {
@@ -26,21 +32,66 @@ function questionFor(access: Access): string {
   }
 }
 
-export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
+interface Props {
+  ask: EventOf<"ask">;
+  onFocusIn: () => void;
+}
+
+/** It stands below the rows and does not scroll with them, so its buttons are never in view without what they answer. */
+export function Approval({ ask, onFocusIn }: Props): VNode {
   const { seq: askSeq, access, why, concerns = [], prefixes } = ask;
-  const [reason, setReason] = useState("");
+  const note = useRef("");
   const [isEditing, setEditing] = useState(false);
-  const answer = (given: Answer): void => post({ type: "answer", askSeq, ...given });
-  const reject = (): void => answer({ allowed: false, reason: reason.trim() || undefined });
+  const subject = subjectOf(ask);
+  const [isRead, setRead] = useState(!subject);
+  function takeNote(): string {
+    const text = note.current.trim();
+    note.current = "";
+    return text;
+  }
+  function passNoteOn(due: "turn" | "held"): void {
+    const text = takeNote();
+    if (text) post({ type: "note", text, due });
+  }
+  function allow(remember?: string[]): void {
+    passNoteOn("turn");
+    post({ type: "answer", askSeq, allowed: true, remember });
+  }
+  const reject = (): void =>
+    post({ type: "answer", askSeq, allowed: false, reason: takeNote() || undefined });
+  // Stop takes the question away unanswered.
+  useEffect(() => () => passNoteOn("held"), []);
+
   const question = questionFor(access);
   return (
-    <div class="approval" role="group" aria-label={question}>
-      <strong role="alert">{question}</strong>
-      {why && <span class="warning">{why}</span>}
+    <div class="approval" role="group" aria-label={question} onFocusIn={onFocusIn}>
+      <strong role="alert" title={question}>
+        {question.length > MAX_QUESTION_LENGTH
+          ? `${question.slice(0, MAX_QUESTION_LENGTH / 2)}…${question.slice(-MAX_QUESTION_LENGTH / 2)}`
+          : question}
+      </strong>
+      {why && (
+        <span class="why warning" tabIndex={0}>
+          {readable(why)}
+        </span>
+      )}
       {access.effect === "write" && <Diff diff={access.diff || t("(an empty file)")} />}
-      {access.effect === "run" && <Command command={access.command} concerns={concerns} />}
-      {access.effect === "remember" && <pre class="output command">{visible(access.text)}</pre>}
-      {access.effect === "mcp" && <McpInput json={access.input} />}
+      {access.effect === "mcp" && !subject && <span class="muted">{t("It has no arguments.")}</span>}
+      {subject && (
+        <ReadToEnd start={subject.start} onRead={() => setRead(true)}>
+          {subject.whole}
+        </ReadToEnd>
+      )}
+      {access.effect === "run" && concerns.length > 0 && (
+        <ul class="concerns" tabIndex={0}>
+          {concerns.map(({ start, end, why }) => (
+            <li>
+              {concerns.length > 1 && <code class="clip">{visible(access.command.slice(start, end))}</code>}
+              <span class="muted">{readable(why)}</span>
+            </li>
+          ))}
+        </ul>
+      )}
       {isEditing && prefixes ? (
         <Always
           label={
@@ -49,33 +100,43 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
               : t("In this workspace, always allow changes in")
           }
           suggested={prefixes}
-          onAllow={(remember) => answer({ allowed: true, remember })}
+          onAllow={allow}
           onBack={() => setEditing(false)}
         />
       ) : (
         <div class="buttons">
-          <button class="primary" title={t("Allow it this once")} onClick={() => answer({ allowed: true })}>
+          <button
+            class="primary"
+            title={isRead ? t("Allow it this once") : t("Scroll to its end first")}
+            disabled={!isRead}
+            onClick={() => allow()}
+          >
             {t("Approve")}
           </button>
           {prefixes && access.effect === "mcp" && (
             <button
               title={t("Allow this tool in this workspace, with any arguments")}
-              onClick={() => answer({ allowed: true, remember: prefixes })}
+              disabled={!isRead}
+              onClick={() => allow(prefixes)}
             >
               {t("Always Allow")}
             </button>
           )}
           {prefixes && access.effect !== "mcp" && (
-            <button title={t("Allow the like of it in this workspace")} onClick={() => setEditing(true)}>
+            <button
+              title={t("Allow the like of it in this workspace")}
+              disabled={!isRead}
+              onClick={() => setEditing(true)}
+            >
               {t("Always…")}
             </button>
           )}
           <button onClick={reject}>{t("Reject")}</button>
           <input
-            aria-label={t("Reason for rejecting")}
-            placeholder={t("Why not? (optional)")}
-            value={reason}
-            onInput={(event) => setReason(event.currentTarget.value)}
+            aria-label={t("Note, or reason for rejecting")}
+            placeholder={t("Note for the model (Enter rejects)")}
+            defaultValue={note.current}
+            onInput={(event) => (note.current = event.currentTarget.value)}
             onKeyDown={(event) => isSubmit(event) && reject()}
           />
         </div>
@@ -84,36 +145,35 @@ export function Approval({ ask }: { ask: EventOf<"ask"> }): VNode {
   );
 }
 
-/** Whole, and as JSON: in plain text, a line of one value could pass for another argument. */
-function McpInput({ json }: { json: string }): VNode {
-  return json === "{}" ? (
-    <span class="muted">{t("It has no arguments.")}</span>
-  ) : (
-    <pre class="output command">{visible(json)}</pre>
-  );
+/** What cannot be undone, and so is read whole. An edit can be, and its file's name is in the question. */
+function subjectOf({ access, concerns = [] }: EventOf<"ask">): { start: string; whole: VNode } | undefined {
+  if (access.effect === "run")
+    return { start: access.command, whole: markedCommand(access.command, concerns) };
+  if (access.effect === "remember") return { start: access.text, whole: <pre>{visible(access.text)}</pre> };
+  if (access.effect !== "mcp" || access.input === "{}") return undefined;
+  return { start: readable(access.input).slice(1), whole: argumentsOf(access.input) };
 }
 
-/** The line with the parts that need approval marked, and below it the reason for each. */
-function Command({ command, concerns }: { command: string; concerns: Concern[] }): VNode {
+function argumentsOf(json: string): VNode {
+  try {
+    return <Arguments input={JSON.parse(json) as object} />;
+  } catch {
+    // Hiding a secret in it may have broken it.
+    return <pre>{readable(json)}</pre>;
+  }
+}
+
+/** The line, with the parts that need approval marked. */
+function markedCommand(command: string, concerns: Concern[]): VNode {
   const parts = concerns.filter(({ start, end }) => end - start < command.length);
   const cuts = [...new Set([0, ...parts.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
   return (
-    <>
-      <pre class="output command">
-        {cuts.map((cut, index) => {
-          const text = visible(command.slice(cut, cuts[index + 1]));
-          return parts.some(({ start, end }) => start <= cut && cut < end) ? <mark>{text}</mark> : text;
-        })}
-      </pre>
-      <ul class="concerns">
-        {concerns.map(({ start, end, why }) => (
-          <li>
-            {concerns.length > 1 && <code class="clip">{visible(command.slice(start, end))}</code>}
-            <span class="muted">{why}</span>
-          </li>
-        ))}
-      </ul>
-    </>
+    <pre>
+      {cuts.map((cut, index) => {
+        const text = visible(command.slice(cut, cuts[index + 1]));
+        return parts.some(({ start, end }) => start <= cut && cut < end) ? <mark>{text}</mark> : text;
+      })}
+    </pre>
   );
 }
 
@@ -127,34 +187,33 @@ interface AlwaysProps {
 function Always({ label, suggested, onAllow, onBack }: AlwaysProps): VNode {
   const [prefixes, setPrefixes] = useState(suggested.map(visible));
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    box.current?.querySelector("input")?.focus();
-    box.current?.scrollIntoView({ block: "nearest" });
-  }, []);
+  useEffect(() => box.current?.querySelector("input")?.focus(), []);
   const isEmpty = prefixes.every((prefix) => !prefix.trim());
   function onKeyDown(event: KeyboardEvent): void {
     // The Enter that pressed "Always…" may still be held down.
     if (isSubmit(event) && !event.repeat && !isEmpty) onAllow(prefixes);
   }
   return (
-    <div class="always" ref={box}>
+    <>
       <span>{label}</span>
-      {prefixes.map((prefix, index) => (
-        <input
-          class="mono"
-          aria-label={t("Prefix to allow")}
-          spellcheck={false}
-          value={prefix}
-          onInput={(event) => setPrefixes(prefixes.with(index, event.currentTarget.value))}
-          onKeyDown={onKeyDown}
-        />
-      ))}
+      <div class="always" ref={box}>
+        {prefixes.map((prefix, index) => (
+          <input
+            class="mono"
+            aria-label={t("Prefix to allow")}
+            spellcheck={false}
+            value={prefix}
+            onInput={(event) => setPrefixes(prefixes.with(index, event.currentTarget.value))}
+            onKeyDown={onKeyDown}
+          />
+        ))}
+      </div>
       <div class="buttons">
         <button class="primary" disabled={isEmpty} onClick={() => onAllow(prefixes)}>
           {t("Always Allow")}
         </button>
         <button onClick={onBack}>{t("Back")}</button>
       </div>
-    </div>
+    </>
   );
 }

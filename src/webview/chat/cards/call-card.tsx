@@ -5,7 +5,7 @@ import { Icon, IconButton } from "../../parts/icon";
 import { post } from "../host";
 import { useFileExists, withFileLinks } from "../reply/file-link";
 import type { CallRow, RowDetails } from "../rows";
-import { Approval } from "./approval";
+import { Arguments } from "./arguments";
 import "./call-card.css";
 import { Diff } from "./diff";
 import { Fold } from "./fold";
@@ -42,7 +42,7 @@ const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted
 
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
-  const { tool, subject, state, outcome, changes, shortDiff, file, ask } = row;
+  const { tool, subject, state, outcome, changes, shortDiff, file, why, excesses } = row;
   const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
   const canOpen = useFileExists(file?.path);
   function openFile(event: MouseEvent): void {
@@ -80,13 +80,18 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           onClick={openFile}
         />
       )}
+      {why && <div class="remark muted">{visible(why)}</div>}
+      {excesses?.map((excess) => (
+        <div class="remark warning">
+          <Icon name="warning" /> {excess}
+        </div>
+      ))}
       {shortDiff && <Diff diff={shortDiff} />}
       {row.note && (
         <div class="pin-state muted">
           {row.note.pinned ? t("Pinned for this chat") : t("No longer pinned")} <PinButton {...row.note} />
         </div>
       )}
-      {isLive && ask && <Approval key={ask.seq} ask={ask} />}
       {isLive && state === "running" && <LiveCommand callId={row.callId} />}
     </div>
   );
@@ -101,30 +106,16 @@ function Details({
   const command = tool === "run_command" && typeof input.command === "string" && input.command;
   return (
     <>
-      {!command && <Arguments input={input} />}
+      {!command && Object.keys(input).length > 0 && (
+        <div class="output" tabIndex={0}>
+          <Arguments input={input} />
+        </div>
+      )}
       {diff && <Diff diff={diff} />}
       <pre class="output" tabIndex={0}>
         {command && `$ ${visible(command)}\n`}
         {tool === "read_file" ? text : withFileLinks(text)}
       </pre>
     </>
-  );
-}
-
-/** The input of any tool, by name. */
-function Arguments({ input }: { input: Record<string, unknown> }): VNode | null {
-  const entries = Object.entries(input);
-  if (entries.length === 0) return null;
-  return (
-    <div class="output" tabIndex={0}>
-      <dl class="arguments mono">
-        {entries.map(([name, value]) => (
-          <>
-            <dt class="muted">{visible(name)}</dt>
-            <dd>{visible(typeof value === "string" ? value : JSON.stringify(value, undefined, 2))}</dd>
-          </>
-        ))}
-      </dl>
-    </div>
   );
 }

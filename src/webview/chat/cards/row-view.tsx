@@ -1,24 +1,30 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
+import { readable } from "../../../text/quote";
+import { Banner } from "../../parts/banner";
 import { Icon } from "../../parts/icon";
 import type { Draft } from "../protocol";
+import { withFileLinks } from "../reply/file-link";
 import type { Row } from "../rows";
 import { CallCard } from "./call-card";
 import { Fold } from "./fold";
-import { TaskEnd } from "./task-end";
+import { PastEnd, TaskEnd } from "./task-end";
 import { Turn } from "./turn";
 import { UndoNote } from "./undo-note";
 import { UserMessage } from "./user-message";
+
+const RULES_FILE = ".tally/status.yaml";
 
 export interface RowProps {
   row: Row;
   /** Set for the turn that is streaming. */
   draft?: Draft;
-  canGoOn: boolean;
+  /** No later task has begun, and no rewind has been made since. */
+  isLatest: boolean;
   busy: boolean;
 }
 
-export function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
+export function RowView({ row, draft, isLatest, busy }: RowProps): VNode {
   switch (row.kind) {
     case "user":
       return <UserMessage row={row} busy={busy} />;
@@ -27,14 +33,31 @@ export function RowView({ row, draft, canGoOn, busy }: RowProps): VNode {
     case "call":
       return <CallCard row={row} isLive={busy} />;
     case "undo":
-      return <UndoNote event={row.event} busy={busy} />;
+      return <UndoNote row={row} busy={busy} />;
     case "compaction":
       return <Compaction row={row} />;
+    case "rules":
+      return <BrokenRules row={row} />;
     case "note":
       return <div class="note muted">{row.text}</div>;
     case "end":
-      return <TaskEnd row={row} canGoOn={canGoOn} />;
+      return isLatest ? <TaskEnd row={row} canGoOn={!busy} /> : <PastEnd row={row} />;
   }
+}
+
+function BrokenRules({ row: { problem } }: { row: Extract<Row, { kind: "rules" }> }): VNode {
+  return (
+    <div class="end">
+      {problem && (
+        <Banner tone="warning" isSilent>
+          <span>
+            {withFileLinks(`${RULES_FILE}:${problem.line}`)} {readable(problem.message)}
+          </span>
+          <span>{t("Until this is fixed, calls that it may limit need your approval.")}</span>
+        </Banner>
+      )}
+    </div>
+  );
 }
 
 function Compaction({ row }: { row: Extract<Row, { kind: "compaction" }> }): VNode {
@@ -59,6 +82,7 @@ function Compaction({ row }: { row: Extract<Row, { kind: "compaction" }> }): VNo
 
 /** A row that shows nothing, on which the keys must not stop. */
 export function isBlank(row: Row): boolean {
+  if (row.kind === "rules") return !row.problem;
   if (row.kind === "undo") return row.event.type === "review" && row.event.action === "keep";
   return row.kind === "end" && row.reason === "done" && row.open.length === 0;
 }

@@ -18,10 +18,22 @@ const GO_ON: Partial<Record<StopReason, string>> = {
   budget_too_small: t("Try again"),
 };
 
-/** `canGoOn` is true for the end of the latest task, while no other runs. */
-export function TaskEnd({ row, canGoOn }: { row: Extract<Row, { kind: "end" }>; canGoOn: boolean }): VNode {
+type EndRow = Extract<Row, { kind: "end" }>;
+
+/** The chat has gone on since, so this is a record and no longer a warning. */
+export function PastEnd({ row: { reason, message = t("Stopped."), open } }: { row: EndRow }): VNode {
+  return (
+    <div class="note muted">
+      {reason !== "done" && <div>{message}</div>}
+      {open.length > 0 && <div>{t("Open at that point: {0}", open.join("; "))}</div>}
+    </div>
+  );
+}
+
+export function TaskEnd({ row, canGoOn }: { row: EndRow; canGoOn: boolean }): VNode {
   const { reason, message = t("Stopped."), open } = row;
   const tone = reason === "error" ? "error" : reason === "stopped" ? "info" : "warning";
+  const needsKey = reason === "error" && message.includes("Tally: Set API Key");
   return (
     <div class="end">
       {reason !== "done" && (
@@ -29,8 +41,13 @@ export function TaskEnd({ row, canGoOn }: { row: Extract<Row, { kind: "end" }>; 
           <span>{message}</span>
           {canGoOn && (
             <span class="buttons">
+              {needsKey && (
+                <button class="primary" onClick={() => post({ type: "setApiKey" })}>
+                  {t("Set API Key")}
+                </button>
+              )}
               {GO_ON[reason] ? (
-                <button class="primary" onClick={() => post({ type: "resume" })}>
+                <button class={needsKey ? undefined : "primary"} onClick={() => post({ type: "resume" })}>
                   {GO_ON[reason]}
                 </button>
               ) : (

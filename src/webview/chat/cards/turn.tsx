@@ -9,6 +9,7 @@ import { CopyButton } from "../reply/copy-button";
 import { ReplyText } from "../reply/reply-text";
 import type { TurnRow } from "../rows";
 import { Fold } from "./fold";
+import "./turn.css";
 
 const PREVIEW_LENGTH = 300;
 
@@ -16,22 +17,21 @@ const PREVIEW_LENGTH = 300;
 export function Turn({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
   const { turn, hasBlock, withheld, state, retry } = row;
   const { text, thinking } = draft ?? row;
+  const isSilent = !text.trim() && !thinking;
+  const label = hasBlock ? t("Turn {0} · status", turn) : t("Turn {0}", turn);
+  const hint = hasBlock ? t("Show the status block that this turn was sent") : t("Show this turn's request");
   return (
-    <div class="turn">
-      <div class="turn-head">
+    <div class={`turn ${isSilent && row.hasCalls && withheld.length === 0 ? "only-calls" : ""}`}>
+      <div class="turn-margin">
         <button
-          class="quiet"
-          title={
-            hasBlock ? t("Show the status block that this turn was sent") : t("Show this turn's request")
-          }
+          class="quiet turn-number"
+          aria-label={label}
+          title={`${label}\n${hint}`}
           onClick={() => post({ type: "inspect", turn })}
         >
-          {hasBlock ? t("Turn {0} · status", turn) : t("Turn {0}", turn)}
+          {turn}
         </button>
-        {draft && !text && !retry && <Icon name="loading" label={t("Waiting for the model")} tone="muted" />}
-        {state === "unanswered" && <span class="muted">{t("no reply")}</span>}
-        <span class="rule" />
-        {text && !draft && <CopyButton label={t("Copy reply")} text={text} />}
+        {text.trim() && !draft && <CopyButton label={t("Copy reply")} text={text} />}
       </div>
       {withheld.length > 0 && (
         <Banner tone="warning" isSilent>
@@ -43,6 +43,10 @@ export function Turn({ row, draft }: { row: TurnRow; draft?: Draft }): VNode {
       )}
       {thinking && <Thinking row={row} draft={draft} />}
       {text && <ReplyText text={text} isStreaming={!!draft} />}
+      {draft && !text && !retry && <Icon name="loading" label={t("Waiting for the model")} tone="muted" />}
+      {!draft && (state === "unanswered" || (isSilent && !row.hasCalls)) && (
+        <span class="muted">{t("no reply")}</span>
+      )}
       {retry && draft && !text && !thinking && <Retry {...retry} />}
     </div>
   );

@@ -1,15 +1,14 @@
 import type { VNode } from "preact";
 import { t, tCount } from "../../../text/l10n";
 import { visible } from "../../../text/visible";
-import type { EventOf } from "../../../transcript/events";
 import { Icon } from "../../parts/icon";
 import { post } from "../host";
 import type { FromChat } from "../protocol";
+import type { UndoRow } from "../undo-row";
 import "./undo-note.css";
 
-type UndoEvent = EventOf<"rewind" | "review">;
-
-export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): VNode {
+export function UndoNote({ row, busy }: { row: UndoRow; busy: boolean }): VNode {
+  const { event, undoable, left } = row;
   const isRewind = event.type === "rewind";
   const undo: FromChat = isRewind
     ? { type: "rewind", to: event.seq }
@@ -20,7 +19,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
         <span class="muted" title={event.paths?.map(visible).join("\n")}>
           {summaryOf(event)}
         </span>
-        {(isRewind || event.paths.length > 0) && (
+        {(isRewind || undoable.length > 0) && (
           <button class="link" disabled={busy} onClick={() => post(undo)}>
             {event.kind === "undo" ? t("Redo") : t("Undo")}
           </button>
@@ -35,7 +34,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
           </button>
         )}
       </div>
-      {event.left?.map(({ path, why }) => (
+      {left.map(({ path, why }) => (
         <div class="undo-left">
           <Icon name="warning" tone="warning" />
           <span>{visible(t("{0} was not restored: {1}.", path, why.replace(/\.$/, "")))}</span>
@@ -45,7 +44,7 @@ export function UndoNote({ event, busy }: { event: UndoEvent; busy: boolean }): 
   );
 }
 
-function summaryOf(event: UndoEvent): string {
+function summaryOf(event: UndoRow["event"]): string {
   const [first = t("no file"), ...more] = event.paths ?? [];
   const files = more.length > 0 ? tCount(more.length + 1, "{0} file", "{0} files") : visible(first);
   if (event.type === "rewind") {

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { Icon, IconButton } from "../../parts/icon";
+import { Approval } from "../cards/approval";
 import { RowPlace } from "../cards/fold";
 import { isBlank, labelOf, type RowProps, RowView } from "../cards/row-view";
 import { TaskEnd } from "../cards/task-end";
@@ -33,7 +34,7 @@ function outline(rows: Row[]): {
   isRewound: boolean;
 } {
   const listed = rows.filter((row) => !isBlank(row));
-  const latest = rows.findLastIndex(({ kind }) => !["note", "undo", "compaction"].includes(kind));
+  const latest = rows.findLastIndex(({ kind }) => !["note", "undo", "compaction", "rules"].includes(kind));
   return {
     listed,
     indices: [...rows.keys()].filter((index) => rows[index] && !isBlank(rows[index])),
@@ -51,13 +52,14 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
   const [opened] = useState(() => new Map<number, RowDetails | undefined>());
   const [chosen, setChosen] = useState<number>();
   const current = chosen ?? listed.length - 1;
-  // These hold what drawing them afresh would lose: the focus, a half-typed answer, a selection.
-  const scroller = useScroller(listed.length, new Set([current, asking, ...useSelectedRows()]));
+  // These hold what drawing them afresh would lose: the focus, a selection.
+  const scroller = useScroller(listed.length, new Set([current, ...useSelectedRows()]));
   const log = scroller.ref;
-  const isQuestionAway = useIsOutOfView(log, busy && asking !== -1 ? asking : undefined);
+  const asker = listed[asking];
+  const ask = busy && asker?.kind === "call" ? asker.ask : undefined;
 
   const wantsFocus = useRef(false);
-  const hadFocus = log.current?.contains(document.activeElement);
+  const hadFocus = document.activeElement?.closest(".log, .approval");
   useLayoutEffect(() => {
     // A button that has done its work, such as Approve, leaves the focus to its row.
     const isLost = hadFocus && document.activeElement === document.body && document.hasFocus();
@@ -84,7 +86,8 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
     if (isComposing(event) || event.defaultPrevented) return;
     if (event.key === "Escape")
       return (target === row ? document.querySelector<HTMLElement>(".composer textarea") : row)?.focus();
-    if (event.key === "Enter" && target === row) return row.querySelector("summary")?.click();
+    if (event.key === "Enter" && target === row)
+      return (row.querySelector("summary") ?? row.querySelector<HTMLElement>(".turn-number"))?.click();
     if (ownsArrows(target)) return;
     // After Page Up or the wheel, the arrows go on from what is in view.
     const next = moveFor(event, positionInView(log.current, current), listed);
@@ -104,7 +107,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
         count={listed.length}
         isCurrent={position === current}
         draft={busy && row.kind === "turn" && row.state === "waiting" ? draft : undefined}
-        canGoOn={index === latest && !busy && !isRewound}
+        isLatest={index === latest && !isRewound}
       />
     );
     return gap > 0 ? [<Gap key={`before ${position}`} height={gap} />, item] : [item];
@@ -114,45 +117,44 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
     [ended],
   );
   return (
-    <div class="log-frame">
-      {/* Rows come and go as it scrolls, and a reply grows by the token: none of that is to be read out. */}
-      <div class="log" role="log" aria-label={t("Chat")} aria-live="off" ref={log}>
-        <div class="log-content">
-          <Sketch rows={listed} places={scroller.sketched} />
-          {rows.length === 0 && !frame.blocker && <Welcome />}
-          {listed.length > 0 && (
-            <div
-              role="feed"
-              aria-label={t("Conversation")}
-              onKeyDown={onKeyDown}
-              onFocusIn={({ target }) => setChosen(positionOf(target as Node))}
-            >
-              {items}
-            </div>
-          )}
-          <Gap height={scroller.gapAfter} />
-          {!busy && latest !== -1 && rows[latest]?.kind !== "end" && <TaskEnd row={UNRECORDED_END} canGoOn />}
-          {frame.activity && (
-            <div class="activity muted" role="status">
-              <Icon name="loading" /> {frame.activity}
-            </div>
-          )}
-          <Notices frame={frame} />
+    <>
+      <div class="log-frame">
+        {/* Rows come and go as it scrolls, and a reply grows by the token: none of that is to be read out. */}
+        <div class="log" role="log" aria-label={t("Chat")} aria-live="off" ref={log}>
+          <div class="log-content">
+            <Sketch rows={listed} places={scroller.sketched} />
+            {rows.length === 0 && !frame.blocker && <Welcome />}
+            {listed.length > 0 && (
+              <div
+                role="feed"
+                aria-label={t("Conversation")}
+                onKeyDown={onKeyDown}
+                onFocusIn={({ target }) => setChosen(positionOf(target as Node))}
+              >
+                {items}
+              </div>
+            )}
+            <Gap height={scroller.gapAfter} />
+            {!busy && latest !== -1 && rows[latest]?.kind !== "end" && (
+              <TaskEnd row={UNRECORDED_END} canGoOn />
+            )}
+            {frame.activity && (
+              <div class="activity muted" role="status">
+                <Icon name="loading" /> {frame.activity}
+              </div>
+            )}
+            <Notices frame={frame} />
+          </div>
+        </div>
+        {!scroller.follows && (
+          <IconButton icon="arrow-down" class="jump" label={t("Go to the end")} onClick={goToEnd} />
+        )}
+        <div class="spoken" aria-live="polite">
+          <span key={ended}>{spoken}</span>
         </div>
       </div>
-      {isQuestionAway ? (
-        <button class="jump primary" onClick={() => goTo(asking)}>
-          <Icon name="question" /> {t("Show the question")}
-        </button>
-      ) : (
-        !scroller.follows && (
-          <IconButton icon="arrow-down" class="jump" label={t("Go to the end")} onClick={goToEnd} />
-        )
-      )}
-      <div class="spoken" aria-live="polite">
-        <span key={ended}>{spoken}</span>
-      </div>
-    </div>
+      {ask && <Approval key={ask.seq} ask={ask} onFocusIn={() => setChosen(asking)} />}
+    </>
   );
 }
 
@@ -164,15 +166,15 @@ interface ItemProps extends RowProps {
   opened: Map<number, RowDetails | undefined>;
 }
 
-function Item({ row, draft, canGoOn, busy, index, position, count, isCurrent, opened }: ItemProps): VNode {
+function Item({ row, draft, isLatest, busy, index, position, count, isCurrent, opened }: ItemProps): VNode {
   const place = useMemo(() => ({ index, opened }), [index, opened]);
   const content = useMemo(
     () => (
       <RowPlace.Provider value={place}>
-        <RowView {...{ row, draft, canGoOn, busy }} />
+        <RowView {...{ row, draft, isLatest, busy }} />
       </RowPlace.Provider>
     ),
-    [place, row, draft, canGoOn, busy],
+    [place, row, draft, isLatest, busy],
   );
   return (
     <article
@@ -205,20 +207,4 @@ function Welcome(): VNode {
       </p>
     </div>
   );
-}
-
-function useIsOutOfView(log: { current: Element | null }, position?: number): boolean {
-  const [away, setAway] = useState<number>();
-  useEffect(() => {
-    const row = rowAt(log.current, position);
-    if (!row) return undefined;
-    const observer = new IntersectionObserver(
-      (entries) => setAway(entries.at(-1)?.isIntersecting ? undefined : position),
-      // A sliver of the row does not show that it asks.
-      { root: log.current, rootMargin: "-40px 0px" },
-    );
-    observer.observe(row);
-    return () => observer.disconnect();
-  }, [position]);
-  return position !== undefined && away === position;
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
+import { readable } from "../../../text/quote";
 import { Banner } from "../../parts/banner";
 import { act, post } from "../host";
 import type { ChatFrame } from "../protocol";
@@ -32,7 +33,7 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
       )}
       {blocker?.kind === "broken" && (
         <Banner tone="error">
-          <span>{blocker.message}</span>
+          <span>{readable(blocker.message)}</span>
           <span class="buttons">
             <button onClick={act("openSettings")}>{t("Settings")}</button>
             <button onClick={act("newChat")}>{t("New chat")}</button>
@@ -51,7 +52,7 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
       {warnings.length > 0 && (
         <Banner tone="warning">
           {warnings.map((warning) => (
-            <span>{warning}</span>
+            <span>{readable(warning)}</span>
           ))}
           <button class="link" onClick={() => post({ type: "dismiss" })}>
             {t("Dismiss")}

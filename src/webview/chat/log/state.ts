@@ -33,7 +33,7 @@ export function reduceLog(state: LogState, message: ToChat): LogState {
         // A turn that is new, retried or answered starts its streamed text afresh.
         if (row.kind === "turn") next.draft = NO_DRAFT;
         if (row.kind === "user" && index >= state.rows.length) next.sent++;
-        if (row.kind === "end") next.ended = index;
+        if (row.kind === "end" && index >= state.rows.length) next.ended = index;
       }
       return next;
     }
