@@ -7,7 +7,7 @@ import { runFromChat } from "./chat-commands";
 import type { ChatPage } from "./chat-view";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
-import { uriOf } from "./tabs";
+import { editorInUse, uriOf } from "./tabs";
 
 /** A token is posted at once. Those that follow it within this time, which is under a frame, go together. */
 const GATHER_MS = 12;
@@ -110,18 +110,21 @@ export function feedChatLog(
 }
 
 async function insertAtCursor(text: string): Promise<unknown> {
-  const editor = vscode.window.activeTextEditor;
+  const editor = editorInUse();
   if (!editor || editor.document.uri.scheme === "output")
     return vscode.window.showInformationMessage(
       vscode.l10n.t("Open a file and put the cursor where the code should go."),
     );
-  const { document, selections } = editor;
+  const { document, selections, viewColumn } = editor;
   const { version } = document;
+  // The focus moves first. After the code had appeared, it would close whatever the user had gone on to open.
+  await (editor === vscode.window.activeTextEditor
+    ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
+    : vscode.window.showTextDocument(document, viewColumn));
   await editor.edit((edit) => selections.forEach((place) => edit.replace(place, text)));
   // A read-only editor reports success too.
-  return document.version !== version || selections.every((place) => document.getText(place) === text)
-    ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
-    : vscode.window.showWarningMessage(
-        vscode.l10n.t("The code was not inserted, as this file cannot be changed."),
-      );
+  if (document.version !== version || selections.every((place) => document.getText(place) === text)) return;
+  return vscode.window.showWarningMessage(
+    vscode.l10n.t("The code was not inserted, as this file cannot be changed."),
+  );
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { FromChat } from "../webview/chat/protocol";
 import { showPage } from "./page";
+import { followEditorInUse } from "./tabs";
 
 export const CHAT_TAB = "tally.chatTab";
 const FOCUS = "tally.chat.focus";
@@ -65,6 +66,8 @@ export function registerChatPlace(
 
   function moveToTab(): void {
     if (tab) return tab.reveal();
+    // It would stay open with nothing in it.
+    if (view?.visible) void vscode.commands.executeCommand("workbench.action.closeAuxiliaryBar");
     const options = { retainContextWhenHidden: true };
     showInTab(vscode.window.createWebviewPanel(CHAT_TAB, "Tally", vscode.ViewColumn.Beside, options));
   }
@@ -77,6 +80,7 @@ export function registerChatPlace(
 
   subscriptions.push(
     changed,
+    followEditorInUse(),
     vscode.commands.registerCommand("tally.showChat", () => vscode.commands.executeCommand(FOCUS)),
     vscode.commands.registerCommand("tally.moveChatToEditor", moveToTab),
     vscode.commands.registerCommand("tally.moveChatToSideBar", moveToSideBar),

@@ -5,6 +5,7 @@ import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
 import { type ChatPlace, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
+import { titleOf } from "./history/summaries";
 import { onSettingsChange, readSettings } from "./settings";
 
 /** A "list" is Tally's command of that name, which takes the focus and must give it back. */
@@ -46,16 +47,10 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
       : chat
         ? setup.blocker
         : ({ kind: "no_folder" } as const);
-    post({
-      type: "frame",
-      frame: {
-        blocker,
-        warnings,
-        activity,
-        busy: chat?.isBusy() ?? false,
-        restricted: !vscode.workspace.isTrusted,
-      },
-    });
+    const title = titleOf(chat?.events ?? []);
+    const [busy, restricted] = [chat?.isBusy() ?? false, !vscode.workspace.isTrusted];
+    const frame = { title, blocker, warnings, activity, busy, restricted };
+    post({ type: "frame", frame });
   }
 
   async function refreshSetup(): Promise<void> {
@@ -102,7 +97,10 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
   listen(onMessage);
   subscriptions.push(
     feedChatLog(current, { post, listen }),
-    current.onChange(({ kind }) => (kind === "opened" || kind === "state") && postFrame()),
+    current.onChange(({ kind, event }) => {
+      const mayChangeTitle = ["title", "user", "rewind"].includes(event?.type ?? "");
+      if (kind === "opened" || kind === "state" || mayChangeTitle) postFrame();
+    }),
     onSettingsChange(secrets, refreshSetup),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),
     received,

@@ -2,23 +2,35 @@ import type * as vscode from "vscode";
 import { registerAttention } from "./attention";
 import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
+import type { ChatPlace } from "./chat-place";
 import { registerChatView } from "./chat-view";
 import { registerComposer } from "./compose/register";
-import { createCurrentChat } from "./current-chat";
+import { createCurrentChat, type CurrentChat } from "./current-chat";
 import { registerEventLogging } from "./event-logging";
-import type { Features, Trees } from "./first-use";
 import { registerHistory } from "./history/register";
-import { showTitleIn } from "./history/title";
 import { registerMcp } from "./mcp/register";
 import { registerModels } from "./models/register";
 import { registerPanels } from "./panels/register";
 import { registerPermissions } from "./permissions";
+import type { PlanNode } from "./plan-nodes";
 import { registerPlanView } from "./plan-view";
 import type { Library } from "./skills/library";
 import { registerSkills } from "./skills/register";
+import type { SkillNode } from "./skills/tree";
 import { registerStatusItems } from "./status-item";
 import { registerTerminal } from "./terminal";
+import type { Tree } from "./trees";
 import { registerWalkthrough } from "./walkthrough";
+
+export interface Trees {
+  plan: Tree<PlanNode>;
+  skills: Tree<SkillNode>;
+}
+
+export interface Features {
+  current: CurrentChat;
+  place: ChatPlace;
+}
 
 /** All that needs the chat. It is loaded on first use, and registers every command of the manifest. */
 export function registerFeatures(context: vscode.ExtensionContext, trees: Trees, library: Library): Features {
@@ -38,12 +50,5 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerChanges(context, current, page);
   registerPermissions(context);
   registerModels(context, current, page);
-  return {
-    current,
-    showChatInTab: page.place.showInTab,
-    showChatIn(view) {
-      page.place.showInView(view);
-      showTitleIn(view, current);
-    },
-  };
+  return { current, place: page.place };
 }

@@ -1,28 +1,8 @@
 import * as vscode from "vscode";
 import { CHAT_TAB, showChatWith } from "./chat-place";
-import type { CurrentChat } from "./current-chat";
-import type { PlanNode } from "./plan-nodes";
+import type { Features, Trees } from "./features";
 import type { Library } from "./skills/library";
-import type { SkillNode } from "./skills/tree";
-
-/** A view that exists before the code that fills it. */
-export interface Tree<Node> {
-  view: vscode.TreeView<Node>;
-  /** To be set by the view's owner. */
-  childrenOf?(node: Node | undefined): vscode.ProviderResult<Node[]>;
-  redraw(): void;
-}
-
-export interface Trees {
-  plan: Tree<PlanNode>;
-  skills: Tree<SkillNode>;
-}
-
-export interface Features {
-  current: CurrentChat;
-  showChatIn: (view: vscode.WebviewView) => void;
-  showChatInTab: (tab: vscode.WebviewPanel) => void;
-}
+import { createTree } from "./trees";
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -43,21 +23,10 @@ export function registerUntilFirstUse(
       return registerFeatures(context, trees, library);
     }));
 
-  function createTree<Node extends vscode.TreeItem>(id: string): Tree<Node> {
-    const redrawn = new vscode.EventEmitter<undefined>();
-    const view = vscode.window.createTreeView<Node>(id, {
-      treeDataProvider: {
-        onDidChangeTreeData: redrawn.event,
-        getTreeItem: (node) => node,
-        getChildren: (node) => load().then(() => tree.childrenOf?.(node)),
-      },
-    });
-    context.subscriptions.push(view, redrawn);
-    const tree: Tree<Node> = { view, redraw: () => redrawn.fire(undefined) };
-    return tree;
-  }
-
-  const trees: Trees = { plan: createTree("tally.plan"), skills: createTree("tally.skills") };
+  const trees: Trees = {
+    plan: createTree(context, "tally.plan", load),
+    skills: createTree(context, "tally.skills", load),
+  };
   const standIns = vscode.Disposable.from(
     ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, async (...args: unknown[]) => {
@@ -70,11 +39,11 @@ export function registerUntilFirstUse(
     standIns,
     showChatWith([trees.plan.view, trees.skills.view]),
     vscode.window.registerWebviewPanelSerializer(CHAT_TAB, {
-      deserializeWebviewPanel: async (tab) => (await load()).showChatInTab(tab),
+      deserializeWebviewPanel: async (tab) => (await load()).place.showInTab(tab),
     }),
     vscode.window.registerWebviewViewProvider(
       "tally.chat",
-      { resolveWebviewView: async (view) => (await load()).showChatIn(view) },
+      { resolveWebviewView: async (view) => (await load()).place.showInView(view) },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
   );

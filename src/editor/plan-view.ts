@@ -4,10 +4,10 @@ import type { TodoEdit } from "../planning/todos";
 import { tCount } from "../text/l10n";
 import { type CurrentChat, whyNoChat } from "./current-chat";
 import { onFileEvent } from "./file-events";
-import type { Tree } from "./first-use";
 import { showError } from "./plain-text";
 import { type PlanNode, planNodes } from "./plan-nodes";
 import { soon } from "./soon";
+import type { Tree } from "./trees";
 
 const REDRAW_MS = 50;
 const FILES_SETTLED_MS = 700;

@@ -27,6 +27,20 @@ export function linesOf({ start, end }: vscode.Range): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
 }
 
+let lastActive: vscode.TextEditor | undefined;
+
+/** The editor forgets its active file while the chat's tab has the focus, so `editorInUse` needs a record. */
+export function followEditorInUse(): vscode.Disposable {
+  lastActive = vscode.window.activeTextEditor;
+  return vscode.window.onDidChangeActiveTextEditor((editor) => (lastActive = editor ?? lastActive));
+}
+
+/** The file that the user works in: the active one, or else the one that was active last, if it is still in view. */
+export function editorInUse(): vscode.TextEditor | undefined {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  return activeTextEditor ?? visibleTextEditors.find((editor) => editor === lastActive);
+}
+
 export function isInTab(uri: vscode.Uri): boolean {
   return vscode.window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => shows(tab, uri)));
 }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { edit, run, write } from "../support/model-server";
+import { andThen } from "../support/recovery";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 import { linesOf } from "../support/undo";
@@ -35,7 +36,6 @@ describe("the Changes view and rewinding", function () {
     await ui.send(PROMPT, [...edits, write("src/new.js", "new\n"), run("echo done"), "Changed them."]);
     await ui.finished();
   });
-  afterEach(() => assert.deepEqual(ui.server.rejections, []));
   after(cleanUp);
 
   it("lists the files with counts, shows the agent's part as a diff, and reverts one", async () => {
@@ -56,7 +56,7 @@ describe("the Changes view and rewinding", function () {
     assert.equal(read("a.txt"), EDITED.replace("four", "mine"));
   });
 
-  it("leaves a file alone on Enter or Leave Alone when reverting would lose a change", async () => {
+  andThen("leaves a file alone on Enter or Leave Alone when reverting would lose a change", async () => {
     writeFiles(folder, { "b.txt": "mine\n" });
     const question = "Revert Tally's edits to 1 file?";
     for (const decline of [() => ui.page.keyboard.press("Enter"), () => answer(question, "Leave Alone")]) {
@@ -74,29 +74,32 @@ describe("the Changes view and rewinding", function () {
     await item(/^b.txt, 2 lines added, 1 removed$/).waitFor();
   });
 
-  it("previews a rewind, asks again if a file changes meanwhile, and gives the message back", async () => {
-    await act(ui.chat.locator(".user"), "Rewind to here");
-    await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*not undone:\s*• "echo done"/).waitFor();
-    writeFiles(folder, { "b.txt": "mine\n" });
-    await answer("Rewind to before", "Rewind");
-    await dialog(/Something changed meanwhile[^]*"b.txt": other changes to it would be lost/).waitFor();
-    assert.equal(read("src/new.js"), "new\n");
-    await ui.screenshot("rewind-preview");
-    await answer("Rewind to before", "Rewind");
+  andThen(
+    "previews a rewind, asks again if a file changes meanwhile, and gives the message back",
+    async () => {
+      await act(ui.chat.locator(".user"), "Rewind to here");
+      await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*not undone:\s*• "echo done"/).waitFor();
+      writeFiles(folder, { "b.txt": "mine\n" });
+      await answer("Rewind to before", "Rewind");
+      await dialog(/Something changed meanwhile[^]*"b.txt": other changes to it would be lost/).waitFor();
+      assert.equal(read("src/new.js"), "new\n");
+      await ui.screenshot("rewind-preview");
+      await answer("Rewind to before", "Rewind");
 
-    await note("b.txt was not restored: other changes to it would be lost.");
-    assert.deepEqual(NAMES.map(read), [ORIGINAL.replace("four", "mine"), "mine\n", undefined]);
-    assert.equal(await ui.chat.getByText("Changed them.").count(), 0);
-    const box = ui.chat.getByLabel("Message", { exact: true });
-    await until(async () => (await box.inputValue()) === PROMPT);
-    await box.fill("Typed.");
-    await ui.click("Reuse message");
-    await until(async () => (await box.inputValue()) === `Typed.\n\n${PROMPT}`);
-    await item(/^b.txt.*Reverting asks first/).waitFor();
-    await ui.screenshot("rewound");
-  });
+      await note("b.txt was not restored: other changes to it would be lost.");
+      assert.deepEqual(NAMES.map(read), [ORIGINAL.replace("four", "mine"), "mine\n", undefined]);
+      assert.equal(await ui.chat.getByText("Changed them.").count(), 0);
+      const box = ui.chat.getByLabel("Message", { exact: true });
+      await until(async () => (await box.inputValue()) === PROMPT);
+      await box.fill("Typed.");
+      await ui.click("Reuse message");
+      await until(async () => (await box.inputValue()) === `Typed.\n\n${PROMPT}`);
+      await item(/^b.txt.*Reverting asks first/).waitFor();
+      await ui.screenshot("rewound");
+    },
+  );
 
-  it("undoes the rewind, and offers the message in the command's list", async () => {
+  andThen("undoes the rewind, and offers the message in the command's list", async () => {
     await ui.command("Tally: Undo Rewind");
     await answer("Undo the rewind?", "Undo");
     await note("Changed them.");
@@ -108,7 +111,7 @@ describe("the Changes view and rewinding", function () {
     await ui.screenshot("rewind-button", ["light"]);
   });
 
-  it("reverts all but the files that the user leaves unticked, and keeps the rest", async () => {
+  andThen("reverts all but the files that the user leaves unticked, and keeps the rest", async () => {
     writeFiles(folder, { "src/new.js": "mine\n" });
     await item(/^src\/new.js.*Reverting asks first/).waitFor();
     await act(header(), "Revert All Changes");

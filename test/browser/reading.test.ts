@@ -5,6 +5,7 @@ import { PassThrough } from "node:stream";
 import { writeLongChat } from "../../bench/long-chat";
 import { assertAccessible } from "../support/axe";
 import { call, calls, run } from "../support/model-server";
+import { andThen } from "../support/recovery";
 import { cleanUp, copyExample, scratchFolder, until } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -55,7 +56,6 @@ describe("reading the chat", function () {
     });
     await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   });
-  afterEach(() => assert.deepEqual(ui.server.rejections, []));
   after(cleanUp);
 
   it("folds thinking and results, and shows a short diff and any tool's arguments", async () => {
@@ -79,7 +79,7 @@ describe("reading the chat", function () {
     await ui.log.getByText("Then the tax.").waitFor();
   });
 
-  it("fits a narrow view and a wide one", async () => {
+  andThen("fits a narrow view and a wide one", async () => {
     for (const width of [960, 280]) {
       await ui.resizeChat(width);
       await scrollTo(0);
@@ -90,7 +90,7 @@ describe("reading the chat", function () {
     }
   });
 
-  it("colours code, copies it and the reply, and keeps markup as text", async () => {
+  andThen("colours code, copies it and the reply, and keeps markup as text", async () => {
     await ui.log.locator(".hljs-keyword", { hasText: "export" }).waitFor();
     assert.equal(await ui.log.locator('img, b, a:not([href^="https://example.com/"])').count(), 0);
     await ui.click("Copy code");
@@ -99,7 +99,7 @@ describe("reading the chat", function () {
     await until(async () => (await clipboard()) === REPLY);
   });
 
-  it("links the files that exist, opens them at their line, and inserts code there", async () => {
+  andThen("links the files that exist, opens them at their line, and inserts code there", async () => {
     const links = ui.log.locator(".turn").last().getByRole("link");
     await until(async () => (await links.count()) === 4);
     assert.deepEqual(await links.allTextContents(), [
@@ -123,9 +123,10 @@ describe("reading the chat", function () {
     await ui.statusBar.getByText("Ln 2, Col 1").waitFor();
     await ui.click("Insert at the cursor");
     await ui.page.locator(".view-line", { hasText: /Round.each.line/ }).waitFor();
+    // Already, or it would close whatever the user opens next.
+    assert.equal(await ui.page.locator('.monaco-editor.focused[data-uri$="tax.js"]').count(), 1);
     await ui.command("View: Revert and Close Editor");
-    // The next editor takes the focus, which would close the palette.
-    await ui.page.locator('.monaco-editor.focused[data-uri$="package.json"]').waitFor();
+    await ui.page.getByRole("tab", { name: /^tax.js/ }).waitFor({ state: "detached" });
     await ui.command("View: Close All Editors");
   });
 
@@ -161,21 +162,27 @@ describe("reading the chat", function () {
     assert.ok(findings.length === 0, findings.join("\n\n"));
   });
 
-  it("keeps a selection while a reply streams, and announces the reply only when it is whole", async () => {
-    const spoken = ui.log.locator("..").locator('[aria-live="polite"]');
-    const tokens = await stream("Say more.");
-    tokens.write("Select these");
-    await ui.log
-      .getByText("Select these")
-      .evaluate(({ firstChild }) => getSelection().setBaseAndExtent(firstChild, 7, firstChild, 12));
-    tokens.write(" words, **now**.\n\nNext.");
-    await ui.log.getByText("Next.").waitFor();
-    assert.deepEqual([await selected(), await spoken.textContent()], ["these", "Tally has replied.\nLeft."]);
-    tokens.end();
-    await spoken.getByText("Select these words, now.").waitFor();
-    assert.equal(await selected(), "these");
-    await ui.finished();
-  });
+  andThen(
+    "keeps a selection while a reply streams, and announces the reply only when it is whole",
+    async () => {
+      const spoken = ui.log.locator("..").locator('[aria-live="polite"]');
+      const tokens = await stream("Say more.");
+      tokens.write("Select these");
+      await ui.log
+        .getByText("Select these")
+        .evaluate(({ firstChild }) => getSelection().setBaseAndExtent(firstChild, 7, firstChild, 12));
+      tokens.write(" words, **now**.\n\nNext.");
+      await ui.log.getByText("Next.").waitFor();
+      assert.deepEqual(
+        [await selected(), await spoken.textContent()],
+        ["these", "Tally has replied.\nLeft."],
+      );
+      tokens.end();
+      await spoken.getByText("Select these words, now.").waitFor();
+      assert.equal(await selected(), "these");
+      await ui.finished();
+    },
+  );
 
   it("colours code as it streams, with every character once", async () => {
     const tokens = await stream("Write it.");
@@ -234,7 +241,7 @@ describe("reading the chat", function () {
     await ui.chat.locator("textarea:focus").waitFor();
   });
 
-  it("sketches the rows while the view races, and draws them where it comes to rest", async () => {
+  andThen("sketches the rows while the view races, and draws them where it comes to rest", async () => {
     const [single, racing] = await ui.log.evaluate(async (box) => {
       const seen = [];
       // The view first comes to rest, and then gets no time to between the two jumps.
@@ -258,7 +265,7 @@ describe("reading the chat", function () {
     assert.ok(await ui.log.evaluate(isRowInView));
   });
 
-  it("posts only what changes in a long chat, and no request", async () => {
+  andThen("posts only what changes in a long chat, and no request", async () => {
     await ui.log.evaluate(() => {
       window.posted = [];
       window.addEventListener("message", ({ data }) => window.posted.push(JSON.stringify(data)));
@@ -272,7 +279,7 @@ describe("reading the chat", function () {
     assert.ok(posted.length < 20_000, `${posted.length} characters`);
   });
 
-  it("follows only at the end, and keeps a waiting question and its half-typed answer", async () => {
+  andThen("follows only at the end, and keeps a waiting question and its half-typed answer", async () => {
     const tokens = await stream("Go on.", { calls: [run("touch made")] });
     tokens.write("A line.\n\n".repeat(40) + "First part.");
     await ui.log.getByText("First part.").waitFor();

@@ -4,6 +4,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CART_TASK } from "../support/cart-task";
 import { call, run, startModelServer, todos } from "../support/model-server";
+import { andThen } from "../support/recovery";
 import { cleanUp, copyExample, onCleanup, writeFiles } from "../support/scratch";
 import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -28,7 +29,6 @@ describe("a task in the installed extension", function () {
       settings: { "tally.maxTurns": 7, "tally.model": "scripted", "window.title": "cart" },
     });
   });
-  afterEach(() => assert.deepEqual([ui.server.rejections, decoy.requests], [[], []]));
   after(cleanUp);
 
   it("asks before a command and an edit, though the workspace's settings say not to", async () => {
@@ -53,7 +53,7 @@ describe("a task in the installed extension", function () {
     await ui.chat.getByRole("group", { name: "Run this command?" }).waitFor();
   });
 
-  it("opens a turn's status block, which is the text that the server received", async () => {
+  andThen("opens a turn's status block, which is the text that the server received", async () => {
     await ui.click("Turn 4 · status");
     const inspector = await ui.panel("inspector");
     await inspector.getByRole("heading", { name: "Turn 4" }).waitFor();
@@ -66,7 +66,7 @@ describe("a task in the installed extension", function () {
     await ui.screenshot("inspector");
   });
 
-  it("takes the example from red to green", async () => {
+  andThen("takes the example from red to green", async () => {
     await ui.click("Approve");
     await ui.finished();
     assert.equal(suitePasses(), true);
@@ -77,7 +77,7 @@ describe("a task in the installed extension", function () {
     await ui.screenshot("done");
   });
 
-  it("opens the turn of a call under a todo", async () => {
+  andThen("opens the turn of a call under a todo", async () => {
     await item(/^Round each line/)
       .locator(".monaco-tl-twistie")
       .click();
@@ -85,12 +85,12 @@ describe("a task in the installed extension", function () {
     await (await ui.panel("inspector")).getByRole("heading", { name: "Turn 3" }).waitFor();
   });
 
-  it("shows a verified todo as stale once the user changes a file", async () => {
+  andThen("shows a verified todo as stale once the user changes a file", async () => {
     writeFiles(folder, { "src/tax.js": `${readFileSync(join(folder, "src/tax.js"))}\n` });
     await item(/^Round each line, completed, stale/).waitFor();
   });
 
-  it("has the same chat and plan after a reload", async () => {
+  andThen("has the same chat and plan after a reload", async () => {
     const before = await ui.log.textContent();
     await ui.workbench.reload();
     await ui.showChat();
@@ -98,7 +98,7 @@ describe("a task in the installed extension", function () {
     await item(/^Review the change, completed/).waitFor();
   });
 
-  it("streams Markdown, keeps a model's markup as text, and pauses the plan on Stop", async () => {
+  andThen("streams Markdown, keeps a model's markup as text, and pauses the plan on Stop", async () => {
     const text = `**Half** <img src=x onerror=alert(1)> ![x](${decoy.url}/x.png) [go](command:tally.newChat)`;
     await ui.send("Next task.", [
       todos(["First", "in_progress"], ["Second", "pending"]),
@@ -112,7 +112,7 @@ describe("a task in the installed extension", function () {
     await ui.screenshot("stopped");
   });
 
-  it("lets the user tick, reopen, add and remove todos, and tells the model who did", async () => {
+  andThen("lets the user tick, reopen, add and remove todos, and tells the model who did", async () => {
     const act = async (name, action) => {
       await item(name).hover();
       await item(name).getByRole("button", { name: action }).click();
@@ -244,13 +244,17 @@ describe("a task in the installed extension", function () {
     assert.ok(!existsSync(join(folder, "unrecorded")));
   });
 
-  it("goes back to an earlier chat", async () => {
+  andThen("goes back to an earlier chat", async () => {
     await ui.command("Tally: Open Earlier Chat");
     await ui.pick("Fix the failing test.");
     await ui.log.getByText("Nothing else calls").waitFor();
   });
 
-  it("leaves the key in none of the editor's files", async () => {
+  it("has sent nothing to the server that the workspace's settings name", () => {
+    assert.deepEqual([ui.server.requests.length > 0, decoy.requests, decoy.lookups], [true, [], []]);
+  });
+
+  andThen("leaves the key in none of the editor's files", async () => {
     assert.equal(ui.stored(/\.jsonl$/).length, 2);
     for (const file of ui.stored()) assert.ok(!readFileSync(file).includes(UI_KEY), file);
   });

@@ -2,11 +2,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { emulateTheme } from "./axe";
 import { startModelServer } from "./model-server";
+import { watchTests } from "./recovery";
 import { onCleanup, until } from "./scratch";
-import { openWorkbench } from "./workbench";
+import { openWorkbench, WINDOW } from "./workbench";
 
 export const UI_KEY = "made-up-key-for-the-browser";
 export const UI_TIMEOUT_MS = 120_000;
+const PALETTE_MS = 5000;
 
 /** The installed extension in a real workbench, with a scripted model. Call `cleanUp` after the last test. */
 export async function openTally({
@@ -114,11 +116,25 @@ export async function openTally({
     },
     click: (name) => chat.getByRole("button", { name, exact: true }).last().click(),
 
+    /** The editor closes the palette whenever it moves the focus, as it does a moment after a tab has closed. */
     async command(title) {
-      await page.locator(".statusbar").click({ position: { x: 640, y: 10 } });
-      await page.keyboard.press("F1");
-      await input.fill(`>${title}`);
-      await ui.pick(title);
+      const row = ui.rows.filter({ hasText: title }).first();
+      await until(async () => {
+        if (await input.isVisible()) await page.keyboard.press("Escape");
+        // A page that has the focus would get the key first, and pass it on late.
+        await ui.statusBar.click({ position: { x: 640, y: 10 } });
+        await page.keyboard.press("F1");
+        try {
+          await input.fill(`>${title}`, { timeout: PALETTE_MS });
+          await row.waitFor({ timeout: PALETTE_MS });
+          // In one step with the check, so that no command can run twice.
+          return await row.evaluate((it) => it.checkVisibility() && (it.click(), true), undefined, {
+            timeout: PALETTE_MS,
+          });
+        } catch (error) {
+          if (error.name !== "TimeoutError") throw error;
+        }
+      });
     },
     pick: (label) => ui.rows.filter({ hasText: label }).first().click(),
     async type(title, text) {
@@ -164,6 +180,26 @@ export async function openTally({
       });
     },
 
+    /** Ends the task, and drops scripted replies, dialogs, lists, notifications, tabs and the draft. */
+    async reset() {
+      server.script.length = 0;
+      await emulateTheme(page, "light");
+      await page.setViewportSize(WINDOW);
+      await workbench.reload();
+      await icon.waitFor();
+      await ui.command("View: Close All Editors");
+      const discard = ui.dialog.getByRole("button", { name: "Don't Save" });
+      await until(async () => {
+        if (await discard.isVisible()) await discard.click();
+        return (await page.locator(".tabs-container .tab").count()) === 0;
+      });
+      await ui.showChat();
+      await box.fill("");
+      for (const remove of (await chat.locator(".composer .chip button:has(.codicon-close)").all()).reverse())
+        await remove.click();
+      server.rejections.length = 0;
+    },
+
     /** With TALLY_SCREENSHOTS set to a folder, saves the window there in each theme. */
     async screenshot(name, themes = ["light", "dark"]) {
       if (!process.env.TALLY_SCREENSHOTS) return;
@@ -175,6 +211,7 @@ export async function openTally({
       await emulateTheme(page, "light");
     },
   };
+  onCleanup(watchTests(ui));
   await ui.showChat();
   return ui;
 }

@@ -10,6 +10,8 @@ import { writeLanguagePack } from "./language-pack";
 /** Enough for a hook that calls `openWorkbench` on a busy machine. */
 export const WORKBENCH_TIMEOUT_MS = 180_000;
 
+export const WINDOW = { width: 1280, height: 800 };
+
 export interface WorkbenchOptions {
   folder: string;
   /** Defaults to TALLY_VSIX, which `npm test` sets. */
@@ -63,7 +65,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
     });
     if (locale) writeLanguagePack(profile.userDataDir, locale);
     browser = await launchBrowser();
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    const page = await browser.newPage({ viewport: WINDOW });
     const url = folderUrl(server, resolve(folder));
     const load = async () => {
       await page.goto(url, { timeout: 90_000 });

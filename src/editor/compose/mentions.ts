@@ -7,7 +7,7 @@ import { clip, oneLine } from "../../text/clip";
 import type { Mention } from "../../transcript/attachments";
 import { isFolder } from "../../workspace/files";
 import { displayPath, throughLinks, type Workspace } from "../../workspace/workspace";
-import { linesOf } from "../tabs";
+import { editorInUse, linesOf } from "../tabs";
 import { isProblem } from "./fix-action";
 
 const MAX_SELECTION_LENGTH = 1_000_000;
@@ -48,7 +48,7 @@ function rangeMention(workspace: Workspace, document: vscode.TextDocument, range
 
 /** One for each cursor that has selected something. */
 export function selectionMentions(workspace: Workspace): Mention[] {
-  const editor = vscode.window.activeTextEditor;
+  const editor = editorInUse();
   if (!editor) return [];
   return editor.selections.flatMap((range) =>
     range.isEmpty ? [] : rangeMention(workspace, editor.document, range),

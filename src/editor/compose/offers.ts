@@ -1,4 +1,4 @@
-import { linesOf } from "../tabs";
+import { editorInUse, linesOf } from "../tabs";
 import { stat } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -42,7 +42,7 @@ export function createOffers(
 function fromEditor(workspace: Workspace, query: string): MentionOption[] {
   const fits = (label: string): boolean => label.startsWith(query.toLowerCase());
   const options: MentionOption[] = [];
-  const editor = vscode.window.activeTextEditor;
+  const editor = editorInUse();
   const range = editor?.selections.find(({ isEmpty }) => !isEmpty);
   if (editor && range && fits("selection")) {
     const detail = `${path.basename(editor.document.fileName)}:${[...new Set(linesOf(range))].join("-")}`;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { ChatPage } from "../chat-view";
 import type { CurrentChat } from "../current-chat";
-import type { Tree } from "../first-use";
+import type { Tree } from "../trees";
 import { showError } from "../plain-text";
 import { offerSlashCommands, runSkill } from "./commands";
 import { newSkill, saveChatAsSkill } from "./create";

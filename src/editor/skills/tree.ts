@@ -9,7 +9,7 @@ import { estimateTokens } from "../../text/tokens";
 import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
-import type { Tree } from "../first-use";
+import type { Tree } from "../trees";
 import { plainLabel, plainText } from "../plain-text";
 import { editorRange } from "./documents";
 import type { Library } from "./library";
