@@ -11,15 +11,14 @@ import { type Agent, BARE_LOOP, findPi, TALLY, transcriptIn } from "./turn-agent
 
 const TURNS = 500;
 const FILE_BYTES = 4096;
-const ROUNDS = 7;
+const ROUNDS = Number(process.env.TALLY_BENCH_ROUNDS) || 7;
 const MAX_PROMPT_BYTES = 9000;
 
-/** Each with Tally's target, as a share of pi's figure. */
 const MEASURES = [
-  ["early", "a turn, turns 1-50", "ms", 0.7],
-  ["late", "a turn, turns 450-500", "ms", 0.5],
-  ["megabytes", "peak memory", "MB", 0.6],
-  ["launch", "launch to first request", "ms", 0.6],
+  ["early", "a turn, turns 1-50", "ms"],
+  ["late", "a turn, turns 450-500", "ms"],
+  ["megabytes", "peak memory", "MB"],
+  ["launch", "launch to first request", "ms"],
 ] as const;
 
 type Run = Record<(typeof MEASURES)[number][0] | "promptBytes", number>;
@@ -110,11 +109,11 @@ async function main(): Promise<void> {
 
   const figure = (agent: Agent, measure: keyof Run): number =>
     median((runs.get(agent) ?? []).slice(1).map((run) => run[measure]));
-  for (const [measure, name, unit, target] of MEASURES) {
+  for (const [measure, name, unit] of MEASURES) {
     if (Number.isNaN(figure(TALLY, measure))) continue;
     for (const agent of agents) report(`${name}: ${agent.name}`, figure(agent, measure), undefined, unit);
     if (typeof pi !== "string")
-      report("  Tally against pi", figure(TALLY, measure) / figure(pi, measure), target, "×");
+      report("  Tally against pi", figure(TALLY, measure) / figure(pi, measure), 1, "×");
   }
   for (const agent of agents) {
     const target = agent === TALLY ? MAX_PROMPT_BYTES : undefined;

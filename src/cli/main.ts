@@ -36,6 +36,9 @@ async function main([command, ...args]: string[]): Promise<number> {
   }
 }
 
+// For models and MCP servers alike. The library is loaded by the first request.
+globalThis.fetch = async (url, init) => (await import("./network")).fetchThroughProxy(url, init);
+
 // `tally show FILE | head` closes the pipe early, which is no fault.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 

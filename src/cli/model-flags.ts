@@ -35,9 +35,7 @@ function endpointFor(baseUrl: string, provider: HttpProviderName): HttpEndpoint 
   } catch (error) {
     throw new InputError((error as Error).message);
   }
-  // Some versions of Node take a proxy only for `fetch`.
-  const hasProxy = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
-  if (isSetUp(endpoint)) return { ...endpoint, direct: !hasProxy };
+  if (isSetUp(endpoint)) return endpoint;
   throw new InputError(
     provider === "openai"
       ? "No model is set up. Set OPENAI_API_KEY, or give --base-url for a server with /chat/completions."

@@ -5,16 +5,13 @@ import {
   type MessageStreamParams,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import type { ReplyBlock } from "../transcript/events";
-import { createBodyWriter } from "./body-bytes";
-import { clientOptions, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
+import { CLIENT_OPTIONS, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
 import { ANTHROPIC_URL, type HttpEndpoint } from "./endpoint";
 import { explainError, notAModelServer } from "./errors";
 import { type Delta, ModelError, type ModelReply, type Provider, type RequestBody } from "./model";
 import { readModelList } from "./model-list";
 
 const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
-
-const writeBody = createBodyWriter((message) => [message]);
 
 export function anthropicProvider(endpoint: HttpEndpoint): Provider {
   return {
@@ -31,7 +28,7 @@ export function anthropicProvider(endpoint: HttpEndpoint): Provider {
 }
 
 /** The bare client: the full one would bring every other API of the vendor into the bundle. */
-function connect(endpoint: HttpEndpoint, body?: Buffer[]): BaseAnthropic {
+function connect(endpoint: HttpEndpoint): BaseAnthropic {
   const { url, key = PLACEHOLDER_KEY } = endpoint;
   const otherServerHeaders = {
     ...withoutHeadersIn("ANTHROPIC_CUSTOM_HEADERS"),
@@ -39,7 +36,7 @@ function connect(endpoint: HttpEndpoint, body?: Buffer[]): BaseAnthropic {
     "x-api-key": key,
   };
   return new BaseAnthropic({
-    ...clientOptions(endpoint, body),
+    ...CLIENT_OPTIONS,
     baseURL: url,
     apiKey: key,
     defaultHeaders: url === ANTHROPIC_URL ? undefined : otherServerHeaders,
@@ -53,9 +50,7 @@ async function streamReply(
   signal: AbortSignal,
   onDelta: (delta: Delta) => void,
 ): Promise<ModelReply> {
-  const frame = { ...body, messages: [], stream: true };
-  const client = connect(endpoint, writeBody(frame, body.messages));
-  const stream = new Messages(client).stream(frame as unknown as MessageStreamParams, { signal });
+  const stream = new Messages(connect(endpoint)).stream(body as unknown as MessageStreamParams, { signal });
   stream.on("text", (text) => onDelta({ kind: "text", text }));
   stream.on("thinking", (text) => onDelta({ kind: "thinking", text }));
   const inputs = new Map<number, string>();

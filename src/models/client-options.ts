@@ -1,21 +1,25 @@
-import { sendDirectly } from "./direct-http";
-import type { HttpEndpoint } from "./endpoint";
+const CLOSED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 
-/** For either SDK's client. `body` is sent in place of the SDK's own, which it would serialise whole at every turn. */
-export function clientOptions(
-  { direct }: HttpEndpoint,
-  body?: Buffer[],
-): { maxRetries: number; logLevel: "off"; fetch: typeof fetch } {
-  return {
-    // The agent retries, so that the wait is visible and can be stopped.
-    maxRetries: 0,
-    logLevel: "off",
-    fetch: (url, init = {}) =>
-      direct
-        ? sendDirectly(url as string, init, body ?? (init.body ? [Buffer.from(init.body as string)] : []))
-        : // A redirect would carry the key to another server.
-          fetch(url, { ...init, redirect: "manual", body: body ? Buffer.concat(body) : init.body }),
-  };
+/** The servers whose last request was answered, and to which a connection may have been kept. */
+const answered = new Set<string>();
+
+/** For either SDK's client. The agent does the retrying, so that the wait is visible and can be stopped. */
+export const CLIENT_OPTIONS = { maxRetries: 0, logLevel: "off", fetch: send } as const;
+
+/** Over the global `fetch`, which is where the editor and the command each apply their proxy. */
+async function send(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const { origin } = new URL(url as string);
+  try {
+    // A redirect would carry the key to another server.
+    const response = await fetch(url, { ...init, redirect: "manual" });
+    answered.add(origin);
+    return response;
+  } catch (error) {
+    // Some servers close after each stream without saying so, and the next request can be out before that is seen.
+    const { code = "" } = ((error as Error).cause ?? {}) as { code?: string };
+    if (answered.delete(origin) && CLOSED.includes(code)) return send(url, init);
+    throw error;
+  }
 }
 
 /** With no key of ours, an SDK would look for one in the environment and in profile files. */

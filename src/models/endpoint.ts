@@ -13,8 +13,6 @@ export interface HttpEndpoint {
   url: string;
   /** Missing for a server that needs none. */
   key?: string;
-  /** Reached without `fetch`, which is heavier, but is where the editor applies its proxy and its certificates. */
-  direct?: boolean;
 }
 
 /** The editor's own models. Only the editor can reach them, so it brings the code. */

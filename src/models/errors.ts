@@ -159,6 +159,7 @@ function explainConnection(error: Error, endpoint: HttpEndpoint): ModelError {
   const { url } = endpoint;
   let root: NodeJS.ErrnoException = error;
   while (root.cause instanceof Error) root = root.cause;
+  if (root instanceof ModelError) return root;
   const proxyStatus = PROXY_REFUSAL.exec(root.message)?.[1];
   if (proxyStatus) return new ModelError("fatal", proxyAdvice(endpoint, proxyStatus));
   const cause = root.code ?? root.message;

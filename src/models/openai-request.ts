@@ -32,7 +32,7 @@ export function toChatCompletion(body: RequestBody, url: string): object {
 }
 
 /** Messages are never merged, so the status block stays one of its own. */
-export function toMessages({ role, content }: Message): object[] {
+function toMessages({ role, content }: Message): object[] {
   if (role === "assistant") return [assistantMessage(content)];
   const results = content.filter((block) => block.type === "tool_result");
   // A tool's message can hold only text.

@@ -1,14 +1,11 @@
 import OpenAI, { type APIError } from "openai";
-import { createBodyWriter } from "./body-bytes";
-import { clientOptions, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
+import { CLIENT_OPTIONS, PLACEHOLDER_KEY, withoutHeadersIn } from "./client-options";
 import { type HttpEndpoint, OPENAI_URL } from "./endpoint";
 import { explainError, notAModelServer } from "./errors";
 import type { Provider } from "./model";
 import { readModelList } from "./model-list";
 import { readReply } from "./openai-reply";
-import { toChatCompletion, toMessages } from "./openai-request";
-
-const writeBody = createBodyWriter(toMessages);
+import { toChatCompletion } from "./openai-request";
 
 class Client extends OpenAI {
   /** The SDK keeps only a body's `error` field, and other servers give their reason without one. */
@@ -22,10 +19,10 @@ class Client extends OpenAI {
   }
 }
 
-function connect(endpoint: HttpEndpoint, body?: Buffer[]): Client {
+function connect(endpoint: HttpEndpoint): Client {
   const { url, key = PLACEHOLDER_KEY } = endpoint;
   return new Client({
-    ...clientOptions(endpoint, body),
+    ...CLIENT_OPTIONS,
     baseURL: url.replace(/\/chat\/completions$/, ""),
     apiKey: key,
     // Each of these would be read from the environment.
@@ -42,10 +39,7 @@ function connect(endpoint: HttpEndpoint, body?: Buffer[]): Client {
 export function openAiProvider(endpoint: HttpEndpoint): Provider {
   return {
     async streamReply(body, signal, onDelta) {
-      const frame = toChatCompletion(
-        { ...body, messages: [] },
-        endpoint.url,
-      ) as OpenAI.ChatCompletionCreateParamsStreaming;
+      const request = toChatCompletion(body, endpoint.url) as OpenAI.ChatCompletionCreateParamsStreaming;
       let response: Response | undefined;
       // The SDK never removes its listener, which would pile up on the task's signal and keep each request alive.
       const attempt = new AbortController();
@@ -53,8 +47,8 @@ export function openAiProvider(endpoint: HttpEndpoint): Provider {
       signal.addEventListener("abort", stop);
       try {
         signal.throwIfAborted();
-        const answer = await connect(endpoint, writeBody(frame, body.messages))
-          .chat.completions.create(frame, { signal: attempt.signal })
+        const answer = await connect(endpoint)
+          .chat.completions.create(request, { signal: attempt.signal })
           .withResponse();
         response = answer.response;
         const reply = await readReply(answer.data, onDelta);

@@ -84,10 +84,10 @@ function* candidates(bytes: Buffer, preferred: string | undefined, extent: Exten
   const isPart = extent.endsWith("part");
   if (extent === "file") {
     const utf16 = utf16Of(bytes);
-    if (utf16) return yield utf16;
+    if (utf16) yield utf16;
     // PDF is the one common binary format that may run for long without a NUL.
     const isBinaryPdf = bytes.toString("latin1", 0, 5) === "%PDF-" && !isUtf8(bytes);
-    if (bytes.subarray(0, 8192).includes(0) || isBinaryPdf) return;
+    if (utf16 || bytes.subarray(0, 8192).includes(0) || isBinaryPdf) return;
     // Other text is next to never valid UTF-8 by chance, so only plain ASCII leaves room for a preference.
     if (preferred && !preferred.startsWith("utf") && (isAscii(bytes) || !isUtf8(bytes))) yield preferred;
     yield "utf-8";

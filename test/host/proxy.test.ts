@@ -1,15 +1,9 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { connect } from "node:net";
-import { pipeline } from "node:stream";
 import * as vscode from "vscode";
 import { readTranscript } from "../../src/transcript/read";
 import { driveExtension } from "../support/extension-host";
+import { PROXIED_HOST, startProxy } from "../support/network";
 import { cleanUp, onCleanup } from "../support/scratch";
-
-/** The scripted model's own address. The editor takes no proxy to its usual spelling. */
-const HOST = "[::ffff:7f00:1]";
 
 async function set(name, value) {
   const update = (next) =>
@@ -22,22 +16,10 @@ async function set(name, value) {
 async function startBehindProxy(provider) {
   const extension = await driveExtension({}, { provider });
   const { port } = new URL(extension.server.url);
-  const proxy = { asked: [], carried: "", refusal: undefined, close: undefined };
-  const sockets = [];
-  const http = createServer().on("connect", ({ url }, client) => {
-    sockets.push(client);
-    proxy.asked.push(url);
-    if (proxy.refusal) return client.end(`HTTP/1.1 ${proxy.refusal}\r\n\r\n`);
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
-    client.on("data", (bytes) => (proxy.carried += bytes));
-    pipeline(client, connect(port, "127.0.0.1"), client, () => undefined);
-  });
-  await once(http.listen(0, "127.0.0.1"), "listening");
-  proxy.close = () => [http.close(), ...sockets.map((socket) => socket.destroy())];
-  onCleanup(proxy.close);
-  await set("http.proxy", `http://127.0.0.1:${http.address().port}`);
-  await set("tally.baseUrl", `http://${HOST}:${port}`);
-  return { extension, proxy, target: `${HOST}:${port}` };
+  const proxy = await startProxy(port);
+  await set("http.proxy", proxy.url);
+  await set("tally.baseUrl", `http://${PROXIED_HOST}:${port}`);
+  return { extension, proxy, target: `${PROXIED_HOST}:${port}` };
 }
 
 async function failure() {

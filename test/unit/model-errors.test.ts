@@ -6,6 +6,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { normalizeBaseUrl } from "../../src/models/endpoint";
 import { listModels, pingModel, testConnection } from "../../src/models/provider";
 import { startAgent, TEST_KEY } from "../support/agent";
+import { describeWithEachFetch } from "../support/network";
 import { call, startModelServer } from "../support/model-server";
 import { cleanUp, onCleanup } from "../support/scratch";
 
@@ -19,18 +20,11 @@ async function serve(handler) {
 }
 
 for (const provider of ["anthropic", "openai"])
-  for (const direct of [false, true])
-    describe(`model errors, on ${provider}, ${direct ? "direct" : "through fetch"}`, () =>
-      modelErrors(provider, direct));
+  describeWithEachFetch(`model errors, on ${provider}`, () => modelErrors(provider));
 
-function modelErrors(provider, direct) {
+function modelErrors(provider) {
   afterEach(cleanUp);
-  const at = (origin, key = undefined) => ({
-    provider,
-    url: normalizeBaseUrl(origin, provider),
-    key,
-    direct,
-  });
+  const at = (origin, key = undefined) => ({ provider, url: normalizeBaseUrl(origin, provider), key });
 
   async function failureAt(url) {
     const agent = await startAgent({ settings: { endpoint: at(url, TEST_KEY) } });
@@ -48,7 +42,7 @@ function modelErrors(provider, direct) {
     ...["socket", "early", "error"].map((breaks) => ({ breaks, text: "Half", calls: [write] })),
   ]) {
     it(`sends the same bytes again after ${failure.breaks ?? failure.status} ${failure.message ?? ""}`, async () => {
-      const agent = await startAgent({ provider, direct });
+      const agent = await startAgent({ provider });
       assert.equal((await agent.task([failure, failure, "Done."])).reason, "done");
       assert.equal(new Set(agent.server.requests.map(({ raw }) => raw)).size, 1);
       assert.deepEqual(
@@ -60,7 +54,7 @@ function modelErrors(provider, direct) {
   }
 
   it("doubles the wait, gives up after six attempts, and can go on later", async () => {
-    const agent = await startAgent({ provider, direct });
+    const agent = await startAgent({ provider });
     assert.match((await agent.task(Array(6).fill({ status: 529 }))).message, /6 attempts.*overloaded/);
     assert.deepEqual(
       agent.events("retry").map(({ waitMs }) => waitMs),
@@ -93,7 +87,7 @@ function modelErrors(provider, direct) {
     [{ status: 400, message: "Something else" }, "error", /refused the request.*Something else/],
   ]) {
     it(`names the fix for ${JSON.stringify(failure)} at once`, async () => {
-      const agent = await startAgent({ provider, direct });
+      const agent = await startAgent({ provider });
       const end = await agent.task([failure]);
       assert.equal(end.reason, reason);
       assert.match(end.message, advice);
