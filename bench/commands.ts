@@ -10,6 +10,7 @@ import { openChat } from "../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { createTerminalText } from "../src/editor/terminal-text";
 import { readTranscript } from "../src/transcript/read";
+import { createKeys } from "../src/transcript/secrets";
 import { currentShell } from "../src/workspace/shell";
 import { startShell } from "../src/workspace/shell-process";
 import { median, report } from "./figures";
@@ -107,7 +108,7 @@ async function measureStop(scratch: string, server: ModelServer): Promise<void> 
 
 /** The mean, as some of the work is done once for several commands. */
 async function measureTrivial(cwd: string): Promise<void> {
-  const keys = { secrets: () => [], redact: (text: string) => text };
+  const keys = createKeys({ secrets: () => [] });
   const { signal } = new AbortController();
   const request = { shell: currentShell(), line: "true", cwd, env: process.env, signal, keys, onOutput() {} };
   let addedMs = 0;

@@ -7,6 +7,7 @@ import { findFilesTool } from "../src/tools/find-files";
 import { readFileTool } from "../src/tools/read-file";
 import { searchTool } from "../src/tools/search";
 import type { Tool, ToolContext } from "../src/tools/tool";
+import { createKeys } from "../src/transcript/secrets";
 import { findProgram } from "../src/workspace/environment";
 import { ripgrepIn } from "../src/workspace/ripgrep";
 import type { Workspace } from "../src/workspace/workspace";
@@ -30,7 +31,7 @@ async function call(
     report: { facts: {}, notes: [] },
     permit: () => Promise.resolve(0),
     seen: () => undefined,
-    keys: { redact: (text) => text, secrets: () => [] },
+    keys: createKeys({ secrets: () => [] }),
     maxTokens: 50_000,
   };
   const result = await tool.run(input, context as ToolContext);

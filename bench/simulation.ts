@@ -70,7 +70,7 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
     if ("text" in event) tokens.fresh += Math.ceil(event.text.length / CHARACTERS_PER_TOKEN);
     return event;
   }
-  const log = { events, append, redact: (text: string) => text };
+  const log = { events, append, redact: (text: string) => text, secrets: () => [] };
   const session = { log, state } as unknown as Session;
   const observe = (reading: Reading): void => void append({ type: "observation", reading });
 

@@ -297,7 +297,7 @@ describe("compaction", function () {
 
   it("does not let a file be written whole from a copy that is out of view", async () => {
     const agent = await startSmall();
-    const write = call("write_file", { path: "page0.txt", content: "new" });
+    const write = call("write_file", { path: "page0.txt", content: "new", confirm_cut: true });
     await agent.task([...readPages(9), write, readPage(0), write, "Done."]);
     assert.match(agent.results().at(-3), /^\[error: conflict/);
     assert.equal(agent.read("page0.txt"), "new");
