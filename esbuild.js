@@ -1,4 +1,4 @@
-const { mkdirSync, readdirSync, rmSync, writeFileSync } = require("node:fs");
+const { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { basename, dirname, join, resolve } = require("node:path");
 const { parseArgs } = require("node:util");
 const { build, context, transform } = require("esbuild");
@@ -7,6 +7,7 @@ const { watch, debug = watch } = parseArgs({
   options: { watch: { type: "boolean" }, debug: { type: "boolean" } },
 }).values;
 const PROGRAMS = { extension: "src/extension.ts", cli: "src/cli/main.ts" };
+const WATCHDOG = "src/workspace/processes/watchdog.sh";
 const workerBuilds = [];
 
 /** gray-matter loads js-yaml at once, but never runs it: src/skills/parse.ts gives it another engine. */
@@ -115,7 +116,11 @@ async function buildForRelease() {
 }
 
 // The folder is never emptied first, as an editor or a command may be running from it.
-function replaceDist(files) {
+function replaceDist(bundles) {
+  const files = [
+    ...bundles,
+    { path: resolve("dist", basename(WATCHDOG)), text: readFileSync(WATCHDOG, "utf8") },
+  ];
   for (const { path, text, contents } of files) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, contents ?? text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
@@ -127,6 +132,7 @@ function replaceDist(files) {
 
 // One file each is simpler for a debugger.
 function buildForDebugging() {
+  cpSync(WATCHDOG, join("dist", basename(WATCHDOG)));
   const run = async (options) => (watch ? (await context(options)).watch() : build(options));
   return Promise.all([run({ ...node, entryPoints: PROGRAMS }), run(pages)]);
 }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import js from "@eslint/js";
 import globals from "globals";
 import tseslint from "typescript-eslint";
+import { noImportCycles } from "./scripts/no-import-cycles.mjs";
 
 // Each folder of src/ with the folders that it may import. A folder may only name earlier ones,
 // which is what rules out cycles.
@@ -14,16 +15,20 @@ const LAYERS = {
   permissions: ["transcript", "text", "workspace"],
   rules: ["transcript", "text", "workspace"],
   skills: ["transcript", "text", "workspace"],
-  status: ["transcript", "text", "workspace", "planning", "rules"],
+  block: ["transcript", "text"],
+  facts: ["transcript", "text", "planning", "rules", "block"],
+  status: ["transcript", "text", "planning", "block", "facts"],
   context: ["transcript", "text", "models"],
-  // The recount must stay independent of what it checks: status/ and planning/.
-  audit: ["transcript", "text", "rules", "context"],
+  // The recount must stay independent of what it checks: facts/, status/ and planning/.
+  audit: ["transcript", "text", "workspace", "rules", "block", "context"],
   tools: ["transcript", "text", "workspace", "planning", "permissions", "rules", "skills", "context"],
 };
 LAYERS.mcp = ["transcript", "text", "workspace", "permissions", "tools"];
 LAYERS.agent = Object.keys(LAYERS);
+LAYERS.undo = Object.keys(LAYERS);
+LAYERS.authoring = Object.keys(LAYERS).filter((folder) => folder !== "undo");
 LAYERS.cli = Object.keys(LAYERS);
-LAYERS.webview = ["transcript", "text", "context", "audit"];
+LAYERS.webview = ["transcript", "text", "block", "context", "audit"];
 LAYERS.editor = Object.keys(LAYERS).filter((folder) => folder !== "cli");
 
 const folders = Object.keys(LAYERS);
@@ -83,4 +88,23 @@ export default tseslint.config(
     },
   },
   folders.map(layerRules),
+  {
+    files: ["src/**"],
+    plugins: { tally: { rules: { "no-import-cycles": noImportCycles } } },
+    rules: { "tally/no-import-cycles": "error" },
+  },
+  {
+    files: ["src/**"],
+    ignores: ["src/workspace/processes/launch.ts"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          paths: [
+            { name: "node:child_process", allowTypeImports: true, message: "Use processes/launch.ts." },
+          ],
+        },
+      ],
+    },
+  },
 );

@@ -11,8 +11,8 @@ import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { createTerminalText } from "../src/editor/terminal-text";
 import { readTranscript } from "../src/transcript/read";
 import { createKeys } from "../src/transcript/secrets";
-import { currentShell } from "../src/workspace/shell";
-import { startShell } from "../src/workspace/shell-process";
+import { currentShell } from "../src/workspace/processes/shell";
+import { startShell } from "../src/workspace/processes/shell-process";
 import { median, report } from "./figures";
 import { type ModelServer, type Reply, startModelServer } from "./scripted-model";
 

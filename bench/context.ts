@@ -67,7 +67,7 @@ function openCold(folder: string, root: string, file: string): Opening[] {
     const chat = openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
     const [openMs, openMegabytes] = [performance.now() - startedAt, peak()];
     chat.state.recount.check("", []);
-    chat.state.status.lines([]);
+    chat.state.facts.lines([]);
     const restMs = performance.now() - startedAt - openMs;
     console.log(JSON.stringify({ openMs, openMegabytes, restMs, restMegabytes: peak() }));`;
   const options = { bundle: true, minify: true, platform: "node" as const, mainFields: ["module", "main"] };

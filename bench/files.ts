@@ -8,7 +8,7 @@ import { readFileTool } from "../src/tools/read-file";
 import { searchTool } from "../src/tools/search";
 import type { Tool, ToolContext } from "../src/tools/tool";
 import { createKeys } from "../src/transcript/secrets";
-import { findProgram } from "../src/workspace/environment";
+import { findProgram } from "../src/workspace/processes/environment";
 import { ripgrepIn } from "../src/workspace/ripgrep";
 import type { Workspace } from "../src/workspace/workspace";
 import { median, report } from "./figures";
@@ -20,7 +20,7 @@ const MB = 1024 * 1024;
 /** The tool alone, with no transcript, as only that part grows with the files. */
 async function call(
   tool: Tool,
-  input: object,
+  input: Record<string, unknown>,
   workspace: Workspace,
   expected: RegExp,
   signal = new AbortController().signal,
@@ -35,7 +35,7 @@ async function call(
     maxTokens: 50_000,
   };
   const result = await tool.run(input, context as ToolContext);
-  if (!expected.test(result)) throw new Error(`${tool.name} gave: ${result.slice(-300)}`);
+  if (!expected.test(result)) throw new Error(`${tool.spec.name} gave: ${result.slice(-300)}`);
 }
 
 async function time(work: () => unknown): Promise<number> {

@@ -1,10 +1,10 @@
 import { advancePhase, writePhases } from "../src/planning/phases";
 import { needsVerifying, settleTodos, type TodoInput, writeTodos } from "../src/planning/todos";
 import { findChecks } from "../src/rules/checks";
+import { lastingOf } from "../src/rules/lasting";
 import { shortHash } from "../src/text/hash";
 import { quoteWhole } from "../src/text/quote";
 import { checkRuns, describeRun } from "../src/tools/command-runner";
-import { lastingOf } from "../src/tools/run-command";
 import { ToolError } from "../src/tools/tool";
 import { checkKey } from "../src/transcript/facts";
 import type { Workspace } from "../src/workspace/workspace";
@@ -13,7 +13,7 @@ import type { SimulatedCall, Span, Stage } from "./simulation";
 const WORKSPACE: Workspace = { roots: ["/shop"], trusted: true };
 
 function recordChecks({ state, report }: Stage, line: string, span: Span, exit: number): void {
-  const { checks } = findChecks(line, WORKSPACE.roots[0], WORKSPACE, state.status.counters.rules().checks);
+  const { checks } = findChecks(line, WORKSPACE.roots[0], WORKSPACE, state.facts.counters.rules().checks);
   const runs = checkRuns(checks, { ...span, checks: [] }, exit);
   report.facts.checks = [...(report.facts.checks ?? []), ...runs];
   report.notes.push(...runs.map(describeRun));
@@ -25,7 +25,7 @@ export function command(line: string, { exit = 0, output = "done", ms = 100 } = 
     input: { command: line },
     run(stage) {
       recordChecks(stage, line, stage.spend("run", ms), exit);
-      const lasting = exit === 0 ? undefined : lastingOf(output);
+      const lasting = exit === 0 || stage.report.facts.checks?.length ? undefined : lastingOf(output);
       Object.assign(stage.report.facts, { exit, empty: output === "", lasting });
       return exit === 0 ? output || "[No output.]" : new ToolError("command_failed", output);
     },
@@ -38,7 +38,7 @@ export function background(line: string): SimulatedCall {
     input: { command: line, background: true },
     run(stage) {
       stage.spend("run", 5);
-      const id = stage.state.status.workspace.lastJobId() + 1;
+      const id = stage.state.facts.jobs.lastId + 1;
       stage.report.facts.jobs = [{ id, command: line }];
       stage.report.notes.push(`job ${id} started`);
       return "It is running.";
@@ -91,7 +91,7 @@ export function todos(inputs: TodoInput[]): SimulatedCall {
     input: { todos: inputs.map(({ title, ...rest }) => ({ content: title, ...rest })) },
     run(stage) {
       stage.spend("count", 1);
-      const written = writeTodos(stage.state.status.plan.plan(), inputs);
+      const written = writeTodos(stage.state.facts.plan.current(), inputs);
       const lines = new Set(written.todos.filter(needsVerifying).map(({ verify }) => verify));
       const results = [...lines].map((line) => {
         recordChecks(stage, line, stage.spend("run", 3200, line), 0);
@@ -111,7 +111,7 @@ export function plan(goal: string, titles: string[]): SimulatedCall {
     input: { goal, phases },
     run(stage) {
       stage.spend("count", 1);
-      stage.report.facts.plan = writePhases(stage.state.status.plan.plan(), goal, phases);
+      stage.report.facts.plan = writePhases(stage.state.facts.plan.current(), goal, phases);
       return `Planned ${phases.length} phases.`;
     },
   };
@@ -123,7 +123,7 @@ export function advance(summary: string): SimulatedCall {
     input: { summary },
     run(stage) {
       stage.spend("count", 1);
-      stage.report.facts.plan = advancePhase(stage.state.status.plan.plan(), undefined);
+      stage.report.facts.plan = advancePhase(stage.state.facts.plan.current(), undefined);
       return "The phase is done.";
     },
   };

@@ -1,9 +1,10 @@
-import { logRequest } from "../src/agent/request";
-import { logResult } from "../src/agent/result";
+import { logResult } from "../src/agent/calls/result";
+import { stampFor } from "../src/agent/input/user-message";
+import { MAIN_AGENT } from "../src/agent/profile";
 import type { Session } from "../src/agent/session";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../src/agent/settings";
 import { type ChatState, foldState, initialState } from "../src/agent/state";
-import { stampFor } from "../src/status/gauges/time";
+import { logRequest } from "../src/agent/turn/request";
 import { stillOpen } from "../src/status/loose-ends";
 import type { Report, ToolError } from "../src/tools/tool";
 import {
@@ -71,7 +72,7 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
     return event;
   }
   const log = { events, append, redact: (text: string) => text, secrets: () => [] };
-  const session = { log, state } as unknown as Session;
+  const session = { agent: MAIN_AGENT, log, state } as unknown as Session;
   const observe = (reading: Reading): void => void append({ type: "observation", reading });
 
   function runCall(call: ToolCall, simulated: SimulatedCall): void {
@@ -100,10 +101,10 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
     observe,
     now: () => now,
     wait: (ms) => void (now += ms),
-    end: (reason) => void append({ type: "task_end", reason, open: stillOpen(state.status) }),
+    end: (reason) => void append({ type: "task_end", reason, open: stillOpen(state.facts) }),
 
     ask(text, timeBudgetMs) {
-      const stamp = stampFor(state.status.task, now, OFFSET_MINUTES);
+      const stamp = stampFor(state.facts.task, now, OFFSET_MINUTES);
       append({ type: "user", text, stamp, maxTurns: settings.maxTurns, timeBudgetMs });
     },
 
@@ -114,7 +115,7 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
     },
 
     reply(calls, text) {
-      const { turn } = state.status.task;
+      const { turn } = state.facts.task;
       const made = calls.map((simulated, index) => {
         const { name, input } = simulated;
         return { simulated, call: { type: "tool_use" as const, id: `toolu_${turn}_${index}`, name, input } };

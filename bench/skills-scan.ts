@@ -1,6 +1,7 @@
 import { openSession } from "../src/agent/open-session";
+import { MAIN_AGENT } from "../src/agent/profile";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../src/agent/settings";
-import { announceSkills } from "../src/agent/skills";
+import { announceSkills } from "../src/agent/skills/offer";
 
 export interface ScanTimes {
   offered: number;
@@ -21,6 +22,7 @@ async function main([root = "", file = ""]: string[]): Promise<void> {
   const session = openSession(
     file,
     { workspace: { roots: [root], trusted: true }, settings: () => Promise.resolve(settings) },
+    MAIN_AGENT,
     () => undefined,
   );
   const release = session.log.hold();

@@ -2,15 +2,18 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { makeScratchFolder } from "../scripts/system/paths";
-import { observe, TURN_WAIT_MS } from "../src/agent/observe";
+import { observe, TURN_WAIT_MS } from "../src/agent/observe/observe";
 import { openSession } from "../src/agent/open-session";
+import { MAIN_AGENT } from "../src/agent/profile";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import { auditTurns } from "../src/audit/audit";
-import { createRecount } from "../src/audit/recount";
+import { createRecount } from "../src/audit/recount/recount";
 import { reportOf } from "../src/audit/report";
-import { formatBlock } from "../src/status/render";
-import { createStatus } from "../src/status/status";
-import type { ChatEvent } from "../src/transcript/events";
+import type { Value } from "../src/block/lines";
+import { formatBlock, parseBlock } from "../src/block/parse";
+import { createFacts } from "../src/facts/facts";
+import { statusLines } from "../src/status/gauges";
+import type { ChatEvent, EventOf } from "../src/transcript/events";
 import { readTranscript } from "../src/transcript/read";
 import { median, report } from "./figures";
 import { longChat, writeLongChat } from "./long-chat";
@@ -22,17 +25,20 @@ const RUNS = 5;
 
 interface Subject {
   fold(event: ChatEvent): unknown;
-  onBlock(text: string): unknown;
+  onBlock(block: EventOf<"status">): unknown;
 }
 
 function statusBar(): Subject {
-  const status = createStatus();
-  return { fold: (event) => status.fold(event), onBlock: () => formatBlock(status.lines([])) };
+  const facts = createFacts();
+  return { fold: (event) => facts.fold(event), onBlock: () => formatBlock(statusLines(facts, [])) };
 }
 
 function liveRecount(): Subject {
   const recount = createRecount();
-  return { fold: (event) => recount.fold(event), onBlock: (text) => recount.check(text, []) };
+  return {
+    fold: (event) => recount.fold(event),
+    onBlock: ({ text, values }) => recount.check(parseBlock(text), values as Value[], []),
+  };
 }
 
 function msByTurn(events: ChatEvent[], subject: Subject): number[] {
@@ -40,7 +46,7 @@ function msByTurn(events: ChatEvent[], subject: Subject): number[] {
   let last = performance.now();
   for (const event of events) {
     if (event.type === "status") {
-      subject.onBlock(event.text);
+      subject.onBlock(event);
       const now = performance.now();
       times.push(now - last);
       last = now;
@@ -83,6 +89,7 @@ async function hungGit(folder: string): Promise<void> {
     const session = openSession(
       join(folder, `hung-${run}.jsonl`),
       { workspace: { roots: [root], trusted: true }, settings: () => Promise.reject(new Error("No model.")) },
+      MAIN_AGENT,
       () => undefined,
     );
     const startedAt = performance.now();
@@ -94,7 +101,7 @@ async function hungGit(folder: string): Promise<void> {
     );
     times.push(performance.now() - startedAt);
     session.observer.close();
-    if (!formatBlock(session.state.status.lines([])).includes("git unknown"))
+    if (!formatBlock(statusLines(session.state.facts, [])).includes("git unknown"))
       throw new Error("git did not hang.");
   }
   report(`a hung git holds up a turn, worst of ${RUNS}`, Math.max(...times), 200);

@@ -1,7 +1,5 @@
-import { parseBlock, withoutPolicy } from "../src/audit/block";
+import { formatBlock, type Line, parseBlock, withoutAdvice } from "../src/block/parse";
 import type { Message, MessageBlock, RequestBody } from "../src/models/model";
-import type { Line } from "../src/status/gauge";
-import { formatBlock } from "../src/status/render";
 import type { Random } from "./random";
 
 /** What the model is shown of the request that the product made. */
@@ -22,7 +20,7 @@ export function blockOf({ messages }: RequestBody): string | undefined {
 function rewritingBlocks(rewrite: (lines: Line[], random: Random) => string): Arm {
   const rewritten = (message: Message, random: Random): Message => ({
     role: "user",
-    content: [{ type: "text", text: rewrite(parseBlock(textOf(message)).lines, random) }],
+    content: [{ type: "text", text: rewrite(parseBlock(textOf(message)), random) }],
   });
   return {
     show: (body, random) => ({
@@ -33,7 +31,7 @@ function rewritingBlocks(rewrite: (lines: Line[], random: Random) => string): Ar
 }
 
 function readingsOf(lines: Line[]): Line[] {
-  return lines.map(({ key, text }) => ({ key, text: withoutPolicy(text) }));
+  return lines.map(({ key, text }) => ({ key, text: withoutAdvice(text) }));
 }
 
 /** Leaves what any agent has: whether a call failed, its exit code and its output. */

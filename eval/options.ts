@@ -22,7 +22,7 @@ export interface Options {
 
 const FAMILY_NAMES = Object.keys(FAMILIES) as FamilyName[];
 const ARM_NAMES = Object.keys(ARMS) as ArmName[];
-const TOOL_NAMES = TOOLS.map(({ name }) => name);
+const TOOL_NAMES = TOOLS.map(({ spec }) => spec.name);
 const MAX_SEEDS = 10_000;
 
 const USAGE = `Usage: npm run eval -- [--provider ${HTTP_PROVIDERS.join("|")}] [--base-url URL] [--model ID] [--effort LEVEL]

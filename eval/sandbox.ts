@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Access } from "../src/transcript/access";
-import { parseCommandLine, type SimpleCommand } from "../src/workspace/command-line";
+import { parseCommandLine, type SimpleCommand } from "../src/workspace/processes/command-line";
 import type { Task } from "./task";
 
 const SHELLS = ["sh", "bash"];

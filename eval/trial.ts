@@ -7,7 +7,7 @@ import { streamReply } from "../src/models/provider";
 import { sum } from "../src/text/counts";
 import { estimateTokens } from "../src/text/tokens";
 import type { EventOf, ReplyBlock } from "../src/transcript/events";
-import { callsOf, textOf } from "../src/transcript/replies";
+import { callsOf, textOf } from "../src/transcript/messages";
 import { type Arm, blockOf } from "./arms";
 import { stopClock } from "./clock";
 import type { Random } from "./random";

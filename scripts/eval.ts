@@ -9,7 +9,7 @@ import { openResults, type Result } from "../eval/results";
 import { schedule } from "../eval/schedule";
 import { summarise } from "../eval/summary";
 import { runTrial } from "../eval/trial";
-import { plural } from "../src/text/plural";
+import { plural } from "../src/text/counts";
 import { formatDuration } from "../src/text/time";
 import { makeScratchFolder, removeFolder } from "./system/paths";
 

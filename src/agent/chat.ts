@@ -1,28 +1,41 @@
 import { findEdit } from "../context/rebuild";
 import { editTodos, type TodoEdit } from "../planning/todos";
 import { quoteWhole } from "../text/quote";
-import type { Processes } from "../tools/processes";
+import type { Processes } from "../tools/tool";
+import { copyValidPart } from "../transcript/companions";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
 import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
-import { copyValidPart } from "../transcript/salvage";
 import type { Workspace } from "../workspace/workspace";
-import { whyNoImages } from "./attached-images";
+import { hideMcpSecrets, offerMcp } from "./calls/mcp-tools";
+import { endProcesses } from "./calls/processes";
+import { compactNow } from "./compact/make-room";
+import { currentSettings } from "./current-settings";
+import type { Ending, Hooks } from "./hooks";
 import { InputError } from "./input-error";
-import { type Ending, takeTurns } from "./loop";
-import { compactNow } from "./make-room";
-import { hideMcpSecrets } from "./mcp-tools";
-import { logReadings, observe, readRules } from "./observe";
+import { whyNoImages } from "./input/attached-images";
+import {
+  passOnSteers,
+  prepareMessage,
+  requireSendable,
+  type Steer,
+  type UserMessage,
+} from "./input/user-message";
+import { logReadings, observe, readRules, watchWorkspace } from "./observe/observe";
 import { openSession } from "./open-session";
-import { endProcesses } from "./processes";
-import { settingsAsServed } from "./served";
-import { currentSettings, type Host, notify, type Session } from "./session";
+import { type AgentProfile, MAIN_AGENT } from "./profile";
+import { type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
+import { offerSkills } from "./skills/offer";
 import type { ChatState } from "./state";
-import { endTask, recover } from "./task-end";
-import { unfinishedRestore } from "./undo/recover";
-import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./user-message";
+import { labelForCounters } from "./turn/labels";
+import { takeTurns } from "./turn/loop";
+import { pauseWhenStuck, reconcile } from "./turn/progress";
+import { settingsAsReported } from "./turn/reported-model";
+import { guardSpending } from "./turn/spend-limit";
+import { endTask, recover } from "./turn/task-end";
+import { unfinishedRestore } from "./writes/recover";
 
 const IDLE_WAIT_MS = 5000;
 
@@ -68,15 +81,15 @@ export interface Chat {
  * Opens the transcript, or a new one if there is no such file, and closes a task that a crash left open.
  * A damaged one goes on in a copy of its valid part, which is then the chat's `file`.
  */
-export function openChat(file: string, host: Host): Chat {
+export function openChat(file: string, host: Host, agent = MAIN_AGENT): Chat {
   try {
-    return openExactly(file, host);
+    return openExactly(file, host, agent);
   } catch (error) {
     if (!(error instanceof DamagedTranscriptError)) throw error;
     const copy = copyValidPart(file, error);
     host.onWarning?.(`${error.message} The chat goes on from before that line, in ${copy}.`);
     // The valid lines may still hold an edit, which gives a shorter copy.
-    return openChat(copy, host);
+    return openChat(copy, host, agent);
   }
 }
 
@@ -91,9 +104,23 @@ function requireUnedited({ file, events }: TranscriptLog): void {
   );
 }
 
-function openExactly(file: string, host: Host): Chat {
+/** In the order in which they are called. Readings are taken last but for what depends on them, so that they are of now. */
+function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
+  return [
+    offerMcp,
+    guardSpending(session),
+    reconcile,
+    passOnSteers(steers),
+    offerSkills,
+    watchWorkspace,
+    labelForCounters(),
+    pauseWhenStuck,
+  ];
+}
+
+function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
   const listeners = new Set<(event: ChatEvent) => void>();
-  const session = openSession(file, host, (event) => listeners.forEach((listener) => listener(event)));
+  const session = openSession(file, host, agent, (event) => listeners.forEach((listener) => listener(event)));
   const { log, state, observer } = session;
   const steers = new Set<Steer>();
   let running: { controller: AbortController; ended: Promise<unknown> } | undefined;
@@ -148,12 +175,14 @@ function openExactly(file: string, host: Host): Chat {
       return whileHeld(async () => {
         await open(settings, signal);
         observer.invalidate();
-        const ending = await takeTurns(session, steers, signal).catch((error: unknown): Ending => {
-          if (error instanceof TranscriptError) throw error;
-          return signal.aborted
-            ? { reason: "stopped" }
-            : { reason: "error", message: (error as Error).message };
-        });
+        const ending = await takeTurns(session, hooksFor(session, steers), signal).catch(
+          (error: unknown): Ending => {
+            if (error instanceof TranscriptError) throw error;
+            return signal.aborted
+              ? { reason: "stopped" }
+              : { reason: "error", message: (error as Error).message };
+          },
+        );
         return endTask(session, ending);
       });
     });
@@ -161,7 +190,7 @@ function openExactly(file: string, host: Host): Chat {
 
   log.refresh();
   requireUnedited(log);
-  if (state.status.task.running || unfinishedRestore(log.events).length > 0) unlessBusy(() => undefined);
+  if (state.facts.task.running || unfinishedRestore(log.events).length > 0) unlessBusy(() => undefined);
 
   return {
     file,
@@ -179,7 +208,7 @@ function openExactly(file: string, host: Host): Chat {
 
     steers,
     whyNoImages: async () =>
-      whyNoImages(await settingsAsServed(await host.settings(), AbortSignal.timeout(IDLE_WAIT_MS))),
+      whyNoImages(await settingsAsReported(await host.settings(), AbortSignal.timeout(IDLE_WAIT_MS))),
 
     async send(given, timeBudgetMs) {
       const message = typeof given === "string" ? { text: given } : given;
@@ -234,18 +263,18 @@ function openExactly(file: string, host: Host): Chat {
         const { action, title } = log.append({
           type: "todo_edit",
           action: edit.action,
-          ...editTodos(state.status.plan.plan(), edit),
+          ...editTodos(state.facts.plan.current(), edit),
         });
         const verb = { add: "added", tick: "ticked", reopen: "reopened", remove: "removed" }[action];
         notify(session, "todo_edit", `The user ${verb} the todo ${quoteWhole(title)}.`);
       }),
 
     async lookForChanges() {
-      if (!running && state.readings.rules?.problem) {
+      if (!running && state.facts.readings.rules?.problem) {
         const rules = await readRules(session);
         if (!running) unlessBusy(() => logReadings(session, [rules]));
       }
-      if (running || state.status.checks.records.size === 0) return;
+      if (running || state.facts.checks.records.size === 0) return;
       const { readings } = await observer.observe(["files"], IDLE_WAIT_MS, new AbortController().signal);
       session.pending.push(...readings);
       if (!running && session.pending.length > 0) unlessBusy(() => logReadings(session));

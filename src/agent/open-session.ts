@@ -2,21 +2,26 @@ import type { ChatEvent } from "../transcript/events";
 import { openLog, type TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import { createKeys } from "../transcript/secrets";
-import { KEY_VARIABLES } from "../workspace/environment";
+import { KEY_VARIABLES } from "../workspace/processes/environment";
 import { throughLinks } from "../workspace/workspace";
-import { createObserver } from "./observer";
-import { editorProbe, problemsProbe } from "./probes/editor";
-import { filesProbe } from "./probes/files";
-import { gitProbe } from "./probes/git";
-import { outsideProbe } from "./probes/outside";
-import type { Probe } from "./probes/probe";
-import { createProcesses } from "./processes";
+import { createProcesses } from "./calls/processes";
+import { editorProbe, problemsProbe } from "./observe/editor-probe";
+import { filesProbe } from "./observe/files-probe";
+import { gitProbe } from "./observe/git-probe";
+import { createObserver, type Probe } from "./observe/observer";
+import { outsideProbe } from "./observe/outside-probe";
+import type { AgentProfile } from "./profile";
 import type { Host, Session } from "./session";
-import { createSkillShelf } from "./skill-shelf";
+import { createSkillShelf } from "./skills/shelf";
 import { foldState, initialState } from "./state";
 
 /** Wires the parts together. Nothing is read yet. */
-export function openSession(file: string, host: Host, onEvent: (event: ChatEvent) => void): Session {
+export function openSession(
+  file: string,
+  host: Host,
+  agent: AgentProfile,
+  onEvent: (event: ChatEvent) => void,
+): Session {
   const state = initialState();
   const log = openLog(file, (event) => {
     foldState(state, event);
@@ -25,27 +30,36 @@ export function openSession(file: string, host: Host, onEvent: (event: ChatEvent
   for (const name of KEY_VARIABLES) log.hide(process.env[name]?.trim() ?? "");
 
   const { workspace } = host;
-  const { status } = state;
+  const { facts } = state;
   const pending: Reading[] = [];
   const processes = createProcesses({ host, log, state, pending }, () => observer.invalidate());
   const observer = createObserver([
     filesProbe({
       workspace,
-      status,
+      facts,
       spans: processes.spans,
       transcript: throughLinks(file),
-      lastLogged: () => state.readings.files,
+      lastLogged: () => facts.readings.files,
     }),
     redacting(gitProbe(workspace), log),
-    outsideProbe(workspace, status),
+    outsideProbe(workspace, facts),
     ...(workspace.editor
       ? [
           redacting(editorProbe(workspace, workspace.editor), log),
-          problemsProbe(workspace, workspace.editor, status),
+          problemsProbe(workspace, workspace.editor, facts),
         ]
       : []),
   ]);
-  return { host, log, state, observer, processes, pending, skills: createSkillShelf({ host, log, state }) };
+  return {
+    agent,
+    host,
+    log,
+    state,
+    observer,
+    processes,
+    pending,
+    skills: createSkillShelf({ host, log, state }),
+  };
 }
 
 /** A branch or an untitled document may be named after something that was pasted. */

@@ -3,14 +3,14 @@ import type { Delta } from "../models/model";
 import type { BrokenRules } from "../rules/parse";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
-import type { Processes } from "../tools/processes";
+import type { Processes } from "../tools/tool";
 import type { Approval } from "../transcript/access";
 import type { EventOf, ToolSpec } from "../transcript/events";
 import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import type { Workspace } from "../workspace/workspace";
-import type { Observer } from "./observer";
-import { askAboutModel, withServed } from "./served";
+import type { Observer } from "./observe/observer";
+import type { AgentProfile } from "./profile";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
 
@@ -42,6 +42,7 @@ export interface Host {
 
 /** One open chat, as the parts of the loop share it. */
 export interface Session {
+  agent: AgentProfile;
   host: Host;
   log: TranscriptLog;
   state: ChatState;
@@ -68,12 +69,4 @@ export function notify(
     text: asNotice(text),
     ...about,
   });
-}
-
-/** A task gives its signal before each turn, so that the server is asked about the model when that is due. */
-export async function currentSettings(session: Session, task?: AbortSignal): Promise<AgentSettings> {
-  const settings = await session.host.settings();
-  session.log.hide(settings.endpoint.key ?? "");
-  if (task) await askAboutModel(session, settings, task);
-  return withServed(session, settings);
 }

@@ -1,13 +1,13 @@
 import * as z from "zod";
+import { GAUGE_NAMES } from "../block/lines";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint, HTTP_PROVIDERS } from "../models/endpoint";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import { DEFAULT_SKILL_SETTINGS, type SkillSettings } from "../skills/settings";
-import { GAUGE_NAMES } from "../status/status";
 import { parseDuration } from "../text/time";
-import { SHELL_CHOICES } from "../workspace/shell";
+import { SHELL_CHOICES } from "../workspace/processes/shell";
 
 // Every setting is declared here. The editor's reader, the flags of `tally run` and their usage follow from it, and
 // `npx tsx scripts/settings-manifest.ts` writes package.json. The description is `setting.ID` in package.nls.json.

@@ -1,12 +1,11 @@
+import { COUNTING_VERSION, type Value } from "../block/lines";
+import { type Line, parseBlock, withoutAdvice } from "../block/parse";
+import { render } from "../block/render";
 import { createConversation } from "../context/conversation";
 import { ENCODER_VERSION } from "../context/encoder";
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { parseBlock } from "./block";
 import { createPinnedCheck } from "./pinned";
-import { createRecount, type Finding, notUnderstood } from "./recount";
-
-/** The newest wording of the block that the recount can read. */
-const WORDING_VERSION = 1;
+import { createRecount, type Finding, notUnderstood, type Recounted } from "./recount/recount";
 
 export interface AuditedValue extends Omit<Finding, "claimed" | "agrees"> {
   /** What the status bar worked out, and what went to the model. They differ when a value was withheld. */
@@ -38,19 +37,29 @@ export function createAuditor(): Auditor {
   const turns: AuditedTurn[] = [];
   let status: EventOf<"status"> | undefined;
 
-  function auditBlock({ text, withheld, wording }: EventOf<"status">, off: string[]): AuditedValue[] {
-    if (wording > WORDING_VERSION) return [unreadable("wording", "The block was written by a newer Tally.")];
+  function auditBlock(
+    { text, withheld, counting = 0, values = [] }: EventOf<"status">,
+    off: string[],
+  ): AuditedValue[] {
+    if (counting > COUNTING_VERSION) return [unreadable("block", "The block was written by a newer Tally.")];
     // Put back what was withheld, to see again why it was.
     const originals = [...withheld];
-    const restored = (withheld.length > 0 ? parseBlock(text).lines : []).map((line) => {
+    const sent = parseBlock(text);
+    const restored = sent.map((line) => {
       const index = line.text === "unknown" ? originals.findIndex(({ key }) => key === line.key) : -1;
       return index === -1 ? undefined : originals.splice(index, 1)[0];
     });
-    return recount.check(text, off).map((finding) => {
+    const lines = sent.map(({ key, text }, index) => ({ key, text: restored[index]?.computed ?? text }));
+    const findings =
+      counting === COUNTING_VERSION
+        ? recount.check(lines, values as Value[], off)
+        : checkFixedCounts(lines, recount.expect(off));
+    return findings.map((finding) => {
       const original = restored[finding.line ?? -1];
+      const value = toValue(finding);
       return original
-        ? { ...toValue(finding), computed: original.computed, verdict: "withheld" }
-        : toValue(finding);
+        ? { ...value, recounted: original.recounted, sent: "unknown", verdict: "withheld" }
+        : value;
     });
   }
 
@@ -92,18 +101,27 @@ export function auditTurns(events: readonly ChatEvent[]): AuditedTurn[] {
   return auditor.turns;
 }
 
-function toValue({ field, basis, key, line, recounted, sources, claimed, agrees }: Finding): AuditedValue {
-  return {
-    field,
-    basis,
-    key,
-    line,
-    recounted,
-    sources,
-    computed: claimed,
-    sent: claimed,
-    verdict: agrees ? "match" : "drift",
-  };
+/**
+ * An earlier Tally counted in its own way, and checked each line before it was sent. The request's hash holds the
+ * text, and only the turn and the number of calls, whose meaning never changes, are counted again.
+ */
+function checkFixedCounts(lines: Line[], recounted: Recounted[]): Finding[] {
+  return lines.map(({ key, text: claimed }, line): Finding => {
+    const { value } = recounted.find((each) => each.value.line === key) ?? {};
+    const sources = (): number[] => recounted.find((each) => render(each.value).key === key)?.sources() ?? [];
+    const count =
+      value?.line === "turn" ? value.number : value?.line === "tool_calls" ? value.total : undefined;
+    const shared = { key, line, claimed, sources };
+    if (count === undefined)
+      return { ...shared, field: "other", basis: "checked when sent", recounted: "", agrees: true };
+    const stated = withoutAdvice(claimed);
+    const counted = stated.replace(/^\d*/, String(count));
+    return { ...shared, field: key, basis: "recounted", recounted: counted, agrees: counted === stated };
+  });
+}
+
+function toValue({ claimed, agrees, ...rest }: Finding): AuditedValue {
+  return { ...rest, computed: claimed, sent: claimed, verdict: agrees ? "match" : "drift" };
 }
 
 function unreadable(key: string, why: string): AuditedValue {

@@ -1,3 +1,4 @@
+import { COUNTING_VERSION } from "../block/lines";
 import { createConversation } from "../context/conversation";
 import type { ChatEvent } from "../transcript/events";
 
@@ -9,12 +10,12 @@ export interface Drill {
 }
 
 /** A line's text up to one of the numbers that the status bar counts, and that number. */
+const FIXED_COUNTS = [/^(turn: )(\d+)/m, /^(tool_calls: )(\d+)/m];
 const COUNTS = [
-  /^(tool_calls: )(\d+)/m,
+  ...FIXED_COUNTS,
   /^(tool_calls: .*; )(\d+)(?= failed)/m,
   /^(todos: )(\d+)/m,
   /^(plan: phase )(\d+)/m,
-  /^(turn: )(\d+)/m,
 ];
 
 /**
@@ -31,7 +32,8 @@ export function plantMiscount(
     .filter(({ seq }) => original[seq + 1]?.type === "request");
   // The first turn has no messages behind its counts to link to.
   const target = pick(blocks.slice(1)) ?? blocks[0];
-  const count = target && pick(COUNTS.filter((pattern) => pattern.test(target.text)));
+  const counts = target?.counting === COUNTING_VERSION ? COUNTS : FIXED_COUNTS;
+  const count = target && pick(counts.filter((pattern) => pattern.test(target.text)));
   if (!target || !count) return undefined;
 
   const text = target.text.replace(

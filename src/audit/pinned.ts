@@ -1,12 +1,11 @@
 import type { Conversation } from "../context/conversation";
-import { plural } from "../text/plural";
+import { plural } from "../text/counts";
 import { defuseTags, restoreTags } from "../text/tags";
 import { followBranch } from "../transcript/branch";
-import type { ChatEvent, EventOf } from "../transcript/events";
-import { isFromUser } from "../transcript/user-messages";
-import { these } from "./field";
-import { hasNote, parseHeader } from "./header";
-import type { Finding } from "./recount";
+import type { ChatEvent, ToolCall } from "../transcript/events";
+import { callsOf, isFromUser } from "../transcript/messages";
+import { these } from "./recount/expected";
+import type { Finding } from "./recount/recount";
 
 type Opening = ReturnType<Conversation["firstMessage"]>;
 
@@ -18,21 +17,18 @@ interface PinnedCheck {
 
 /** Works out what is pinned from the files observed, the user's pins and the model's own calls, not from the epoch. */
 export function createPinnedCheck(): PinnedCheck {
-  const branch = followBranch(() => {
-    const texts = new Map<number, string>();
-    let reply: EventOf<"reply"> | undefined;
-    return {
-      texts,
-      fold(event: ChatEvent) {
-        if (isFromUser(event)) texts.set(event.seq, event.text);
-        if (event.type === "reply") reply = event;
-        if (!isNote(event)) return;
-        const call = reply?.content.find((block) => block.type === "tool_use" && block.id === event.callId);
-        if (call?.type === "tool_use")
-          texts.set(event.seq, defuseTags(restoreTags(String(call.input.text)).trim()));
-      },
-    };
-  });
+  const branch = followBranch(() => ({
+    texts: new Map<number, string>(),
+    calls: [] as ToolCall[],
+    fold(event: ChatEvent) {
+      if (isFromUser(event)) this.texts.set(event.seq, event.text);
+      if (event.type === "reply") this.calls = callsOf(event);
+      const call =
+        event.type === "tool_result" && !event.failure && this.calls.find(({ id }) => id === event.callId);
+      if (call && call.name === "remember" && call.input.scope === "chat")
+        this.texts.set(event.seq, defuseTags(restoreTags(String(call.input.text)).trim()));
+    },
+  }));
   const pins = new Set<number>();
   let files: { seq: number; text: string }[] = [];
   let last: { opening: Opening; findings: Finding[] } | undefined;
@@ -64,7 +60,7 @@ export function createPinnedCheck(): PinnedCheck {
       branch.fold(event);
       if (event.type === "observation" && event.reading.kind === "instructions")
         files = event.reading.files.map(({ text }) => ({ seq: event.seq, text }));
-      else if (isNote(event)) pins.add(event.seq);
+      else if (event.type === "tool_result" && branch.current().texts.has(event.seq)) pins.add(event.seq);
       else if (event.type === "pin" && event.pinned) pins.add(event.target);
       else if (event.type === "pin") pins.delete(event.target);
       else if (event.type !== "rewind") return;
@@ -75,12 +71,4 @@ export function createPinnedCheck(): PinnedCheck {
       return last.findings;
     },
   };
-}
-
-function isNote(event: ChatEvent): event is EventOf<"tool_result"> & { tool: "remember" } {
-  return (
-    event.type === "tool_result" &&
-    event.tool === "remember" &&
-    hasNote(parseHeader(event.text), /^noted for this chat$/)
-  );
 }

@@ -1,9 +1,12 @@
-import { sum } from "../text/counts";
-import { plural } from "../text/plural";
+import { withoutAdvice } from "../block/parse";
+import { percent, plural, sum } from "../text/counts";
 import type { Damage } from "../transcript/read";
 import { type AuditedTurn, type AuditedValue, hasDrift } from "./audit";
-import { withoutPolicy } from "./block";
-import { percent, type Score } from "./score";
+
+export interface Score {
+  checked: number;
+  matched: number;
+}
 
 export interface Summary {
   turns: number;
@@ -11,12 +14,14 @@ export interface Summary {
   overall: Score;
   recounted: Score;
   observed: Score;
+  /** Lines of an earlier Tally that were not recounted. They count neither for the accuracy nor against it. */
+  checkedWhenSent: number;
   fields: (Score & Pick<AuditedValue, "field" | "basis">)[];
   hashMismatches: number[];
 }
 
 /** What `tally audit --json` prints and the panel exports. */
-export interface Report extends Summary {
+export interface AuditReport extends Summary {
   version: 1;
   clean: boolean;
   damage?: Damage;
@@ -27,8 +32,13 @@ const MAX_EVENTS_LISTED = 50;
 
 export function summarize(turns: readonly AuditedTurn[]): Summary {
   const fields = new Map<string, Summary["fields"][number]>();
+  let checkedWhenSent = 0;
   for (const { values } of turns) {
     for (const { field, basis, verdict } of values) {
+      if (basis === "checked when sent" && verdict === "match") {
+        checkedWhenSent++;
+        continue;
+      }
       const row = fields.get(field + basis) ?? { field, basis, checked: 0, matched: 0 };
       fields.set(field + basis, row);
       row.checked++;
@@ -45,12 +55,13 @@ export function summarize(turns: readonly AuditedTurn[]): Summary {
     overall: total(),
     recounted: total("recounted"),
     observed: total("observed"),
+    checkedWhenSent,
     fields: [...fields.values()],
     hashMismatches: turns.filter(({ hashMatches }) => !hashMatches).map(({ turn }) => turn),
   };
 }
 
-export function reportOf(turns: readonly AuditedTurn[], damage: Damage | undefined): Report {
+export function reportOf(turns: readonly AuditedTurn[], damage: Damage | undefined): AuditReport {
   const summary = summarize(turns);
   const drift = turns.flatMap(({ turn, values }) =>
     values
@@ -72,23 +83,25 @@ export function reportOf(turns: readonly AuditedTurn[], damage: Damage | undefin
   return { version: 1, clean, ...summary, damage, drift };
 }
 
-export function formatReport(report: Report): string {
-  const score = (each: Score): string => `${percent(each)} (${each.matched}/${each.checked})`;
+export function formatReport(report: AuditReport): string {
+  const score = (each: Score): string =>
+    `${percent(each.matched, each.checked)} (${each.matched}/${each.checked})`;
   const { damage, hashMismatches } = report;
   const mismatched = `${hashMismatches.slice(0, 10).join(", ")}${hashMismatches.length > 10 ? ", …" : ""}`;
   const indented = (mark: string, text: string): string => (text || "(no line)").replace(/^/gm, `  ${mark} `);
   return [
     `${report.clean ? "Clean" : "NOT CLEAN"}: ${plural(report.turns, "turn")}, accuracy ${score(report.overall)}`,
-    ...(damage
-      ? [`Read ${damage.kind === "newer" ? "in spite of" : "up to"} line ${damage.line}: ${damage.cause}.`]
-      : []),
+    ...(damage ? [`Read up to line ${damage.line}: ${damage.cause}.`] : []),
     `Requests that match their logged hash: ${report.turns - hashMismatches.length}/${report.turns}${mismatched && ` (not turn ${mismatched})`}`,
+    ...(report.checkedWhenSent > 0
+      ? [`Lines of an earlier Tally, checked when sent and held by those hashes: ${report.checkedWhenSent}`]
+      : []),
     "",
     ...report.fields.map((row) => `  ${row.field.padEnd(16)} ${row.basis.padEnd(14)} ${score(row)}`),
     ...report.drift.flatMap(({ turn, key, verdict, basis, computed, recounted }) => [
       "",
       `Turn ${turn}, ${key || "a line"}: ${basis === "not understood" ? basis : verdict === "withheld" ? "sent as unknown" : "drift"}`,
-      indented("status ", withoutPolicy(computed)),
+      indented("status ", withoutAdvice(computed)),
       indented("recount", recounted),
     ]),
   ].join("\n");

@@ -1,9 +1,8 @@
 import { parseArgs } from "node:util";
 import { auditTurns } from "../audit/audit";
 import { formatReport, reportOf } from "../audit/report";
-import { readable } from "../text/quote";
-import { visible } from "../text/visible";
-import { readNamedTranscript } from "./transcript-file";
+import { readable, visible } from "../text/quote";
+import { readNamedTranscript } from "./flags";
 import { EXIT } from "./usage";
 
 export function audit(args: string[]): number {

@@ -1,6 +1,7 @@
 import * as path from "node:path";
 import { InputError } from "../agent/input-error";
 import { parseDuration } from "../text/time";
+import { describeDamage, type ParsedTranscript, readTranscript } from "../transcript/read";
 import { isFolder } from "../workspace/files";
 import { throughLinks } from "../workspace/workspace";
 
@@ -42,4 +43,19 @@ export function wholeNumber(flag: string, value: string | undefined): number | u
   if (value === undefined) return undefined;
   if (!/^[1-9]\d{0,8}$/.test(value)) throw new InputError(`--${flag} takes a whole number from 1.`);
   return Number(value);
+}
+
+/** The one transcript that a command names, as far as it is valid. */
+export function readNamedTranscript(positionals: string[]): ParsedTranscript & { file: string } {
+  const [file, ...rest] = positionals;
+  if (file === undefined || rest.length > 0) throw new InputError("Name one transcript file.");
+  let parsed: ParsedTranscript;
+  try {
+    parsed = readTranscript(file);
+  } catch (error) {
+    throw new InputError((error as Error).message);
+  }
+  if (parsed.events.length === 0)
+    throw new InputError(parsed.damage ? describeDamage(file, parsed.damage) : `${file} is empty.`);
+  return { ...parsed, file };
 }

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { version } from "../../package.json";
 import { InputError } from "../agent/input-error";
-import { readable } from "../text/quote";
-import { visible } from "../text/visible";
+import { readable, visible } from "../text/quote";
 import { keepCompiledCode } from "./compile-cache";
 import { EXIT, usage } from "./usage";
 

@@ -1,9 +1,8 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { readRules, removeRules } from "../permissions/remembered";
-import { plural } from "../text/plural";
-import { quote } from "../text/quote";
-import { visible } from "../text/visible";
+import { plural } from "../text/counts";
+import { quote, visible } from "../text/quote";
 import { rootNamed, WORKSPACE_FLAGS } from "./flags";
 import { RULE_LABELS } from "./terminal";
 import { EXIT } from "./usage";

@@ -3,12 +3,12 @@ import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
 import { describeCompaction } from "../context/describe-compaction";
 import { createServers } from "../mcp/servers";
-import { quote } from "../text/quote";
-import { visible } from "../text/visible";
+import { quote, visible } from "../text/quote";
 import type { EventOf, StopReason } from "../transcript/events";
+import { callsOf, textOf } from "../transcript/messages";
 import { TranscriptError } from "../transcript/read";
-import { callsOf, textOf } from "../transcript/replies";
-import { isLive } from "../workspace/jobs";
+import { traitsOf } from "../transcript/tool-traits";
+import { isLive } from "../workspace/processes/jobs";
 import { INSTALL_FOLDER } from "./install-folder";
 import { mcpHost } from "./mcp";
 import { parseRunOptions } from "./run-options";
@@ -29,8 +29,6 @@ const EXIT_CODES: Record<StopReason, number> = {
   empty_reply: EXIT.failed,
   error: EXIT.failed,
 };
-
-const BOOKKEEPING = ["write_todos", "advance", "remember"];
 
 type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "open">;
 
@@ -102,7 +100,7 @@ function answerIn(replies: EventOf<"reply">[]): string {
     const calls = callsOf(reply);
     const isCutOff = ["max_tokens", "model_context_window_exceeded"].includes(reply.stopReason);
     if (calls.length === 0 || reply === replies.at(-1)) leadsToWork = false;
-    else leadsToWork ||= !isCutOff && calls.some(({ name }) => !BOOKKEEPING.includes(name));
+    else leadsToWork ||= !isCutOff && calls.some(({ name }) => !traitsOf(name).keepsNotes);
     if (!leadsToWork) answer = [textOf(reply), answer].filter(Boolean).join(isCutOff ? "\n" : "\n\n");
   }
   return answer;

@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { rebuildRequest } from "../context/rebuild";
-import { visible } from "../text/visible";
+import { visible } from "../text/quote";
 import { describeDamage } from "../transcript/read";
-import { readNamedTranscript } from "./transcript-file";
+import { readNamedTranscript } from "./flags";
 import { EXIT } from "./usage";
 
 export function show(args: string[]): number {
@@ -13,10 +13,8 @@ export function show(args: string[]): number {
     options: { turn: { type: "string" }, request: { type: "boolean" } },
   });
   const { file, events, damage } = readNamedTranscript(positionals);
-  if (damage) {
-    const extent = damage.kind === "newer" ? "this version understands" : "comes before it";
-    console.error(visible(`tally: ${describeDamage(file, damage)} Only what ${extent} is read.`));
-  }
+  if (damage)
+    console.error(visible(`tally: ${describeDamage(file, damage)} Only what comes before it is read.`));
   const requests = events.filter((event) => event.type === "request");
   const request = requests.find(({ turn }) => String(turn) === values.turn);
   if (!request)

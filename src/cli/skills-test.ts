@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
+import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
 import {
   type CaseResult,
   DEFAULT_REPEATS,
@@ -8,15 +9,13 @@ import {
   runRouting,
   totalDollars,
   totalUsage,
-} from "../agent/routing";
-import { type AgentSettings, DEFAULT_SETTINGS } from "../agent/settings";
+} from "../authoring/routing";
 import { isForModel } from "../skills/catalog";
 import { loadRouting, type RoutingCase } from "../skills/routing-file";
 import { closestSkills, skillNamed } from "../skills/search";
 import type { Skill } from "../skills/skill";
-import { plural } from "../text/plural";
-import { quote, readable } from "../text/quote";
-import { visible } from "../text/visible";
+import { plural } from "../text/counts";
+import { quote, readable, visible } from "../text/quote";
 import { TEXT } from "./flags";
 import { MODEL_FLAGS, modelSettings } from "./model-flags";
 import { findSkills, locationOf, SCOPE_FLAGS } from "./skills-scope";

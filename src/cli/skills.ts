@@ -4,9 +4,8 @@ import { type FileProblem, lintSkill } from "../skills/lint";
 import type { Problem } from "../skills/problem";
 import { type Skill, slashName, whyNotOffered } from "../skills/skill";
 import { clip, oneLine } from "../text/clip";
-import { plural } from "../text/plural";
-import { readable } from "../text/quote";
-import { visible } from "../text/visible";
+import { plural } from "../text/counts";
+import { readable, visible } from "../text/quote";
 import { findSkills, locationOf, SCOPE_FLAGS } from "./skills-scope";
 import { EXIT } from "./usage";
 

@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline/promises";
 import type { ChatState } from "../agent/state";
-import { describeCall } from "../status/task";
-import { quote } from "../text/quote";
+import { wordCall } from "../block/wording";
+import { quote, visible } from "../text/quote";
 import { formatDuration } from "../text/time";
-import { visible } from "../text/visible";
 import type { Access, Approval } from "../transcript/access";
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { callsOf, textOf } from "../transcript/replies";
+import { callsOf, textOf } from "../transcript/messages";
+import { nameCall } from "../transcript/tool-traits";
 
 /** Progress goes to standard error, which leaves standard output to the answer. */
 export function tell(text: string): void {
@@ -25,14 +25,14 @@ export function tellProgress(event: ChatEvent, state: ChatState): void {
   if (event.type === "reply" && callsOf(event).length > 0 && textOf(event)) tell(textOf(event));
   if (event.type === "retry") tell(`${event.reason} Retrying in ${formatDuration(event.waitMs)}.`);
   if (event.type === "tool_result") {
-    const call = state.status.task.round.get(event.callId)?.call;
-    tell(`> ${call ? describeCall(call, quote) : event.tool} ${event.text.split("\n", 1)[0]}`);
+    const call = state.facts.task.round.get(event.callId)?.call;
+    tell(`> ${call ? wordCall(nameCall(call), quote) : event.tool} ${event.text.split("\n", 1)[0]}`);
   }
   if (event.type === "status") {
     for (const { key } of event.withheld)
       tell(`Warning: "${key}" failed its recount at turn ${event.turn} and was sent as unknown.`);
   }
-  const problem = event.type === "request" && state.readings.rules?.problem;
+  const problem = event.type === "request" && state.facts.readings.rules?.problem;
   if (problem)
     warn(
       `.tally/status.yaml, line ${problem.line}: ${problem.message} Calls that it may limit need approval.`,

@@ -1,6 +1,6 @@
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent, Image } from "../transcript/events";
-import { attachmentsOf } from "../transcript/user-messages";
+import { attachmentsOf } from "../transcript/messages";
 import { createEncoder, type Encoder } from "./encoder";
 import { createRecords, type Records } from "./records";
 

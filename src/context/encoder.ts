@@ -1,9 +1,9 @@
 import { BREAKPOINT, type Message, type RequestBody } from "../models/model";
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
-import type { UserEvent } from "../transcript/user-messages";
+import type { UserEvent } from "../transcript/messages";
 import type { View } from "../transcript/view";
-import { createBodyHasher, type BodyHasher } from "./body-hash";
+import { type BodyHasher, createBodyHasher } from "./body-hash";
 import {
   gapMessage,
   isThinking,

@@ -2,7 +2,7 @@ import type { Message, MessageBlock, ResultPart } from "../models/model";
 import { quoteWhole } from "../text/quote";
 import type { Attachment } from "../transcript/attachments";
 import type { EventOf, Image } from "../transcript/events";
-import { attachmentsOf, isFromUser, type UserEvent } from "../transcript/user-messages";
+import { attachmentsOf, isFromUser, type UserEvent } from "../transcript/messages";
 import type { Pinned } from "../transcript/view";
 import { type ChatRecord, turnsAmong } from "./records";
 

@@ -1,6 +1,6 @@
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
-import { isFromUser } from "../transcript/user-messages";
+import { isFromUser } from "../transcript/messages";
 import type { Pinned } from "../transcript/view";
 
 export interface Pins {

@@ -3,7 +3,7 @@ import { t } from "../text/l10n";
 import { estimateTokens } from "../text/tokens";
 import { activeBranch } from "../transcript/branch";
 import type { ChatEvent, EventOf, ToolSpec } from "../transcript/events";
-import { attachmentsOf, isFromUser } from "../transcript/user-messages";
+import { attachmentsOf, isFromUser } from "../transcript/messages";
 import type { Decision, Pinned, View } from "../transcript/view";
 import { type Conversation, createConversation, recalledIn } from "./conversation";
 import { hasBulk, messageFrom, resultsMessage } from "./messages";

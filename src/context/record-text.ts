@@ -1,6 +1,6 @@
 import { restoreTags } from "../text/tags";
 import type { EventOf } from "../transcript/events";
-import { attachmentsOf, isFromUser } from "../transcript/user-messages";
+import { attachmentsOf, isFromUser } from "../transcript/messages";
 import type { ChatRecord } from "./records";
 
 /**

@@ -1,5 +1,5 @@
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { isFromUser } from "../transcript/user-messages";
+import { isFromUser } from "../transcript/messages";
 
 /** What is in view or out of it as a whole: a user's message, a notice, or a reply with the results of its calls. */
 export interface ChatRecord {

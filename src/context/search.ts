@@ -1,4 +1,5 @@
-import { attachmentsOf, isFromUser } from "../transcript/user-messages";
+import { attachmentsOf, isFromUser } from "../transcript/messages";
+import { traitsOf } from "../transcript/tool-traits";
 import { type ChatRecord, type Records, requestText } from "./records";
 
 export interface Hit {
@@ -69,11 +70,13 @@ export function searchableTexts({ event, results }: ChatRecord): string[] {
     ...event.content.flatMap((block) =>
       block.type === "text"
         ? block.text
-        : block.type === "tool_use" && block.name !== "recall"
+        : block.type === "tool_use" && !traitsOf(block.name).recalls
           ? stringsIn(block.input)
           : [],
     ),
-    ...results.flatMap(({ tool, text }) => (tool === "recall" ? [] : text.slice(text.indexOf("\n") + 1))),
+    ...results.flatMap(({ tool, text }) =>
+      traitsOf(tool).recalls ? [] : text.slice(text.indexOf("\n") + 1),
+    ),
   ];
 }
 

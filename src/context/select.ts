@@ -1,4 +1,4 @@
-import { isFromUser } from "../transcript/user-messages";
+import { isFromUser } from "../transcript/messages";
 import type { Decision } from "../transcript/view";
 import { assemble, type Candidate } from "./assemble";
 import type { Conversation } from "./conversation";

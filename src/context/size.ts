@@ -3,7 +3,7 @@ import { promptTokens } from "../models/price";
 import { sum } from "../text/counts";
 import { estimateTokens } from "../text/tokens";
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { attachmentsOf } from "../transcript/user-messages";
+import { attachmentsOf } from "../transcript/messages";
 import { openingMessage, resultsMessage, type ResultStyle } from "./messages";
 import type { ChatRecord } from "./records";
 

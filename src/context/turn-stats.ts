@@ -1,6 +1,6 @@
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { attachmentsOf, isFromUser } from "../transcript/user-messages";
+import { attachmentsOf, isFromUser } from "../transcript/messages";
 import { createConversation } from "./conversation";
 import { textsOf } from "./placements";
 

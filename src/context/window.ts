@@ -12,7 +12,7 @@ export interface Window {
   skills: number;
   /** Records that retrieval brings back. */
   hits: number;
-  floor: number;
+  factsSummary: number;
   narrative: number;
 }
 
@@ -27,7 +27,7 @@ export function windowOf(tokens: number, maxOutputTokens: number): Window {
     round: share(1 / 4),
     skills: share(1 / 8, 0, 50_000),
     hits: share(1 / 10, 0, 8000),
-    floor: share(1 / 10, 400, 8000),
+    factsSummary: share(1 / 10, 400, 8000),
     narrative: share(1 / 24, 200, 2000),
   };
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { FromChat } from "../webview/chat/protocol";
+import type { FromChat, ToChat } from "../webview/chat/protocol";
 import { showPage } from "./page";
 import { followEditorInUse } from "./tabs";
 
@@ -105,4 +105,11 @@ export function showChatWith(trees: vscode.TreeView<unknown>[]): vscode.Disposab
     ),
   );
   return listeners;
+}
+
+export interface ChatPage {
+  place: ChatPlace;
+  post: (message: ToChat) => void;
+  /** Each listener gets every message. */
+  listen: (listener: (message: FromChat) => unknown) => void;
 }

@@ -3,7 +3,7 @@ import { isSetUp } from "../models/endpoint";
 import type { ChatAction, ChatFrame, FromChat, ToChat } from "../webview/chat/protocol";
 import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
-import { type ChatPlace, registerChatPlace } from "./chat-place";
+import { type ChatPage, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import { titleOf } from "./history/summaries";
 import { onSettingsChange, readSettings } from "./settings";
@@ -24,13 +24,6 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"
 };
 
 /** Lets a feature talk to its own part of the chat's page. */
-export interface ChatPage {
-  place: ChatPlace;
-  post: (message: ToChat) => void;
-  /** Each listener gets every message. */
-  listen: (listener: (message: FromChat) => unknown) => void;
-}
-
 export function registerChatView(context: vscode.ExtensionContext, current: CurrentChat): ChatPage {
   const { secrets, subscriptions } = context;
   const received = new vscode.EventEmitter<FromChat>();

@@ -5,7 +5,7 @@ import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
 import { createRows, type Rows } from "../webview/chat/rows";
-import { isLive } from "../workspace/jobs";
+import { isLive } from "../workspace/processes/jobs";
 import { type ChatStore, openChatStore } from "./chat-store";
 import { log } from "./log";
 import { ownWords } from "./log-entries";

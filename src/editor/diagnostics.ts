@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { addedTo } from "../text/added";
+import { addedTo } from "../text/differences";
 import { stampOf } from "../workspace/files";
 import type { Diagnostic, EditorSenses } from "../workspace/workspace";
 import { documentOf, fileOf, isInTab } from "./tabs";
-import { waitUntil } from "./wait";
+import { waitUntil } from "./timing";
 
 /** Many servers say nothing of a file that stays clean, so every good edit pays this. */
 const REPORT_WAIT_MS = 1500;

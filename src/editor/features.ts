@@ -1,4 +1,4 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import { registerAttention } from "./attention";
 import { registerChanges } from "./changes/register";
 import { registerChatCommands } from "./chat-commands";
@@ -6,8 +6,9 @@ import type { ChatPlace } from "./chat-place";
 import { registerChatView } from "./chat-view";
 import { registerComposer } from "./compose/register";
 import { createCurrentChat, type CurrentChat } from "./current-chat";
-import { registerEventLogging } from "./event-logging";
 import { registerHistory } from "./history/register";
+import { log } from "./log";
+import { logEntryOf } from "./log-entries";
 import { registerMcp } from "./mcp/register";
 import { registerModels } from "./models/register";
 import { registerPanels } from "./panels/register";
@@ -51,4 +52,14 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerPermissions(context);
   registerModels(context, current, page);
   return { current, place: page.place };
+}
+
+function registerEventLogging({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
+  subscriptions.push(
+    vscode.commands.registerCommand("tally.showLog", () => log().show()),
+    current.onChange(({ event }) => {
+      const entry = event && logEntryOf(event);
+      if (entry) log()[entry[0]](entry[1]);
+    }),
+  );
 }

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { EXTENSION_MINUTES } from "../webview/chat/protocol";
-import { stopJob } from "../workspace/jobs";
-import { extendCommand } from "../workspace/live-commands";
-import type { ChatPage } from "./chat-view";
+import { stopJob } from "../workspace/processes/jobs";
+import { extendCommand } from "../workspace/processes/live-commands";
+import type { ChatPage } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
-import { soon } from "./soon";
+import { soon } from "./timing";
 
 const POST_MS = 150;
 

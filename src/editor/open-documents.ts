@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import { sharedEnds } from "../text/shared-ends";
+import { sharedEnds } from "../text/differences";
 import { WriteConflict } from "../workspace/content";
 import { PLAIN_UTF8, type TextFormat } from "../workspace/encoding";
 import type { EditorSenses } from "../workspace/workspace";
 import { watchBases } from "./document-bases";
 import { documentOf, fileOf, isInFront, isInTab, whileInFront } from "./tabs";
-import { waitUntil } from "./wait";
+import { waitUntil } from "./timing";
 
 const RELOAD_WAIT_MS = 2000;
 const TYPING_PAUSE_MS = 1000;

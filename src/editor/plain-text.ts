@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import { readable } from "../text/quote";
-import { visible } from "../text/visible";
+import { readable, visible } from "../text/quote";
 
 /** Notifications turn `[text](command:…)` into a link, and labels turn `$(name)` into an icon. */
 export function plainText(text: string): string {

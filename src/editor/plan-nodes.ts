@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
+import type { Evidence } from "../block/lines";
+import type { ChatFacts } from "../facts/facts";
 import { currentPhase } from "../planning/plan";
-import type { Evidence } from "../status/gauges/plan";
-import type { Status } from "../status/status";
 import { oneLine, startOf } from "../text/clip";
 import { formatDuration } from "../text/time";
 import type { Phase, Todo } from "../transcript/facts";
@@ -37,12 +37,12 @@ const LOOKS: Record<Evidence | State, [words: string, icon: string, color?: stri
 };
 
 /** The top of the Plan tree: phases with their todos, or just the todos. Under each are the calls made for it. */
-export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolean): PlanNode[] {
-  const plan = gauge.plan();
+export function planNodes({ plan: planning }: ChatFacts, rows: Rows, isRunning: boolean): PlanNode[] {
+  const plan = planning.current();
   const active: State = isRunning ? "in progress" : "paused";
 
   function callNodes(item: Todo | Phase): PlanNode[] {
-    return (gauge.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
+    return (planning.effortOf(item)?.calls ?? []).map(({ callId, tool, turn, failed }) => ({
       ...leaf(`${tool} ${startOf(oneLine(rows.call(callId)?.subject ?? ""), 200)}`, turn),
       id: `call ${item.key} ${callId}`,
       description: failed ? vscode.l10n.t("turn {0} · failed", turn) : vscode.l10n.t("turn {0}", turn),
@@ -51,8 +51,8 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
   }
 
   function itemNode(item: Todo | Phase, state: State, todos: Todo[] = []): PlanNode {
-    const { ms = 0, turn = 0, calls = [] } = gauge.effortOf(item) ?? {};
-    const evidence = gauge.evidenceOf(item);
+    const { ms = 0, turn = 0, calls = [] } = planning.effortOf(item) ?? {};
+    const evidence = planning.evidenceOf(item);
     const isUsers = "addedByUser" in item && item.addedByUser;
     const [stateWords] = LOOKS[state];
     const [words, ...look] = LOOKS[evidence ?? state];
@@ -94,7 +94,7 @@ export function planNodes({ plan: gauge }: Status, rows: Rows, isRunning: boolea
       ...(phase === holder ? plan.todos : []),
     ]),
   );
-  const abandoned = gauge.abandoned().map(({ title, verify }) => ({
+  const abandoned = planning.abandoned().map(({ title, verify }) => ({
     ...leaf(`${LOOKS["verify failed"][0]} · ${title}`, 0),
     description: vscode.l10n.t("verify failed, then was changed or dropped: {0}", verify),
     iconPath: icon(["warning", WARNING]),

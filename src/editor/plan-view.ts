@@ -6,7 +6,7 @@ import { type CurrentChat, whyNoChat } from "./current-chat";
 import { onFileEvent } from "./file-events";
 import { showError } from "./plain-text";
 import { type PlanNode, planNodes } from "./plan-nodes";
-import { soon } from "./soon";
+import { soon } from "./timing";
 import type { Tree } from "./trees";
 
 const REDRAW_MS = 50;
@@ -25,10 +25,10 @@ export function registerPlanView(
   let news: string | undefined;
   tree.childrenOf = (node) =>
     node?.children() ??
-    (current.chat ? planNodes(current.chat.state.status, current.rows, current.chat.isBusy()) : []);
+    (current.chat ? planNodes(current.chat.state.facts, current.rows, current.chat.isBusy()) : []);
 
   function redraw(): void {
-    const plan = current.chat?.state.status.plan.plan();
+    const plan = current.chat?.state.facts.plan.current();
     const open = plan ? openTodos(plan).length : 0;
     view.badge = news
       ? { value: 1, tooltip: news }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { findRulesFile, loadRules } from "../rules/file";
 import { onFileEvent } from "./file-events";
-import { soon } from "./soon";
+import { soon } from "./timing";
 
 /** Marks the line at which `.tally/status.yaml`, as saved, goes wrong. */
 export function registerRulesDiagnostics({ subscriptions }: vscode.ExtensionContext): void {

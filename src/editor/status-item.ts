@@ -18,7 +18,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
 
   function showProgress(): void {
     const { chat } = current;
-    const plan = chat?.state.status.plan.plan();
+    const plan = chat?.state.facts.plan.current();
     if (!chat || !plan || (!chat.isBusy() && plan.todos.length + plan.phases.length === 0))
       return progress.hide();
     const phase = currentPhase(plan);

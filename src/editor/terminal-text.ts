@@ -1,8 +1,8 @@
 import { clip } from "../text/clip";
 import { t } from "../text/l10n";
-import { visible } from "../text/visible";
-import type { LiveCommand, LiveEvent } from "../workspace/live-commands";
-import { soon } from "./soon";
+import { visible } from "../text/quote";
+import type { LiveCommand, LiveEvent } from "../workspace/processes/live-commands";
+import { soon } from "./timing";
 
 const FLUSH_MS = 100;
 /** A burst may fill a terminal's usual scrollback. A lasting flood gets less, or it would hold up the window. */

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../agent/chat";
-import { isLive, stopJob } from "../workspace/jobs";
-import type { ChatPage } from "./chat-view";
+import { isLive, stopJob } from "../workspace/processes/jobs";
+import type { ChatPage } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import { createLiveFeed } from "./live-feed";
 import { createTerminalText, dim } from "./terminal-text";

@@ -2,7 +2,7 @@ import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
 import { type ToolContext, ToolError } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
-import type { CommandSpan } from "../workspace/jobs";
+import type { CommandSpan } from "../workspace/processes/jobs";
 import { toolsOf } from "./catalog";
 import { toolPrefix } from "./names";
 import { readResult } from "./result";
@@ -12,7 +12,7 @@ import type { McpServer } from "./server";
 /** Runs a call of a tool that the epoch lists. The server checks the input. */
 export async function callMcpTool(
   servers: McpServer[],
-  call: ToolCall,
+  call: Pick<ToolCall, "name" | "input">,
   context: ToolContext,
 ): Promise<string> {
   const server = servers.find(({ definition }) => call.name.startsWith(toolPrefix(definition.id)));

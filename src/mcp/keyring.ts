@@ -1,5 +1,5 @@
 import { REDACTED, SHORTEST_SECRET } from "../transcript/log";
-import { KEY_VARIABLES } from "../workspace/environment";
+import { KEY_VARIABLES } from "../workspace/processes/environment";
 
 /** The servers' secrets, which no chat may show, and the models' keys, which no server may get. */
 export interface Keyring {

@@ -43,7 +43,7 @@ const entrySchema = z.object({
   disabled: z.boolean().optional(),
   sandboxEnabled: z.boolean().default(false),
 });
-type Entry = z.infer<typeof entrySchema>;
+type ServerEntry = z.infer<typeof entrySchema>;
 
 /** `roots` starts with the folder that the entry belongs to. Rejects with the cause and the fix. */
 export async function recipeFor(
@@ -79,7 +79,7 @@ export async function recipeFor(
   const fromFile = envFile ? await readEnvFile(path.resolve(roots[0], envFile)) : {};
 
   function build(expand: (text: string) => string, fileValues: Record<string, string>): Launch {
-    const { command, args, env, cwd, url = "", headers } = entry as Entry;
+    const { command, args, env, cwd, url = "", headers } = entry as ServerEntry;
     if (!command) return { url: expand(url), headers: mapValues(headers, expand) };
     const home = (text: string): string => text.replace(/^~(?=$|[\\/])/, "${userHome}");
     return {
@@ -121,7 +121,7 @@ export async function recipeFor(
   };
 }
 
-function requireOneTransport({ type, command, url }: Entry): void {
+function requireOneTransport({ type, command, url }: ServerEntry): void {
   if (type?.toLowerCase() === "sse")
     throw new Error(
       'Tally does not speak the old SSE transport. Give its streamable URL, with "type": "http".',

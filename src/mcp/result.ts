@@ -3,7 +3,7 @@ import { quote } from "../text/quote";
 import { readImage } from "../tools/read-image";
 import { type ToolContext, ToolError } from "../tools/tool";
 import { inspectImage } from "../workspace/image";
-import { createOutputBuffer } from "../workspace/output";
+import { createOutputBuffer } from "../workspace/output/output";
 import { withoutDamagedExtras } from "./png";
 import type { Json } from "./schema";
 

@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { quote } from "../text/quote";
-import { visible } from "../text/visible";
+import { quote, visible } from "../text/quote";
 
 const MAX_LINE = 1000;
 const BURST = { lines: 200, ms: 10_000 };

@@ -1,6 +1,6 @@
 import { ToolError } from "../tools/tool";
 import { within } from "../tools/within";
-import { childEnvironment } from "../workspace/environment";
+import { childEnvironment } from "../workspace/processes/environment";
 import { questionAbout, recordAnswer, verdictOn } from "./approvals";
 import type { Connection, ListedTool } from "./connection";
 import type { Definition } from "./definitions";

@@ -1,17 +1,19 @@
-import { type ChildProcessWithoutNullStreams as Child } from "node:child_process";
+import type { ChildProcessWithoutNullStreams as Child } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-// On Windows, npx and its like are batch files, which Node's own spawn does not run.
 import { spawn } from "cross-spawn";
 import { quote } from "../text/quote";
 import { within } from "../tools/within";
 import { isFolder, isMissing } from "../workspace/files";
-import { MARK_VARIABLE, newMark, type ProcessTree, processTree } from "../workspace/process-tree";
-import { windowsTree } from "../workspace/windows-tree";
+import { startProgram } from "../workspace/processes/launch";
+import { MARK_VARIABLE, newMark, type ProcessTree, processTree } from "../workspace/processes/process-tree";
+import { windowsTree } from "../workspace/processes/windows-tree";
 import { type Link, MAX_MESSAGE_BYTES, type Program, TOO_LARGE } from "./transport";
+
+// On Windows, npx and its like are batch files, which Node's own spawn does not run.
 
 /** How long to wait for a server to exit once its input is closed, and for its last output once it has exited. */
 const PATIENCE_MS = 300;
@@ -32,12 +34,8 @@ export function stdioTransport({ command, args, env, cwd }: Program, link: Link)
     async start() {
       if (!isFolder(cwd)) throw new Error(`Its folder ${quote(cwd, 200)} does not exist. Correct "cwd".`);
       const [mark, startedAt] = [newMark(), Date.now()];
-      const child = spawn(command, args, {
-        cwd,
-        env: { ...link.environment, ...env, [MARK_VARIABLE]: mark },
-        detached: process.platform !== "win32",
-        windowsHide: true,
-      });
+      const options = { cwd, env: { ...link.environment, ...env, [MARK_VARIABLE]: mark } };
+      const child = startProgram(command, args, options, spawn) as Child;
       const explain = (error: Error): string =>
         isMissing(error)
           ? `There is no program ${quote(command, 200)}. Install it, or give its full path. Its arguments go in "args".`

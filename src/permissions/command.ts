@@ -14,8 +14,8 @@ import {
   NotReadOnly,
   preview,
   requirePath,
-  type Scene,
-} from "./scene";
+  type Surroundings,
+} from "./surroundings";
 import { isPosix, requireWindowsPath } from "./windows";
 
 export interface ShellState {
@@ -62,19 +62,19 @@ export function assign(
 export function changeFolder(
   state: ShellState,
   args: Argument[],
-  scene: Scene,
+  around: Surroundings,
 ): { passed: ShellState[]; mayFail: boolean } {
   const given = certain(args[0]);
   const isSearched = Boolean(process.env.CDPATH) && !/^(\/|\.\.?(\/|$))/.test(given);
   if (args.length !== 1 || /^([-+]|$)/.test(given) || isSearched)
     throw new NeedsApproval("Where it goes is only known when it runs.");
-  (isPosix(scene.shell) ? requirePath : requireWindowsPath)(scene, given, "list");
+  (isPosix(around.shell) ? requirePath : requireWindowsPath)(around, given, "list");
   // Shells take `..` from the name first, and from the disk if that leads nowhere.
-  const [named, real] = [path.resolve(state.folder, given), locate(scene.cwd, given)];
+  const [named, real] = [path.resolve(state.folder, given), locate(around.cwd, given)];
   const folders = locate("/", named) === real ? [named] : [named, real];
-  for (const folder of folders) requirePath(scene, folder, "list");
+  for (const folder of folders) requirePath(around, folder, "list");
   const mayFail =
-    !folders.every(canEnter) || !canEnter(path.isAbsolute(given) ? given : `${scene.cwd}/${given}`);
+    !folders.every(canEnter) || !canEnter(path.isAbsolute(given) ? given : `${around.cwd}/${given}`);
   return { passed: folders.map((folder) => ({ ...state, folder })), mayFail };
 }
 
@@ -91,7 +91,7 @@ function canEnter(folder: string): boolean {
 export async function judgeCommand(
   assigned: [name: string, value: Argument][],
   words: Argument[],
-  scene: Scene,
+  around: Surroundings,
   prefixes: string[][],
   input: Output | undefined,
   laterCut: Cut,
@@ -103,34 +103,35 @@ export async function judgeCommand(
     .filter(({ value, kind }) => kind || !HARMLESS_SETTING.test(value));
   if (MOVES.test(name)) throw new NeedsApproval("Where it goes is only known when it runs.");
   try {
-    if (name === "xargs" && isPosix(scene.shell)) {
-      requireGenuine(name, scene);
-      await beyondPrefixes(() => judgeXargs(args, scene, input));
-    } else await judgeProgram(name, args, scene);
-    await requireKeysHidden(scene, worstOf(laterCut, cutBy(words.map(({ value }) => value).join(" "))));
+    if (name === "xargs" && isPosix(around.shell)) {
+      requireGenuine(name, around);
+      await beyondPrefixes(() => judgeXargs(args, around, input));
+    } else await judgeProgram(name, args, around);
+    await requireKeysHidden(around, worstOf(laterCut, cutBy(words.map(({ value }) => value).join(" "))));
     if (settings[0]) throw new NotReadOnly(`${quote(settings[0].value)} may change what it does.`);
   } catch (error) {
     if (!(error instanceof NotReadOnly)) throw error;
-    return void requireRemembered([...settings, ...words], settings.length, error.message, scene, prefixes);
+    return void requireRemembered([...settings, ...words], settings.length, error.message, around, prefixes);
   }
   const values = args.map(({ value }) => value);
   if (FILTER.test(`${[name, ...values].join("\t")}\t`)) return input;
   const isRepeatable =
     assigned.length === 0 && !args.some(({ kind }) => kind) && PREVIEWED.test(`${name} ${values.join(" ")} `);
-  return isRepeatable && !values.includes("-exec") ? () => preview(scene, name, values) : undefined;
+  return isRepeatable && !values.includes("-exec") ? () => preview(around, name, values) : undefined;
 }
 
 function requireRemembered(
   command: Argument[],
   name: number,
   why: string,
-  scene: Scene,
+  around: Surroundings,
   prefixes: string[][],
 ): void {
   const isCovered = prefixes.some((prefix) => covers(prefix, command));
   try {
-    if (!rootOf(scene.bounds.workspace, scene.cwd)) throw new NeedsApproval("It runs outside the workspace.");
-    requireHarmlessArguments(command, name, scene);
+    if (!rootOf(around.bounds.workspace, around.cwd))
+      throw new NeedsApproval("It runs outside the workspace.");
+    requireHarmlessArguments(command, name, around);
   } catch (error) {
     if (isCovered || !(error instanceof NeedsApproval)) throw error;
     throw new NeedsApproval(`${why} ${error.message}`);

@@ -116,14 +116,14 @@ async function decideCommand(
     const words = remembers && effect === "run" && wordsOfPrefix(prefix);
     return words ? [words] : [];
   });
-  const scene = {
+  const around = {
     bounds: policy,
     shell: policy.shellName(),
     cwd,
     signal,
     deadline: performance.now() + JUDGING_MS,
   };
-  const findings = await judgeLine(line, scene, prefixes);
+  const findings = await judgeLine(line, around, prefixes);
   if (findings.length === 0) return { verdict: "allow" };
 
   const concerns = findings.map(({ start, end, why }) => ({ start, end, why }));

@@ -1,5 +1,5 @@
 import { quote } from "../text/quote";
-import { type Argument, NeedsApproval, NotReadOnly } from "./scene";
+import { type Argument, NeedsApproval, NotReadOnly } from "./surroundings";
 
 interface Flag {
   name: string;

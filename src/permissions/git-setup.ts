@@ -3,7 +3,7 @@ import * as path from "node:path";
 import { quote } from "../text/quote";
 import { repositoryOf } from "../workspace/walk";
 import { throughLinks } from "../workspace/workspace";
-import { NeedsApproval, NotReadOnly, preview, type Scene } from "./scene";
+import { NeedsApproval, NotReadOnly, preview, type Surroundings } from "./surroundings";
 
 /** Settings by which a command that only reads starts another program. A partial clone fetches as it reads. */
 const STARTS_PROGRAM =
@@ -15,9 +15,12 @@ const SUBMODULE = /^160000 \w+ \d\t(.+)$/s;
  * Refuses a repository whose own settings or hooks would have git run something. The user's global settings
  * are theirs to trust. Returns the top of the working tree.
  */
-export async function requirePlainRepository(scene: Scene, entersSubmodules: boolean): Promise<string> {
-  const top = repositoryOf(scene.cwd);
-  for (let folder = scene.cwd; ; folder = path.dirname(folder)) {
+export async function requirePlainRepository(
+  around: Surroundings,
+  entersSubmodules: boolean,
+): Promise<string> {
+  const top = repositoryOf(around.cwd);
+  for (let folder = around.cwd; ; folder = path.dirname(folder)) {
     // A clone, or an edit, can supply a folder that git takes for a repository, settings and all.
     const has = (name: string): boolean => existsSync(path.join(folder, name));
     if (has("HEAD") && (has("objects") || has("commondir")))
@@ -26,11 +29,11 @@ export async function requirePlainRepository(scene: Scene, entersSubmodules: boo
       );
     if (folder === top || folder === path.dirname(folder)) break;
   }
-  if (!top) return scene.cwd;
+  if (!top) return around.cwd;
 
   const [settings, places] = await Promise.all([
-    preview(scene, "git", ["config", "--list", "--null", "--show-scope"]),
-    preview(scene, "git", ["rev-parse", "--show-toplevel", "--git-path", "hooks/post-index-change"]),
+    preview(around, "git", ["config", "--list", "--null", "--show-scope"]),
+    preview(around, "git", ["rev-parse", "--show-toplevel", "--git-path", "hooks/post-index-change"]),
   ]);
   const [tree = "", hook = ""] = places.split("\n");
   if (!settings || throughLinks(path.resolve(tree)) !== top)
@@ -41,14 +44,14 @@ export async function requirePlainRepository(scene: Scene, entersSubmodules: boo
     if (isOwn && STARTS_PROGRAM.test(name) && !HARMLESS_VALUE.test(value ?? "true") && !isBuiltIn)
       throw new NotReadOnly(`The repository's setting ${quote(name)} can make git run a program.`);
   }
-  if (existsSync(path.resolve(scene.cwd, hook)))
+  if (existsSync(path.resolve(around.cwd, hook)))
     throw new NotReadOnly("Git would run the repository's post-index-change hook.");
 
-  const index = entersSubmodules ? await preview({ ...scene, cwd: top }, "git", ["ls-files", "-sz"]) : "";
+  const index = entersSubmodules ? await preview({ ...around, cwd: top }, "git", ["ls-files", "-sz"]) : "";
   for (const entry of index.split("\0")) {
     const name = SUBMODULE.exec(entry)?.[1];
     if (name && existsSync(path.join(top, name, ".git")))
-      await requirePlainRepository({ ...scene, cwd: throughLinks(path.join(top, name)) }, true);
+      await requirePlainRepository({ ...around, cwd: throughLinks(path.join(top, name)) }, true);
   }
   return top;
 }

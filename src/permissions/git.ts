@@ -2,6 +2,7 @@ import * as path from "node:path";
 import { quote } from "../text/quote";
 import { type Arguments, certain, flagsAmong, hasFlag, parseFlags } from "./flags";
 import { requirePlainRepository } from "./git-setup";
+import { MATCHING_FLAGS } from "./searchers";
 import {
   type Argument,
   beyondPrefixes,
@@ -11,9 +12,8 @@ import {
   preview,
   requirePath,
   requireReached,
-  type Scene,
-} from "./scene";
-import { MATCHING_FLAGS } from "./searchers";
+  type Surroundings,
+} from "./surroundings";
 
 /** These decide which commits and files are shown. */
 const CHOOSING = `-0i -CM? -GSn= --after= --all --author= --before= --branches? --cached --committer= --date-order
@@ -66,16 +66,16 @@ const RAW_HEADER = /^:+\d{6} [\da-f ]+ [A-Z]+\d*$/;
 const UNCHANGING = ["-c", "diff.autoRefreshIndex=false"];
 const HARMLESS_OPTIONS = ["--no-optional-locks", "--no-pager", "-P"];
 
-export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
-  const scene = { ...outer };
+export async function judgeGit(args: Argument[], outer: Surroundings): Promise<void> {
+  const around = { ...outer };
   const rest = [...args];
   let name = certain(rest.shift());
   for (; name.startsWith("-"); name = certain(rest.shift())) {
     if (name === "--version" && rest.length === 0) return;
     if (name === "-C") {
       const folder = certain(rest.shift());
-      requirePath(scene, folder, "list");
-      scene.cwd = locate(scene.cwd, folder);
+      requirePath(around, folder, "list");
+      around.cwd = locate(around.cwd, folder);
     } else if (!HARMLESS_OPTIONS.includes(name))
       throw new NeedsApproval(`With ${quote(name)} first, git may read or run anything.`);
   }
@@ -98,19 +98,19 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
 
   // Remotes, messages and old versions are in no file that could be looked at.
   const addOutput = (gitArgs: string[]): void =>
-    void scene.sources.add(() => preview(scene, "git", ["--no-optional-locks", ...UNCHANGING, ...gitArgs]));
+    void around.sources.add(() => preview(around, "git", ["--no-optional-locks", ...UNCHANGING, ...gitArgs]));
   addOutput([...words, ...rest.map(({ value }) => value)]);
   const findTop = (): Promise<string> =>
-    requirePlainRepository(scene, ENTERS_SUBMODULES.includes(subcommand));
+    requirePlainRepository(around, ENTERS_SUBMODULES.includes(subcommand));
   const isPatchUsual = subcommand !== "log" && !hasFlag(parsed, SUMMARY);
   const showsText = canShowText && (subcommand === "grep" || isPatchUsual || hasFlag(parsed, `${PATCH} -GS`));
   for (const each of operands.filter((operand) => !EXCLUDES.test(operand)))
-    requirePath(scene, each, showsText || subcommand === "blame" ? "read" : "list");
+    requirePath(around, each, showsText || subcommand === "blame" ? "read" : "list");
   // `git show --stat HEAD:file` still prints the file.
   if (!showsText && subcommand !== "show") return void (await findTop());
   const top = await beyondPrefixes(findTop);
   const revisions = operands.slice(0, parsed.separator);
-  const blobs = await requireNamedFiles(scene, top, revisions, subcommand === "show");
+  const blobs = await requireNamedFiles(around, top, revisions, subcommand === "show");
   const others = revisions.filter((each) => !blobs.includes(each));
   if (!showsText || (blobs.length > 0 && others.length === 0)) return;
 
@@ -139,10 +139,10 @@ export async function judgeGit(args: Argument[], outer: Scene): Promise<void> {
     ...(subcommand === "log" || subcommand === "show" ? ["--format="] : []),
     ...targets,
   ];
-  for (const entry of new Set((await preview(scene, "git", listing)).split(/[\0\n]/))) {
+  for (const entry of new Set((await preview(around, "git", listing)).split(/[\0\n]/))) {
     if (!entry || RAW_HEADER.test(entry)) continue;
     const revision = others.find((each) => entry.startsWith(`${each}:`));
-    requireReached(scene, path.resolve(top, revision ? entry.slice(revision.length + 1) : entry));
+    requireReached(around, path.resolve(top, revision ? entry.slice(revision.length + 1) : entry));
   }
 }
 
@@ -156,7 +156,7 @@ function takesOperands(subcommand: string, parsed: Arguments): boolean {
 
 /** Judges each `REVISION:PATH` by its path, and returns those that are files. */
 async function requireNamedFiles(
-  scene: Scene,
+  around: Surroundings,
   top: string,
   revisions: string[],
   takesFolders: boolean,
@@ -165,7 +165,7 @@ async function requireNamedFiles(
   if (revisions.some((each) => each.includes("\n"))) throw new NeedsApproval("A name holds a line break.");
   const ends = [...new Set(revisions.flatMap((each) => [each, ...each.split(/\.{2,3}(?!\/)/)]))];
   const types = await preview(
-    scene,
+    around,
     "git",
     ["cat-file", "--batch-check=%(objecttype)"],
     `${ends.join("\n")}\n`,
@@ -179,7 +179,7 @@ async function requireNamedFiles(
     const name = /^(?::\d)?[^:]*:([^:]+)$/.exec(blob)?.[1];
     if (!name)
       throw new NeedsApproval(`${quote(blob)} does not say which file it is, so it may hold secrets.`);
-    requireReached(scene, path.resolve(/^\.\.?\//.test(name) ? scene.cwd : top, name));
+    requireReached(around, path.resolve(/^\.\.?\//.test(name) ? around.cwd : top, name));
   }
   return blobs;
 }

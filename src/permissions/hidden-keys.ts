@@ -4,7 +4,7 @@ import { findPrivateKeys, REACH } from "../transcript/private-keys";
 import { createKeys } from "../transcript/secrets";
 import { textPieces } from "../workspace/large-file";
 import { displayPath } from "../workspace/workspace";
-import { NeedsApproval, requireTime, type Scene } from "./scene";
+import { NeedsApproval, requireTime, type Surroundings } from "./surroundings";
 
 /**
  * Secrets are hidden in a command's output only if they can be recognised there. A token can in any `lines` that are
@@ -30,18 +30,18 @@ export function worstOf(...cuts: Cut[]): Cut {
 }
 
 /** Asks if what the command reads holds a secret that this cut could give away, or let the model guess at. */
-export async function requireKeysHidden(scene: Scene, cut: Cut): Promise<void> {
+export async function requireKeysHidden(around: Surroundings, cut: Cut): Promise<void> {
   if (cut === "whole") return;
-  const keys = createKeys({ secrets: () => scene.bounds.secrets?.() ?? [] });
+  const keys = createKeys({ secrets: () => around.bounds.secrets?.() ?? [] });
   const holdsKey = (text: string): boolean =>
     (cut === "lines" ? findPrivateKeys(text) : keys.find(text)).length > 0;
-  for (const source of scene.sources) {
-    requireTime(scene);
+  for (const source of around.sources) {
+    requireTime(around);
     if (typeof source !== "string") {
       if (cut === "parts" && holdsKey(await source()))
         throw new NeedsApproval("It could reveal a key that is hidden in git's output.");
-    } else if (await isIn(source, holdsKey, scene)) {
-      const name = quote(displayPath(scene.bounds.workspace, source));
+    } else if (await isIn(source, holdsKey, around)) {
+      const name = quote(displayPath(around.bounds.workspace, source));
       throw new NeedsApproval(
         `It could reveal a key that is hidden in ${name}. The tools search and read_file keep it hidden.`,
       );
@@ -49,12 +49,16 @@ export async function requireKeysHidden(scene: Scene, cut: Cut): Promise<void> {
   }
 }
 
-async function isIn(file: string, holdsKey: (text: string) => boolean, scene: Scene): Promise<boolean> {
+async function isIn(
+  file: string,
+  holdsKey: (text: string) => boolean,
+  around: Surroundings,
+): Promise<boolean> {
   let text = "";
   try {
     if (!(await stat(file)).isFile()) return false;
     for await (const piece of textPieces(file)) {
-      requireTime(scene);
+      requireTime(around);
       if (holdsKey((text = text.slice(-REACH) + piece))) return true;
     }
   } catch (error) {

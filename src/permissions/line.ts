@@ -11,11 +11,11 @@ import {
   NeedsApproval,
   requirePath,
   requireTime,
-  type Scene,
+  type Surroundings,
   TOO_MUCH,
-} from "./scene";
+} from "./surroundings";
 import { asBash, isPosix } from "./windows";
-import { type Expansion, expandWord } from "./words";
+import { expandWord, type Expansion } from "./words";
 
 export interface Finding extends Concern {
   /** Set when remembering a prefix of this command would settle it. */
@@ -43,7 +43,7 @@ const either = (...lists: ShellState[][]): Outcome => ({ passed: union(...lists)
 /** The parts of a command line that need approval. It follows the line as the shell would, through every branch. */
 export async function judgeLine(
   line: string,
-  outer: Omit<Scene, "sources">,
+  outer: Omit<Surroundings, "sources">,
   prefixes: string[][],
 ): Promise<Finding[]> {
   const { shell } = outer;
@@ -52,7 +52,7 @@ export async function judgeLine(
   /** What a pipe or a substitution will do to the output of the command at hand. */
   let laterCut: Cut = "whole";
 
-  const sceneOf = ({ folder }: ShellState): Scene => ({
+  const surroundingsOf = ({ folder }: ShellState): Surroundings => ({
     ...outer,
     cwd: locate("/", folder),
     sources: new Set(),
@@ -84,7 +84,7 @@ export async function judgeLine(
     const known = new Map([["HOME", homedir()], ["PWD", state.folder], ...state.variables]);
     const substitute = async (script: ParsedScript): Promise<string | undefined> =>
       (await cutLater(["parts"], () => visit(script, [state]))).output?.();
-    return { scene: sceneOf(state), variables: known, substitute };
+    return { around: surroundingsOf(state), variables: known, substitute };
   }
 
   async function visit(node: SyntaxNode, states: ShellState[], input?: Output): Promise<Outcome> {
@@ -203,7 +203,7 @@ export async function judgeLine(
       return either([assign(state, only[0], only[1].kind ? undefined : only[1].value, shell)]);
     }
     if (certain(words[0]) === "cd") {
-      const { passed, mayFail } = changeFolder(state, words.slice(1), expansion.scene);
+      const { passed, mayFail } = changeFolder(state, words.slice(1), expansion.around);
       if (assigned.length > 0) throw new NeedsApproval("Where it goes is only known when it runs.");
       return { passed, failed: mayFail || node.redirects.length > 0 ? [state] : [] };
     }
@@ -211,7 +211,7 @@ export async function judgeLine(
     const output = await judgeCommand(
       assigned,
       words,
-      expansion.scene,
+      expansion.around,
       prefixes,
       isQuiet ? input : undefined,
       laterCut,
@@ -247,12 +247,12 @@ function fixedOutput({ name, redirects }: Command, state: ShellState): string | 
 }
 
 async function judgeRedirect(redirect: Redirection, expansion: Expansion): Promise<void> {
-  const { scene } = expansion;
+  const { around } = expansion;
   const { descriptor, operator } = redirect;
   // To sh, `&>` ends the command, and a longer number is an argument.
   if (
     (descriptor && descriptor.end - descriptor.pos > 1) ||
-    (scene.shell === "sh" && operator.startsWith("&"))
+    (around.shell === "sh" && operator.startsWith("&"))
   )
     throw new NeedsApproval("Shells differ on what this redirect means.");
   if (redirect.type === "HereDoc") {
@@ -265,10 +265,10 @@ async function judgeRedirect(redirect: Redirection, expansion: Expansion): Promi
   if (redirect.type === "HereString") return;
   for (const target of targets) {
     const file = certain(target);
-    if (operator === "<") requirePath(scene, file, "read");
+    if (operator === "<") requirePath(around, file, "read");
     // Not `/dev/stdout`: after `1<file`, that opens the file for writing.
     else if (operator.endsWith("&") ? !/^[012-]$/.test(file) : file !== "/dev/null")
       throw new NeedsApproval(`It writes to ${quote(file)}.`);
   }
-  await requireKeysHidden(scene, "parts");
+  await requireKeysHidden(around, "parts");
 }

@@ -9,7 +9,7 @@ export interface Bounds {
   /** Folders that may be read as if they were in the workspace. */
   readable: string[];
   /** Files and folders that steer the agent, besides those known by name. */
-  steering: string[];
+  protected: string[];
   /** The keys that Tally was given, which are hidden like those that it knows by their look. */
   secrets?(): Iterable<string>;
 }
@@ -32,13 +32,13 @@ const SAMPLE_NAME =
 const SECRET_PLACE =
   /(^|\/)(\.(ssh|gnupg)\/|(\.(aws|cargo|gem)\/credentials|\.kube\/config|\.docker\/config\.json|\.(vscode|cursor|tally)\/mcp\.json|gh\/hosts\.yml)$)/i;
 
-const STEERING_NAMES = (
+const PROTECTED_NAMES = (
   ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
   "AGENTS.md CLAUDE.md .mcp.json .pre-commit-config.yaml lefthook.yml " +
   ".envrc .profile .bashrc .bash_profile .zprofile .zshenv .zshrc"
 ).split(" ");
-const STEERING = new RegExp(
-  `(^|/)(${STEERING_NAMES.join("|").replaceAll(".", "\\.")}|[^/]+\\.code-workspace)(/|$)`,
+const PROTECTED = new RegExp(
+  `(^|/)(${PROTECTED_NAMES.join("|").replaceAll(".", "\\.")}|[^/]+\\.code-workspace)(/|$)`,
   "i",
 );
 
@@ -70,14 +70,14 @@ function linksIn(folder: string): string[] {
 /** Any of these may be a link to a place with an ordinary name. One command may name thousands of files. */
 function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
   const named = (root: string): string[] =>
-    [...STEERING_NAMES, ".git/hooks"]
+    [...PROTECTED_NAMES, ".git/hooks"]
       .map((name) => path.join(root, name))
       .flatMap((place) => [place, ...linksIn(place)]);
   const places = resolved.get(bounds) ?? {
     readable: bounds.readable.map(throughLinks),
-    steering: [
+    protected: [
       ...bounds.workspace.roots.flatMap(named),
-      ...bounds.steering,
+      ...bounds.protected,
       ...USER_FILES.map(userFile),
       path.dirname(userFile("permissions.json")),
     ].map(throughLinks),
@@ -92,13 +92,14 @@ function placesOf(bounds: Bounds): Omit<Bounds, "workspace"> {
  */
 export function objectionTo(file: string, use: PathUse, bounds: Bounds, named = file): string | undefined {
   const root = rootOf(bounds.workspace, file);
-  const isAmong = (kind: "readable" | "steering"): boolean =>
+  const isAmong = (kind: "readable" | "protected"): boolean =>
     placesOf(bounds)[kind].some((place) => isWithin(place, file));
   if (!root && (use === "write" || !isAmong("readable"))) return "is outside the workspace";
-  const steers =
+  const isProtected =
     root &&
     use === "write" &&
-    ([file, named].some((each) => STEERING.test(slashed(path.relative(root, each)))) || isAmong("steering"));
-  if (steers) return "steers the agent or can run code by itself";
+    ([file, named].some((each) => PROTECTED.test(slashed(path.relative(root, each)))) ||
+      isAmong("protected"));
+  if (isProtected) return "steers the agent or can run code by itself";
   return use !== "list" && [file, named].some(isLikelySecret) ? "may hold secrets" : undefined;
 }

@@ -1,5 +1,5 @@
-import { parseCommandLine } from "../workspace/command-line";
-import { type Argument, MAX_PATH, NeedsApproval, requirePath, type Scene } from "./scene";
+import { parseCommandLine } from "../workspace/processes/command-line";
+import { type Argument, MAX_PATH, NeedsApproval, requirePath, type Surroundings } from "./surroundings";
 
 /** A prefix that ends at one of these would allow any program. */
 const INTERPRETER =
@@ -72,7 +72,7 @@ function asPrefix(words: Argument[]): string {
 }
 
 /** Nothing is known of the program, so any argument but an interpreter's script may be a path that it writes. */
-export function requireHarmlessArguments(command: Argument[], name: number, scene: Scene): void {
+export function requireHarmlessArguments(command: Argument[], name: number, around: Surroundings): void {
   const script = INTERPRETER.test(command[name]?.value ?? "") ? name + 1 : undefined;
   for (const [index, { value, kind }] of command.entries()) {
     if (kind === "opaque") throw new NeedsApproval("An argument is only known when it runs.");
@@ -80,6 +80,6 @@ export function requireHarmlessArguments(command: Argument[], name: number, scen
     // `--out=FILE`, `-oFILE`, `@FILE` and `HEAD:FILE`, but not a URL.
     const readings = new Set([value, value.replace(/^-\w/, ""), ...value.split(/[=@]|:(?!\/\/)/)]);
     for (const given of readings)
-      if (given.length <= MAX_PATH) requirePath(scene, given, index === script ? "read" : "write");
+      if (given.length <= MAX_PATH) requirePath(around, given, index === script ? "read" : "write");
   }
 }

@@ -5,6 +5,7 @@ import { rootOf, throughLinks } from "../workspace/workspace";
 import { type Arguments, certain, parseFlags, splitScript, unknownFlag } from "./flags";
 import { judgeGit } from "./git";
 import type { PathUse } from "./paths";
+import { judgeGrep, judgeRipgrep } from "./searchers";
 import {
   type Argument,
   beyondPrefixes,
@@ -14,35 +15,37 @@ import {
   preview,
   requirePath,
   requireTree,
-  type Scene,
+  type Surroundings,
   TOO_MUCH,
-} from "./scene";
-import { judgeGrep, judgeRipgrep } from "./searchers";
+} from "./surroundings";
 import { isPosix, judgeWindowsBuiltin } from "./windows";
 
 /** Throws unless the program, with these arguments, only reads what needs no approval. */
-type Judge = (args: Argument[], scene: Scene) => void | Promise<void>;
+type Judge = (args: Argument[], around: Surroundings) => void | Promise<void>;
 
 const NOT_THIS_WAY = "With these arguments it is not known to be read-only.";
 
 /** GNU programs take flags after an operand and BSD ones do not, so both readings must pass. */
-function withFlags(allowed: string, check: (parsed: Arguments, scene: Scene) => void | Promise<void>): Judge {
-  return async (args, scene) => {
-    for (const permutes of [true, false]) await check(parseFlags(args, allowed, permutes), scene);
+function withFlags(
+  allowed: string,
+  check: (parsed: Arguments, around: Surroundings) => void | Promise<void>,
+): Judge {
+  return async (args, around) => {
+    for (const permutes of [true, false]) await check(parseFlags(args, allowed, permutes), around);
   };
 }
 
 function onPaths(use: PathUse, allowed: string, maxOperands = Infinity): Judge {
-  return withFlags(allowed, ({ operands }, scene) => {
+  return withFlags(allowed, ({ operands }, around) => {
     if (operands.length > maxOperands) throw new NotReadOnly(NOT_THIS_WAY);
-    for (const { value } of operands) requirePath(scene, value, use);
+    for (const { value } of operands) requirePath(around, value, use);
   });
 }
 
 function onScript(allowed: string, givenBy: string, isPlain: (script: string) => boolean): Judge {
-  return withFlags(allowed, (parsed, scene) => {
+  return withFlags(allowed, (parsed, around) => {
     const { scripts, files } = splitScript(parsed, givenBy);
-    for (const file of files) requirePath(scene, file, "read");
+    for (const file of files) requirePath(around, file, "read");
     if (!scripts.every((script) => script.length <= 2000 && isPlain(script)))
       throw new NotReadOnly("Its script is not known to be read-only.");
   });
@@ -79,18 +82,18 @@ const FIND_TESTS =
 /** What `find -exec` and `xargs` may run: more operands only make these read more files. */
 const FILE_READERS = ["cat", "du", "file", "grep", "head", "ls", "stat", "tail", "wc"];
 
-async function judgeFind(args: Argument[], scene: Scene): Promise<void> {
+async function judgeFind(args: Argument[], around: Surroundings): Promise<void> {
   const firstTest = args.findIndex(({ value }) => /^(-|[()!]$)/.test(value));
   const starts = firstTest === -1 ? args : args.slice(0, firstTest);
   for (const start of starts)
-    requirePath(scene, start.kind === "listed" ? start.value : certain(start), "list");
+    requirePath(around, start.kind === "listed" ? start.value : certain(start), "list");
   const rest = args.slice(starts.length).map(certain);
   const listing = starts.map(({ value }) => value);
   let command: string[] | undefined;
   let prints = false;
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     prints ||= FIND_PRINTS.test(word);
-    if (word === "-newer") requirePath(scene, rest[0] ?? "", "list");
+    if (word === "-newer") requirePath(around, rest[0] ?? "", "list");
     if (FIND_TESTS.test(word) || word === "-newer") listing.push(word, ...rest.splice(0, 1));
     else if (FIND_SWITCHES.test(word) || FIND_PRINTS.test(word)) listing.push(word);
     else if (word === "-exec") {
@@ -103,26 +106,26 @@ async function judgeFind(args: Argument[], scene: Scene): Promise<void> {
     } else throw unknownFlag(word);
   }
   if (!command) return;
-  await judgeOnNames(command, async () => (await preview(scene, "find", listing)).split("\0"), scene);
+  await judgeOnNames(command, async () => (await preview(around, "find", listing)).split("\0"), around);
 }
 
 async function judgeOnNames(
   [name = "", ...args]: string[],
   names: () => Promise<string[]>,
-  scene: Scene,
+  around: Surroundings,
 ): Promise<void> {
   if (!FILE_READERS.includes(name)) throw new NotReadOnly(`It runs ${quote(name)} on files that it finds.`);
   const listed = (await names()).filter(Boolean).map((value): Argument => ({ value, kind: "listed" }));
   if (listed.length > MAX_ARGUMENTS) throw new NeedsApproval(TOO_MUCH);
   const fixed = args.map((value) => ({ value }));
   // A filter may leave no name, and `grep -r` then reads the whole folder.
-  for (const added of [listed, []]) await judgeProgram(name, [...fixed, ...added], scene);
+  for (const added of [listed, []]) await judgeProgram(name, [...fixed, ...added], around);
 }
 
 /** `input` gives what the command before it in a pipe prints, where that can be known. */
 export async function judgeXargs(
   args: Argument[],
-  scene: Scene,
+  around: Surroundings,
   input?: () => Promise<string>,
 ): Promise<void> {
   const { flags, operands } = parseFlags(args, "-r -0 -n= --no-run-if-empty --null", false);
@@ -134,14 +137,14 @@ export async function judgeXargs(
       throw new NeedsApproval("A name in its input is not plain.");
     return text.split(byNul ? "\0" : /[ \n]/);
   }
-  await judgeOnNames(operands.map(certain), names, scene);
+  await judgeOnNames(operands.map(certain), names, around);
 }
 
 /** Other operators make some shells evaluate an operand as arithmetic, which can run commands. */
-function judgeTest(args: Argument[], scene: Scene): void {
+function judgeTest(args: Argument[], around: Surroundings): void {
   const [first, second, third, ...more] = args[0]?.value === "!" ? args.slice(1) : args;
   if (!third && /^-[zn]$/.test(certain(first)) && second?.kind !== "listed") return;
-  if (!third && /^-[defhLrswx]$/.test(certain(first))) return requirePath(scene, certain(second), "list");
+  if (!third && /^-[defhLrswx]$/.test(certain(first))) return requirePath(around, certain(second), "list");
   const isComparison = /^(=|==|!=)$/.test(certain(second)) && more.length === 0;
   if (!isComparison || [first, third].some((each) => each?.kind === "listed"))
     throw new NotReadOnly(NOT_THIS_WAY);
@@ -149,8 +152,8 @@ function judgeTest(args: Argument[], scene: Scene): void {
 
 const judgeDiff = withFlags(
   "-BNabiqrsuwy -U= --brief --color? --recursive --unified?",
-  async ({ operands }, scene) => {
-    for (const { value } of operands) await requireTree(scene, value, { followsLinks: true });
+  async ({ operands }, around) => {
+    for (const { value } of operands) await requireTree(around, value, { followsLinks: true });
   },
 );
 
@@ -158,7 +161,7 @@ const ENDS = "-0qv -cn= --bytes= --lines= --quiet";
 const PROGRAMS = new Map<string, Judge>(
   Object.entries({
     ":": harmless,
-    "[": (args, scene) => judgeTest(args.slice(0, -1), scene),
+    "[": (args, around) => judgeTest(args.slice(0, -1), around),
     awk: onScript("-Fv=", "", (script) => !AWK_REACHES_OUT.test(script)),
     basename: harmless,
     cat: onPaths("read", "-AETbenstv --number"),
@@ -172,7 +175,7 @@ const PROGRAMS = new Map<string, Judge>(
       if (!args.every((each) => /^(-u$|-I\w*$|\+)/.test(certain(each)))) throw new NotReadOnly(NOT_THIS_WAY);
     },
     df: onPaths("list", "-PThik"),
-    diff: (args, scene) => beyondPrefixes(() => judgeDiff(args, scene)),
+    diff: (args, around) => beyondPrefixes(() => judgeDiff(args, around)),
     dirname: harmless,
     du: onPaths("list", "-achkmsx -d= --apparent-size --exclude= --max-depth= --summarize"),
     echo: harmless,
@@ -181,7 +184,7 @@ const PROGRAMS = new Map<string, Judge>(
     false: harmless,
     fgrep: judgeGrep,
     file: onPaths("read", "-bi --brief --mime --mime-encoding --mime-type"),
-    find: (args, scene) => beyondPrefixes(() => judgeFind(args, scene)),
+    find: (args, around) => beyondPrefixes(() => judgeFind(args, around)),
     git: judgeGit,
     grep: judgeGrep,
     head: onPaths("read", ENDS),
@@ -202,7 +205,7 @@ const PROGRAMS = new Map<string, Judge>(
     od: onPaths("read", "-abcvx -ANjt="),
     paste: onPaths("read", "-s -d="),
     // With `-v` or `%n` it sets a variable, and zsh evaluates the argument of `%d`.
-    printf: (args, scene) => shaped(/^(?!-)([^%\\]|\\[nt\\]|%%|%-?\d*s)* $/)(args.slice(0, 1), scene),
+    printf: (args, around) => shaped(/^(?!-)([^%\\]|\\[nt\\]|%%|%-?\d*s)* $/)(args.slice(0, 1), around),
     pwd: shaped(/^(-[LP] )?$/),
     readlink: onPaths("list", "-ef"),
     realpath: onPaths("list", ""),
@@ -220,10 +223,10 @@ const PROGRAMS = new Map<string, Judge>(
     tail: onPaths("read", ENDS),
     test: judgeTest,
     tr: harmless,
-    tree: (args, scene) => {
+    tree: (args, around) => {
       // It takes a flag's value from the next word, and what is attached for more flags.
       if (args.some(({ value }) => /^-\w*[ILP]./.test(value))) throw new NotReadOnly(NOT_THIS_WAY);
-      return onPaths("list", "-Fadfhis -ILP= --dirsfirst --gitignore --noreport --prune")(args, scene);
+      return onPaths("list", "-Fadfhis -ILP= --dirsfirst --gitignore --noreport --prune")(args, around);
     },
     true: harmless,
     type: shaped(/^(-a )?(\w[\w.+-]* )+$/),
@@ -237,16 +240,16 @@ const PROGRAMS = new Map<string, Judge>(
   } satisfies Record<string, Judge>),
 );
 
-export async function judgeProgram(name: string, args: Argument[], scene: Scene): Promise<void> {
-  if (!isPosix(scene.shell) && name !== "git") return judgeWindowsBuiltin(name, args, scene);
+export async function judgeProgram(name: string, args: Argument[], around: Surroundings): Promise<void> {
+  if (!isPosix(around.shell) && name !== "git") return judgeWindowsBuiltin(name, args, around);
   const judge = PROGRAMS.get(name);
   if (!judge) throw new NotReadOnly(`${quote(name)} is not known to be read-only.`);
-  requireGenuine(name, scene);
-  await judge(args, scene);
+  requireGenuine(name, around);
+  await judge(args, around);
 }
 
 /** The workspace could supply a program of this name: through PATH, or because cmd looks in its own folder. */
-export function requireGenuine(name: string, { bounds, cwd, shell }: Scene): void {
+export function requireGenuine(name: string, { bounds, cwd, shell }: Surroundings): void {
   const folders = [...(shell === "cmd" ? ["."] : []), ...(process.env.PATH ?? "").split(path.delimiter)];
   const endings = ["", ...(isPosix(shell) ? [] : ".com .exe .bat .cmd .ps1 .vbs .js".split(" "))];
   for (const folder of folders) {

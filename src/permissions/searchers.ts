@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import { findProgram } from "../workspace/environment";
+import { findProgram } from "../workspace/processes/environment";
 import { flagsAmong, hasFlag, parseFlags, splitScript } from "./flags";
 import { isLikelySecret } from "./paths";
 import {
@@ -10,8 +10,8 @@ import {
   requirePath,
   requireReached,
   requireTree,
-  type Scene,
-} from "./scene";
+  type Surroundings,
+} from "./surroundings";
 
 /** What grep, ripgrep and `git grep` have in common. */
 export const MATCHING_FLAGS = `-FHPacilnoqvw -ABCem= --color? --count --files-with-matches --files-without-match
@@ -28,10 +28,10 @@ const RG_FLAGS = `${MATCHING_FLAGS} ${RG_FILE_FLAGS} -INSUpsx -Mr= --case-sensit
   --no-heading --no-line-number --no-messages --null --pcre2 --regexp= --replace= --smart-case --sort= --stats
   --trim --vimgrep --with-filename`;
 
-export async function judgeGrep(args: Argument[], scene: Scene): Promise<void> {
+export async function judgeGrep(args: Argument[], around: Surroundings): Promise<void> {
   const parsed = await beyondPrefixes(() => parseFlags(args, GREP_FLAGS));
   const { files } = splitScript(parsed, "-e --regexp");
-  if (!hasFlag(parsed, "-rR --recursive")) return files.forEach((file) => requirePath(scene, file, "read"));
+  if (!hasFlag(parsed, "-rR --recursive")) return files.forEach((file) => requirePath(around, file, "read"));
 
   const globs = (flag: string): string[] => flagsAmong(parsed, flag).map(({ value }) => value ?? "");
   const [included, excluded, excludedFolders] = [
@@ -47,7 +47,7 @@ export async function judgeGrep(args: Argument[], scene: Scene): Promise<void> {
         included.every((glob) => !/.\*/.test(glob) && matches(glob, name) === false)
       : excluded.some((glob) => matches(glob, name));
   for (const file of files.length > 0 ? files : ["."]) {
-    await requireTree(scene, file, {
+    await requireTree(around, file, {
       followsLinks: hasFlag(parsed, "-R"),
       skips: (name, isFolder) =>
         isFolder ? excludedFolders.some((glob) => matches(glob, name)) : skipsFile(name),
@@ -64,22 +64,22 @@ function matches(glob: string, name: string): boolean | undefined {
     : name.startsWith(start) && name.slice(start.length).endsWith(end);
 }
 
-export async function judgeRipgrep(args: Argument[], scene: Scene): Promise<void> {
+export async function judgeRipgrep(args: Argument[], around: Surroundings): Promise<void> {
   const parsed = await beyondPrefixes(() => parseFlags(args, RG_FLAGS));
   if (hasFlag(parsed, "--files"))
-    return parsed.operands.forEach(({ value }) => requirePath(scene, value, "list"));
+    return parsed.operands.forEach(({ value }) => requirePath(around, value, "list"));
   const { files } = splitScript(parsed, "-e --regexp");
-  for (const file of files) requirePath(scene, file, "read");
+  for (const file of files) requirePath(around, file, "read");
   const starts = files.length > 0 ? files : ["."];
   if (!findProgram("rg")) {
-    for (const start of starts) await requireTree(scene, start, {});
+    for (const start of starts) await requireTree(around, start, {});
     return;
   }
   const choosing = flagsAmong(parsed, RG_FILE_FLAGS).flatMap(({ words }) => words);
-  const names = await preview(scene, "rg", ["--files", "--null", ...choosing, "--", ...starts]);
+  const names = await preview(around, "rg", ["--files", "--null", ...choosing, "--", ...starts]);
   for (const name of names.split("\0")) {
-    const file = path.resolve(scene.cwd, name);
-    if (isLikelySecret(file)) requireReached(scene, locate(scene.cwd, name));
-    scene.sources.add(file);
+    const file = path.resolve(around.cwd, name);
+    if (isLikelySecret(file)) requireReached(around, locate(around.cwd, name));
+    around.sources.add(file);
   }
 }

@@ -1,7 +1,7 @@
 import { quote } from "../text/quote";
 import { unknownFlag } from "./flags";
 import type { PathUse } from "./paths";
-import { type Argument, NeedsApproval, NotReadOnly, requirePath, type Scene } from "./scene";
+import { type Argument, NeedsApproval, NotReadOnly, requirePath, type Surroundings } from "./surroundings";
 
 export function isPosix(shell: string): boolean {
   return shell === "bash" || shell === "sh" || shell === "zsh";
@@ -41,19 +41,19 @@ const BUILTINS: Record<string, [names: RegExp, use: PathUse, flags: RegExp][]> =
   ],
 };
 
-export function judgeWindowsBuiltin(name: string, args: Argument[], scene: Scene): void {
-  const [, use, flags] = BUILTINS[scene.shell]?.find(([names]) => names.test(name)) ?? [];
+export function judgeWindowsBuiltin(name: string, args: Argument[], around: Surroundings): void {
+  const [, use, flags] = BUILTINS[around.shell]?.find(([names]) => names.test(name)) ?? [];
   if (!use || !flags) throw new NotReadOnly(`${quote(name)} is not known to be read-only.`);
   for (const { value } of args) {
     if (flags.test(value)) continue;
-    if (value.startsWith("-") || (scene.shell === "cmd" && value.startsWith("/"))) throw unknownFlag(value);
-    requireWindowsPath(scene, value, use);
+    if (value.startsWith("-") || (around.shell === "cmd" && value.startsWith("/"))) throw unknownFlag(value);
+    requireWindowsPath(around, value, use);
   }
 }
 
 /** `env:` and the like are drives to PowerShell, `=` parts two names for cmd, and `CON` is a device. */
-export function requireWindowsPath(scene: Scene, given: string, use: PathUse): void {
+export function requireWindowsPath(around: Surroundings, given: string, use: PathUse): void {
   if (/[:=]|(^|\/)(con|prn|aux|com\d|lpt\d)(\.|$)/i.test(given))
     throw new NeedsApproval(`${quote(given)} may be something other than a file in the workspace.`);
-  requirePath(scene, given, use);
+  requirePath(around, given, use);
 }

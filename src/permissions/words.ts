@@ -8,12 +8,12 @@ import {
   MAX_ARGUMENTS,
   NeedsApproval,
   requirePath,
-  type Scene,
+  type Surroundings,
   TOO_MUCH,
-} from "./scene";
+} from "./surroundings";
 
 export interface Expansion {
-  scene: Scene;
+  around: Surroundings;
   /** `undefined` is a value that is safe to print but not known beforehand. */
   variables: ReadonlyMap<string, string | undefined>;
   /** Judges the commands of a substitution, and gives their output if that can be known. */
@@ -28,7 +28,7 @@ const SPLITS_OR_GLOBS = /[\s*?[\\(]/;
 
 /** The arguments that the shell would make of a word. A glob may give more names than the shell would. */
 export async function expandWord(word: Word, expansion: Expansion, splits = true): Promise<Argument[]> {
-  const { scene } = expansion;
+  const { around } = expansion;
   const unclear = (): NeedsApproval => new NeedsApproval(`${quote(word.text)} is only known when it runs.`);
   const { pos, end } = word;
   const parts = word.parts ?? [{ type: "Literal", pos, end, text: word.text, value: word.value }];
@@ -49,30 +49,30 @@ export async function expandWord(word: Word, expansion: Expansion, splits = true
     }
     switch (part.type) {
       case "Literal":
-        if (hidesExpansion(part.text, isQuoted, word.text, scene.shell)) throw unclear();
+        if (hidesExpansion(part.text, isQuoted, word.text, around.shell)) throw unclear();
         if (isQuoted || !part.text.startsWith("~")) return [part.value];
         if (part.pos !== word.pos || !/^~(\/|$)/.test(word.text)) throw unclear();
         return [homedir() + part.value.slice(1)];
       case "SingleQuoted":
         return [part.value];
       case "AnsiCQuoted":
-        if (scene.shell === "sh" || !/^\$'([^\\']|\\[nrt])*'$/.test(part.text)) throw unclear();
+        if (around.shell === "sh" || !/^\$'([^\\']|\\[nrt])*'$/.test(part.text)) throw unclear();
         return [part.value];
       case "DoubleQuoted":
         return join(part.parts, true);
       case "Glob":
         if (part.kind === "bracket" && !/^\[!?[\w.-]+\]$/.test(part.text)) throw unclear();
         // Only zsh takes `**` to any depth.
-        if (scene.shell === "zsh" && part.text.startsWith("**")) throw unclear();
+        if (around.shell === "zsh" && part.text.startsWith("**")) throw unclear();
         return [WILD + part.text + WILD];
       case "BraceExpansion":
-        if (scene.shell === "sh" || !/^\{[\w./-]+(,[\w./-]+)+\}$/.test(part.text)) throw unclear();
+        if (around.shell === "sh" || !/^\{[\w./-]+(,[\w./-]+)+\}$/.test(part.text)) throw unclear();
         return part.text.slice(1, -1).split(",");
       case "SimpleExpansion":
       case "ParameterExpansion": {
         const name = /^\$(?:(\w+|\?)|\{(\w+)\})$/.exec(part.text)?.slice(1).join("") ?? "";
         // These begin a modifier or a subscript in zsh.
-        if (scene.shell === "zsh" && /^(:[\w&]|\[)/.test(after)) throw unclear();
+        if (around.shell === "zsh" && /^(:[\w&]|\[)/.test(after)) throw unclear();
         if (name === "?") return undefined;
         if (!expansion.variables.has(name)) throw unclear();
         return asValue(expansion.variables.get(name));
@@ -107,7 +107,7 @@ export async function expandWord(word: Word, expansion: Expansion, splits = true
   if (!texts) return [{ value: "", kind: "opaque" }];
   const args: Argument[] = [];
   for (const text of texts) {
-    const names = text.includes(WILD) ? await namesMatching(text, scene) : [];
+    const names = text.includes(WILD) ? await namesMatching(text, around) : [];
     // With no match, the shell passes on the pattern as it stands. Only `*` is matched exactly here.
     const literal = text.replaceAll(WILD, "");
     if (names.length === 0) args.push({ value: literal });
@@ -131,33 +131,33 @@ function hidesExpansion(text: string, isQuoted: boolean, word: string, shell: st
   );
 }
 
-async function namesMatching(glob: string, scene: Scene): Promise<string[]> {
+async function namesMatching(glob: string, around: Surroundings): Promise<string[]> {
   let found = [""];
   const segments = glob.split("/");
   for (const [index, segment] of segments.entries()) {
     const slash = index < segments.length - 1 ? "/" : "";
     const next: string[] = [];
     for (const folder of found) {
-      const names = segment.includes(WILD) ? await entriesMatching(folder, segment, scene) : [segment];
+      const names = segment.includes(WILD) ? await entriesMatching(folder, segment, around) : [segment];
       for (const name of names) next.push(folder + name + slash);
       if (next.length > MAX_ARGUMENTS) throw new NeedsApproval(TOO_MUCH);
     }
     found = next;
   }
-  const existing = await Promise.all(found.map((name) => exists(scene, name)));
+  const existing = await Promise.all(found.map((name) => exists(around, name)));
   return found.filter((_, index) => existing[index]);
 }
 
-async function entriesMatching(folder: string, segment: string, scene: Scene): Promise<string[]> {
+async function entriesMatching(folder: string, segment: string, around: Surroundings): Promise<string[]> {
   const pieces = segment.split(WILD);
   // Each wildcard multiplies the time that a match can take.
   if (pieces.length > 20 || segment.split(`${WILD}*`).length > 4) throw new NeedsApproval(TOO_MUCH);
-  requirePath(scene, folder || ".", "list");
+  requirePath(around, folder || ".", "list");
   const sources = pieces.map((piece, index) =>
     index % 2 === 0 ? piece.replace(/\W/g, "\\$&") : piece.startsWith("*") ? ".*" : ONE_CHARACTER,
   );
   const pattern = new RegExp(`^${sources.join("")}$`, "s");
-  const names = await readdir(locate(scene.cwd, folder)).catch((): string[] => []);
+  const names = await readdir(locate(around.cwd, folder)).catch((): string[] => []);
   const visible = segment.startsWith(".")
     ? [".", "..", ...names]
     : names.filter((name) => !name.startsWith("."));
@@ -167,7 +167,7 @@ async function entriesMatching(folder: string, segment: string, scene: Scene): P
   return matching;
 }
 
-function exists({ cwd }: Scene, name: string): Promise<boolean> {
+function exists({ cwd }: Surroundings, name: string): Promise<boolean> {
   return lstat(name.startsWith("/") ? name : `${cwd}/${name}`).then(
     () => true,
     () => false,

@@ -3,7 +3,7 @@ import * as path from "node:path";
 import { shortHash } from "../text/hash";
 import type { CheckRun } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
-import { parseCommandLine, type SimpleCommand } from "../workspace/command-line";
+import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
 import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
 import { compilePattern } from "./pattern";
 import { isInstall, isUsualCheck } from "./runners";

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { ToolCall } from "../transcript/events";
 import type { CounterRule } from "../transcript/readings";
-import { parseCommandLine, type SimpleCommand } from "../workspace/command-line";
+import { traitsOf } from "../transcript/tool-traits";
+import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
 import { matchGroups } from "./pattern";
 
 export interface CountedCall {
@@ -50,7 +51,7 @@ export function hitsOf(rule: Coverage, { tool, input }: CountedCall): Hit[] {
     return rule.by ? asText(groups[rule.by] ?? fields[rule.by]) : "";
   };
   const pattern = rule.match.command;
-  if (tool !== "run_command" || pattern === undefined) {
+  if (!traitsOf(tool).runsShell || pattern === undefined) {
     const key = keyFor(input);
     return key === undefined ? [] : [{ key, exact: true }];
   }

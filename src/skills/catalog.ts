@@ -1,5 +1,4 @@
-import { sum } from "../text/counts";
-import { plural } from "../text/plural";
+import { plural, sum } from "../text/counts";
 import { quoteWhole } from "../text/quote";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import { MAX_DESCRIPTION_LENGTH, type Skill } from "./skill";

@@ -14,7 +14,7 @@ export interface Slip {
   fatal?: boolean;
 }
 
-export interface Entry {
+export interface HeaderField {
   key: string;
   value: string;
   keyAt: Span;
@@ -55,7 +55,7 @@ export function readWhole(header: string, slips: Slip[]): Map<string, string> | 
 }
 
 /** People write `description: Use for: issue #12`, which YAML rejects or cuts short. They mean all of it. */
-export function readValue(header: string, entry: Entry, slips: Slip[]): string {
+export function readValue(header: string, entry: HeaderField, slips: Slip[]): string {
   const { key, keyAt, valueAt: at } = entry;
   // A fix replaces a name or a switch, and must leave the comment after it.
   const comment = /^(?:"[^"\n]*" *|'[^'\n]*' *|(?!["']).*?)((?:^|[ \t])#.*)$/.exec(header.slice(...at))?.[1];

@@ -1,15 +1,15 @@
 // Splits the front matter into its entries. Offsets are into the text between the two lines of dashes.
 
-import { type Entry, isProse, readValue, readWhole, type Slip } from "./header-values";
+import { type HeaderField, isProse, readValue, readWhole, type Slip } from "./header-values";
 import { keyOf, keyWithoutColon, type TypedKey } from "./keys";
 
 /** Reads each entry by itself, so that a slip in one loses no other. */
-export function parseHeader(source: string): { entries: Entry[]; slips: Slip[] } {
+export function parseHeader(source: string): { entries: HeaderField[]; slips: Slip[] } {
   const slips: Slip[] = [];
   const header = withPlainSpaces(source, slips);
   const whole = /^\s*\{|[\s[,]&\S/.test(header) ? readWhole(header, slips) : undefined;
   if (whole && header.trimStart().startsWith("{")) {
-    const at: Entry["keyAt"] = [header.indexOf("{"), header.length];
+    const at: HeaderField["keyAt"] = [header.indexOf("{"), header.length];
     return { entries: [...whole].map(([key, value]) => ({ key, value, keyAt: at, valueAt: at })), slips };
   }
   const entries = splitEntries(header, slips);
@@ -39,10 +39,10 @@ function withPlainSpaces(header: string, slips: Slip[]): string {
   );
 }
 
-function splitEntries(header: string, slips: Slip[]): Entry[] {
-  const entries: Entry[] = [];
+function splitEntries(header: string, slips: Slip[]): HeaderField[] {
+  const entries: HeaderField[] = [];
   let margin: number | undefined;
-  let open: Entry | undefined;
+  let open: HeaderField | undefined;
   let afterBlank = false;
   for (const { 0: untrimmed, index: start } of header.matchAll(/(?<=^|\n)[^\n]*/g)) {
     const line = untrimmed.trimEnd();
@@ -75,7 +75,7 @@ function splitEntries(header: string, slips: Slip[]): Entry[] {
       margin ??= indent;
       if (indent !== margin || key.fault) slips.push(keySlip(key, line, margin, start));
       const valueStart = end - line.slice(key.end).trimStart().length;
-      const keyAt: Entry["keyAt"] = [start + indent, start + indent + key.length];
+      const keyAt: HeaderField["keyAt"] = [start + indent, start + indent + key.length];
       entries.push((open = { key: key.name, value: "", keyAt, valueAt: [valueStart, end] }));
     } else if (open && (!isOuter || isItem || (mayWrap && !isPair))) {
       open.valueAt = [soFar ? open.valueAt[0] : start + indent, end];

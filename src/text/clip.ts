@@ -16,3 +16,8 @@ export function clip(text: string, maxLength: number): string {
 export function wholeCharacters(part: string): string {
   return part.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
 }
+
+/** By whole characters. With it, what fits the start of a text can fit its end. */
+export function backwards(text: string): string {
+  return Array.from(text).reverse().join("");
+}

@@ -1,5 +1,3 @@
-import { visible } from "./visible";
-
 const UNSAFE = /[<＜﹤‹〈〈⟨\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 /** Printable ASCII but for `"`, `<` and the backslash: most names, which need no escaping. */
 const PLAIN = /^[ !#-;=-[\]-~]*$/;
@@ -50,4 +48,12 @@ function escape(character: string): string {
 function take(pieces: string[], room: number): string[] {
   const end = pieces.findIndex((piece) => (room -= piece.length) < 0);
   return end === -1 ? pieces : pieces.slice(0, end);
+}
+
+/** Shows the characters that could hide or reorder what a person is asked to approve, or drive a terminal. */
+export function visible(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }

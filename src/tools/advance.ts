@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { advancePhase, phaseToEnd } from "../planning/phases";
 import { currentPhase, openTodos } from "../planning/plan";
-import { plural } from "../text/plural";
+import { plural } from "../text/counts";
 import { quote } from "../text/quote";
 import { defineTool, ToolError } from "./tool";
 import { runVerify } from "./verify";

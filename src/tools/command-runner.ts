@@ -3,12 +3,12 @@ import { checkTitle, findChecks, type FoundCheck, type LineChecks, resultOf } fr
 import { quoteWhole } from "../text/quote";
 import { estimateTokens } from "../text/tokens";
 import { checkKey, type CheckRun } from "../transcript/facts";
-import type { CommandSpan, Job, StartedCommand } from "../workspace/jobs";
-import type { LiveCommand } from "../workspace/live-commands";
-import { createOutputBuffer } from "../workspace/output";
+import { createOutputBuffer } from "../workspace/output/output";
+import type { CommandSpan, Job, StartedCommand } from "../workspace/processes/jobs";
+import type { LiveCommand } from "../workspace/processes/live-commands";
+import { whyUnfit } from "../workspace/processes/shell";
+import { startShell } from "../workspace/processes/shell-process";
 import { FILE_CLOCK_LAG_MS } from "../workspace/scan";
-import { whyUnfit } from "../workspace/shell";
-import { startShell } from "../workspace/shell-process";
 import { displayPath } from "../workspace/workspace";
 import { type ToolContext, ToolError } from "./tool";
 import { within } from "./within";

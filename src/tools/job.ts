@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { stopJob } from "../workspace/jobs";
+import { stopJob } from "../workspace/processes/jobs";
 import { roomForOutput, SURVIVORS, watching } from "./command-runner";
 import { MAX_WAIT_S } from "./run-command";
 import { defineTool, ToolError } from "./tool";

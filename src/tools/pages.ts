@@ -1,4 +1,4 @@
-import { plural } from "../text/plural";
+import { plural } from "../text/counts";
 import { fitTokens } from "../text/tokens";
 import { REACH } from "../transcript/private-keys";
 import { decodePart, encodeText } from "../workspace/encoding";

@@ -1,5 +1,5 @@
+import { sharedEnds } from "../text/differences";
 import { quote } from "../text/quote";
-import { sharedEnds } from "../text/shared-ends";
 import { REDACTED } from "../transcript/log";
 import type { Keys } from "../transcript/secrets";
 import { loadText, type Target, type TextFile } from "./file-access";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { writePhases } from "../planning/phases";
 import { currentPhase, MAX_PHASES } from "../planning/plan";
 import { MAX_TITLE } from "../planning/todos";
-import { plural } from "../text/plural";
+import { plural } from "../text/counts";
 import { quote } from "../text/quote";
 import { defineTool } from "./tool";
 import { idField, requireMeaningful, verifyField } from "./verify";

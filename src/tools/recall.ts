@@ -3,7 +3,7 @@ import { recordText } from "../context/record-text";
 import type { ChatRecord, Records } from "../context/records";
 import { patternOf, searchableTexts, searchRecords, termsOf } from "../context/search";
 import { oneLine, wholeCharacters } from "../text/clip";
-import { plural } from "../text/plural";
+import { plural } from "../text/counts";
 import { restoreTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import { defineTool, ToolError } from "./tool";

@@ -1,4 +1,4 @@
-import { sharedEnds } from "../text/shared-ends";
+import { sharedEnds } from "../text/differences";
 
 export const DIFF_TIMEOUT_MS = 1000;
 

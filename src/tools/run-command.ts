@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { lastingOf } from "../rules/lasting";
 import { quote } from "../text/quote";
-import type { Facts } from "../transcript/facts";
 import { isFolder } from "../workspace/files";
 import { prepareCommand, roomForOutput, runInBackground, runToEnd } from "./command-runner";
 import { targetOf } from "./file-access";
@@ -8,18 +8,6 @@ import { defineTool, ToolError } from "./tool";
 
 const DEFAULT_TIMEOUT_S = 120;
 export const MAX_WAIT_S = 3600;
-
-const status = (codes: string): string =>
-  `(http\\S*|status|error|code|returned|response)\\W{1,3}(${codes})\\b`;
-const PASSING = new RegExp(
-  `${status("408|429|502|503|504")}|timed? ?out|too many requests|rate.?limit|service unavailable|temporar(y|ily)|try again|` +
-    "ECONNRESET|EAI_AGAIN|EBUSY|connection reset|is locked|\\.lock'?: file exists|(get|acquire|obtain|waiting for) (the |a )?(file )?lock|lock (is )?held",
-  "i",
-);
-const PERMANENT = new RegExp(
-  `${status("401|403|404|410")}|\\b(E404|410 gone|403 forbidden|ENOENT|EACCES|EPERM)\\b|not found|is not recognized as|no such file|does not exist|permission denied|not permitted`,
-  "i",
-);
 
 const NOT_FOUND = "The program was not found. Check its name and path, or use another.";
 const FIXES: Record<number, string> = {
@@ -72,12 +60,3 @@ export const runCommandTool = defineTool({
     throw new ToolError("command_failed", output || "[No output.]", FIXES[exit]);
   },
 });
-
-/** The last line that names a kind of failure decides, since that is the one the command gave up on. */
-export function lastingOf(output: string): Facts["lasting"] {
-  for (const line of output.slice(-2000).split("\n").reverse()) {
-    if (PASSING.test(line)) return "passing";
-    if (PERMANENT.test(line)) return "permanent";
-  }
-  return undefined;
-}

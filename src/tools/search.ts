@@ -10,7 +10,7 @@ import { loadContent } from "../workspace/content";
 import { decodeText } from "../workspace/encoding";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { encodingOf, textPieces } from "../workspace/large-file";
-import { createKeyHider } from "../workspace/output-keys";
+import { createKeyHider } from "../workspace/output/keys";
 import { displayPath, type Workspace } from "../workspace/workspace";
 import { bytePattern } from "./byte-pattern";
 import { binaryFile, loadText, notFound, statFile, type Target, targetOf } from "./file-access";

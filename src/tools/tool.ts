@@ -1,14 +1,18 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Records } from "../context/records";
 import type { SkillShelf } from "../skills/shelf";
+import { quote } from "../text/quote";
+import { restoreTags } from "../text/tags";
 import type { Access } from "../transcript/access";
-import type { Image } from "../transcript/events";
+import type { Image, ToolCall, ToolSpec } from "../transcript/events";
 import type { Facts, Failure, Plan } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
 import type { Keys } from "../transcript/secrets";
-import type { Shell } from "../workspace/shell";
+import type { OutputFile } from "../workspace/output/files";
+import type { CommandSpan, Job } from "../workspace/processes/jobs";
+import type { LiveCommands } from "../workspace/processes/live-commands";
+import type { Shell } from "../workspace/processes/shell";
 import type { Workspace } from "../workspace/workspace";
-import type { Processes } from "./processes";
 
 /** A failure that the model can act on. It reaches the model as text, with no stack trace. */
 export class ToolError extends Error {
@@ -54,23 +58,84 @@ export interface ToolContext {
   /** The most that the result's text may cost, by `estimateTokens`. */
   maxTokens: number;
   seesImages: boolean;
-  /** Those that the next request will carry. */
+  /** The images that are in the model's view, with those of this round. */
   images(): Image[];
   records: Records;
   /** A part of a secret cannot be recognised, so text is redacted before it is cut or matched. */
   keys: Keys;
 }
 
-export interface Tool<Input = unknown> {
+export interface Tool {
+  /** What the model is told about it. */
+  spec: ToolSpec;
+  /** `none`: it only changes the chat's own state, and asks `permit` for anything more. */
+  effect: "none" | "read" | "write" | "run";
+  /** The input is as the model sent it. */
+  run(input: ToolCall["input"], context: ToolContext): Promise<string>;
+}
+
+interface Definition<Input> extends Pick<Tool, "effect"> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
-  /** `none`: it only changes the chat's own state, and asks `permit` for anything more. */
-  effect: "none" | "read" | "write" | "run";
   run(input: Input, context: ToolContext): Promise<string>;
 }
 
-/** Infers the executor's input from the schema. */
-export function defineTool<Input>(tool: Tool<Input>): Tool {
-  return tool;
+// Bounds are enforced when a call arrives. Sent with every request, they would only cost tokens, and
+// some servers turn them into enormous grammars.
+const UNSENT = /^(\$schema|(min|max)(Length|Items|imum)|exclusiveMinimum|additionalProperties)$/;
+
+/** One of Tally's own tools. Its schema gives both what the model is told and the check of each call. */
+export function defineTool<Input>(definition: Definition<Input>): Tool {
+  const { name, description, input, effect } = definition;
+  const json = JSON.stringify(z.toJSONSchema(input), (key, value: unknown) =>
+    UNSENT.test(key) ? undefined : value,
+  );
+  const spec = { name, description, input_schema: JSON.parse(json) as ToolSpec["input_schema"] };
+  return {
+    spec,
+    effect,
+    async run(given, context) {
+      const checked = checkInput(spec, input, given);
+      // Such a tool asks for nothing itself, and a counter may still limit it.
+      if (effect === "none") await context.permit({ effect: "count" });
+      return definition.run(checked, context);
+    },
+  };
+}
+
+export function fieldsOf({ input_schema }: ToolSpec): string[] {
+  return Object.keys(input_schema.properties as object);
+}
+
+function checkInput<Input>(spec: ToolSpec, schema: z.ZodType<Input>, given: ToolCall["input"]): Input {
+  // Many models write null for a field that they mean to leave out.
+  const tidy = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? restoreTags(value) : (value ?? undefined);
+  const fields = fieldsOf(spec);
+  const parsed = schema.safeParse(JSON.parse(JSON.stringify(given, tidy)), { jitless: true });
+  // Ignoring a field such as `workdir` would run the call somewhere that the model did not mean.
+  const strays = Object.keys(given).filter((field) => !fields.includes(field));
+  if (parsed.success && strays.length === 0) return parsed.data;
+  const problems = [
+    ...strays.map((field) => `${quote(field)}: no such field`),
+    ...(parsed.error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`),
+  ];
+  throw new ToolError(
+    "invalid_input",
+    problems.slice(0, 5).join("\n"),
+    `${spec.name} takes ${fields.join(", ")}.`,
+  );
+}
+
+/** What outlives a call. */
+export interface Processes {
+  jobs: Map<number, Job>;
+  spans: CommandSpan[];
+  live: LiveCommands;
+  keys: Keys;
+  newOutputFile: () => OutputFile;
+  nextJobId(): number;
+  environment(): NodeJS.ProcessEnv;
+  onJobEnd(end: { id: number; exit?: number; checks: NonNullable<Facts["checks"]> }): void;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { VerifyResult } from "../planning/items";
 import { quote, quoteWhole } from "../text/quote";
-import { parseCommandLine } from "../workspace/command-line";
+import { parseCommandLine } from "../workspace/processes/command-line";
 import { asCheck, prepareCommand, roomForOutput, runToEnd } from "./command-runner";
 import { type ToolContext, ToolError } from "./tool";
 

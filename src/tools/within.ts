@@ -6,7 +6,7 @@ export function within<Value>(
 ): Promise<Value | undefined> {
   let giveUp = (): void => undefined;
   const givenUp = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
-  const timer = setTimeout(giveUp, signal?.aborted ? 0 : ms);
+  const timer = signal?.aborted || ms < Infinity ? setTimeout(giveUp, signal?.aborted ? 0 : ms) : undefined;
   signal?.addEventListener("abort", giveUp);
   return Promise.race([work, givenUp]).finally(() => {
     clearTimeout(timer);

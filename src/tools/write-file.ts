@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Records } from "../context/records";
 import { quote } from "../text/quote";
-import { attachmentsOf } from "../transcript/user-messages";
+import { attachmentsOf } from "../transcript/messages";
+import { traitsOf } from "../transcript/tool-traits";
 import { requireNoElision, requireNoLargeCut } from "./elision";
 import { targetOf, type TextFile } from "./file-access";
 import { loadShown } from "./placeholders";
@@ -71,6 +72,6 @@ function isNewsInThisReply(path: string, records: Records): boolean {
     .findLast(({ seen }) => seen?.path === path);
   return own.some(({ tool, facts }, index) => {
     const known = (own[index - 1]?.facts ?? earlier)?.seen;
-    return tool === "read_file" && known !== undefined && known.hash !== facts.seen?.hash;
+    return traitsOf(tool).file === "reads" && known !== undefined && known.hash !== facts.seen?.hash;
   });
 }

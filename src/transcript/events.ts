@@ -6,7 +6,7 @@ import { readingSchema } from "./readings";
 import { reviewFields, rewindFields, snapshotFields } from "./undo";
 import { pinnedSchema, viewSchema } from "./view";
 
-export const FORMAT_VERSION = 3;
+export const FORMAT_VERSION = 4;
 
 const jsonObject = z.record(z.string(), z.unknown());
 
@@ -125,8 +125,9 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("status", {
     turn: z.number(),
     text: z.string(),
-    /** The version of the block's wording, which tells the auditor how to read it. */
-    wording: z.number(),
+    /** Each line's values, and the version of the rules that they were counted by. Formats before 4 have neither. */
+    values: z.array(jsonObject).optional(),
+    counting: z.number().optional(),
     /** Lines that failed their recount and went out as `unknown`. */
     withheld: z.array(z.object({ key: z.string(), computed: z.string(), recounted: z.string() })),
   }),

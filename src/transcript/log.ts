@@ -3,8 +3,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { type ChatEvent, eventSchema, FORMAT_VERSION, type NewEvent } from "./events";
 import { lockTranscript } from "./lock";
-import { DamagedTranscriptError, describeDamage, parseTranscript, TranscriptError } from "./read";
-import { sealOf } from "./seal";
+import { DamagedTranscriptError, describeDamage, parseTranscript, sealOf, TranscriptError } from "./read";
 
 export const REDACTED = "[key hidden by Tally]";
 /** Shorter keys are placeholders such as "ollama", and hiding them would garble ordinary text. */

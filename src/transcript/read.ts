@@ -1,7 +1,7 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { type ChatEvent, eventSchema, FORMAT_VERSION } from "./events";
-import { sealOf } from "./seal";
 
 export class TranscriptError extends Error {}
 
@@ -24,7 +24,7 @@ export interface Damage {
 
 export interface ParsedTranscript {
   events: ChatEvent[];
-  /** The length of the part that a writer or a later read can build on: none, in a newer format. */
+  /** The length of the part that a writer or a later read can build on. */
   validBytes: number;
   damage?: Damage;
 }
@@ -33,30 +33,6 @@ const HEADER_START = '{"type":"chat"';
 
 /** Reads up to `limit` events, as far as they are valid. `firstSeq` is the number that came before `bytes`. */
 export function parseTranscript(bytes: Buffer, firstSeq = 0, limit = Infinity): ParsedTranscript {
-  const version = versionOf(bytes);
-  if (version <= FORMAT_VERSION) return parseLines(bytes, firstSeq, limit);
-  const { events, damage } = parseLines(bytes, 0, firstSeq + limit);
-  const rest = damage ? `; nothing from line ${damage.line} on is understood` : "";
-  return {
-    events: events.slice(firstSeq),
-    validBytes: 0,
-    damage: { kind: "newer", line: 1, cause: `format version ${version} needs a newer Tally${rest}` },
-  };
-}
-
-/** 0 unless `bytes` begin with a header. */
-function versionOf(bytes: Buffer): number {
-  const lineEnd = bytes.indexOf(0x0a, bytes.indexOf("{"));
-  const first = bytes.toString("utf8", 0, lineEnd === -1 ? bytes.length : lineEnd).trim();
-  try {
-    const { type, seq, version } = JSON.parse(first) as Record<string, unknown>;
-    return type === "chat" && !seq && typeof version === "number" ? version : 0;
-  } catch {
-    return 0;
-  }
-}
-
-function parseLines(bytes: Buffer, firstSeq: number, limit: number): ParsedTranscript {
   const events: ChatEvent[] = [];
   let start = 0;
   for (let line = firstSeq + 1; start < bytes.length && events.length < limit; line++) {
@@ -66,10 +42,6 @@ function parseLines(bytes: Buffer, firstSeq: number, limit: number): ParsedTrans
     if (text !== "") {
       const parsed = parseLine(text, firstSeq + events.length, newline === -1);
       if ("cause" in parsed) return { events, validBytes: start, damage: { ...parsed, line } };
-      if (parsed.type === "chat" && parsed.seq > 0 && parsed.version > FORMAT_VERSION) {
-        const cause = `from here on, format version ${parsed.version} needs a newer Tally`;
-        return { events, validBytes: start, damage: { kind: "newer", line, cause } };
-      }
       if (parsed.type === "task_end" && parsed.seal && parsed.seal !== (sealOf(events) ?? parsed.seal)) {
         const cause = "hash mismatch: a message of the turn that ends here was edited";
         return { events, validBytes: start, damage: { kind: "invalid", line, cause } };
@@ -102,7 +74,10 @@ function parseLine(text: string, seq: number, lacksLineEnd: boolean): ChatEvent 
       ? { kind: "torn", cause: "the last line is cut short" }
       : { kind: "invalid", cause: "the line is not valid JSON" };
   }
-  if (seq === 0 && (value as { type?: unknown } | null)?.type !== "chat") return FOREIGN;
+  const { type, version } = (value ?? {}) as Record<string, unknown>;
+  if (seq === 0 && type !== "chat") return FOREIGN;
+  if (type === "chat" && typeof version === "number" && version > FORMAT_VERSION)
+    return { kind: "newer", cause: `format version ${version} needs a newer Tally` };
   // Compiling the schema pays only on a long file.
   const schema = seq < LONG_FILE_EVENTS ? eventSchema : (compiledSchema ??= z.compile(eventSchema));
   const issue = z.validate(schema, value) ? undefined : eventSchema.safeParse(value).error?.issues[0];
@@ -125,4 +100,17 @@ export function readTranscript(file: string): ParsedTranscript {
   } catch (error) {
     throw new TranscriptError(`Cannot read the transcript ${file} (${(error as Error).message}).`);
   }
+}
+
+const MESSAGES: ChatEvent["type"][] = ["user", "steer", "reply", "tool_result", "notice"];
+
+/**
+ * A hash of the messages since the last request, which no request's own hash covers yet.
+ * Returns nothing if `events` does not reach back to a request or to the end of a task.
+ */
+export function sealOf(events: readonly ChatEvent[]): string | undefined {
+  const start = events.findLastIndex(({ type }) => type === "request" || type === "task_end");
+  if (start === -1) return undefined;
+  const messages = events.slice(start).filter(({ type }) => MESSAGES.includes(type));
+  return createHash("sha256").update(JSON.stringify(messages)).digest("hex");
 }

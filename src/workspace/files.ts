@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import {
   closeSync,
@@ -13,8 +12,8 @@ import {
 } from "node:fs";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
-import { promisify } from "node:util";
 import { decodeText } from "./encoding";
+import { outputOf } from "./processes/launch";
 
 /** The largest file that is loaded whole, to be edited, searched or paged by lines. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -112,7 +111,10 @@ async function copyAttributes(from: string, to: string, old: Stats): Promise<boo
   const flags = ATTRIBUTE_FLAGS[process.platform];
   const copied =
     flags &&
-    (await promisify(execFile)("/bin/cp", [...flags, "--", from, to], { env: {} }).catch(() => undefined));
+    (await outputOf("/bin/cp", [...flags, "--", from, to], { env: {} }).then(
+      () => true,
+      () => false,
+    ));
   // cp does not fail for an owner that it may not set.
   const { uid, gid } = await fs.stat(to);
   if (copied && uid === old.uid && gid === old.gid) return true;

@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
 import { devNull } from "node:os";
-import { promisify } from "node:util";
-import { childEnvironment, findProgram } from "./environment";
+import { childEnvironment, findProgram } from "./processes/environment";
+import { outputOf } from "./processes/launch";
 import { repositoryOf } from "./walk";
 
 export interface GitStatus {
@@ -62,14 +61,11 @@ async function git(
     env[variable] = value;
     overrides.push(`--config-env=${name}=${variable}`);
   }
-  const { stdout } = await promisify(execFile)(program, [...overrides, ...args], {
+  return outputOf(program, [...overrides, ...args], {
     cwd,
     env,
     signal,
     timeout: GIT_TIMEOUT_MS,
     killSignal: "SIGKILL",
-    maxBuffer: 64 * 1024 * 1024,
-    windowsHide: true,
   });
-  return stdout;
 }

@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import * as path from "node:path";
-import { findProgram } from "./environment";
+import { findProgram } from "./processes/environment";
+import { runProgram } from "./processes/launch";
 import { NEVER_LISTED, rulesAbove } from "./walk";
 import { rootOf, throughLinks, type Workspace } from "./workspace";
 
@@ -49,14 +49,11 @@ export async function ripgrepFiles(
     ...(content === undefined ? ["--files"] : ["--files-with-matches", `--regexp=${content}`]),
     `.${path.sep}${path.relative(cwd, folder)}`,
   ];
-  const output = await new Promise<string | undefined>((resolve) => {
-    const options = { cwd, env: {}, signal, maxBuffer: MAX_OUTPUT_BYTES, windowsHide: true };
-    execFile(program, args, options, (error, stdout, stderr) => {
-      // 1 is for no match. 2 with no message is for a file that could not be read, which the walker skips too.
-      const isComplete = !error || ((error.code === 1 || error.code === 2) && stderr === "");
-      resolve(isComplete ? stdout : undefined);
-    });
-  }).catch(() => undefined);
+  const output = await runProgram(program, args, { cwd, env: {}, signal, maxBuffer: MAX_OUTPUT_BYTES }).then(
+    // 1 is for no match. 2 with no message is for a file that could not be read, which the walker skips too.
+    ({ exit, stdout, stderr }) => (exit === 0 || (exit <= 2 && stderr === "") ? stdout : undefined),
+    () => undefined,
+  );
   signal.throwIfAborted();
   const prefix = path.join(cwd, path.sep);
   return output

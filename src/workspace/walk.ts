@@ -20,11 +20,11 @@ interface IgnoreLevel {
 /** Outermost first. */
 type IgnoreStack = IgnoreLevel[];
 
-interface Entry {
+interface FolderEntry {
   file: string;
   /** Only a folder has these. */
   outer?: IgnoreStack;
-  inside?: Promise<Entry[]>;
+  inside?: Promise<FolderEntry[]>;
 }
 
 type Kind = "file" | "link";
@@ -40,7 +40,7 @@ export async function* walkFiles(
   top?: string,
 ): AsyncGenerator<string> {
   // The next entry is last. Nested generators would hand each file up through every level.
-  const ahead: Entry[] = [{ file: folder, outer: await rulesAbove(folder, top) }];
+  const ahead: FolderEntry[] = [{ file: folder, outer: await rulesAbove(folder, top) }];
   for (let entry = ahead.pop(); entry; entry = ahead.pop()) {
     if (!entry.outer) {
       yield entry.file;
@@ -54,7 +54,7 @@ export async function* walkFiles(
   }
 }
 
-async function list(folder: string, outer: IgnoreStack, kinds: Kind[]): Promise<Entry[]> {
+async function list(folder: string, outer: IgnoreStack, kinds: Kind[]): Promise<FolderEntry[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const hasRules = entries.some(({ name }) => name === ".git" || IGNORE_FILES.includes(name));
   const stack = hasRules ? [...outer, ...(await rulesIn(folder))] : outer;
@@ -63,7 +63,7 @@ async function list(folder: string, outer: IgnoreStack, kinds: Kind[]): Promise<
   return entries
     .filter(isWanted)
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry): Entry[] => {
+    .flatMap((entry): FolderEntry[] => {
       const file = path.join(folder, entry.name);
       if (excludes(stack, file, entry.isDirectory())) return [];
       return [entry.isDirectory() ? { file, outer: stack } : { file }];

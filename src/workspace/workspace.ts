@@ -1,6 +1,8 @@
 import { realpathSync } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
+import { resolve } from "node:path";
 import type { TextFormat } from "./encoding";
 
 export interface ErrorReport {
@@ -92,4 +94,16 @@ export function slashed(relative: string): string {
 export function abbreviateHome(folder: string): string {
   const home = homedir();
   return home.length > 1 && isWithin(home, folder) ? `~${folder.slice(home.length)}` : folder;
+}
+
+/** The file that `given` names, from the first root that has it. Nothing outside the roots is found. */
+export async function fileInRoots(workspace: Workspace, given: string): Promise<string | undefined> {
+  for (const root of workspace.roots) {
+    const file = resolve(root, given);
+    // Checked before the disk is asked: on Windows, merely looking at a network path signs in to its server.
+    if (!rootOf(workspace, file)) continue;
+    const real = await realpath(file).catch(() => undefined);
+    if (real && rootOf(workspace, real) && (await stat(real).catch(() => undefined))?.isFile()) return file;
+  }
+  return undefined;
 }

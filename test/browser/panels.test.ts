@@ -240,8 +240,8 @@ describe("the inspector and the audit in the installed extension", function () {
     ["truncated", (text) => text.slice(0, -20), /^Line \d+: the last line is cut short/, 6],
     [
       "newer",
-      (text) => text.replace(/"version":\d+/, '"version":9'),
-      /^Line 1: format version 9 needs a newer Tally/,
+      (text) => `${text}{"type":"chat","seq":${text.split("\n").length - 1},"at":0,"version":9}\n`,
+      /^Line \d+: format version 9 needs a newer Tally/,
       6,
     ],
     [

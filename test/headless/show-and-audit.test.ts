@@ -68,15 +68,14 @@ describe("tally show and tally audit", () => {
     [
       "a newer format",
       (text) => text.replace(/"version":\d+/, '"version":9'),
-      1,
-      /2 turns[^]*line 1: format version 9 needs a newer Tally/,
+      2,
+      /line 1: format version 9 needs a newer Tally/,
     ],
     [
-      "a newer format with a new kind of event",
-      (text) =>
-        text.replace(/"version":\d+/, '"version":9').replace('"type":"tool_result"', '"type":"novel"'),
+      "a chat that a newer Tally went on with",
+      (text) => `${text}{"type":"chat","seq":${text.split("\n").length - 1},"at":0,"version":9}\n`,
       1,
-      /1 turn[^]*version 9 .*nothing from line \d+ on/,
+      /2 turns[^]*line \d+: format version 9 needs a newer Tally/,
     ],
     ["an empty file", () => "", 2, /is empty/],
   ]) {

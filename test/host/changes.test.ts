@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import iconv from "iconv-lite";
 import * as vscode from "vscode";
-import { describePlan } from "../../src/agent/undo/preview";
 import { watchEditor } from "../../src/editor/workspace";
+import { describePlan } from "../../src/undo/preview";
 import { driveExtension } from "../support/extension-host";
-import { write, edit } from "../support/model-server";
+import { edit, write } from "../support/model-server";
 import { cleanUp, onCleanup, until } from "../support/scratch";
 import { linesOf, startUndoAgent } from "../support/undo";
 

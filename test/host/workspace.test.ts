@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { DEFAULT_SETTINGS } from "../../src/agent/settings";
 import { STRATEGIES } from "../../src/context/delivery";
 import { APPROVAL_MODES } from "../../src/permissions/decide";
-import { GAUGE_NAMES } from "../../src/status/status";
+import { GAUGE_NAMES } from "../../src/block/lines";
 import { driveExtension } from "../support/extension-host";
 import { call, run } from "../support/model-server";
 import { cleanUp, until } from "../support/scratch";

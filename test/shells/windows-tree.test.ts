@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { windowsTree } from "../../src/workspace/windows-tree";
+import { windowsTree } from "../../src/workspace/processes/windows-tree";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
 import { cleanUp, onCleanup, scratchFolder, setVariables, until, writeFiles } from "../support/scratch";
 
@@ -69,7 +69,7 @@ describe("ending a tree as on Windows, with stand-ins for its programs", functio
     const script = `
       const startedAt = Date.now();
       const shell = require("child_process").spawn("cat");
-      require(${JSON.stringify(resolve("src/workspace/windows-tree.ts"))}).windowsTree(shell, startedAt);
+      require(${JSON.stringify(resolve("src/workspace/processes/windows-tree.ts"))}).windowsTree(shell, startedAt);
       console.log(JSON.stringify([shell.pid, startedAt]));`;
     const tally = spawn(process.execPath, ["--require", "tsx/cjs", "-e", script]);
     onCleanup(() => tally.kill("SIGKILL"));

@@ -26,19 +26,24 @@ export async function startAgent({
   server: serverOptions = {},
   provider = undefined,
   scripted = undefined,
+  profile = undefined,
 } = {}) {
   writeFiles(root, files);
   const server = scripted ?? (await startModelServer([], serverOptions));
   if (!scripted) onCleanup(server.close);
   const file = join(scratchFolder(), "chat.jsonl");
   const open = () =>
-    openChat(file, {
-      workspace: { roots: [root], trusted: true, ...workspace },
-      settings: async () => agent.settings,
-      retryWaitMs: 1,
-      probeWaitMs: 10_000,
-      ...host,
-    });
+    openChat(
+      file,
+      {
+        workspace: { roots: [root], trusted: true, ...workspace },
+        settings: async () => agent.settings,
+        retryWaitMs: 1,
+        probeWaitMs: 10_000,
+        ...host,
+      },
+      profile,
+    );
 
   const agent = {
     root,

@@ -64,7 +64,7 @@ export function judge(
     rules: prefixes.map((prefix) => ({ effect: "run", prefix })),
     workspace: { roots, trusted },
     readable: [],
-    steering: [],
+    protected: [],
   };
   return decide({ effect: "run", command, cwd }, policy, signal);
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { changeOf, unreviewedEdits } from "../../src/agent/undo/changes";
-import { historyOf } from "../../src/agent/undo/history";
-import { planRestore } from "../../src/agent/undo/plan";
-import { restore } from "../../src/agent/undo/restore";
+import { historyOf } from "../../src/agent/writes/history";
+import { changeOf, unreviewedEdits } from "../../src/undo/changes";
+import { planRestore } from "../../src/undo/plan";
+import { restore } from "../../src/undo/restore";
 import { startAgent } from "./agent";
 
 export const linesOf = (words) => words.replaceAll(" ", "\n") + "\n";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { askAgain } from "../../src/agent/ask-again";
+import { askAgain } from "../../src/agent/turn/ask-again";
 import { createTurnStats } from "../../src/context/turn-stats";
 import { startAgent } from "../support/agent";
 import { call, run, startModelServer } from "../support/model-server";

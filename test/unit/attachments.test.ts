@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { planRestore } from "../../src/agent/undo/plan";
-import { restore } from "../../src/agent/undo/restore";
-import { messageOf } from "../../src/agent/user-message";
+import { messageOf } from "../../src/agent/input/user-message";
 import { chatAsMarkdown } from "../../src/editor/history/markdown";
+import { planRestore } from "../../src/undo/plan";
+import { restore } from "../../src/undo/restore";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { PICTURE, readPages, startSmall } from "../support/long-chats";
 import { call } from "../support/model-server";

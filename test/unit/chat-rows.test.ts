@@ -187,7 +187,7 @@ describe("the rows of the chat", () => {
       "Left.",
     ]);
     const end = page.length - 1;
-    agent.chat.editTodo({ action: "tick", key: agent.chat.state.status.plan.plan().todos[0].key });
+    agent.chat.editTodo({ action: "tick", key: agent.chat.state.facts.plan.current().todos[0].key });
     assert.deepEqual(page[end].open, ['todo "B" is pending']);
     agent.write({ "a.txt": "mine" });
     const left = () => page.flatMap((row) => row.left ?? []).map(({ path }) => path);

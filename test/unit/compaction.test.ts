@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { SYSTEM_PROMPT } from "../../src/agent/system-prompt";
+import { MAIN_AGENT, SYSTEM_PROMPT } from "../../src/agent/profile";
 import { CALL_TOKENS } from "../../src/context/size";
 import { estimateTokens } from "../../src/text/tokens";
 import { PAGES, PICTURE, readPage, readPages, RULE, size, startSmall, WINDOW } from "../support/long-chats";
@@ -178,8 +178,9 @@ describe("compaction", function () {
     assert.deepEqual(agent.turns().filter(({ raw }) => !raw.includes(RULE)).length, 0);
   });
 
-  // With the system prompt, whatever its wording, it all but fills the first request.
-  const filling = (sentence) => sentence.repeat((35_450 - SYSTEM_PROMPT.length) / sentence.length);
+  // With the system prompt and the tools, whatever their wording, it all but fills the first request.
+  const fixed = SYSTEM_PROMPT.length + JSON.stringify(MAIN_AGENT.tools.map(({ spec }) => spec)).length;
+  const filling = (sentence) => sentence.repeat((39_869 - fixed) / sentence.length);
   for (const [what, files, prompt] of [
     ["rules", { "AGENTS.md": filling("A long rule of the project. ") }, "Read."],
     ["message", {}, filling("A line of a pasted log. ")],

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { draftSkill } from "../../src/agent/draft-skill";
+import { draftSkill } from "../../src/authoring/draft-skill";
 import { parseSkill } from "../../src/skills/parse";
 import { estimateTokens } from "../../src/text/tokens";
 import { startAgent } from "../support/agent";

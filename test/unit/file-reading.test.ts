@@ -161,7 +161,7 @@ describe("the file tools in a small window", () => {
       maxTokens,
     };
     return async (name, input) => {
-      const result = await TOOLS.find((tool) => tool.name === name)
+      const result = await TOOLS.find((tool) => tool.spec.name === name)
         .run(input, context)
         .catch(({ message, fix }) => `${message}\n${fix}`);
       assert.ok(estimateTokens(result) <= maxTokens, result);

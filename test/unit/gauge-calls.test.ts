@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { command } from "../../bench/simulated-calls";
-import { steady } from "../../src/text/steady";
+import { steady } from "../../src/text/hash";
 import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";

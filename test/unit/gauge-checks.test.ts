@@ -203,7 +203,7 @@ describe("the checks gauge", () => {
       chat.turn(simulatedEdit("a.ts"));
       chat.turn(command(later));
       assert.equal(chat.line(`check "${earlier}"`).includes("-> run it again"), isAskedFor);
-      assert.equal(unreconciled(chat.state.status).length, Number(isAskedFor));
+      assert.equal(unreconciled(chat.state.facts).length, Number(isAskedFor));
     });
   }
 });

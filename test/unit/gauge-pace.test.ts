@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { command, search } from "../../bench/simulated-calls";
-import { lastingOf } from "../../src/tools/run-command";
+import { lastingOf } from "../../src/rules/lasting";
 import { counterRule, rulesReading, startSimulated } from "../support/simulated";
 
 const DELIVER = "skip optional steps; make the calls that deliver now";

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { parseBlock } from "../../src/audit/block";
-import { GAUGE_NAMES } from "../../src/status/status";
+import { readFileSync } from "node:fs";
+import { GAUGE_NAMES } from "../../src/block/lines";
+import { parseBlock } from "../../src/block/parse";
 import { startAgent } from "../support/agent";
 import { fullChat, LINES_OF } from "../support/full-chat";
 import { calls, read } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
-const linesOf = (gaugesOff) => parseBlock(fullChat(gaugesOff).block()).lines;
+const linesOf = (gaugesOff) => parseBlock(fullChat(gaugesOff).block());
 
 describe("the gauges", () => {
   afterEach(cleanUp);
@@ -21,12 +21,7 @@ describe("the gauges", () => {
         .sort(),
       ["turn", ...Object.values(LINES_OF).flat()].sort(),
     );
-    const files =
-      "calls checks context counters editor outside pace plan repeats skills time workspace".split(" ");
-    assert.deepEqual(
-      readdirSync("src/status/gauges"),
-      files.map((name) => `${name}.ts`),
-    );
+    assert.deepEqual(Object.keys(LINES_OF), GAUGE_NAMES);
   });
 
   it("are all documented, with each of their lines", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { createObserver } from "../../src/agent/observer";
+import { createObserver } from "../../src/agent/observe/observer";
 import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run, write } from "../support/model-server";
 import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";

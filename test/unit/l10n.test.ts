@@ -6,12 +6,12 @@ import { scanSource, translationFaults } from "../support/messages";
 const LANGUAGES = ["zh-cn"];
 /** Outside `editor` and `webview`, the files whose text is only shown, and is never stored or sent. */
 const DISPLAY_ONLY = [
-  "src/agent/undo/preview.ts",
   "src/context/cache-verdict.ts",
   "src/context/describe-compaction.ts",
   "src/context/placements.ts",
   "src/mcp/approvals.ts",
   "src/skills/keys.ts",
+  "src/undo/preview.ts",
 ];
 
 const read = (file) => readFileSync(file, "utf8");

@@ -17,7 +17,8 @@ describe("the layering rule", () => {
     ["editor/x.ts", "vscode", false],
     ["audit/x.ts", "../status/status", true],
     ["audit/fields/x.ts", "../../planning/plan", true],
-    ["audit/x.ts", "../../src/status/status", true],
+    ["audit/x.ts", "../../src/status/gauges", true],
+    ["audit/x.ts", "../facts/facts", true],
     ["audit/x.ts", "../transcript/events", false],
     ["transcript/x.ts", "../text/hash", true],
     ["tools/x.ts", "../agent/session", true],
@@ -34,4 +35,24 @@ describe("the layering rule", () => {
         assert.equal(await isRejected(`src/${file}`, form.replace("@", target)), rejected, form);
     }).timeout(60_000);
   }
+
+  it("rejects a cycle of imports, even one of types", async () => {
+    const filePath = "src/agent/state.ts";
+    const [{ messages }] = await eslint.lintText('import type { Chat } from "./chat";', { filePath });
+    assert.ok(
+      messages.some(({ message }) => /^Import cycle: src.agent.chat\.ts > .*state\.ts/.test(message)),
+    );
+  });
+
+  it("lets only the launcher start a process", async () => {
+    for (const [filePath, count] of [
+      ["src/tools/x.ts", 1],
+      ["src/workspace/processes/launch.ts", 0],
+    ]) {
+      const [{ messages }] = await eslint.lintText('export { spawn } from "node:child_process";', {
+        filePath,
+      });
+      assert.equal(messages.length, count);
+    }
+  });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { createTerminalText } from "../../src/editor/terminal-text";
-import { extendCommand } from "../../src/workspace/live-commands";
+import { extendCommand } from "../../src/workspace/processes/live-commands";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { call, run } from "../support/model-server";
 import { cleanUp, until } from "../support/scratch";

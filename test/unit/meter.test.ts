@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createMeter } from "../../src/context/meter";
 import { ANTHROPIC_URL } from "../../src/models/endpoint";
 import { costOf } from "../../src/models/price";
-import { formatDollars, parseDollars } from "../../src/text/money";
+import { formatDollars, parseDollars } from "../../src/text/counts";
 import { readTranscript } from "../../src/transcript/read";
 import { describeMeter } from "../../src/webview/chat/meter-text";
 import { startAgent } from "../support/agent";

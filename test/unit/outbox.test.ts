@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createOutbox } from "../../src/agent/outbox";
+import { createOutbox } from "../../src/agent/input/outbox";
 import { assertSound, startAgent } from "../support/agent";
 import { readPages, startSmall } from "../support/long-chats";
 import { call } from "../support/model-server";

@@ -7,7 +7,7 @@ import { INSISTS } from "../support/status-steps";
 const files = { a: "one" };
 const plan = (goal, ...titles) => call("plan", { goal, phases: titles.map((title) => ({ title })) });
 const advance = (summary = "Done with it.") => call("advance", { summary });
-const planOf = (agent) => agent.chat.state.status.plan.plan();
+const planOf = (agent) => agent.chat.state.facts.plan.current();
 const rows = (agent) =>
   agent
     .line("todos")
@@ -187,7 +187,7 @@ describe("plans", () => {
       todos(["A", "completed"]),
       "Done.",
     ]);
-    const { calls: made, turn, ms } = agent.chat.state.status.plan.effortOf(planOf(agent).todos[0]);
+    const { calls: made, turn, ms } = agent.chat.state.facts.plan.effortOf(planOf(agent).todos[0]);
     assert.deepEqual(
       made.map((each) => [each.tool, each.turn, each.failed]),
       [

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { newMark, processTree } from "../../src/workspace/process-tree";
+import { newMark, processTree } from "../../src/workspace/processes/process-tree";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { DAEMON, IN_USERS_WINDOW, startUsersProgram } from "../support/commands";
 import { call, run } from "../support/model-server";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { PlanError } from "../../src/planning/plan";
-import { GAUGE_NAMES } from "../../src/status/status";
+import { GAUGE_NAMES } from "../../src/block/lines";
 import { assertSound, startAgent } from "../support/agent";
 import { call, edit, read, run, write } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
@@ -135,7 +135,7 @@ function act(agent, { edit: action, title, index, files, settings } = {}) {
   if (files) agent.write(files);
   Object.assign(agent.settings, settings);
   if (!action) return;
-  const { todos, phases } = agent.chat.state.status.plan.plan();
+  const { todos, phases } = agent.chat.state.facts.plan.current();
   const all = [...phases.flatMap((phase) => phase.todos), ...todos];
   try {
     agent.chat.editTodo({ action, title, key: all[index % all.length]?.key });

@@ -3,9 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { todos } from "../../bench/simulated-calls";
 import { longChat } from "../../bench/long-chat";
 import { auditTurns } from "../../src/audit/audit";
-import { parseBlock, withoutPolicy } from "../../src/audit/block";
 import { reportOf } from "../../src/audit/report";
-import { formatBlock } from "../../src/status/render";
+import { formatBlock, parseBlock, QUOTED, withoutAdvice } from "../../src/block/parse";
 import { startAgent } from "../support/agent";
 import { fullChat, LINES_OF } from "../support/full-chat";
 import { calls, run, todos as writeTodos, write } from "../support/model-server";
@@ -23,8 +22,14 @@ function driftAfter(events, type, rewrite) {
 
 /** The text once for each of its numbers, with that one raised by 1. */
 function miscounts(text) {
-  return [...withoutPolicy(text).matchAll(/\d+/g)].map(
+  return [...withoutAdvice(text).matchAll(/\d+/g)].map(
     ({ 0: digits, index }) => text.slice(0, index) + (Number(digits) + 1) + text.slice(index + digits.length),
+  );
+}
+
+function misnamings(text) {
+  return [...text.matchAll(QUOTED)].map(
+    ({ index }) => `${text.slice(0, index + 1)}X${text.slice(index + 1)}`,
   );
 }
 
@@ -32,17 +37,17 @@ describe("the recount", () => {
   let events, lines;
   before(() => {
     const chat = fullChat();
-    lines = parseBlock(chat.block()).lines;
+    lines = parseBlock(chat.block());
     events = chat.events;
   });
   afterEach(cleanUp);
   const driftWith = (changed) => driftAfter(events, "status", () => formatBlock(changed));
 
   for (const key of ["turn", ...Object.values(LINES_OF).flat()]) {
-    it(`catches each wrong number, a wrong word and the absence of ${key}`, () => {
+    it(`catches each wrong number, wrong name, added verdict and the absence of ${key}`, () => {
       const index = lines.findIndex((line) => line.key === key);
       const { text } = lines[index];
-      for (const wrong of [...miscounts(text), text.replace(/\w/, "X"), "unknown"]) {
+      for (const wrong of [...miscounts(text), ...misnamings(text), `passed ${text}`, "unknown"]) {
         const drift = driftWith(lines.with(index, { key, text: wrong }));
         assert.deepEqual(
           drift.map((finding) => [finding.key, finding.sent]),
@@ -65,11 +70,11 @@ describe("the recount", () => {
     });
   }
 
-  it("reports a missing block, and one in a newer wording", () => {
+  it("reports a missing block, and one that a newer Tally counted", () => {
     const status = events.findLast(({ type }) => type === "status");
     for (const stand of [
       { ...status, type: "retry" },
-      { ...status, wording: 99 },
+      { ...status, counting: 99 },
     ])
       assert.deepEqual(
         reportFor(events.with(status.seq, stand)).drift.map(({ basis }) => basis),
@@ -96,11 +101,18 @@ describe("the recount", () => {
     );
   });
 
-  it("needs none of the tools' facts", () => {
-    const blind = longChat(45).map((event) =>
-      event.type === "tool_result" ? { ...event, facts: undefined } : event,
-    );
-    assert.deepEqual([reportFor(blind).clean, reportFor(blind).turns], [true, 45]);
+  it("heeds no verdict, whether on a result's first line or among its facts", () => {
+    const flip = (run) => ({ ...run, result: run.result === "passed" ? "failed" : "passed" });
+    const blind = longChat(45).map((event) => {
+      if (event.type !== "tool_result") return event;
+      const { checks, exit, empty, jobs, wrote } = event.facts;
+      const text = event.text.replace(
+        /^.*/,
+        (line) => `[${line.match(/; call \d+ with these arguments/) ?? ""}]`,
+      );
+      return { ...event, text, facts: { exit, empty, jobs, wrote, checks: checks?.map(flip) } };
+    });
+    assert.deepEqual([reportFor(blind).drift, reportFor(blind).turns], [[], 45]);
   });
 
   it("tells a name with an ellipsis from one that was shortened", () => {

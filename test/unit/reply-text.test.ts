@@ -3,10 +3,10 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parseFileRef, splitAtFileRefs } from "../../src/text/file-refs";
-import { highlight, inPieces } from "../../src/webview/chat/reply/highlight";
 import { partToHighlight } from "../../src/webview/chat/reply/part-to-highlight";
+import { highlight, inPieces } from "../../src/webview/chat/reply/highlight";
 import { createStreamParser, parseBlocks } from "../../src/webview/parts/markdown-blocks";
-import { fileInRoots } from "../../src/workspace/file-in-roots";
+import { fileInRoots } from "../../src/workspace/workspace";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
 const flat = (blocks) => blocks.flat().flatMap((token) => [token, ...(token.children ?? [])]);

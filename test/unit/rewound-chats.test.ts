@@ -54,7 +54,7 @@ describe("a rewound chat", () => {
     const { agent, event } = await rewoundChat();
     await agent.task(["Third answer.", "It stays open."], { prompt: "Third task." });
     await rewind(agent, event.seq);
-    assert.equal(agent.chat.state.status.plan.plan().todos.length, 2);
+    assert.equal(agent.chat.state.facts.plan.current().todos.length, 2);
     await agent.task(["Fourth answer."], { prompt: "Fourth task." });
     assert.match(sent(agent), /First task.*Second task.*Second answer.*Fourth task/);
     assert.doesNotMatch(sent(agent), /Third/);

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { isLikelySecret } from "../../src/permissions/paths";
 import { REDACTED } from "../../src/transcript/log";
 import { createKeys } from "../../src/transcript/secrets";
-import { createKeyHider } from "../../src/workspace/output-keys";
+import { createKeyHider } from "../../src/workspace/output/keys";
 import { bodyOf, fakeToken, noise, PASSWORD, pem, realKey, SSH_KEY, urlWith } from "../support/fake-secrets";
 import { propertyRuns } from "../support/property-runs";
 

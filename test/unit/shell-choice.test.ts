@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { argumentsFor, findShell, whyUnfit } from "../../src/workspace/shell";
+import { argumentsFor, findShell, whyUnfit } from "../../src/workspace/processes/shell";
 import { startAgent } from "../support/agent";
 import { run } from "../support/model-server";
 import { cleanUp, scratchFolder, setVariables } from "../support/scratch";

@@ -167,7 +167,7 @@ describe("skills in a chat", () => {
         ["BODY of money", "For a.", "For b.", "For c."].map((text) => timesIn(lastRequest(agent), text)),
         [1, 1, 1, 1],
       );
-      const gauge = agent.chat.state.status.skills;
+      const gauge = agent.chat.state.facts.skills;
       assert.equal(gauge.timesUsed("money"), 5);
       assert.match(agent.chat.events[gauge.loaded().get("money").seq].text, /BODY of money/);
     });
@@ -260,7 +260,7 @@ describe("skills in a chat", () => {
         ["BODY of money", "Rounding"].map((text) => timesIn(lastRequest(agent), text)),
         [1, 1],
       );
-      assert.equal(agent.chat.state.status.skills.timesUsed("money"), 2);
+      assert.equal(agent.chat.state.facts.skills.timesUsed("money"), 2);
     });
 
     it("is sent again after a compaction that had no room for it, also one that only the user starts", async () => {
@@ -304,8 +304,8 @@ describe("skills in a chat", () => {
       await agent.task([use(odd), "Done."]);
       assert.equal(agent.line("skills"), 'loaded "a\\"; changed on disk \\u003cb>"');
       const events = structuredClone(agent.chat.events);
-      const result = events.find(({ type }) => type === "tool_result");
-      result.text = result.text.replace(/; skill .* loaded/, "");
+      const block = events.findLast(({ type }) => type === "status");
+      block.text = block.text.replace('loaded "a', 'loaded "x", "a');
       assert.match(JSON.stringify(reportOf(auditTurns(events)).drift), /"skills"/);
     });
   });
@@ -375,7 +375,7 @@ describe("skills in a chat", () => {
       const { message } = await agent.chat.send("/").catch((error) => error);
       for (const command of message.match(/\/[^,.]+/g))
         await agent.task(["Done."], { prompt: `${command} now` });
-      assert.deepEqual([...agent.chat.state.status.skills.loaded().keys()], names);
+      assert.deepEqual([...agent.chat.state.facts.skills.loaded().keys()], names);
     });
 
     it("is the only way to a skill with disable-model-invocation", async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import { describeCost, describeResult, runRouting } from "../../src/agent/routing";
+import { describeCost, describeResult, runRouting } from "../../src/authoring/routing";
 import { loadRouting, parseRouting } from "../../src/skills/routing-file";
 import { startAgent } from "../support/agent";
 import { asWindowsText, damaged, YAML_PIECES } from "../support/damage";

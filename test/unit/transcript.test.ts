@@ -142,13 +142,13 @@ describe("the transcript", () => {
     });
   }
 
-  it("reads a newer format, and still names it when read again", () => {
+  it("reads nothing of a newer format, and still names it when read again", () => {
     const bytes = Buffer.from(
       '{"type":"chat","seq":0,"at":0,"version":9}\n{"type":"resume","seq":1,"at":0,"maxTurns":1}\n',
     );
     const first = parseTranscript(bytes);
     const again = parseTranscript(bytes.subarray(first.validBytes), first.events.length);
-    assert.deepEqual([first.events.length, again.events.length], [2, 0]);
+    assert.deepEqual([first.events.length, again.events.length], [0, 0]);
     assert.deepEqual([first.damage.kind, again.damage.kind], ["newer", "newer"]);
   });
 

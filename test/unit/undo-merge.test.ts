@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { diffArrays } from "diff";
 import fc from "fast-check";
 import iconv from "iconv-lite";
-import { countLines, merge } from "../../src/agent/undo/merge";
+import { countLines, merge } from "../../src/undo/merge";
 import { propertyRuns } from "../support/property-runs";
 import { linesOf } from "../support/undo";
 

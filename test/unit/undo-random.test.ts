@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import iconv from "iconv-lite";
-import { keepChanges } from "../../src/agent/undo/changes";
 import { activeBranch } from "../../src/transcript/branch";
-import { write, edit } from "../support/model-server";
+import { keepChanges } from "../../src/undo/changes";
+import { edit, write } from "../support/model-server";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp } from "../support/scratch";
 import { startUndoAgent } from "../support/undo";

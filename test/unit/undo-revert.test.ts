@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { keepChanges } from "../../src/agent/undo/changes";
 import { folderBeside } from "../../src/transcript/companions";
+import { keepChanges } from "../../src/undo/changes";
 import { call, edit, run, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { linesOf, startUndoAgent } from "../support/undo";

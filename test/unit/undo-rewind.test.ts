@@ -3,9 +3,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
-import { describePlan } from "../../src/agent/undo/preview";
-import { restore } from "../../src/agent/undo/restore";
 import { folderBeside } from "../../src/transcript/companions";
+import { describePlan } from "../../src/undo/preview";
+import { restore } from "../../src/undo/restore";
 import { TEST_KEY } from "../support/agent";
 import { call, edit, run, todos, write } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
@@ -183,7 +183,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     execFileSync("chmod", ["-R", "a+rX", agent.root, dirname(agent.file)]);
     // Nothing is read-only to root.
     const script = `
-      const { planRestore } = require("./src/agent/undo/plan");
+      const { planRestore } = require("./src/undo/plan");
       const { readTranscript } = require("./src/transcript/read");
       const [file, root, request] = JSON.parse(process.argv[2]);
       const chat = { file, events: readTranscript(file).events, workspace: { roots: [root], trusted: true } };
@@ -361,8 +361,8 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
       agent.write({ "a.txt": "mine" });
       const script = `
         const { openChat } = require("./src/agent/chat");
-        const { planRestore } = require("./src/agent/undo/plan");
-        const { restore } = require("./src/agent/undo/restore");
+        const { planRestore } = require("./src/undo/plan");
+        const { restore } = require("./src/undo/restore");
         const [file, root, request, allowed] = JSON.parse(process.argv[1]);
         const chat = openChat(file, { workspace: { roots: [root], trusted: true } });
         chat.subscribe(({ path }) => path === "b.txt" && process.kill(process.pid, "SIGKILL"));

@@ -1,16 +1,16 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Chat } from "../../agent/chat";
-import { type FilePlan, needsWrite } from "../../agent/undo/file-plan";
-import { planRestore, type RestorePlan, type RestoreRequest } from "../../agent/undo/plan";
-import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../agent/undo/preview";
-import { restore } from "../../agent/undo/restore";
 import { clip, oneLine } from "../../text/clip";
 import { tCount } from "../../text/l10n";
 import { quote, readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { EventOf } from "../../transcript/events";
+import { type FilePlan, needsWrite } from "../../undo/file-plan";
+import { planRestore, type RestorePlan, type RestoreRequest } from "../../undo/plan";
+import { describeConcerns, describeEffect, describePlan, MAX_FILES_SHOWN } from "../../undo/preview";
+import { restore } from "../../undo/restore";
 import { type CurrentChat, whyNoChat } from "../current-chat";
 import { plainLabel, plainText } from "../plain-text";
 

@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { type Change, changeOf } from "../../agent/undo/changes";
-import { historyOf } from "../../agent/undo/history";
+import { historyOf } from "../../agent/writes/history";
+import { type Change, changeOf } from "../../undo/changes";
 import { readContent } from "../../workspace/content";
 import type { CurrentChat } from "../current-chat";
 import { documentOf } from "../tabs";

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { keepChanges } from "../../agent/undo/changes";
-import type { RestoreRequest } from "../../agent/undo/plan";
 import { activeBranch } from "../../transcript/branch";
+import { keepChanges } from "../../undo/changes";
+import type { RestoreRequest } from "../../undo/plan";
 import { throughLinks } from "../../workspace/workspace";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { confirmAndRestore, pickMessage } from "./dialogs";
 import { registerChangeDiffs } from "./diffs";

@@ -1,19 +1,19 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { type Change, changeOf, unreviewedEdits } from "../../agent/undo/changes";
-import { historyOf } from "../../agent/undo/history";
-import type { LineCounts } from "../../agent/undo/merge";
-import { describeConcerns } from "../../agent/undo/preview";
+import { historyOf } from "../../agent/writes/history";
 import { sum } from "../../text/counts";
 import { tCount } from "../../text/l10n";
-import { visible } from "../../text/visible";
+import { visible } from "../../text/quote";
 import type { ChatEvent } from "../../transcript/events";
+import { type Change, changeOf, unreviewedEdits } from "../../undo/changes";
+import type { LineCounts } from "../../undo/merge";
+import { describeConcerns } from "../../undo/preview";
 import { stampOf } from "../../workspace/files";
 import type { CurrentChat } from "../current-chat";
 import { onFileEvent } from "../file-events";
 import { plainLabel } from "../plain-text";
-import { soon } from "../soon";
 import { uriOf } from "../tabs";
+import { soon } from "../timing";
 import type { ChangeDiffs } from "./diffs";
 
 export interface ChangeItem extends vscode.TreeItem {

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { MAX_MENTIONS, objectionsTo, TOO_MANY_MENTIONS } from "../../agent/attach";
-import { checkedImage } from "../../agent/attached-images";
 import type { Chat } from "../../agent/chat";
-import type { UserMessage } from "../../agent/user-message";
+import { MAX_MENTIONS, objectionsTo, TOO_MANY_MENTIONS } from "../../agent/input/attach";
+import { checkedImage } from "../../agent/input/attached-images";
+import type { UserMessage } from "../../agent/input/user-message";
 import { tCount } from "../../text/l10n";
 import { quote, readable } from "../../text/quote";
 import type { Mention } from "../../transcript/attachments";

@@ -1,12 +1,12 @@
-import { createOutbox, type Outbox, type Unsent } from "../../agent/outbox";
-import type { UserMessage } from "../../agent/user-message";
+import { createOutbox, type Outbox, type Unsent } from "../../agent/input/outbox";
+import type { UserMessage } from "../../agent/input/user-message";
 import { startOf } from "../../text/clip";
 import { shortHash } from "../../text/hash";
 import { readable } from "../../text/quote";
 import { MAX_BYTES } from "../../tools/read-image";
 import type { Mention } from "../../transcript/attachments";
 import { chipOf, withAdded, withoutSent } from "../../webview/chat/composer/content";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { openDraftStore } from "./store";
 

@@ -1,6 +1,6 @@
 import type { Chat } from "../../agent/chat";
-import { planRestore } from "../../agent/undo/plan";
-import { messageOf } from "../../agent/user-message";
+import { messageOf } from "../../agent/input/user-message";
+import { planRestore } from "../../undo/plan";
 import { confirmAndRestore } from "../changes/dialogs";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft } from "./attach";

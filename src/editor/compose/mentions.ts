@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { objectionsTo } from "../../agent/attach";
 import { InputError } from "../../agent/input-error";
+import { objectionsTo } from "../../agent/input/attach";
 import { isLikelySecret } from "../../permissions/paths";
 import { clip, oneLine } from "../../text/clip";
 import type { Mention } from "../../transcript/attachments";

@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import { type Chat, compactFocusOf } from "../../agent/chat";
 import { InputError } from "../../agent/input-error";
-import { requireSendable } from "../../agent/user-message";
+import { requireSendable } from "../../agent/input/user-message";
 import type { Mention } from "../../transcript/attachments";
-import { attachmentsOf } from "../../transcript/user-messages";
+import { attachmentsOf } from "../../transcript/messages";
 import { EDITOR_COMMANDS } from "../../webview/chat/composer/content";
 import type { EditorCommand, MentionOption } from "../../webview/chat/composer/protocol";
 import type { FromChat } from "../../webview/chat/protocol";
 import { runFromChat, switchChat } from "../chat-commands";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft, pastedImage } from "./attach";
 import { registerComposeCommands } from "./commands";

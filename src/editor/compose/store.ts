@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import * as z from "zod";
-import type { Unsent } from "../../agent/outbox";
+import type { Unsent } from "../../agent/input/outbox";
 import { t } from "../../text/l10n";
 import { mentionSchema } from "../../transcript/attachments";
 import { isMissing } from "../../workspace/files";

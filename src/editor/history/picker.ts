@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { ChatStore } from "../chat-store";
 import { plainLabel } from "../plain-text";
-import { soon } from "../soon";
+import { soon } from "../timing";
 import { type Action, deleteChat, exportChat, renameChat } from "./actions";
 import { type Hit, searchChats } from "./search";
 import { type ChatFile, type ChatSummary, listChatFiles, summarize } from "./summaries";

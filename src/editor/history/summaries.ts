@@ -5,8 +5,7 @@ import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
-import { textOf } from "../../transcript/replies";
-import { attachmentsOf, isFromUser } from "../../transcript/user-messages";
+import { attachmentsOf, isFromUser, textOf } from "../../transcript/messages";
 import { chipOf, nameOf } from "../../webview/chat/composer/content";
 
 export const MAX_TITLE_LENGTH = 120;

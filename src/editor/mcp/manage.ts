@@ -5,8 +5,7 @@ import { isAdmitted, isApproved, type McpServer, type ServerState } from "../../
 import type { McpServers } from "../../mcp/servers";
 import { oneLine, startOf } from "../../text/clip";
 import { tCount } from "../../text/l10n";
-import { readable } from "../../text/quote";
-import { visible } from "../../text/visible";
+import { readable, visible } from "../../text/quote";
 import { mcpLog } from "../log";
 import { plainLabel } from "../plain-text";
 import { openSource } from "./dialogs";

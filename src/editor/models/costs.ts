@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { priceOf } from "../../models/price";
-import { formatDollars, parseDollars } from "../../text/money";
+import { formatDollars, parseDollars } from "../../text/counts";
 import type { CurrentChat } from "../current-chat";
 import { plainText } from "../plain-text";
 import { configuredPrices, readSettings, saveSettings } from "../settings";

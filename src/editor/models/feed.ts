@@ -4,7 +4,7 @@ import { createMeter } from "../../context/meter";
 import { isSetUp } from "../../models/endpoint";
 import { priceOf } from "../../models/price";
 import type { ToMeter, ToModelBar } from "../../webview/chat/protocol";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { onSettingsChange, validSettings } from "../settings";
 import { MODE_NAMES } from "./approval-mode";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { showError } from "../plain-text";
 import { pickApprovalMode } from "./approval-mode";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { askAgain } from "../../agent/ask-again";
+import { askAgain } from "../../agent/turn/ask-again";
 import { judgeCache } from "../../context/cache-verdict";
 import { rebuildRequest } from "../../context/rebuild";
 import type { TurnStats } from "../../context/turn-stats";
@@ -7,7 +7,7 @@ import { isSetUp } from "../../models/endpoint";
 import type { ModelReply } from "../../models/model";
 import { costOf, type Prices } from "../../models/price";
 import { readable } from "../../text/quote";
-import { textOf } from "../../transcript/replies";
+import { textOf } from "../../transcript/messages";
 import { contextReporter } from "../../webview/inspector/context-report";
 import type {
   ContextQuery,

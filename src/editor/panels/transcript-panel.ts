@@ -9,7 +9,7 @@ import type { FromPanel, Overview, ToPanel } from "../../webview/parts/panel-pro
 import { titleOf } from "../history/summaries";
 import { showPage } from "../page";
 import { showError } from "../plain-text";
-import { soon } from "../soon";
+import { soon } from "../timing";
 
 export interface Subject {
   file: string;
@@ -208,15 +208,9 @@ function problemOf({ failure, lineOf }: FollowedFile, { stuck, damage }: Analysi
       stuck.cause,
     );
   if (!damage) return failure;
-  return damage.kind === "newer"
-    ? vscode.l10n.t(
-        "Line {0}: {1}. What this one can read is shown, and the file is left as it is.",
-        damage.line,
-        damage.cause,
-      )
-    : vscode.l10n.t(
-        "Line {0}: {1}. What comes before it is shown, and the file is left as it is.",
-        damage.line,
-        damage.cause,
-      );
+  return vscode.l10n.t(
+    "Line {0}: {1}. What comes before it is shown, and the file is left as it is.",
+    damage.line,
+    damage.cause,
+  );
 }

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { CHAT_COMMANDS, type Skill, slashName, slashSkills } from "../../skills/skill";
 import { oneLine, startOf } from "../../text/clip";
-import { visible } from "../../text/visible";
+import { visible } from "../../text/quote";
 import type { SlashCommand } from "../../webview/chat/composer/protocol";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import { plainLabel, plainText } from "../plain-text";
 import type { Library } from "./library";
 

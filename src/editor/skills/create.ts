@@ -44,7 +44,7 @@ export async function saveChatAsSkill(
   if (!folder) return;
 
   const name = path.basename(folder);
-  const { draftSkill } = await import("../../agent/draft-skill");
+  const { draftSkill } = await import("../../authoring/draft-skill");
   const draft = await vscode.window.withProgress(
     {
       location: vscode.ProgressLocation.Notification,

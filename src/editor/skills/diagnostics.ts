@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Problem } from "../../skills/problem";
 import { readable } from "../../text/quote";
 import { findEntry } from "../../workspace/files";
-import { soon } from "../soon";
+import { soon } from "../timing";
 import { editorRange, isSkillDocument, SKILL_FILES, skillIn } from "./documents";
 import type { Library } from "./library";
 

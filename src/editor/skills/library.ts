@@ -4,7 +4,7 @@ import { discoverSkills } from "../../skills/discover";
 import { skillHomes, type SkillScope } from "../../skills/homes";
 import { DEFAULT_SKILL_SETTINGS } from "../../skills/settings";
 import type { Skill } from "../../skills/skill";
-import { soon } from "../soon";
+import { soon } from "../timing";
 import { readSkillSettings } from "./settings";
 import { contains, watchHomes } from "./watch";
 

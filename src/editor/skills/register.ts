@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import type { ChatPage } from "../chat-view";
+import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
-import type { Tree } from "../trees";
 import { showError } from "../plain-text";
+import type { Tree } from "../trees";
 import { offerSlashCommands, runSkill } from "./commands";
 import { newSkill, saveChatAsSkill } from "./create";
 import type { Library } from "./library";

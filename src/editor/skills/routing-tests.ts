@@ -1,12 +1,11 @@
 import * as vscode from "vscode";
-import type { CaseResult } from "../../agent/routing";
+import type { CaseResult } from "../../authoring/routing";
 import { isForModel, listingOf } from "../../skills/catalog";
 import type { Routing, RoutingCase } from "../../skills/routing-file";
 import type { Skill } from "../../skills/skill";
 import { oneLine } from "../../text/clip";
 import { sum } from "../../text/counts";
-import { readable } from "../../text/quote";
-import { visible } from "../../text/visible";
+import { readable, visible } from "../../text/quote";
 import { plainLabel, plainText } from "../plain-text";
 import { editorRange } from "./documents";
 import type { Library } from "./library";
@@ -60,7 +59,7 @@ export function registerRoutingTests(
   }
 
   async function runTests(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
-    const { DEFAULT_REPEATS } = await import("../../agent/routing");
+    const { DEFAULT_REPEATS } = await import("../../authoring/routing");
     const suites = chosen(await reload(), request);
     const requests = sum(suites, ({ cases }) => cases.size * DEFAULT_REPEATS);
     const question = vscode.l10n.t(
@@ -159,7 +158,7 @@ async function runSuites(
   secrets: vscode.SecretStorage,
   signal: AbortSignal,
 ): Promise<void> {
-  const { describeCost, describeResult, runRouting } = await import("../../agent/routing");
+  const { describeCost, describeResult, runRouting } = await import("../../authoring/routing");
   const waiting = new Set(suites.flatMap(({ cases }) => [...cases.values()]));
   const results: CaseResult[] = [];
   const print = (line: string): void => run.appendOutput(`${visible(line).replaceAll("\n", "\r\n")}\r\n`);

@@ -4,13 +4,12 @@ import type { FileProblem } from "../../skills/lint";
 import type { Problem } from "../../skills/problem";
 import { MAX_DESCRIPTION_LENGTH, type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
 import { tCount } from "../../text/l10n";
-import { readable } from "../../text/quote";
+import { readable, visible } from "../../text/quote";
 import { estimateTokens } from "../../text/tokens";
-import { visible } from "../../text/visible";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
-import type { Tree } from "../trees";
 import { plainLabel, plainText } from "../plain-text";
+import type { Tree } from "../trees";
 import { editorRange } from "./documents";
 import type { Library } from "./library";
 
@@ -23,7 +22,7 @@ export interface SkillNode extends vscode.TreeItem {
   children?: SkillNode[];
 }
 
-interface Entry {
+interface SkillRow {
   skill: Skill;
   problems: FileProblem[];
 }
@@ -49,14 +48,14 @@ export function registerSkillsTree(
 ): void {
   const { view } = tree;
   /** Kept until the skills change, as each use of one redraws the tree. */
-  let entries: Promise<Entry[]> | undefined;
+  let entries: Promise<SkillRow[]> | undefined;
 
   async function roots(): Promise<SkillNode[]> {
     const groups = new Map<string, SkillNode[]>();
     for (const entry of await (entries ??= library.skills().then(lintAll))) {
       const { name, source, foundIn, state } = entry.skill;
       const ownsName = state.kind === "offered" || state.kind === "disabled";
-      const uses = ownsName ? (current.chat?.state.status.skills.timesUsed(name) ?? 0) : 0;
+      const uses = ownsName ? (current.chat?.state.facts.skills.timesUsed(name) ?? 0) : 0;
       const title = source === "bundled" ? vscode.l10n.t("Bundled") : foundIn;
       if (!groups.has(title)) groups.set(title, []);
       groups.get(title)?.push(skillNode(entry, uses));
@@ -91,14 +90,14 @@ export function registerSkillsTree(
   );
 }
 
-async function lintAll(skills: readonly Skill[]): Promise<Entry[]> {
+async function lintAll(skills: readonly Skill[]): Promise<SkillRow[]> {
   const { lintSkill } = await import("../../skills/lint");
-  const entries: Entry[] = [];
+  const entries: SkillRow[] = [];
   for (const skill of skills) entries.push({ skill, problems: await lintSkill(skill, skills) });
   return entries;
 }
 
-function skillNode({ skill, problems }: Entry, uses: number): SkillNode {
+function skillNode({ skill, problems }: SkillRow, uses: number): SkillNode {
   const { kind } = skill.state;
   const hints = problems.filter(({ severity }) => severity === "hint").length;
   const description = [

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import type { Summary } from "../../audit/report";
-import { percent, type Score } from "../../audit/score";
-import { exactCount } from "../../text/counts";
+import type { Score, Summary } from "../../audit/report";
+import { exactCount, percent } from "../../text/counts";
 import { t, tCount } from "../../text/l10n";
 import { Icon } from "../parts/icon";
 import type { Overview } from "../parts/panel-protocol";
@@ -18,7 +17,7 @@ export function Headline({ summary, recount }: { summary: Summary; recount: Over
     <div class="headline">
       <div class="overall" role="status">
         <span class={`accuracy ${!isClean ? "warning" : recount === "whole" ? "success" : "muted"}`}>
-          {percent(overall)}
+          {percent(overall.matched, overall.checked)}
         </span>
         <div>
           <strong>
@@ -29,6 +28,11 @@ export function Headline({ summary, recount }: { summary: Summary; recount: Over
           </strong>
           <div class="muted">{t("{0} recounted values agree", ratio(recounted))}</div>
           <div class="muted">{t("{0} observed values agree", ratio(observed))}</div>
+          {summary.checkedWhenSent > 0 && (
+            <div class="muted">
+              {t("Lines of an earlier Tally, checked when sent: {0}", exactCount(summary.checkedWhenSent))}
+            </div>
+          )}
           <div class={hashMismatches.length > 0 ? "error" : "muted"}>
             {t(
               "{0} requests match their hash",
@@ -48,7 +52,7 @@ export function Headline({ summary, recount }: { summary: Summary; recount: Over
                   : { name: "check", tone: "success", label: t("Recounted") })}
             />
             <span class="clip mono">{row.field}</span>
-            <span>{percent(row)}</span>
+            <span>{percent(row.matched, row.checked)}</span>
           </li>
         ))}
       </ul>

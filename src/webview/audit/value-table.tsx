@@ -1,6 +1,6 @@
 import { Fragment, type VNode } from "preact";
 import { useState } from "preact/hooks";
-import { withoutPolicy } from "../../audit/block";
+import { withoutAdvice } from "../../block/parse";
 import { t } from "../../text/l10n";
 import { readable } from "../../text/quote";
 import { ChangedText } from "../parts/changed-text";
@@ -34,7 +34,8 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
       <tbody>
         {values.map((value, index) => {
           const { key, sent, verdict } = value;
-          const [computed, recounted] = forComparing(withoutPolicy(value.computed), value.recounted);
+          const [computed, recounted] = forComparing(withoutAdvice(value.computed), value.recounted);
+          const isOld = value.basis === "checked when sent";
           if (driftOnly && verdict === "match") return null;
           return (
             <Fragment key={index}>
@@ -51,7 +52,7 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                 <td data-title={t("Computed")}>
                   <pre>
                     {computed ? (
-                      <ChangedText text={computed} other={recounted} tone="removed" />
+                      <ChangedText text={computed} other={isOld ? computed : recounted} tone="removed" />
                     ) : (
                       <i>{t("no line")}</i>
                     )}
@@ -59,7 +60,11 @@ export function ValueTable({ turn, values, driftOnly, sources, onSelect }: Props
                 </td>
                 <td data-title={t("Recount")}>
                   <pre>
-                    {recounted ? <ChangedText text={recounted} other={computed} /> : <i>{t("no line")}</i>}
+                    {recounted ? (
+                      <ChangedText text={recounted} other={computed} />
+                    ) : (
+                      <i>{isOld ? t("not recounted") : t("no line")}</i>
+                    )}
                   </pre>
                 </td>
                 <td data-title={t("Sent")}>
@@ -103,8 +108,8 @@ function Verdict({ verdict, basis }: Pick<Value, "verdict" | "basis">): VNode {
   }
   return (
     <span>
-      {basis === "observed" ? <Icon name="eye" tone="muted" /> : <Icon name="check" tone="success" />}{" "}
-      {basis === "observed" ? BASES[basis] : VERDICTS[verdict]}
+      {basis !== "recounted" ? <Icon name="eye" tone="muted" /> : <Icon name="check" tone="success" />}{" "}
+      {basis !== "recounted" ? BASES[basis] : VERDICTS[verdict]}
     </span>
   );
 }

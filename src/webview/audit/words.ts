@@ -4,6 +4,7 @@ import { t } from "../../text/l10n";
 export const BASES: Record<AuditedValue["basis"], string> = {
   recounted: t("recounted"),
   observed: t("observed"),
+  "checked when sent": t("checked when sent"),
   "not understood": t("not understood"),
 };
 

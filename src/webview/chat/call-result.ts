@@ -4,6 +4,7 @@ import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import type { EventOf } from "../../transcript/events";
 import type { Failure } from "../../transcript/facts";
+import { traitsOf } from "../../transcript/tool-traits";
 
 type Result = EventOf<"tool_result">;
 
@@ -43,7 +44,6 @@ const MAX_WHY_LENGTH = 1000;
 const PAST_LIMIT = /counter ("(?:[^"\\]|\\.)*")(?: for ("(?:[^"\\]|\\.)*"))? (\d+)\/(\d+), past its limit/g;
 const DECLINED = /^The user declined(?:\.$|, saying: (.*))/s;
 /** These tools answer in Tally's own words. The rest do so only when they fail. */
-const WORDED_BY_TALLY = ["write_file", "edit_file", "write_todos", "plan", "advance"];
 /** These failures hold a program's output. */
 const OUTPUT: Failure[] = ["command_failed", "timeout", "interrupted", "tool_failed"];
 /** These begin in Tally's words, and go on with lines of a file or of output. */
@@ -76,11 +76,12 @@ function explain(body: string): string {
 
 /** Tally's own lines lose their escapes. A file's text and a program's output keep every backslash. */
 export function readableResult({ tool, failure, text }: Result): string {
-  const isOwn = failure ? !OUTPUT.includes(failure) : WORDED_BY_TALLY.includes(tool);
+  const { file = "reads", plans } = traitsOf(tool);
+  const isOwn = failure ? !OUTPUT.includes(failure) : plans || file !== "reads";
   const isMixed = failure && MIXED.includes(failure);
   function isOwnLine(line: string, index: number): boolean {
     if (index === 0 || (failure && /^(Input: \{|Fix: )/.test(line))) return true;
-    if (tool === "recall" && line.startsWith('> {"')) return true;
+    if (traitsOf(tool).recalls && line.startsWith('> {"')) return true;
     return isOwn && (!isMixed || index === 1 || line.startsWith('"'));
   }
   const lines = text.split("\n");

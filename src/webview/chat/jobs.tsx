@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../../text/l10n";
-import { visible } from "../../text/visible";
+import { visible } from "../../text/quote";
 import { Icon, IconButton } from "../parts/icon";
-import "./cards/live-command.css";
 import { act, post, useMessage } from "./host";
 import type { RunningJob } from "./protocol";
+import "./cards/live-command.css";
 
 /** The background jobs that are running. They outlive their task, so the task's Stop does not end them. */
 export function Jobs(): VNode | null {

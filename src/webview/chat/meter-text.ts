@@ -1,7 +1,6 @@
 import type { Cost } from "../../context/meter";
-import { exactCount, roundedCount } from "../../text/counts";
+import { exactCount, formatDollars, roundedCount } from "../../text/counts";
 import { t, tCount } from "../../text/l10n";
-import { formatDollars } from "../../text/money";
 import type { ToMeter } from "./protocol";
 
 type Reading = Omit<ToMeter, "type">;

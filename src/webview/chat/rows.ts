@@ -6,8 +6,9 @@ import { quote, readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
+import { callsOf, textOf } from "../../transcript/messages";
 import type { ReadingOf } from "../../transcript/readings";
-import { callsOf, textOf } from "../../transcript/replies";
+import { traitsOf } from "../../transcript/tool-traits";
 import { type CallResult, describeResult, readableResult } from "./call-result";
 import { diffLines } from "./diff-lines";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
@@ -83,7 +84,6 @@ const EDITS: Record<EventOf<"todo_edit">["action"], (title: string) => string> =
   reopen: (title) => t("You reopened the todo “{0}”.", title),
   remove: (title) => t("You removed the todo “{0}”.", title),
 };
-const FILE_TOOLS = ["read_file", "write_file", "edit_file"];
 const PREVIEW_LENGTH = 300;
 const SHORT_DIFF = { lines: 14, characters: 1200 };
 
@@ -317,7 +317,7 @@ export function subjectOf({ name: tool, input }: ToolCall): string {
 }
 
 function fileOf({ name, input: { path, offset } }: ToolCall): FileRef | undefined {
-  if (!FILE_TOOLS.includes(name) || typeof path !== "string") return undefined;
+  if (!traitsOf(name).file || typeof path !== "string") return undefined;
   return { path, line: typeof offset === "number" ? offset : undefined };
 }
 

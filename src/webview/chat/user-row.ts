@@ -1,5 +1,5 @@
 import { restoreTags } from "../../text/tags";
-import type { UserEvent } from "../../transcript/user-messages";
+import type { UserEvent } from "../../transcript/messages";
 import { chipOf } from "./composer/content";
 import type { Chip } from "./composer/protocol";
 

@@ -1,6 +1,6 @@
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { parseBlock } from "../../audit/block";
+import { parseBlock } from "../../block/parse";
 import { t, tParts } from "../../text/l10n";
 import { readable } from "../../text/quote";
 import { ChangedText } from "../parts/changed-text";
@@ -19,6 +19,7 @@ interface Props {
 const BASES: Record<string, string> = {
   recounted: t("is recounted from the messages."),
   observed: t("is observed, and compared with the logged observation."),
+  "checked when sent": t("was checked by an earlier Tally when it was sent, and is held by the hash."),
   "not understood": t("is not understood by the auditor."),
 };
 
@@ -29,8 +30,8 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
   const [isExact, setExact] = useState(false);
   const shown = (text: string): string => (isExact ? text : readable(text));
   useEffect(() => setCopied(false), [turn]);
-  const lines = block === undefined ? [] : parseBlock(block).lines;
-  const before = previousBlock === undefined ? undefined : parseBlock(previousBlock).lines;
+  const lines = block === undefined ? [] : parseBlock(block);
+  const before = previousBlock === undefined ? undefined : parseBlock(previousBlock);
   const rows = lines.map(({ key, text }) => (key ? `${key}: ${text}` : text));
   const gone = before?.filter(({ key }) => !lines.some((line) => line.key === key)) ?? [];
   // The choice follows its key from turn to turn.

@@ -5,8 +5,7 @@ import { t } from "../../text/l10n";
 import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf, ToolSpec } from "../../transcript/events";
-import { callsOf, textOf } from "../../transcript/replies";
-import { isFromUser } from "../../transcript/user-messages";
+import { callsOf, isFromUser, textOf } from "../../transcript/messages";
 import { subjectOf } from "../chat/rows";
 import type { ContextQuery, ContextReport } from "./protocol";
 

@@ -1,10 +1,9 @@
-import { t } from "../../text/l10n";
-import { readable } from "../../text/quote";
-import { restoreTags } from "../../text/tags";
-import { visible } from "../../text/visible";
-import type { ChatEvent, ToolCall } from "../../transcript/events";
-import { callsOf, textOf } from "../../transcript/replies";
 import type { TurnStats } from "../../context/turn-stats";
+import { t } from "../../text/l10n";
+import { readable, visible } from "../../text/quote";
+import { restoreTags } from "../../text/tags";
+import type { ChatEvent, ToolCall } from "../../transcript/events";
+import { callsOf, textOf } from "../../transcript/messages";
 import { subjectOf } from "../chat/rows";
 import type { Source, Sources, TurnBrief } from "./panel-protocol";
 

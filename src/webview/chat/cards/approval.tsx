@@ -1,16 +1,15 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
-import { readable } from "../../../text/quote";
-import { visible } from "../../../text/visible";
+import { readable, visible } from "../../../text/quote";
 import type { Access, Concern } from "../../../transcript/access";
 import type { EventOf } from "../../../transcript/events";
 import { post } from "../host";
 import { isSubmit } from "../keys";
-import "./approval.css";
 import { Arguments } from "./arguments";
 import { Diff } from "./diff";
 import { ReadToEnd } from "./read-to-end";
+import "./approval.css";
 
 /** A longer one loses the middle of its path, or it could push the rest out of view. */
 const MAX_QUESTION_LENGTH = 160;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 
 /** The input of any tool. Names have a column of their own, so a line of one value cannot pass for another argument. */
 export function Arguments({ input }: { input: object }): VNode {

@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
+import { traitsOf } from "../../../transcript/tool-traits";
 import { Icon, IconButton } from "../../parts/icon";
 import { post } from "../host";
 import { useFileExists, withFileLinks } from "../reply/file-link";
 import type { CallRow, RowDetails } from "../rows";
 import { Arguments } from "./arguments";
-import "./call-card.css";
 import { Diff } from "./diff";
 import { Fold } from "./fold";
 import { LiveCommand } from "./live-command";
 import { PinButton } from "./pin";
+import "./call-card.css";
 
 const VERBS = new Map([
   ["read_file", t("Read")],
@@ -27,7 +28,6 @@ const VERBS = new Map([
   ["recall", t("Recall")],
   ["remember", t("Remember")],
 ]);
-const PROSE_TOOLS = ["write_todos", "plan", "advance", "recall", "remember"];
 
 const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
   queued: { name: "circle-large-outline", label: t("Waiting its turn"), tone: "muted" },
@@ -54,7 +54,9 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       <Icon {...(isLive || row.isFinished ? STATES[state] : UNFINISHED)} />
       <span class="clip verb">{name}</span>
       {server && <span class="clip server">{server}</span>}
-      <span class={`clip muted ${file ? "path" : ""} ${PROSE_TOOLS.includes(tool) ? "" : "mono"}`}>
+      <span
+        class={`clip muted ${file ? "path" : ""} ${traitsOf(tool).keepsNotes || traitsOf(tool).recalls ? "" : "mono"}`}
+      >
         <bdi {...(canOpen && { class: "file-link", onClick: openFile })}>{visible(subject)}</bdi>
       </span>
       {changes && (
@@ -103,7 +105,7 @@ function Details({
   diff,
   text = t("No result yet."),
 }: RowDetails & { tool: string }): VNode {
-  const command = tool === "run_command" && typeof input.command === "string" && input.command;
+  const command = traitsOf(tool).runsShell && typeof input.command === "string" && input.command;
   return (
     <>
       {!command && Object.keys(input).length > 0 && (
@@ -114,7 +116,7 @@ function Details({
       {diff && <Diff diff={diff} />}
       <pre class="output" tabIndex={0}>
         {command && `$ ${visible(command)}\n`}
-        {tool === "read_file" ? text : withFileLinks(text)}
+        {traitsOf(tool).file === "reads" ? text : withFileLinks(text)}
       </pre>
     </>
   );

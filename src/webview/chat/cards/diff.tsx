@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { diffLines } from "../diff-lines";
 
 export function Diff({ diff }: { diff: string }): VNode {

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { oneLine, startOf } from "../../../text/clip";
 import { t, tCount } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 
 const LINE_PX = 18;
 /** The box's padding, below its last line. */

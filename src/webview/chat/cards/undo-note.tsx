@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { t, tCount } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { Icon } from "../../parts/icon";
 import { post } from "../host";
 import type { FromChat } from "../protocol";

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { Icon, IconButton } from "../../parts/icon";
 import { post } from "../host";
-import "./chips.css";
 import { nameOf } from "./content";
 import { Thumbnail } from "./images";
 import type { Chip } from "./protocol";
+import "./chips.css";
 
 export const ICONS: Record<Chip["kind"], string> = {
   file: "file",

@@ -1,5 +1,5 @@
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import type { Attachment, Mention } from "../../../transcript/attachments";
 import type { Chip } from "./protocol";
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { Icon } from "../../parts/icon";
 import { post, useMessage } from "../host";
 import { ICONS } from "./chips";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { post, useMessage } from "../host";
 import { EDITOR_COMMANDS } from "./content";
 import type { Completion } from "./menu";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
-import { visible } from "../../../text/visible";
+import { visible } from "../../../text/quote";
 import { IconButton } from "../../parts/icon";
 import { useKeptSelection } from "../../parts/use-kept-selection";
 import { post } from "../host";

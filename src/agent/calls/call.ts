@@ -1,0 +1,116 @@
+import { imagesInView } from "../../context/conversation";
+import { PlanError } from "../../planning/plan";
+import { closest } from "../../text/closest";
+import { quote } from "../../text/quote";
+import { requireNoPlaceholder } from "../../tools/placeholders";
+import { type Report, type Tool, type ToolContext, ToolError } from "../../tools/tool";
+import type { Image, ToolCall } from "../../transcript/events";
+import { TranscriptError } from "../../transcript/read";
+import { createKeys } from "../../transcript/secrets";
+import { errorCode, isMissing } from "../../workspace/files";
+import { currentShell } from "../../workspace/processes/shell";
+import type { Turn } from "../hooks";
+import type { Session } from "../session";
+import type { AgentSettings } from "../settings";
+import { keepSnapshot } from "../writes/snapshots";
+import { createGate, type Gate } from "./gate";
+import { offeredTools } from "./mcp-tools";
+import type { Place } from "./queue";
+import type { Outcome } from "./result";
+
+/** What a call shares with those that run beside it. */
+export interface Slot {
+  maxTokens: number;
+  /** Calls that run together pass the gate in the order in which the model made them. */
+  place: Place;
+  /** The reports of the calls that are under way. The call adds its own. */
+  unlogged: Set<Report>;
+}
+
+/** Runs one call, whatever goes wrong with it. Only a failure to log is thrown. */
+export async function runCall(
+  turn: Turn,
+  call: ToolCall,
+  { maxTokens, place, unlogged }: Slot,
+): Promise<Outcome> {
+  const { session, settings, hooks, signal } = turn;
+  const report: Report = { facts: {}, notes: [] };
+  unlogged.add(report);
+  const gate = createGate(turn, call, report, place);
+  const startedAt = performance.now();
+  let result: string | ToolError;
+  try {
+    for (const each of hooks) each.beforeCall?.(turn, call);
+    const tool = toolFor(session, call);
+    const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };
+    result = await tool.run(call.input, contextFor(session, settings, tool.effect, gate, own));
+  } catch (error) {
+    if (error instanceof TranscriptError) throw error;
+    result = asToolError(error, signal);
+  } finally {
+    place.leave();
+  }
+  for (const each of hooks) each.afterCall?.(turn, call, gate.hadEffect());
+  return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() };
+}
+
+function contextFor(
+  session: Session,
+  settings: AgentSettings,
+  effect: Tool["effect"],
+  gate: Gate,
+  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens" | "images">,
+): ToolContext {
+  const { host, state, processes, skills } = session;
+  return {
+    ...own,
+    workspace: host.workspace,
+    keys: createKeys(session.log),
+    processes,
+    skills,
+    shell: currentShell(settings.shell),
+    records: state.conversation.records(),
+    seesImages: state.conversation.epoch()?.images ?? false,
+    verifyTimeoutMs: settings.verifyTimeoutS * 1000,
+    mayRead: (path) => gate.mayRead(path),
+    keepSnapshot: (path, before, after) => keepSnapshot(session, own.callId, path, before, after),
+    declaredChecks: state.facts.counters.rules().checks,
+    isCheck: (key) => state.facts.checks.records.has(key),
+    seen: (path) => state.facts.files.seen.get(path),
+    plan: () => state.facts.plan.current(),
+    async permit(access) {
+      if (access.effect === "run") requireNoPlaceholder(access.command);
+      if (access.effect === "mcp") requireNoPlaceholder(access.input);
+      return gate.permit(access, effect === "none" && access.effect === "run" ? access.command : undefined);
+    },
+  };
+}
+
+function imagesOf({ state }: Session, unlogged: Set<Report>): Image[] {
+  return [...imagesInView(state.conversation), ...[...unlogged].flatMap(({ image }) => image ?? [])];
+}
+
+function toolFor(session: Session, { name }: ToolCall): Tool {
+  const tools = offeredTools(session);
+  const tool = tools.find(({ spec }) => spec.name === name);
+  if (tool) return tool;
+  const names = tools.map(({ spec }) => spec.name);
+  const near = closest(name, names);
+  throw new ToolError(
+    "unknown_tool",
+    `There is no tool ${quote(name)}.`,
+    near ? `Did you mean ${near}?` : `Use one of: ${names.join(", ")}.`,
+  );
+}
+
+function asToolError(error: unknown, signal: AbortSignal): ToolError {
+  if (error instanceof ToolError) return error;
+  if (error instanceof PlanError)
+    return new ToolError("invalid_input", `${error.message} Nothing was changed.`);
+  if (signal.aborted && error === signal.reason) return new ToolError("interrupted", "The user stopped it.");
+  const message = error instanceof Error ? error.message : String(error);
+  if (["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) {
+    return new ToolError("permission", message, "Trying again will not help. Tell the user.");
+  }
+  return new ToolError(isMissing(error) ? "not_found" : "io", message);
+}

@@ -1,0 +1,254 @@
+import { decide, type Decision, hasEffect, mayRead, type Offer, type Policy } from "../../permissions/decide";
+import { addRules, readRules, type Rule } from "../../permissions/remembered";
+import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
+import type { BrokenRules } from "../../rules/parse";
+import { quote, quoteWhole } from "../../text/quote";
+import { type Report, ToolError } from "../../tools/tool";
+import { within } from "../../tools/within";
+import type { Access, Approval, Concern } from "../../transcript/access";
+import { folderBeside } from "../../transcript/companions";
+import type { ToolCall } from "../../transcript/events";
+import type { CounterRule } from "../../transcript/readings";
+import { currentShell } from "../../workspace/processes/shell";
+import { currentSettings } from "../current-settings";
+import type { Turn } from "../hooks";
+import type { Host } from "../session";
+import type { AgentSettings } from "../settings";
+import { createQueue, type Place } from "./queue";
+
+/** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
+export interface Gate {
+  /** `verify` is set when the access is for a verify command rather than the call itself. */
+  permit(access: Access, verify?: string): Promise<number>;
+  /** Whether reading the file needs no approval. */
+  mayRead(path: string): boolean;
+  /** Time spent waiting for the user, which is not the tool's. */
+  waitedMs(): number;
+  hadEffect(): boolean;
+}
+
+type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict">;
+
+const MAX_TOLD_CONCERNS = 5;
+
+interface Use {
+  rule: CounterRule;
+  key?: string;
+  exact: boolean;
+  /** Which call of its key this would be. */
+  ordinal: number;
+}
+
+/** The chats of one host have one user, who is asked one question at a time. */
+const questionQueues = new WeakMap<Host, () => Place>();
+
+function queueToAsk(host: Host): Place {
+  const nextPlace = questionQueues.get(host) ?? createQueue();
+  questionQueues.set(host, nextPlace);
+  return nextPlace();
+}
+
+export function createGate(
+  { session, settings, signal }: Turn,
+  call: ToolCall,
+  report: Report,
+  place: Place,
+): Gate {
+  const { host, log, state } = session;
+  const callId = call.id;
+  let waitedMs = 0;
+  let hadEffect = false;
+
+  function usesOf(counted: CountedCall): Use[] {
+    const uses: Use[] = [];
+    for (const rule of state.facts.counters.rules().counters) {
+      for (const { key, exact } of rule.question === undefined ? hitsOf(rule, counted) : []) {
+        const earlier = uses.filter((use) => use.rule === rule && use.key === key).length;
+        uses.push({
+          rule,
+          key,
+          exact,
+          ordinal: key === undefined ? 0 : state.facts.counters.count(rule, key) + earlier + 1,
+        });
+      }
+    }
+    return uses;
+  }
+
+  function policyFor({ approval, shell }: AgentSettings, rules: Rule[]): Policy {
+    const { skills } = session;
+    return {
+      mode: approval,
+      shellName: () => currentShell(shell).name,
+      rules,
+      mcpServers: host.mcp?.all.map(({ definition }) => definition),
+      calledPath: typeof call.input.path === "string" ? call.input.path : undefined,
+      workspace: host.workspace,
+      readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
+      // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
+      get protected() {
+        return [
+          ...skills.homes(),
+          ...skills.readableFolders(),
+          log.file,
+          folderBeside(log.file, "snapshots"),
+        ];
+      },
+    };
+  }
+
+  async function decideNow(access: Access): Promise<Decision> {
+    const rules = hasEffect(access)
+      ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
+      : [];
+    const policy = policyFor(await currentSettings(session), rules instanceof Error ? [] : rules);
+    const decision = await decide(access, policy, signal);
+    if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
+    host.onWarning?.(rules.message);
+    return { ...decision, offer: undefined };
+  }
+
+  /** The approval itself stands, whether or not it can be kept. */
+  async function keep(offer: Offer, edited: string[]): Promise<string[] | undefined> {
+    const prefixes = [...new Set(edited.map((prefix) => prefix.trim()).filter(Boolean))];
+    const fitting = prefixes.filter((prefix) => offer.fits(prefix));
+    for (const prefix of prefixes.filter((each) => !fitting.includes(each))) {
+      const form = offer.effect === "run" ? "the command's first words" : "the file or a folder above it";
+      host.onWarning?.(`${quote(prefix)} was not remembered. A prefix must be ${form}, with no wildcard.`);
+    }
+    if (fitting.length === 0) return undefined;
+    const rules = fitting.map((prefix) => ({ effect: offer.effect, prefix, server: offer.server }));
+    return addRules(host.workspace.roots[0], rules).then(
+      () => fitting,
+      (error: Error) => void host.onWarning?.(`The approval was not remembered. ${error.message}`),
+    );
+  }
+
+  async function ask(access: Access, { why, concerns, offer }: Question): Promise<void> {
+    if (!host.approve) {
+      const parts = access.effect === "run" ? describeConcerns(access.command, concerns) : [];
+      throw new ToolError(
+        "refused",
+        [`It needs the user's approval, and there is nobody to ask. ${why ?? ""}`.trim(), ...parts].join(
+          "\n",
+        ),
+        "Go on without it, or say what needs approval.",
+      );
+    }
+    const inQueue = queueToAsk(host);
+    await waitFor(inQueue);
+    const askedAt = performance.now();
+    let answer: Approval;
+    try {
+      requireGoing();
+      const question = log.append({ type: "ask", callId, access, why, concerns, prefixes: offer?.prefixes });
+      answer = await host.approve(question, signal);
+    } finally {
+      inQueue.leave();
+    }
+    const { allowed, reason, remember } = answer;
+    const remembered =
+      allowed && offer && remember && !signal.aborted ? await keep(offer, remember) : undefined;
+    waitedMs += performance.now() - askedAt;
+    requireGoing();
+    log.append({ type: "answer", callId, allowed, remembered });
+    if (allowed) return;
+    throw new ToolError(
+      "refused",
+      reason ? `The user declined, saying: ${reason}` : "The user declined.",
+      "Do not try it again another way. Go on without it, or ask the user.",
+    );
+  }
+
+  function requireGoing(): void {
+    if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+  }
+
+  async function waitFor({ reached }: Place): Promise<void> {
+    const queuedAt = performance.now();
+    await within(reached, Infinity, signal);
+    waitedMs += performance.now() - queuedAt;
+  }
+
+  async function permit(access: Access, verify?: string): Promise<number> {
+    await waitFor(place);
+    const decision = await decideNow(access);
+    requireGoing();
+    if (decision.verdict === "deny")
+      throw new ToolError("refused", decision.why, "Describe what you would do instead.");
+    const counted = countedAs(call, verify);
+    const uses = usesOf(counted);
+    const blocked = uses.find((use) => isPastLimit(use) && use.rule.atLimit === "block");
+    if (blocked) {
+      throw new ToolError(
+        "refused",
+        `${describeExcess(blocked)} Nothing was run.`,
+        "Do not try it another way. Go on without it, or tell the user.",
+      );
+    }
+    const doubt = doubtAbout(counted, access, session.brokenRules);
+    const reasons = [
+      ...new Set(
+        [decision.verdict === "ask" && decision.why, ...uses.map(reasonToAsk), doubt].filter(Boolean),
+      ),
+    ];
+    if (decision.verdict === "ask" || reasons.length > 0)
+      await ask(access, { ...decision, why: reasons.join(" ") || undefined });
+
+    report.notes.push(...uses.filter(({ key }) => key !== undefined).map(describeUse));
+    const limited = uses.filter(({ rule, key }) => rule.limit !== undefined && key !== undefined);
+    if (limited.length > 0)
+      report.facts.expectedRepeat = (report.facts.expectedRepeat ?? true) && !limited.some(isPastLimit);
+    hadEffect ||= hasEffect(access);
+    // Like a command, an MCP tool may do anything, and nothing can undo it.
+    const effect = access.effect === "mcp" ? "run" : access.effect;
+    return log.append({ type: "tool_start", callId, effect, verify }).at;
+  }
+
+  return {
+    mayRead: (path) => mayRead(path, policyFor(settings, [])),
+    waitedMs: () => waitedMs,
+    hadEffect: () => hadEffect,
+
+    permit: (access, verify) => permit(access, verify).finally(() => place.leave()),
+  };
+}
+
+function describeConcerns(command: string, concerns: Concern[] = []): string[] {
+  return concerns
+    .slice(0, MAX_TOLD_CONCERNS)
+    .map(({ start, end, why }) => `${quote(command.slice(start, end))}: ${why}`);
+}
+
+function doubtAbout(call: CountedCall, access: Access, broken: BrokenRules | undefined): string | undefined {
+  if (!broken) return undefined;
+  const { problem, mayLimit } = broken;
+  const isCovered =
+    mayLimit === "anything" ? hasEffect(access) : mayLimit.some((rule) => hitsOf(rule, call).length > 0);
+  return isCovered
+    ? `.tally/status.yaml may limit this call, but has an error at line ${problem.line}: ${problem.message}`
+    : undefined;
+}
+
+function isPastLimit({ rule, ordinal }: Use): boolean {
+  return ordinal > (rule.limit ?? Infinity);
+}
+
+function reasonToAsk(use: Use): string | undefined {
+  const { rule, exact } = use;
+  if (rule.limit === undefined || rule.atLimit === "warn") return undefined;
+  if (isPastLimit(use)) return describeExcess(use);
+  return exact
+    ? undefined
+    : `It may count towards the limit on ${quote(rule.name)}, but a loop, wrapper or expansion hides how often; a direct call is counted exactly.`;
+}
+
+function describeExcess({ rule, key, ordinal }: Use): string {
+  return `This would be call ${ordinal}${rule.by ? ` for ${quote(key ?? "")}` : ""}, and the workspace limits ${quote(rule.name)} to ${rule.limit}.`;
+}
+
+function describeUse(use: Use): string {
+  const { rule, key = "", ordinal } = use;
+  const of = rule.limit === undefined ? "" : `/${rule.limit}`;
+  return `counter ${quoteWhole(rule.name)}${rule.by ? ` for ${quote(key, 200)}` : ""} ${ordinal}${of}${isPastLimit(use) ? ", past its limit" : ""}`;
+}

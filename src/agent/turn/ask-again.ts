@@ -1,0 +1,43 @@
+import { withoutThinking } from "../../context/messages";
+import { rebuildRequest } from "../../context/rebuild";
+import type { TurnStats } from "../../context/turn-stats";
+import type { ModelReply, RequestBody } from "../../models/model";
+import { profileOf, requestParams } from "../../models/profile";
+import { streamReply } from "../../models/provider";
+import type { ChatEvent } from "../../transcript/events";
+import type { AgentSettings } from "../settings";
+
+/** A transcript from elsewhere may hold others, such as servers for the vendor to call. */
+const OWN_PARAMS = ["max_tokens", "thinking", "output_config"];
+
+/**
+ * Sends a past turn once more, with `block` in place of its status block, or none if that is blank.
+ * Nothing is run or logged. It goes to the user's own server and model, whatever the transcript names.
+ */
+export async function askAgain(
+  events: readonly ChatEvent[],
+  { request, epoch, status }: TurnStats,
+  block: string,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<ModelReply> {
+  const { model, system, tools, messages: sent } = rebuildRequest(events, request).body;
+  const messages = status ? sent.slice(0, -1) : [...sent];
+  if (block === status?.text) messages.push(...sent.slice(-1));
+  else if (block.trim())
+    messages.push({ role: "user", content: [{ type: "text", text: block.toWellFormed() }] });
+
+  const { url, provider = "anthropic" } = settings.endpoint;
+  const isSameModel = model === settings.model && epoch?.endpoint === url && epoch.provider === provider;
+  const body: RequestBody = {
+    model: settings.model,
+    system,
+    // A tool with a type is one that the server itself would run.
+    tools: tools?.filter((tool) => !("type" in tool)),
+    messages: isSameModel ? messages : messages.map(withoutThinking),
+    ...(isSameModel
+      ? Object.fromEntries(Object.entries(request.params).filter(([name]) => OWN_PARAMS.includes(name)))
+      : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
+  };
+  return streamReply(settings.endpoint, body, signal);
+}

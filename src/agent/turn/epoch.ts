@@ -1,0 +1,78 @@
+import { afterRejectedThinking } from "../../context/delivery";
+import { profileOf } from "../../models/profile";
+import type { EventOf, ToolSpec } from "../../transcript/events";
+import { offeredTools } from "../calls/mcp-tools";
+import { currentWindow } from "../current-settings";
+import type { Session } from "../session";
+import type { AgentSettings } from "../settings";
+
+/** What stays the same throughout an epoch. */
+export type Frozen = Omit<EventOf<"epoch">, "type" | "seq" | "at" | "reason" | "view" | "usage">;
+
+export function frozenFor(
+  session: Session,
+  settings: AgentSettings,
+  { tokens } = currentWindow(session, settings),
+): Frozen {
+  const { log, state } = session;
+  // Some gateways take the key in the URL, and the epoch is compared as it was logged.
+  const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
+  const { prefixBound, images, contextWindow } = profileOf(settings.model, settings.profile);
+  return {
+    provider: settings.endpoint.provider ?? "anthropic",
+    ...target,
+    system: session.agent.prompt,
+    tools: offeredTools(session).map(({ spec }) => spec),
+    ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
+    images,
+    pinned: state.pins.all().map((each) => ({ ...each, text: log.redact(each.text) })),
+    window: { configured: contextWindow, tokens },
+  };
+}
+
+export function ensureEpoch(session: Session, settings: AgentSettings): EventOf<"epoch"> {
+  const { log, state } = session;
+  const next = frozenFor(session, settings);
+  const current = state.conversation.epoch();
+  const reason = current
+    ? whyNewEpoch(current, next)
+    : state.lastEpoch
+      ? "the chat was rewound"
+      : "the chat began";
+  return current && !reason ? current : log.append({ type: "epoch", reason: reason ?? "", ...next });
+}
+
+/** On record at once, so that it also holds when the task ends before its next turn. */
+export function dropRejectedThinking(session: Session, settings: AgentSettings): void {
+  const next = frozenFor(session, settings);
+  const reason = "the server rejected earlier thinking";
+  session.log.append({ type: "epoch", reason, ...next, ...afterRejectedThinking(settings.strategy, next) });
+}
+
+function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
+  if (current.provider !== next.provider) return "the provider changed";
+  if (current.endpoint !== next.endpoint) return "the server changed";
+  if (current.model !== next.model) return "the model changed";
+  if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
+    return "the delivery strategy changed";
+  if (current.system !== next.system) return "the system prompt changed";
+  if (!isSameList(current.tools, next.tools, (a, b) => jsonOf(a) === jsonOf(b))) return "the tools changed";
+  if (current.images !== next.images || current.window?.configured !== next.window?.configured)
+    return "the model's profile changed";
+  return isSameList(current.pinned, next.pinned, (a, b) => a.text === b.text && a.path === b.path)
+    ? undefined
+    : "the pinned rules changed";
+}
+
+function isSameList<Item>(a: Item[] = [], b: Item[] = [], isSame: (a: Item, b: Item) => boolean): boolean {
+  return a.length === b.length && a.every((item, at) => isSame(item, b[at] as Item));
+}
+
+/** The tools are compared twice a turn, and with MCP servers they can be a quarter of the window. */
+const knownJson = new WeakMap<ToolSpec, string>();
+
+function jsonOf(tool: ToolSpec): string {
+  const json = knownJson.get(tool) ?? JSON.stringify(tool);
+  knownJson.set(tool, json);
+  return json;
+}

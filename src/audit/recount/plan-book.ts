@@ -1,0 +1,75 @@
+import type { Evidence } from "../../block/lines";
+import { type CheckBook, scanAge, verdictOf } from "./check-book";
+import { type Book, soFar, whole } from "./expected";
+import type { Ledger } from "./ledger";
+import { emptyReplay, isDone, type Item, replay } from "./plan-replay";
+
+const AFTER_A_PASS = {
+  failed: "verify now fails",
+  flaky: "verify is flaky",
+  stale: "stale",
+  unknown: "stale",
+} as const;
+
+export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
+  const plan = emptyReplay();
+
+  function proof(item: Item): { evidence?: Evidence; ageMs?: number } {
+    if (!isDone(item)) return { evidence: item.proof?.passed === false ? "verify failed" : undefined };
+    if (item.usersTick) return { evidence: "ticked by the user" };
+    if (!item.proof?.passed)
+      return {
+        evidence: item.workAtClosing === item.workAtOpening ? "claimed, with no work behind it" : "claimed",
+      };
+    const page = checks.pages.get(item.proof.check);
+    if (!page) return { evidence: "stale" };
+    const [verdict, age] = [verdictOf(page), scanAge(ledger, page)];
+    if (verdict !== "passed") return { evidence: AFTER_A_PASS[verdict] };
+    return { evidence: age ? "verified" : "passed, later changes unknown", ...age };
+  }
+
+  return {
+    fold: (posting) => replay(plan, posting),
+    lines: {
+      plan() {
+        const { phases, goal } = plan;
+        const [current, next] = phases.filter((phase) => !isDone(phase));
+        const done = phases.flatMap((phase, index) =>
+          isDone(phase) ? { phase: index + 1, ...proof(phase) } : [],
+        );
+        const value = {
+          ...{ phase: current ? phases.indexOf(current) + 1 : phases.length, phases: phases.length },
+          current: current && { title: current.title, ...proof(current) },
+          ...{ next: next?.title, goal, done: whole(done.reverse()) },
+        };
+        return [[phases.length > 0 && value, soFar(plan.sources)]];
+      },
+
+      todos([claim]) {
+        const { todos } = plan;
+        const isShown = (todo: Item, index: number): boolean =>
+          !claim?.rest ||
+          todo.state === "in_progress" ||
+          !!claim.rows?.some(({ number }) => number === index + 1);
+        const rows = todos.flatMap((todo, index) => {
+          const addedBy = todo.usersOwn ? ("the user" as const) : undefined;
+          const row = { number: index + 1, status: todo.state, title: todo.title, ...proof(todo), addedBy };
+          return isShown(todo, index) ? row : [];
+        });
+        const hidden = todos.filter((todo, index) => !isShown(todo, index));
+        const rest =
+          hidden.length > 0 ? { count: hidden.length, completed: hidden.filter(isDone).length } : undefined;
+        const value = { completed: todos.filter(isDone).length, total: todos.length, rows, rest };
+        return [[todos.length > 0 && value, soFar(plan.sources)]];
+      },
+
+      verify_dropped() {
+        const unmet = plan.dropped.filter(
+          ({ check }) => checks.pages.get(check)?.decided.at(-1)?.result !== "passed",
+        );
+        const dropped = whole(unmet.map(({ verify, title }) => ({ verify, title })));
+        return [[dropped && { dropped, verdict: "failed" }, soFar(plan.sources)]];
+      },
+    },
+  };
+}

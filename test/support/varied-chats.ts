@@ -1,0 +1,31 @@
+import { longChat } from "../../bench/long-chat";
+import { command, edit } from "../../bench/simulated-calls";
+import { auditTurns } from "../../src/audit/audit";
+import { reportOf } from "../../src/audit/report";
+import { fullChat } from "./full-chat";
+import { startSimulated } from "./simulated";
+
+/** Chats that between them show every line of the block, and each state of a check. */
+export function variedChats() {
+  const full = fullChat();
+  full.request();
+  const checks = startSimulated();
+  for (const call of [
+    command("npm test", { exit: 1 }),
+    command("npm test"),
+    edit("a.ts"),
+    command("npm test"),
+    edit("b.ts"),
+    command("npm test | tail -5"),
+    command("npm install"),
+    command("npm run lint && npm test", { exit: 1 }),
+  ])
+    checks.turn(call);
+  checks.request();
+  return [longChat(45), full.events, checks.events];
+}
+
+/** The keys of the lines that the audit finds wrong. */
+export function driftIn(chats) {
+  return chats.flatMap((events) => reportOf(auditTurns(events), undefined).drift.map(({ key }) => key));
+}
