@@ -7,7 +7,7 @@ import { runFromChat } from "./chat-commands";
 import type { ChatPage } from "./chat-place";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
-import { editorInUse, uriOf } from "./tabs";
+import { columnBesideChat, editorInUse, uriOf } from "./tabs";
 
 /** A token is posted at once. Those that follow it within this time, which is under a frame, go together. */
 const GATHER_MS = 12;
@@ -79,7 +79,10 @@ export function feedChatLog(
       line === undefined
         ? undefined
         : new vscode.Range(at(line, column), lastLine ? at(lastLine + 1, 1) : at(line, column));
-    return vscode.commands.executeCommand("vscode.open", uriOf(file), { selection });
+    return vscode.commands.executeCommand("vscode.open", uriOf(file), {
+      selection,
+      viewColumn: columnBesideChat(),
+    });
   }
 
   listen((message) => {

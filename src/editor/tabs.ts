@@ -41,6 +41,14 @@ export function editorInUse(): vscode.TextEditor | undefined {
   return activeTextEditor ?? visibleTextEditors.find((editor) => editor === lastActive);
 }
 
+/** Where to open a file so that it does not cover the chat's tab. */
+export function columnBesideChat(): vscode.ViewColumn | undefined {
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  const input = activeTabGroup.activeTab?.input;
+  if (!(input instanceof vscode.TabInputWebview && input.viewType.endsWith("chatTab"))) return undefined;
+  return all.find(({ isActive }) => !isActive)?.viewColumn ?? vscode.ViewColumn.Beside;
+}
+
 export function isInTab(uri: vscode.Uri): boolean {
   return vscode.window.tabGroups.all.some(({ tabs }) => tabs.some((tab) => shows(tab, uri)));
 }

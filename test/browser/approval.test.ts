@@ -31,7 +31,8 @@ describe("approvals in the chat", function () {
     await ui.screenshot("always", ["light", "contrast"]);
     await ui.click("Always Allow");
     await ui.finished();
-    assert.deepEqual(readdirSync(folder), ["a.txt", "made", "one", "two"]);
+    // The MCP server writes "pids".
+    assert.deepEqual(readdirSync(folder), ["a.txt", "made", "one", "pids", "two"]);
   });
 
   it("offers no rule for a redirect, keeps markup as text, and passes on the reason", async () => {
@@ -124,7 +125,7 @@ describe("approvals in the chat", function () {
         await card().getByText(question).waitFor();
         if (name === "lines") await ui.chat.getByLabel("Message", { exact: true }).fill(many("A draft "));
         await ui.screenshot(`ask-${name}-${height}`, ["dark"]);
-        const fits = ["chain", "diff"].includes(name);
+        const fits = ["chain", "padded", "diff"].includes(name);
         if (!fits) await card().getByText("more lines below").waitFor();
         await until(async () => (await approve().isEnabled()) === fits);
         assert.deepEqual(await missingBesideApprove([question, subject, "Approve", "Reject"]), [], name);
@@ -156,7 +157,13 @@ describe("approvals in the chat", function () {
 
   it("gives a turn that only makes calls no row, and opens its status by Enter", async () => {
     await ui.command("Tally: New Chat");
-    await ui.send("Look.", [run("ls"), run("ls -a"), { text: "One more.", calls: [run("ls -l")] }, "Seen."]);
+    const bare = (line) => ({ thinking: "", calls: [run(line)] });
+    await ui.send("Look.", [
+      bare("ls"),
+      bare("ls -a"),
+      { text: "One more.", calls: [run("ls -l")] },
+      "Seen.",
+    ]);
     await ui.finished();
     const [number, first, second] = await Promise.all(
       [

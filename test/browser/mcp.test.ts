@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { assertAccessible } from "../support/axe";
 import { everything, everythingOverHttp, faulty, mcp, pidsIn } from "../support/mcp";
 import { isRunning } from "../support/processes";
+import { andThen } from "../support/recovery";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -48,7 +49,8 @@ describe("MCP in the editor", function () {
     await ui.type('Input for the MCP server "demo"', "open sesame, please");
 
     const question = ui.chat.getByRole("group", { name: "Call get-sum on the MCP server demo?" });
-    assert.deepEqual(JSON.parse(await question.locator("pre").innerText()), { a: 2, b: 3 });
+    await question.waitFor();
+    assert.deepEqual(await question.locator("dt, dd").allInnerTexts(), ["a", "2", "b", "3"]);
     await assertAccessible(ui.chat);
     await ui.screenshot("mcp-call");
     await ui.click("Always Allow");
@@ -66,7 +68,7 @@ describe("MCP in the editor", function () {
     assert.deepEqual(offeredBy(), ["own", "remote", "demo"]);
   });
 
-  it("lists the servers, and withdraws an approval", async () => {
+  andThen("lists the servers, and withdraws an approval", async () => {
     await ui.command("Tally: Manage MCP Servers");
     await ui.page
       .locator(".quick-input-list")
@@ -85,7 +87,7 @@ describe("MCP in the editor", function () {
     assert.deepEqual(offeredBy(), ["own", "remote"]);
   });
 
-  it("goes on without a changed server when a stray Enter answers the question", async () => {
+  andThen("goes on without a changed server when a stray Enter answers the question", async () => {
     define({ demo: faulty() });
     await ui.send("Once more.", [mcp("die", {}, "own"), "It died."]);
     await ui.dialog.getByText("has changed").waitFor();
@@ -99,7 +101,7 @@ describe("MCP in the editor", function () {
     assert.deepEqual([offeredBy(), pidsIn(folder).length], [["own", "remote"], 1]);
   });
 
-  it("says so before it runs a server without the sandbox that it asks for", async () => {
+  andThen("says so before it runs a server without the sandbox that it asks for", async () => {
     define({ demo: { ...everything(), sandboxEnabled: true } });
     await ui.send("With a sandbox.", ["Without one."]);
     await ui.dialog.getByText("asks for a sandbox").waitFor();
@@ -109,7 +111,7 @@ describe("MCP in the editor", function () {
     assert.deepEqual(offeredBy(), ["own", "remote", "demo"]);
   });
 
-  it("ends its servers with the window", async () => {
+  andThen("ends its servers with the window", async () => {
     await ui.send("Start it again.", ["Started."]);
     await ui.finished();
     assert.deepEqual(pidsIn(folder).map(isRunning), [false, true]);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertAccessible } from "../support/axe";
 import { call, startModelServer } from "../support/model-server";
+import { andThen } from "../support/recovery";
 import { cleanUp, copyExample, onCleanup, until } from "../support/scratch";
 import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -73,7 +74,7 @@ describe("choosing a model, and the meter", function () {
     await meter.getByText("The price of claude-sonnet-5-6 is unknown.").waitFor();
   });
 
-  it("takes a price, which also covers the turns so far", async () => {
+  andThen("takes a price, which also covers the turns so far", async () => {
     await ui.click("Set a price…");
     await ui.type("Input price", "1,5");
     await ui.page.locator(".quick-input-message", { hasText: "Give an amount in dollars" }).waitFor();
@@ -83,7 +84,7 @@ describe("choosing a model, and the meter", function () {
     await meter.locator("summary").getByText("$0.23").waitFor();
   });
 
-  it("pauses at the spend limit, and continues", async () => {
+  andThen("pauses at the spend limit, and continues", async () => {
     await ui.click("Set a spend limit…");
     await ui.type("Spend limit", "0.40");
     await meter.getByText("$0.23 of $0.40 used").waitFor();
@@ -105,7 +106,7 @@ describe("choosing a model, and the meter", function () {
     await meter.locator("summary").click();
   });
 
-  it("offers the server's own list and efforts, and has looked for no local server", async () => {
+  andThen("offers the server's own list and efforts, and has looked for no local server", async () => {
     await modelButton().press("Enter");
     await row("Claude Opus 5.6").waitFor();
     await row("Canned Agent").waitFor();
@@ -121,28 +122,31 @@ describe("choosing a model, and the meter", function () {
     assert.deepEqual(local.lookups, []);
   });
 
-  it("finds a local server when asked to connect, and goes on there with neither key nor effort", async () => {
-    await modelButton().click();
-    await ui.pick("Connect to a server");
-    await row(`running at ${local.host}`).waitFor();
-    await ui.screenshot("connect", ["light"]);
-    await ui.pick(`running at ${local.host}`);
-    await ui.pick(LOCAL_MODEL);
-    await modelButton(`${LOCAL_MODEL} on ${local.host}/v1$`).waitFor();
-    await task(local, "Go on.", ["Local here."]);
-    const { raw, body } = local.requests.at(-1);
-    assert.match(raw, /Say hello\.[^]*The rules are read\./);
-    assert.doesNotMatch(raw, /A private thought/);
-    assert.equal(body.reasoning_effort, undefined);
-    assert.ok(!JSON.stringify(local.requests).includes(UI_KEY));
-    await meter.locator("summary").getByText("/ 32.8k").waitFor();
-    await meter.locator("summary").getByText("+ unknown").waitFor();
-    await meter.getByRole("img", { name: "The spend limit cannot be enforced" }).waitFor();
-    await ui.command("Notifications: Clear All Notifications");
-    await ui.screenshot("local-280", ["light"]);
-  });
+  andThen(
+    "finds a local server when asked to connect, and goes on there with neither key nor effort",
+    async () => {
+      await modelButton().click();
+      await ui.pick("Connect to a server");
+      await row(`running at ${local.host}`).waitFor();
+      await ui.screenshot("connect", ["light"]);
+      await ui.pick(`running at ${local.host}`);
+      await ui.pick(LOCAL_MODEL);
+      await modelButton(`${LOCAL_MODEL} on ${local.host}/v1$`).waitFor();
+      await task(local, "Go on.", ["Local here."]);
+      const { raw, body } = local.requests.at(-1);
+      assert.match(raw, /Say hello\.[^]*The rules are read\./);
+      assert.doesNotMatch(raw, /A private thought/);
+      assert.equal(body.reasoning_effort, undefined);
+      assert.ok(!JSON.stringify(local.requests).includes(UI_KEY));
+      await meter.locator("summary").getByText("/ 32.8k").waitFor();
+      await meter.locator("summary").getByText("+ unknown").waitFor();
+      await meter.getByRole("img", { name: "The spend limit cannot be enforced" }).waitFor();
+      await ui.command("Notifications: Clear All Notifications");
+      await ui.screenshot("local-280", ["light"]);
+    },
+  );
 
-  it("asks again for a key that fails, and sends each key only to its own server", async () => {
+  andThen("asks again for a key that fails, and sends each key only to its own server", async () => {
     await ui.command("Tally: Connect to a Server");
     await ui.pick("Another server, OpenAI-compatible");
     await ui.type("Base URL", gateway.url);
@@ -181,36 +185,39 @@ describe("choosing a model, and the meter", function () {
     assert.doesNotMatch(JSON.stringify(saved), /made-up-key/);
   });
 
-  it("does not put the environment's key in the place of a removed one, and replaces the key of a server not in use", async () => {
-    await ui.send("/model odd", []);
-    await row("<b>Odd</b>").waitFor();
-    assert.equal(await row(LOCAL_MODEL).count(), 0);
-    await ui.pick("<b>Odd</b>");
-    await modelButton("odd").waitFor();
-    await until(async () => (await ui.chat.getByLabel("Message").inputValue()) === "");
-    await ui.command("Notifications: Clear All Notifications");
-    await ui.command("Tally: Remove API Key");
-    await ui.toast("Removed the key").waitFor();
-    await ui.send("Anyone?", []);
-    await ui.chat
-      .locator(".end")
-      .getByText(/needs a key/)
-      .waitFor();
+  andThen(
+    "does not put the environment's key in the place of a removed one, and replaces the key of a server not in use",
+    async () => {
+      await ui.send("/model odd", []);
+      await row("<b>Odd</b>").waitFor();
+      assert.equal(await row(LOCAL_MODEL).count(), 0);
+      await ui.pick("<b>Odd</b>");
+      await modelButton("odd").waitFor();
+      await until(async () => (await ui.chat.getByLabel("Message").inputValue()) === "");
+      await ui.command("Notifications: Clear All Notifications");
+      await ui.command("Tally: Remove API Key");
+      await ui.toast("Removed the key").waitFor();
+      await ui.send("Anyone?", []);
+      await ui.chat
+        .locator(".end")
+        .getByText(/needs a key/)
+        .waitFor();
 
-    await modelButton().click();
-    await ui.pick("claude-sonnet-5-6");
-    await ui.pick("Yes, send it");
-    await modelButton("claude-sonnet-5-6").waitFor();
-    const before = gateway.requests.length;
-    await ui.command("Tally: Set API Key");
-    await row("in use").waitFor();
-    await ui.pick(gateway.host);
-    await ui.type(`API key for ${gateway.host}`, GATEWAY_KEY);
-    await until(() => gateway.requests.length === before + 1);
-    await modelButton("claude-sonnet-5-6").waitFor();
-  });
+      await modelButton().click();
+      await ui.pick("claude-sonnet-5-6");
+      await ui.pick("Yes, send it");
+      await modelButton("claude-sonnet-5-6").waitFor();
+      const before = gateway.requests.length;
+      await ui.command("Tally: Set API Key");
+      await row("in use").waitFor();
+      await ui.pick(gateway.host);
+      await ui.type(`API key for ${gateway.host}`, GATEWAY_KEY);
+      await until(() => gateway.requests.length === before + 1);
+      await modelButton("claude-sonnet-5-6").waitFor();
+    },
+  );
 
-  it("shows a model's name as text, and can forget a server that no longer answers", async () => {
+  andThen("shows a model's name as text, and can forget a server that no longer answers", async () => {
     await local.close();
     await ui.command("Notifications: Clear All Notifications");
     await modelButton().click();
@@ -224,7 +231,7 @@ describe("choosing a model, and the meter", function () {
     await settingsOnce((settings) => settings["tally.servers"].length === 2);
   });
 
-  it("goes on with a model of the editor's, whose turn the inspector and the audit verify", async () => {
+  andThen("goes on with a model of the editor's, whose turn the inspector and the audit verify", async () => {
     await modelButton().click();
     await ui.pick("Canned Agent");
     await modelButton("canned/agent").waitFor();
@@ -244,7 +251,7 @@ describe("choosing a model, and the meter", function () {
     await (await ui.panel("audit")).getByText("No drift").waitFor();
   });
 
-  it("changes the approval mode from the keyboard, and gives the focus back", async () => {
+  andThen("changes the approval mode from the keyboard, and gives the focus back", async () => {
     await ui.chat.getByRole("button", { name: "Approval mode: ask" }).press("Enter");
     await ui.page.locator(".quick-input-list .focused", { hasText: "Edits ask." }).waitFor();
     await ui.screenshot("approval-mode", ["light"]);

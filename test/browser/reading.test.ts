@@ -295,16 +295,14 @@ describe("reading the chat", function () {
     await ui.click("Go to the end");
     tokens.end();
 
-    const reason = ui.chat.getByLabel("Reason for rejecting");
+    const reason = ui.chat.getByLabel("Note, or reason");
     await reason.fill("Not now");
     await reason.dispatchEvent("keydown", { key: "Enter", isComposing: true });
     await reason.dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
     await scrollTo(0);
     await button("Turn 1 · status").focus();
-    await button("Show the question").waitFor();
     await ui.screenshot("question-away");
-    await ui.click("Show the question");
-    await button("Show the question").waitFor({ state: "detached" });
+    await reason.click({ trial: true });
     assert.equal(await reason.inputValue(), "Not now");
     ui.server.script.push("Left.");
     await reason.press("Enter");

@@ -82,8 +82,9 @@ export async function openTally({
     },
     /** Closes the chat's side bar, and puts the Explorer in place of the trees. */
     async hideChat() {
-      await page.locator('.activitybar a[aria-label^="Explorer"]').click();
-      await page.locator(".explorer-folders-view").waitFor();
+      const explorer = page.locator(".explorer-folders-view");
+      if (!(await explorer.isVisible())) await page.locator('.activitybar a[aria-label^="Explorer"]').click();
+      await explorer.waitFor();
       await chatBar.getByRole("button", { name: /^Hide Secondary Side Bar/ }).click();
       await chatBar.waitFor({ state: "hidden" });
     },
@@ -136,7 +137,15 @@ export async function openTally({
         }
       });
     },
-    pick: (label) => ui.rows.filter({ hasText: label }).first().click(),
+    /** Finds and clicks in one step: a list that is still filling gives its rows to other items. */
+    pick: (label) =>
+      page.waitForFunction((label) => {
+        const row = [...document.querySelectorAll<HTMLElement>(".quick-input-list .monaco-list-row")]
+          .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+          .find((each) => each.checkVisibility() && each.textContent.toLowerCase().includes(label));
+        row?.click();
+        return !!row;
+      }, label.toLowerCase()),
     async type(title, text) {
       await page.locator(".quick-input-title", { hasText: title }).waitFor();
       await input.fill(text);
