@@ -1,8 +1,12 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { PROJECT_ROOT } from "../system/paths";
 import { startProcess } from "../system/processes";
-import { readCounts, type Counts } from "./counts";
-import { testFiles, type SuiteRun } from "./suite";
+import { type Counts, readCounts } from "./counts";
+import { type SuiteRun, testFiles } from "./suite";
+
+/** Each browser file runs an editor and a browser of its own. */
+const MOST_JOBS = 4;
 
 /** Runs test/SUITE with mocha's own command, so that .mocharc.json means the same here as for one file. */
 export async function runNodeSuite(suite: string, { scratch, env, grep }: SuiteRun): Promise<Counts> {
@@ -13,6 +17,8 @@ export async function runNodeSuite(suite: string, { scratch, env, grep }: SuiteR
     `--reporter-option=counts=${countsFile}`,
     // A test that fails before it closes its server must not hang the run.
     "--exit",
+    "--parallel",
+    `--jobs=${Math.min(availableParallelism(), MOST_JOBS)}`,
     ...(process.env.CI === "true" ? ["--forbid-only"] : []),
     ...(grep === undefined ? [] : [`--grep=${grep}`]),
     ...testFiles(suite),

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
 import type { FromChat, ToChat } from "../webview/chat/protocol";
 import { showPage } from "./page";
-import { followEditorInUse } from "./tabs";
+import { CHAT_TAB, followEditorInUse, isChatTab } from "./tabs";
 
-export const CHAT_TAB = "tally.chatTab";
 const FOCUS = "tally.chat.focus";
 
 /** Where the chat's page is: in its view or in an editor tab, and never in both. */
@@ -97,7 +96,7 @@ export function showChatWith(trees: vscode.TreeView<unknown>[]): vscode.Disposab
       tree.onDidChangeVisibility(async () => {
         const hasOpened = !wasVisible && isAnyVisible();
         wasVisible = isAnyVisible();
-        if (!hasOpened) return;
+        if (!hasOpened || vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isChatTab))) return;
         await vscode.commands.executeCommand(FOCUS, { preserveFocus: true });
         // The user has moved the chat to where it covers the trees, which could then never be seen.
         if (!isAnyVisible()) listeners.dispose();

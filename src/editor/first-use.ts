@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import { CHAT_TAB, showChatWith } from "./chat-place";
+import { showChatWith } from "./chat-place";
 import type { Features, Trees } from "./features";
 import type { Library } from "./skills/library";
+import { CHAT_TAB } from "./tabs";
 import { createTree } from "./trees";
 
 interface Manifest {

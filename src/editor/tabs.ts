@@ -41,11 +41,17 @@ export function editorInUse(): vscode.TextEditor | undefined {
   return activeTextEditor ?? visibleTextEditors.find((editor) => editor === lastActive);
 }
 
+export const CHAT_TAB = "tally.chatTab";
+
+export function isChatTab(tab: vscode.Tab | undefined): boolean {
+  // The editor puts a prefix of its own on the type.
+  return tab?.input instanceof vscode.TabInputWebview && tab.input.viewType.endsWith(CHAT_TAB);
+}
+
 /** Where to open a file so that it does not cover the chat's tab. */
 export function columnBesideChat(): vscode.ViewColumn | undefined {
   const { all, activeTabGroup } = vscode.window.tabGroups;
-  const input = activeTabGroup.activeTab?.input;
-  if (!(input instanceof vscode.TabInputWebview && input.viewType.endsWith("chatTab"))) return undefined;
+  if (!isChatTab(activeTabGroup.activeTab)) return undefined;
   return all.find(({ isActive }) => !isActive)?.viewColumn ?? vscode.ViewColumn.Beside;
 }
 

@@ -1,5 +1,3 @@
-import { WORKBENCH_TIMEOUT_MS } from "./workbench";
-
 const watched = new Set<any>();
 
 /** Has the hook below look after this `openTally` editor, until the returned function is called. */
@@ -8,9 +6,11 @@ export function watchTests(ui) {
   return () => watched.delete(ui);
 }
 
-// A root hook, so that it covers every browser file. The benchmarks open editors too, and have no hooks.
-globalThis.afterEach?.("check the model's requests, and clear up after a failure", async function () {
-  this.timeout(WORKBENCH_TIMEOUT_MS);
+/** `.mocharc.json` loads this file, so the hook follows every test of every file. */
+export const mochaHooks = { afterEach: checkAndClearUp };
+
+async function checkAndClearUp() {
+  this.timeout(180_000);
   for (const ui of watched) {
     const rejections = ui.server.rejections.splice(0);
     // This fails the test alone. A hook that throws would end the whole run.
@@ -22,7 +22,7 @@ globalThis.afterEach?.("check the model's requests, and clear up after a failure
       .then(ui.reset)
       .catch(fail);
   }
-});
+}
 
 /** A test that goes on from where the one before it ended. It is skipped if that one failed or was skipped. */
 export function andThen(title, body) {

@@ -43,7 +43,6 @@ const EXPLAINED: Failure[] = ["refused", "not_run", "permission"];
 const MAX_WHY_LENGTH = 1000;
 const PAST_LIMIT = /counter ("(?:[^"\\]|\\.)*")(?: for ("(?:[^"\\]|\\.)*"))? (\d+)\/(\d+), past its limit/g;
 const DECLINED = /^The user declined(?:\.$|, saying: (.*))/s;
-/** These tools answer in Tally's own words. The rest do so only when they fail. */
 /** These failures hold a program's output. */
 const OUTPUT: Failure[] = ["command_failed", "timeout", "interrupted", "tool_failed"];
 /** These begin in Tally's words, and go on with lines of a file or of output. */
@@ -77,6 +76,7 @@ function explain(body: string): string {
 /** Tally's own lines lose their escapes. A file's text and a program's output keep every backslash. */
 export function readableResult({ tool, failure, text }: Result): string {
   const { file = "reads", plans } = traitsOf(tool);
+  // Tools that plan or write answer in Tally's own words. The rest do so only when they fail.
   const isOwn = failure ? !OUTPUT.includes(failure) : plans || file !== "reads";
   const isMixed = failure && MIXED.includes(failure);
   function isOwnLine(line: string, index: number): boolean {

@@ -4,6 +4,7 @@ import { readable, visible } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/messages";
+import { readableResult } from "../chat/call-result";
 import { subjectOf } from "../chat/rows";
 import type { Source, Sources, TurnBrief } from "./panel-protocol";
 
@@ -82,7 +83,7 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
 function wordsFor(event: ChatEvent, call: string): [title: string, detail: string] {
   switch (event.type) {
     case "tool_result":
-      return [`${call} ${readable(event.text.split("\n", 1)[0] ?? "")}`, event.text];
+      return [`${call} ${readable(event.text.split("\n", 1)[0] ?? "")}`, readableResult(event)];
     case "tool_start":
       return [event.verify === undefined ? call : t("verify {0}", event.verify), ""];
     case "label":
