@@ -3,7 +3,7 @@ import { LINES, type Value } from "./lines";
 import { formatBlock, type Line } from "./parse";
 import { wordLine } from "./wording";
 
-export const MAX_BLOCK_LENGTH = 2000;
+const MAX_BLOCK_LENGTH = 2000;
 
 /** How many entries of a list a gauge may give. */
 export interface Room {

@@ -264,5 +264,5 @@ function keyOf(value: Value, q: Quote): string {
 }
 
 export function wordLine<Name extends LineName>(value: Value<Name>, q: Quote): Line {
-  return { key: keyOf(value as Value, q), text: TEXTS[value.line](value as LineValues[Name], q) };
+  return { key: keyOf(value as Value, q), text: TEXTS[value.line](value, q) };
 }

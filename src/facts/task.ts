@@ -1,3 +1,4 @@
+import { EVENT_TRAITS } from "../transcript/event-traits";
 import type { ChatEvent, ToolCall } from "../transcript/events";
 import { callsOf } from "../transcript/messages";
 import type { ProbeName, Reading, ReadingOf } from "../transcript/readings";
@@ -20,9 +21,6 @@ export interface TaskState {
   /** The calls of the last reply. */
   round: Map<string, { call: ToolCall; started: boolean; answered: boolean }>;
 }
-
-/** The events that only a running task writes. */
-const SIGNS_OF_LIFE = new Set<ChatEvent["type"]>(["user", "resume", "request", "reply", "tool_start"]);
 
 export function initialTask(): TaskState {
   return {
@@ -72,7 +70,7 @@ export function foldTask(task: TaskState, event: ChatEvent): void {
       break;
     default:
   }
-  if (SIGNS_OF_LIFE.has(event.type)) task.activeAt = event.at;
+  if (EVENT_TRAITS[event.type].signOfLife) task.activeAt = event.at;
 }
 
 /** The model has answered, or the user has moved on, so remarks on the last calls are out of date. */

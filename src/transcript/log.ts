@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { EVENT_TRAITS } from "./event-traits";
 import { type ChatEvent, eventSchema, FORMAT_VERSION, type NewEvent } from "./events";
 import { lockTranscript } from "./lock";
 import { DamagedTranscriptError, describeDamage, parseTranscript, sealOf, TranscriptError } from "./read";
@@ -11,10 +12,10 @@ export const SHORTEST_SECRET = 12;
 /** A long file is read in pieces, so that its bytes are not in memory beside its events. */
 const PIECE_BYTES = 1024 * 1024;
 
-/** A power cut may lose other events, but never the intent to change something, or of the user's words. */
+/** A power cut must not lose the intent to change something either. */
 function mustBeFlushed(event: ChatEvent): boolean {
   if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
-  return ["user", "steer", "task_end", "snapshot", "review", "rewind", "pin", "title"].includes(event.type);
+  return !!EVENT_TRAITS[event.type].flushed;
 }
 
 /** Opening a pipe would wait for ever. */

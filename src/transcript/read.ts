@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as z from "zod";
+import { EVENT_TRAITS } from "./event-traits";
 import { type ChatEvent, eventSchema, FORMAT_VERSION } from "./events";
 
 export class TranscriptError extends Error {}
@@ -102,8 +103,6 @@ export function readTranscript(file: string): ParsedTranscript {
   }
 }
 
-const MESSAGES: ChatEvent["type"][] = ["user", "steer", "reply", "tool_result", "notice"];
-
 /**
  * A hash of the messages since the last request, which no request's own hash covers yet.
  * Returns nothing if `events` does not reach back to a request or to the end of a task.
@@ -111,6 +110,6 @@ const MESSAGES: ChatEvent["type"][] = ["user", "steer", "reply", "tool_result", 
 export function sealOf(events: readonly ChatEvent[]): string | undefined {
   const start = events.findLastIndex(({ type }) => type === "request" || type === "task_end");
   if (start === -1) return undefined;
-  const messages = events.slice(start).filter(({ type }) => MESSAGES.includes(type));
+  const messages = events.slice(start).filter(({ type }) => EVENT_TRAITS[type].message);
   return createHash("sha256").update(JSON.stringify(messages)).digest("hex");
 }

@@ -1,4 +1,4 @@
-const watched = new Set<any>();
+const watched = new Set();
 
 /** Has the hook below look after this `openTally` editor, until the returned function is called. */
 export function watchTests(ui) {
@@ -14,7 +14,7 @@ async function checkAndClearUp() {
   for (const ui of watched) {
     const rejections = ui.server.rejections.splice(0);
     // This fails the test alone. A hook that throws would end the whole run.
-    const fail = (error) => (this.test as any).error(error);
+    const fail = (error) => this.test.error(error);
     if (rejections.length > 0) fail(new Error(`The model refused a request: ${rejections.join("; ")}`));
     else if (!this.currentTest.isFailed()) continue;
     await ui

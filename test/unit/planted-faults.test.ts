@@ -69,12 +69,12 @@ describe("a Tally with one part changed", function () {
   async function buildWith(file, ...edits) {
     change = { file, edits };
     const [{ text }] = (await bundler.rebuild()).outputFiles;
-    const module = { exports: {} as any };
+    const module = { exports: {} };
     compileFunction(text, ["module", "require", "__dirname"])(module, require, __dirname);
     return module.exports;
   }
 
-  for (const [what, file, from, to, key] of FAULTS as any[]) {
+  for (const [what, file, from, to, key] of FAULTS) {
     it(`fails its own audit when ${what}`, async () => {
       const faulty = await buildWith(file, [from, to]);
       const drift = faulty.driftIn(faulty.variedChats());

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { sha256 } from "../../text/hash";
 import { quote } from "../../text/quote";
 import { ToolError } from "../../tools/tool";
@@ -11,6 +9,7 @@ import type { EventOf } from "../../transcript/events";
 import type { TranscriptLog } from "../../transcript/log";
 import { TranscriptError } from "../../transcript/read";
 import { isMissing } from "../../workspace/files";
+import { outputOf } from "../../workspace/processes/launch";
 import { resolvePath } from "../../workspace/workspace";
 import type { Session } from "../session";
 
@@ -58,8 +57,8 @@ async function modeOf(file: string): Promise<number | undefined> {
   const groupOnly = mode & 0o070 & ~(mode << 3);
   if (!groupOnly || process.platform !== "linux") return mode;
   // Under an ACL, which ls marks with "+", the group's bits are the most that any named user has.
-  const listed = await promisify(execFile)("/bin/ls", ["-ld", file], { env: {} }).catch(() => undefined);
-  return listed?.stdout[10] === "+" ? mode & ~groupOnly : mode;
+  const listed = await outputOf("/bin/ls", ["-ld", file], { env: {} }).catch(() => undefined);
+  return listed?.[10] === "+" ? mode & ~groupOnly : mode;
 }
 
 async function storeVersions(

@@ -4,6 +4,7 @@ import { oneLine } from "../../text/clip";
 import { t } from "../../text/l10n";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
+import { EVENT_TRAITS } from "../../transcript/event-traits";
 import { type ChatEvent, eventSchema } from "../../transcript/events";
 import { attachmentsOf, isFromUser, textOf } from "../../transcript/messages";
 import { chipOf, nameOf } from "../../webview/chat/composer/content";
@@ -75,14 +76,7 @@ function wordsOf(event: ChatEvent): string {
   return event.type === "reply" && !event.discarded ? textOf(event) : "";
 }
 
-const WANTED = new Set<string>([
-  "chat",
-  "user",
-  "steer",
-  "reply",
-  "title",
-  "rewind",
-] satisfies ChatEvent["type"][]);
+const WANTED = new Set(Object.entries(EVENT_TRAITS).flatMap(([type, { listed }]) => (listed ? type : [])));
 const TYPE = /^\{"type":"(\w+)"/;
 
 /**

@@ -2,6 +2,7 @@ import type { TurnStats } from "../../context/turn-stats";
 import { t } from "../../text/l10n";
 import { readable, visible } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
+import { EVENT_TRAITS } from "../../transcript/event-traits";
 import type { ChatEvent, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/messages";
 import { readableResult } from "../chat/call-result";
@@ -66,15 +67,11 @@ function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, 
     if (earlier?.type === "request" && (call || !("callId" in event))) turn = earlier.turn;
   }
   const [title, detail] = wordsFor(event, call ? `${call.name} ${subjectOf(call)}` : t("a call"));
-  // A message or a reading belongs to the turn that it was sent with.
-  const isBeforeItsTurn = ["user", "steer", "resume", "observation", "todo_edit", "notice", "epoch"].includes(
-    event.type,
-  );
   const input =
     call && event.type !== "label" ? `${describeFields(call.input).slice(0, MAX_DETAIL / 2)}\n` : "";
   return {
     seq: event.seq,
-    turn: isBeforeItsTurn ? turn + 1 : turn,
+    turn: EVENT_TRAITS[event.type].precedesTurn ? turn + 1 : turn,
     title: title.slice(0, 300),
     detail: (input + detail).slice(0, MAX_DETAIL),
   };

@@ -42,9 +42,9 @@ export function runProgram(
   const all = { maxBuffer: MAX_OUTPUT_BYTES, windowsHide: true, ...options, encoding: "utf8" } as const;
   return new Promise((resolve, reject) => {
     const child = execFile(program, args, all, (error, stdout, stderr) => {
-      const exit = error ? error.code : 0;
-      if (typeof exit === "number") resolve({ exit, stdout, stderr });
-      else reject(error as Error);
+      if (!error) resolve({ exit: 0, stdout, stderr });
+      else if (typeof error.code === "number") resolve({ exit: error.code, stdout, stderr });
+      else reject(error);
     });
     child.stdin?.on("error", () => undefined).end(input);
   });
