@@ -44,7 +44,7 @@ export function runProgram(
     const child = execFile(program, args, all, (error, stdout, stderr) => {
       if (!error) resolve({ exit: 0, stdout, stderr });
       else if (typeof error.code === "number") resolve({ exit: error.code, stdout, stderr });
-      else reject(error);
+      else reject(Object.assign(new Error(error.message), { code: error.code }));
     });
     child.stdin?.on("error", () => undefined).end(input);
   });
