@@ -30,6 +30,7 @@ export const STEPS: Step[] = [
     needsBuild: true,
     run: (run) => runNodeSuite("headless", run),
   },
+  { name: "soak", kind: "suite", needsBuild: true, run: (run) => runNodeSuite("soak", run) },
   { name: "shells", kind: "suite", run: runShellsSuite },
   { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
   { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },

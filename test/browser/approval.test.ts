@@ -59,7 +59,7 @@ describe("approvals in the chat", function () {
     const rows = ui.page.locator(".quick-input-list .monaco-list-row .label-name");
     await rows.getByText("src/").waitFor();
     assert.deepEqual(await rows.allTextContents(), ["mkdir made", "touch", "src/"]);
-    await rows.getByText("touch").click();
+    await ui.pick("touch");
     await ui.screenshot("rules", ["light"]);
     await ui.page.locator(".quick-input-action").getByText("OK").first().click();
     await ui.toast("Removed 1 rule.").waitFor();

@@ -143,7 +143,7 @@ export async function openTally({
         const row = [...document.querySelectorAll<HTMLElement>(".quick-input-list .monaco-list-row")]
           .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
           .find((each) => each.checkVisibility() && each.textContent.toLowerCase().includes(label));
-        row?.click();
+        (row?.querySelector<HTMLElement>(".monaco-checkbox") ?? row)?.click();
         return !!row;
       }, label.toLowerCase()),
     async type(title, text) {

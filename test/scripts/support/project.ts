@@ -37,7 +37,13 @@ export function createProject() {
   write("README.md", "# Tally");
   write("esbuild.js", `require("fs").writeFileSync("built", "")`);
   write("examples/cart/cart.js", "// cart");
-  for (const path of ["scripts", "src", "test/support/language-models", ".mocharc.json"]) {
+  for (const path of [
+    "scripts",
+    "src",
+    "test/support/language-models",
+    "test/support/recovery.ts",
+    ".mocharc.json",
+  ]) {
     cpSync(join(PROJECT_ROOT, path), join(root, path), { recursive: true });
   }
   mkdirSync(bin);
