@@ -55,7 +55,7 @@ async function runChat(root: string, file: string, turns: number): Promise<numbe
   return ms;
 }
 
-type Opening = Record<"openMs" | "openMegabytes" | "restMs" | "restMegabytes", number>;
+type Opening = Record<"openMs" | "openMegabytes", number>;
 
 /** In a process of its own, bundled as the product is, so that the peak memory is that of opening alone. */
 function openCold(folder: string, root: string, file: string): Opening[] {
@@ -66,10 +66,7 @@ function openCold(folder: string, root: string, file: string): Opening[] {
     const startedAt = performance.now();
     const chat = openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
     const [openMs, openMegabytes] = [performance.now() - startedAt, peak()];
-    chat.state.recount.check("", []);
-    chat.state.facts.lines([]);
-    const restMs = performance.now() - startedAt - openMs;
-    console.log(JSON.stringify({ openMs, openMegabytes, restMs, restMegabytes: peak() }));`;
+    console.log(JSON.stringify({ openMs, openMegabytes }));`;
   const options = { bundle: true, minify: true, platform: "node" as const, mainFields: ["module", "main"] };
   buildSync({ ...options, stdin: { contents, resolveDir: __dirname }, outfile });
   // A child starts out with the peak of the process that forked it, so a small shell comes in between.
@@ -104,8 +101,6 @@ async function main(): Promise<void> {
     const figure = (name: keyof Opening): number => median(runs.map((run) => run[name]));
     report("open 10,000 turns", figure("openMs"), 1000);
     report("peak memory of opening them", figure("openMegabytes"), 200, "MB");
-    report("the folds left for their next request", figure("restMs"));
-    report("peak memory with those", figure("restMegabytes"), undefined, "MB");
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -28,7 +28,7 @@ import { type AgentProfile, MAIN_AGENT } from "./profile";
 import { type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { offerSkills } from "./skills/offer";
-import type { ChatState } from "./state";
+import { catchUp, type ChatState } from "./state";
 import { labelForCounters } from "./turn/labels";
 import { takeTurns } from "./turn/loop";
 import { pauseWhenStuck, reconcile } from "./turn/progress";
@@ -47,7 +47,7 @@ export function compactFocusOf(message: string): string | undefined {
 export interface Chat {
   file: string;
   events: readonly ChatEvent[];
-  state: ChatState;
+  state: Pick<ChatState, "facts" | "meter" | "end" | "lastEpoch" | "lastRequest">;
   processes: Processes;
   workspace: Workspace;
   /** Whether a task is running in this process. */
@@ -146,6 +146,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
 
   async function exclusively<Result>(action: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     if (running) throw new InputError("A task is running. Stop it first.");
+    catchUp(state);
     const controller = new AbortController();
     const work = action(controller.signal).finally(() => {
       // Ends the labelling that may still be going on.
@@ -188,6 +189,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
     });
   }
 
+  state.putOff = [];
   log.refresh();
   requireUnedited(log);
   if (state.facts.task.running || unfinishedRestore(log.events).length > 0) unlessBusy(() => undefined);
@@ -251,6 +253,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
 
     pin: (target, pinned) =>
       holding(() => {
+        catchUp(state);
         if (!state.pins.canPin(target))
           throw new InputError("Only a message or a note of this chat can be pinned.");
         log.append({ type: "pin", target, pinned });

@@ -11,12 +11,14 @@ import { callsOf } from "../transcript/messages";
 /** All that the agent knows about a chat. It is a fold over the transcript and nothing else. */
 export interface ChatState {
   facts: ChatFacts;
+  meter: Meter;
+  /** While this is set, the five folds below lack these events. Only a request needs them: see `catchUp`. */
+  putOff?: ChatEvent[];
   recount: Recount;
   conversation: Conversation;
   delivery: DeliveryChooser;
   size: SizeMeter;
   pins: Pins;
-  meter: Meter;
   callIds: Set<string>;
   askedToReconcile: boolean;
   /** On whatever branch. */
@@ -40,9 +42,21 @@ export function initialState(): ChatState {
   };
 }
 
+/** A long chat that is opened only to be read does not wait for the folds that a request needs. */
+export function catchUp(state: ChatState): void {
+  for (const event of state.putOff ?? []) foldForRequests(state, event);
+  state.putOff = undefined;
+}
+
+function foldForRequests({ recount, conversation, delivery, size, pins }: ChatState, event: ChatEvent): void {
+  for (const part of [recount, conversation, delivery, size, pins]) part.fold(event);
+}
+
 export function foldState(state: ChatState, event: ChatEvent): void {
-  const { facts, recount, conversation, delivery, size, pins, meter } = state;
-  for (const part of [facts, recount, conversation, delivery, size, pins, meter]) part.fold(event);
+  state.facts.fold(event);
+  state.meter.fold(event);
+  if (state.putOff) state.putOff.push(event);
+  else foldForRequests(state, event);
   if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
   if (event.type === "user") state.askedToReconcile = false;
   if (event.type === "user" || event.type === "resume" || event.type === "rewind") state.end = undefined;

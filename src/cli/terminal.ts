@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import type { ChatState } from "../agent/state";
+import type { Chat } from "../agent/chat";
 import { wordCall } from "../block/wording";
 import { quote, visible } from "../text/quote";
 import { formatDuration } from "../text/time";
@@ -21,7 +21,7 @@ export function warn(message: string): void {
   warned.add(message);
 }
 
-export function tellProgress(event: ChatEvent, state: ChatState): void {
+export function tellProgress(event: ChatEvent, state: Chat["state"]): void {
   if (event.type === "reply" && callsOf(event).length > 0 && textOf(event)) tell(textOf(event));
   if (event.type === "retry") tell(`${event.reason} Retrying in ${formatDuration(event.waitMs)}.`);
   if (event.type === "tool_result") {
