@@ -55,18 +55,21 @@ async function runChat(root: string, file: string, turns: number): Promise<numbe
   return ms;
 }
 
-type Opening = Record<"openMs" | "openMegabytes", number>;
+type Opening = Record<"openMs" | "openMegabytes" | "restMs" | "restMegabytes", number>;
 
 /** In a process of its own, bundled as the product is, so that the peak memory is that of opening alone. */
 function openCold(folder: string, root: string, file: string): Opening[] {
   const outfile = join(folder, "open.js");
   const contents = `
     import { openChat } from "../src/agent/chat";
+    import { catchUp } from "../src/agent/state";
     const peak = () => process.resourceUsage().maxRSS / 1024;
     const startedAt = performance.now();
     const chat = openChat(process.argv[2], { workspace: { roots: [process.argv[3]], trusted: true } });
     const [openMs, openMegabytes] = [performance.now() - startedAt, peak()];
-    console.log(JSON.stringify({ openMs, openMegabytes }));`;
+    catchUp(chat.state);
+    const restMs = performance.now() - startedAt - openMs;
+    console.log(JSON.stringify({ openMs, openMegabytes, restMs, restMegabytes: peak() }));`;
   const options = { bundle: true, minify: true, platform: "node" as const, mainFields: ["module", "main"] };
   buildSync({ ...options, stdin: { contents, resolveDir: __dirname }, outfile });
   // A child starts out with the peak of the process that forked it, so a small shell comes in between.
@@ -101,6 +104,8 @@ async function main(): Promise<void> {
     const figure = (name: keyof Opening): number => median(runs.map((run) => run[name]));
     report("open 10,000 turns", figure("openMs"), 1000);
     report("peak memory of opening them", figure("openMegabytes"), 200, "MB");
+    report("the folds left for their next request", figure("restMs"));
+    report("peak memory with those", figure("restMegabytes"), undefined, "MB");
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -11,7 +11,7 @@ import { type Agent, BARE_LOOP, findPi, TALLY, transcriptIn } from "./turn-agent
 
 const TURNS = 500;
 const FILE_BYTES = 4096;
-const ROUNDS = Number(process.env.TALLY_BENCH_ROUNDS) || 7;
+const ROUNDS = 7;
 const MAX_PROMPT_BYTES = 9000;
 
 const MEASURES = [

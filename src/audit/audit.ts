@@ -120,8 +120,9 @@ function checkFixedCounts(lines: Line[], recounted: Recounted[]): Finding[] {
   });
 }
 
-function toValue({ claimed, agrees, ...rest }: Finding): AuditedValue {
-  return { ...rest, computed: claimed, sent: claimed, verdict: agrees ? "match" : "drift" };
+function toValue({ field, basis, key, line, claimed, recounted, agrees, sources }: Finding): AuditedValue {
+  const verdict = agrees ? "match" : "drift";
+  return { field, basis, key, line, recounted, sources, computed: claimed, sent: claimed, verdict };
 }
 
 function unreadable(key: string, why: string): AuditedValue {

@@ -17,7 +17,9 @@ export function agrees(claimed: unknown, recounted: unknown): boolean {
       agrees(claimed.shown, recounted.shown.slice(0, claimed.shown.length || 1))
     );
   const [a, b]: [Fields, Fields] = [claimed, recounted];
-  return Object.keys({ ...a, ...b }).every((key) => key === "advice" || agrees(a[key], b[key]));
+  for (const key in a) if (key !== "advice" && !agrees(a[key], b[key])) return false;
+  for (const key in b) if (key !== "advice" && b[key] !== undefined && !(key in a)) return false;
+  return true;
 }
 
 /** Whether `shown` is `full`, or that with an ellipsis for its middle. */
@@ -30,12 +32,13 @@ export function standsFor(shown: string, full: string): boolean {
 }
 
 /** The words, names and numbers that a line must say, in order. */
-export function termsOf(value: unknown, field = ""): string[] {
-  if (value === undefined || field === "advice") return [];
-  if (typeof value === "number" && field.endsWith("Ms")) return [formatDuration(value)];
-  if (!isFields(value)) return [typeof value === "string" ? value : JSON.stringify(value)];
-  if (!isList(value)) return Object.entries(value).flatMap(([key, inner]) => termsOf(inner, key));
-  return [...termsOf(value.shown), ...termsOf(value.total - value.shown.length || undefined)];
+export function termsOf(value: unknown, field = "", terms: string[] = []): string[] {
+  if (value === undefined || field === "advice") return terms;
+  if (typeof value === "number" && field.endsWith("Ms")) terms.push(formatDuration(value));
+  else if (!isFields(value)) terms.push(typeof value === "string" ? value : JSON.stringify(value));
+  else if (isList(value)) termsOf([value.shown, value.total - value.shown.length || undefined], "", terms);
+  else for (const key in value) termsOf(value[key], key, terms);
+  return terms;
 }
 
 const NAME_OR_NUMBER = /["\d]|$/;

@@ -108,7 +108,7 @@ export function createRecount(): Recount {
       if (note !== -1)
         counterparts[note] = { value: { line: "left_out", count: unmet.splice(0).length }, sources: these() };
       return [
-        ...lines.map((line, at) => ({ ...compare(line, claims[at], counterparts[at]), line: at })),
+        ...lines.map((line, at) => Object.assign(compare(line, claims[at], counterparts[at]), { line: at })),
         ...unmet.map((missing) => compare({ key: render(missing.value).key, text: "" }, undefined, missing)),
       ];
     },
