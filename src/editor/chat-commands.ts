@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ChatPage } from "./chat-place";
 import { type CurrentChat, isWorking } from "./current-chat";
 
 const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
@@ -7,7 +8,11 @@ const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.
  * Runs a command that the chat's page asked for. When its list closes, the editor gives the focus to the open file,
  * where the rest of a message would be typed into code.
  */
-export async function runFromChat(command: string, ...args: unknown[]): Promise<unknown> {
+export async function runFromChat(
+  post: ChatPage["post"],
+  command: string,
+  ...args: unknown[]
+): Promise<unknown> {
   let hasClickedInFile = false;
   const clicks = vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
     hasClickedInFile ||= kind === vscode.TextEditorSelectionChangeKind.Mouse;
@@ -15,7 +20,10 @@ export async function runFromChat(command: string, ...args: unknown[]): Promise<
   const result = await Promise.resolve(vscode.commands.executeCommand(command, ...args)).finally(
     () => void clicks.dispose(),
   );
-  if (!hasClickedInFile) await showChat();
+  if (hasClickedInFile) return result;
+  await showChat();
+  // The editor can drop its own request when the page lost the focus only a moment ago.
+  post({ type: "focusBox" });
   return result;
 }
 

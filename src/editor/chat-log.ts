@@ -100,7 +100,7 @@ export function feedChatLog(
       case "openFile":
         return openFile(message);
       case "setApiKey":
-        return runFromChat("tally.setApiKey");
+        return runFromChat(post, "tally.setApiKey");
       case "copyText":
         return vscode.env.clipboard.writeText(message.text);
       case "insertCode":

@@ -79,7 +79,7 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
       case "action": {
         const command = ACTIONS[message.action];
         return command === "list"
-          ? runFromChat(`tally.${message.action}`)
+          ? runFromChat(post, `tally.${message.action}`)
           : vscode.commands.executeCommand(...command);
       }
       default:

@@ -45,8 +45,9 @@ export function registerComposer(
     { name, given }: EditorCommand,
     { text, timeBudgetMs }: Send,
   ): Promise<void> {
+    draft.report(undefined);
     if (name === "model") {
-      if (await runFromChat("tally.pickModel", given)) draft.remove({ text });
+      if (await runFromChat(post, "tally.pickModel", given)) draft.remove({ text });
     } else if (name === "new") {
       const message = { ...draft.message(), text };
       requireSendable(message);
@@ -123,7 +124,7 @@ export function registerComposer(
         return draft.report(undefined);
       case "runCommand": {
         const known = EDITOR_COMMANDS.find(({ name }) => name === request.name);
-        return known && runFromChat(known.command);
+        return known && runFromChat(post, known.command);
       }
       default:
         return current.chat && inChat(current.chat, request);
