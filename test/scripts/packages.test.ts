@@ -107,7 +107,7 @@ describe("what is shipped", function () {
       const expected = [
         ...["package.json", "package.nls.json", "package.nls.zh-cn.json", "readme.md", "license.txt"],
         ...bundleOf("dist/extension.js").files,
-        "dist/extension-third-party-notices.txt",
+        ...["changelog.md", "dist/extension-third-party-notices.txt", "dist/watchdog.sh"],
         ...["dist/webview", "l10n", "media", "skills"].flatMap((folder) => filesIn(clone, folder)),
       ];
       assert.deepEqual(
@@ -152,6 +152,7 @@ describe("what is shipped", function () {
           "package.json",
           "README.md",
           "LICENSE",
+          "dist/watchdog.sh",
           notices,
           ...files,
           ...filesIn(clone, "skills"),

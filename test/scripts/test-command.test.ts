@@ -34,8 +34,13 @@ describeOnPosix("npm test", function () {
 
   for (const [problem, source, message] of [
     ["has no tests", "", /test\/unit ran no tests/],
-    ["cannot be loaded", `throw new Error("no such module");`, /before its tests were over/],
-    ["exits with 0 midway", `it("a", () => {}); it("b", () => process.reallyExit(0));`, /exit code 0 before/],
+    ["cannot be loaded", `throw new Error("no such module");`, /Uncaught Error: no such module/],
+    ["kills mocha", `it("a", () => process.kill(process.ppid, "SIGKILL"));`, /before its tests were over/],
+    [
+      "exits with 0 midway",
+      `it("a", () => {}); it("b", () => process.reallyExit(0));`,
+      /Worker terminated Unexpectedly/,
+    ],
   ] as const) {
     it(`fails a suite that ${problem}`, async () => {
       project.write("test/unit/a.test.ts", source);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { InputError } from "../../src/agent/input-error";
+import { catchUp } from "../../src/agent/state";
 import { assertSound } from "../support/agent";
 import { PICTURE, readPage, readPages, RULE, startSmall } from "../support/long-chats";
 import { call, calls, todos } from "../support/model-server";
@@ -50,11 +51,13 @@ const ACTIONS = {
   stop: (agent, { steps, prompt }) =>
     play(agent, [...steps, () => (agent.chat.stop(), "Too late.")], () => agent.chat.send(prompt)),
   rewind(agent, { n }) {
+    catchUp(agent.chat.state);
     const [, ...later] = agent.chat.state.conversation.records().messages;
     const to = later[n % later.length]?.event.seq;
     return to && agent.chat.amend(async ({ log }) => log.append({ type: "rewind", to, files: [] }));
   },
   pin(agent, { n }) {
+    catchUp(agent.chat.state);
     const short = agent.chat.state.conversation
       .records()
       .messages.filter(({ event }) => event.text.length < 99);
