@@ -7,10 +7,6 @@
 
 while read -r line; do entries=$line; done
 [ "$entries" ] || exit
-for file in /proc/[0-9]*/stat; do
-  read -r stat < "$file" && set -- ${stat##*) } && [ "$1${18}" != Z1 ] &&
-    table="$table ${stat%% *}:$2:$3:$4:${20}" running="$running ${stat%% *} "
-done
 orphan=$(sleep 1 > /dev/null & echo $!)
 read -r stat < "/proc/$orphan/stat" && set -- ${stat##*) } && adopter=$2
 split() { IFS=:; set -- $1 $2; unset IFS; "$@"; }
@@ -35,4 +31,19 @@ end_entry() {
   while [ "$grew" ]; do grew=; each add_child; done
   for group in $groups; do [ $group -gt 1 ] && kill -s KILL -- -$group; done
 }
-for entry in $entries; do split end_entry $entry; done
+end_all() {
+  table= running=
+  for file in /proc/[0-9]*/stat; do
+    read -r stat < "$file" && set -- ${stat##*) } && [ "$1${18}" != Z1 ] &&
+      table="$table ${stat%% *}:$2:$3:$4:${20}" running="$running ${stat%% *} "
+  done
+  for entry in $entries; do split end_entry $entry; done
+}
+end_all
+
+# A command that had only just started is known by its mark alone. The first look misses it if Tally's exit has
+# yet to make it an orphan, or if it is between two programs.
+by_mark=
+for entry in $entries; do case $entry in *:*:*) ;; *) by_mark="$by_mark $entry" ;; esac; done
+entries=$by_mark
+[ "$entries" ] && sleep 1 && end_all

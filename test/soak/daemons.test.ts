@@ -26,10 +26,14 @@ if (process.platform === "linux") {
     });
 
     it("takes with it a first command that has only just started", async () => {
-      const tally = await startTally([run("echo $$ > pid; kill -9 $PPID; sleep 600")]);
-      await tally.run(["--approve", "all"]);
-      const pid = await sleeperId(tally.root, "pid");
-      await until(() => !isRunning(pid), 10_000);
+      // Several at once, as a busy machine widens the gap between Tally's death and the orphaning.
+      const killAtOnce = async () => {
+        const tally = await startTally([run("echo $$ > pid; kill -9 $PPID; sleep 600")]);
+        await tally.run(["--approve", "all"]);
+        const pid = await sleeperId(tally.root, "pid");
+        await until(() => !isRunning(pid), 10_000);
+      };
+      await Promise.all(Array.from({ length: 5 }, killAtOnce));
     });
 
     for (const [name, start] of IN_USERS_WINDOW) {
