@@ -121,7 +121,8 @@ async function insertAtCursor(text: string): Promise<unknown> {
   const { document, selections, viewColumn } = editor;
   const { version } = document;
   // The focus moves first. After the code had appeared, it would close whatever the user had gone on to open.
-  await (editor === vscode.window.activeTextEditor
+  // A file is asked for by its column, as the click may yet make the chat's tab the active one. A diff has no column.
+  await (viewColumn === undefined && editor === vscode.window.activeTextEditor
     ? vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup")
     : vscode.window.showTextDocument(document, viewColumn));
   await editor.edit((edit) => selections.forEach((place) => edit.replace(place, text)));
