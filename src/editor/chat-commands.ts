@@ -4,6 +4,8 @@ import { type CurrentChat, isWorking } from "./current-chat";
 
 const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
 
+let commandsStarted = 0;
+
 /**
  * Runs a command that the chat's page asked for. When its list closes, the editor gives the focus to the open file,
  * where the rest of a message would be typed into code.
@@ -13,6 +15,7 @@ export async function runFromChat(
   command: string,
   ...args: unknown[]
 ): Promise<unknown> {
+  const number = ++commandsStarted;
   let hasClickedInFile = false;
   const clicks = vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
     hasClickedInFile ||= kind === vscode.TextEditorSelectionChangeKind.Mouse;
@@ -20,10 +23,11 @@ export async function runFromChat(
   const result = await Promise.resolve(vscode.commands.executeCommand(command, ...args)).finally(
     () => void clicks.dispose(),
   );
-  if (hasClickedInFile) return result;
-  await showChat();
+  // Taking the focus would close the list of a later command.
+  const hasMovedOn = (): boolean => hasClickedInFile || number !== commandsStarted;
+  if (!hasMovedOn()) await showChat();
   // The editor can drop its own request when the page lost the focus only a moment ago.
-  post({ type: "focusBox" });
+  if (!hasMovedOn()) post({ type: "focusBox" });
   return result;
 }
 

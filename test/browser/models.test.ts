@@ -262,4 +262,16 @@ describe("choosing a model, and the meter", function () {
     await settingsOnce((settings) => settings["tally.approvalMode"] === "edits");
     await assertAccessible(ui.chat, ["light"]);
   });
+
+  it("leaves a list open that was asked for while another was", async () => {
+    await modelButton().click();
+    await row("Connect to a server").waitFor();
+    // With no click the focus stays in the first list, which then closes only as the second opens.
+    await ui.chat.getByRole("button", { name: /^Approval mode/ }).dispatchEvent("click");
+    await row("Edits ask.").waitFor();
+    await ui.page.keyboard.type("it is still open", { delay: 100 });
+    assert.match(await ui.page.locator(".quick-input-box input").inputValue(), /open$/);
+    await ui.page.keyboard.press("Escape");
+    await until(ui.isFocusInComposer);
+  });
 });
