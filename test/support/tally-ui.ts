@@ -195,7 +195,8 @@ export async function openTally({
       await emulateTheme(page, "light");
       await page.setViewportSize(WINDOW);
       await workbench.reload();
-      await icon.waitFor();
+      // Files with unsaved typing open again at any time before this last stage of the editor's start.
+      await page.waitForFunction(() => performance.getEntriesByName("code/LifecyclePhase/Eventually").length);
       await ui.command("View: Close All Editors");
       const discard = ui.dialog.getByRole("button", { name: "Don't Save" });
       await until(async () => {
