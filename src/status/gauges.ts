@@ -1,15 +1,14 @@
-import { type LineName, linesOn, type LineValues, type List, type Value } from "../block/lines";
+import { type LineName, linesOn, type LineValues, type Value } from "../block/lines";
 import { renderBlock, type Rendered, type Room } from "../block/render";
-import type { Tally } from "../facts/counters";
 import type { ChatFacts } from "../facts/facts";
-import { isFinished } from "../facts/plan";
 import { type Age, ageOf } from "../facts/task";
-import { currentPhase } from "../planning/plan";
 import { sum } from "../text/counts";
 import { formatClock } from "../text/time";
-import type { Phase, Todo } from "../transcript/facts";
 import { nameCall } from "../transcript/tool-traits";
 import { checkLine, isPassing, rankChecks } from "./checks";
+import { counterLine } from "./counters";
+import { firstOf, names } from "./lists";
+import { planLine, todosLine } from "./plan";
 
 /** Reads the values of one kind of line off the facts. A line with nothing to say is left out. */
 type Gauge<Name extends LineName> = (
@@ -102,50 +101,9 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
     };
   },
 
-  plan(facts, { items }) {
-    const plan = facts.plan.current();
-    const { phases, goal = "" } = plan;
-    const current = currentPhase(plan);
-    const index = current ? phases.indexOf(current) : phases.length - 1;
-    const done = phases.flatMap((each, at) => (each.done ? { phase: at + 1, ...proofOf(each, facts) } : []));
-    return (
-      phases.length > 0 && {
-        phase: index + 1,
-        phases: phases.length,
-        current: current && { title: current.title, evidence: facts.plan.evidenceOf(current) },
-        next: phases.slice(index + 1).find((each) => !each.done)?.title,
-        goal,
-        done: firstOf(done.reverse(), Math.min(items, 4)),
-      }
-    );
-  },
+  plan: planLine,
 
-  todos(facts, { items }) {
-    const { todos } = facts.plan.current();
-    const current =
-      todos.find(({ status }) => status === "in_progress") ?? todos.find((todo) => !isFinished(todo));
-    const isSettled = (todo: Todo): boolean =>
-      ["verified", "claimed", "ticked by the user"].includes(facts.plan.evidenceOf(todo) ?? "");
-    const rank = (todo: Todo): number =>
-      todo === current ? 0 : !isFinished(todo) ? 1 : isSettled(todo) ? 3 : 2;
-    const hidden = todos.toSorted((a, b) => rank(a) - rank(b)).slice(Math.max(items, 1));
-    const rows = todos.flatMap((todo, index) => {
-      const addedBy = todo.addedByUser ? ("the user" as const) : undefined;
-      const row = {
-        number: index + 1,
-        status: todo.status,
-        title: todo.title,
-        ...proofOf(todo, facts),
-        addedBy,
-      };
-      return hidden.includes(todo) ? [] : row;
-    });
-    const rest =
-      hidden.length > 0 ? { count: hidden.length, completed: hidden.filter(isFinished).length } : undefined;
-    return (
-      todos.length > 0 && { completed: todos.filter(isFinished).length, total: todos.length, rows, rest }
-    );
-  },
+  todos: todosLine,
 
   verify_dropped({ plan }, { items }) {
     const dropped = firstOf(
@@ -198,7 +156,7 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
     return (value.loaded || value.dropped) && value;
   },
 
-  counter: ({ counters }, room) => counters.tallies().map((tally) => counterValue(tally, room)),
+  counter: ({ counters }, room) => counters.tallies().map((tally) => counterLine(tally, room)),
 
   rules: ({ readings: { rules: reading } }) =>
     reading?.problem && {
@@ -253,21 +211,6 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
   left_out: () => undefined,
 };
 
-/** At least one entry, and nothing for an empty list. `total` spares a long collection from being copied. */
-function firstOf<Item>(
-  items: Iterable<Item>,
-  room: number,
-  total = [...items].length,
-): List<Item> | undefined {
-  const shown: Item[] = [];
-  for (const item of items) if (shown.push(item) >= room) break;
-  return total > 0 ? { shown, total } : undefined;
-}
-
-function names(all: string[], { items }: Room): List<string> | undefined {
-  return firstOf(all, Math.min(items, 5), all.length);
-}
-
 /** An old reading is shown with its age. That there was nothing to say a while ago is not worth saying. */
 function probed<Reading>(
   age: Age,
@@ -275,42 +218,4 @@ function probed<Reading>(
 ): Maybe<(Reading & Age) | { state: "unknown" }> {
   if (!age || (age.ageMs !== undefined && !reading)) return { state: "unknown" };
   return reading && { ...reading, ...age };
-}
-
-/** Only a scan can show that a pass still holds, so "verified" is as old as the last one. */
-function proofOf(
-  item: Todo | Phase,
-  { plan, readings }: ChatFacts,
-): Pick<LineValues["todos"]["rows"][number], "evidence" | "ageMs"> {
-  const evidence = plan.evidenceOf(item);
-  return { evidence, ...(evidence === "verified" && ageOf(readings, "files")) };
-}
-
-function counterValue(tally: Tally, room: Room): LineValues["counter"] | undefined {
-  const { rule, counts, atLimit, recent, inexact, unlabelled } = tally;
-  const { name, by, limit, question } = rule;
-  if (counts.size + inexact + unlabelled.size === 0 && limit === undefined) return undefined;
-  const isKeyed = by !== undefined || question !== undefined;
-  const full = firstOf(atLimit, room.vital, atLimit.size)?.shown ?? [];
-  const keys = isKeyed ? [...full, ...recent.filter((key) => !atLimit.has(key)).slice(0, room.items)] : [""];
-  const unlisted = { count: counts.size - keys.length, atLimit: atLimit.size - full.length };
-  const isSpent = atLimit.size > 0 || (!isKeyed && limit === 0);
-  return {
-    name,
-    by,
-    scope: rule.scope === "task" ? "task" : undefined,
-    counts: keys.map((key) => ({ key: isKeyed ? key : undefined, count: counts.get(key) ?? 0, limit })),
-    limitEach: isKeyed && counts.size === 0 ? limit : undefined,
-    unlisted: unlisted.count > 0 ? unlisted : undefined,
-    inexact: inexact || undefined,
-    source: question === undefined ? undefined : "model-labelled",
-    unlabelled: unlabelled.size || undefined,
-    advice: isSpent
-      ? {
-          action: rule.atLimit,
-          keysAtLimit: atLimit.size,
-          othersAllowed: isKeyed && counts.size > atLimit.size,
-        }
-      : undefined,
-  };
 }
