@@ -2,7 +2,8 @@ import MarkdownIt, { type Env } from "markdown-it";
 import { t } from "../../text/l10n";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { nameOf } from "../../webview/chat/composer/content";
-import { type CallRow, createRows } from "../../webview/chat/rows";
+import type { CallRow } from "../../webview/chat/call-row";
+import { createRows } from "../../webview/chat/rows";
 import { normalLine, titleOf } from "./summaries";
 
 /** The parser skips what is nested 100 deep, and another viewer might not. */

@@ -1,16 +1,13 @@
 import { describeCompaction } from "../../context/describe-compaction";
-import { startOf } from "../../text/clip";
-import type { FileRef } from "../../text/file-refs";
-import { t, tCount } from "../../text/l10n";
+import { t } from "../../text/l10n";
 import { quote, readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
 import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/messages";
 import type { ReadingOf } from "../../transcript/readings";
-import { traitsOf } from "../../transcript/tool-traits";
-import { type CallResult, describeResult, readableResult } from "./call-result";
-import { diffLines } from "./diff-lines";
+import { describeResult, readableResult } from "./call-result";
+import { type CallRow, describeDiff, preview, queuedCallRow } from "./call-row";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
 
@@ -26,23 +23,6 @@ export interface TurnRow {
   hasCalls?: boolean;
   state: "waiting" | "answered" | "discarded" | "unanswered";
   retry?: { reason: string; until: number };
-}
-
-export interface CallRow extends Omit<CallResult, "state"> {
-  kind: "call";
-  callId: string;
-  tool: string;
-  subject: string;
-  /** The file that it reads or writes. */
-  file?: FileRef;
-  state: "queued" | "asking" | "running" | CallResult["state"];
-  ask?: EventOf<"ask">;
-  isFinished?: boolean;
-  changes?: { added: number; removed: number };
-  /** A diff small enough to be shown unasked. */
-  shortDiff?: string;
-  /** Set once the call has made a note for this chat. */
-  note?: { seq: number; pinned: boolean };
 }
 
 export type Row =
@@ -84,10 +64,6 @@ const EDITS: Record<EventOf<"todo_edit">["action"], (title: string) => string> =
   reopen: (title) => t("You reopened the todo “{0}”.", title),
   remove: (title) => t("You removed the todo “{0}”.", title),
 };
-const PREVIEW_LENGTH = 300;
-const SHORT_DIFF = { lines: 14, characters: 1200 };
-
-const preview = (text: string): string => startOf(text, PREVIEW_LENGTH);
 
 /** The chat as the user sees it: a fold over the transcript, so a reopened chat looks as the live one did. */
 export function createRows(): Rows {
@@ -156,11 +132,7 @@ function rowsOfBranch(): Rows {
       retry: undefined,
     });
     for (const call of callsOf(reply)) {
-      const { id: callId, name: tool, input } = call;
-      const subject = preview(subjectOf(call));
-      changed.push(
-        add({ kind: "call", callId, tool, subject, file: fileOf(call), state: "queued" }, { input }),
-      );
+      changed.push(add(queuedCallRow(call), { input: call.input }));
       callIndex.set(call.id, all.length - 1);
     }
     return changed;
@@ -297,37 +269,5 @@ function rowsOfBranch(): Rows {
       const result = results.get(index);
       return { ...details.get(index), ...(result && { text: readableResult(result) }) };
     },
-  };
-}
-
-export function subjectOf({ name: tool, input }: ToolCall): string {
-  if (tool.startsWith("mcp__")) {
-    const pairs = Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-    return restoreTags(preview(readable(pairs.join(", "))));
-  }
-  const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
-  if (typeof turn === "number") return t("turn {0}", turn);
-  if (Array.isArray(todos)) return tCount(todos.length, "{0} item", "{0} items");
-  if (typeof action === "string")
-    return id === undefined ? action : `${action} ${readable(JSON.stringify(id))}`;
-  return restoreTags(
-    [command, pattern, path, name, goal, summary, query, text].find((value) => typeof value === "string") ??
-      "",
-  );
-}
-
-function fileOf({ name, input: { path, offset } }: ToolCall): FileRef | undefined {
-  if (!traitsOf(name).file || typeof path !== "string") return undefined;
-  return { path, line: typeof offset === "number" ? offset : undefined };
-}
-
-function describeDiff(diff: string, file?: FileRef): Pick<CallRow, "changes" | "shortDiff" | "file"> {
-  const lines = diffLines(diff);
-  const changed = lines.filter(({ kind }) => kind === "added" || kind === "removed");
-  const added = changed.filter(({ kind }) => kind === "added").length;
-  return {
-    changes: { added, removed: changed.length - added },
-    shortDiff: lines.length <= SHORT_DIFF.lines && diff.length <= SHORT_DIFF.characters ? diff : undefined,
-    file: file && { ...file, line: changed[0]?.line },
   };
 }

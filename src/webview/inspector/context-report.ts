@@ -6,7 +6,7 @@ import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import type { ChatEvent, EventOf, ToolSpec } from "../../transcript/events";
 import { callsOf, isFromUser, textOf } from "../../transcript/messages";
-import { subjectOf } from "../chat/rows";
+import { subjectOf } from "../chat/call-row";
 import type { ContextQuery, ContextReport } from "./protocol";
 
 const TITLE_LENGTH = 160;

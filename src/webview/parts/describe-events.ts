@@ -6,7 +6,7 @@ import { EVENT_TRAITS } from "../../transcript/event-traits";
 import type { ChatEvent, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/messages";
 import { readableResult } from "../chat/call-result";
-import { subjectOf } from "../chat/rows";
+import { subjectOf } from "../chat/call-row";
 import type { Source, Sources, TurnBrief } from "./panel-protocol";
 
 const MAX_SOURCES = 100;
