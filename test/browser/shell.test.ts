@@ -17,7 +17,11 @@ describe("the extension around the chat", function () {
     await ui.rows.filter({ hasText: row }).hover();
     await ui.rows.filter({ hasText: row }).getByRole("button", { name: button }).click();
   };
-  const badge = () => ui.page.locator('.activitybar [role="tab"]:has(a[aria-label^="Tally"]) .badge-content');
+  /** The editor shows a badge of its own there, with a clock, while a tree is slow to fill. */
+  const badge = () =>
+    ui.page.locator(
+      '.activitybar [role="tab"]:has(a[aria-label^="Tally"]) .badge:not(.progress-badge) .badge-content',
+    );
   const toasts = () => ui.page.locator(".notification-list-item", { hasText: "Show Chat" });
   /** Starts a task whose first reply comes only once the chat is hidden. */
   async function sendAndHide(text, [first, ...rest]) {
@@ -72,7 +76,7 @@ describe("the extension around the chat", function () {
     await ui.command("Notifications: Clear All Notifications");
   });
 
-  it("stops by its key, and does not announce that", async () => {
+  andThen("stops by its key, and does not announce that", async () => {
     await sendAndHide("Go on", [{ text: "Slowly", stalls: true }]);
     await ui.page.keyboard.press("Control+k");
     await ui.page.keyboard.press("Backspace");
