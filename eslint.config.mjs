@@ -10,6 +10,7 @@ const LAYERS = {
   transcript: [],
   text: [],
   workspace: ["text"],
+  record: ["transcript", "text", "workspace"],
   models: ["transcript", "text"],
   planning: ["transcript", "text"],
   permissions: ["transcript", "text", "workspace"],

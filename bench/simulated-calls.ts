@@ -14,7 +14,7 @@ const WORKSPACE: Workspace = { roots: ["/shop"], trusted: true };
 
 function recordChecks({ state, report }: Stage, line: string, span: Span, exit: number): void {
   const { checks } = findChecks(line, WORKSPACE.roots[0], WORKSPACE, state.facts.counters.rules().checks);
-  const runs = checkRuns(checks, { ...span, checks: [] }, exit);
+  const runs = checkRuns(checks, { ...span, content: state.facts.readings.files?.content }, exit);
   report.facts.checks = [...(report.facts.checks ?? []), ...runs];
   report.notes.push(...runs.map(describeRun));
 }
@@ -76,7 +76,8 @@ export function edit(path: string, from = "old", to = "new"): SimulatedCall {
     input: { path, old_text: from, new_text: to },
     run(stage) {
       stage.spend("write", 8);
-      stage.report.facts.wrote = { path, ignored: false };
+      stage.change(path);
+      stage.report.facts.wrote = { path };
       stage.report.notes.push(`wrote ${quoteWhole(path)}`);
       stage.report.diff = `@@ -1,1 +1,1 @@\n-${from}\n+${to}`;
       return "Made 1 replacement.";

@@ -5,6 +5,7 @@ import type { Session } from "../src/agent/session";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../src/agent/settings";
 import { type ChatState, foldState, initialState } from "../src/agent/state";
 import { logRequest } from "../src/agent/turn/request";
+import { contentAfter, filesEvent } from "../src/agent/writes/change-events";
 import { stillOpen } from "../src/status/loose-ends";
 import type { Report, ToolError } from "../src/tools/tool";
 import {
@@ -22,6 +23,8 @@ export interface Stage {
   report: Report;
   /** Logs a start, lets `ms` pass, and returns when that began and ended. */
   spend(effect: "count" | "read" | "write" | "run", ms: number, verify?: string): Span;
+  /** Logs that the file has a content that it never had before. */
+  change(path: string): void;
 }
 
 export interface Span {
@@ -75,12 +78,20 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
   const session = { agent: MAIN_AGENT, log, state } as unknown as Session;
   const observe = (reading: Reading): void => void append({ type: "observation", reading });
 
+  const versions = new Map<string, string>();
+  function change(path: string): void {
+    const changes = [{ path, before: versions.get(path) ?? "first", after: String(events.length) }];
+    versions.set(path, String(events.length));
+    append(filesEvent(contentAfter(state.facts.readings.files?.content ?? "0", changes), changes));
+  }
+
   function runCall(call: ToolCall, simulated: SimulatedCall): void {
     const report: Report = { facts: {}, notes: [] };
     const before = now;
     const result = simulated.run({
       state,
       report,
+      change,
       spend(effect, ms, verify) {
         const startedAt = append({ type: "tool_start", callId: call.id, effect, verify }).at;
         return { startedAt, endedAt: (now += ms) };
@@ -92,6 +103,7 @@ export function simulate(overrides: Partial<AgentSettings> = {}, latencyMs = ():
   append({ type: "chat", version: FORMAT_VERSION });
   observe({ kind: "workspace", roots: ["~/code/shop"], os: "linux", shell: "bash", trusted: true });
   observe({ kind: "git", repository: { branch: "fix/cart", changed: 0 } });
+  append(filesEvent("0", []));
 
   return {
     events,

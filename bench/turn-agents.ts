@@ -7,6 +7,7 @@ import { DEFAULT_MODEL } from "../src/models/endpoint";
 export interface Agent {
   name: string;
   readTool: string;
+  commandTool?: string;
   /** Node's arguments for one task against the server at `url`. `home` is its scratch home folder. */
   prepare(url: string, home: string): string[];
 }
@@ -21,13 +22,15 @@ export const BARE_LOOP: Agent = {
   prepare: (url) => [join(__dirname, "bare-loop.mjs"), url, DEFAULT_MODEL, PROMPT],
 };
 
-/** With every default, but for the cap on turns. */
+/** With every default, but for the cap on turns and, as pi asks nothing either, the approvals. */
 export const TALLY: Agent = {
   name: "Tally",
   readTool: "read_file",
+  commandTool: "run_command",
   prepare: (url, home) => [
     join(PROJECT_ROOT, "dist/cli.js"),
-    ...["run", PROMPT, "--base-url", url, "--max-turns", "1000", "--transcript", transcriptIn(home)],
+    ...["run", PROMPT, "--base-url", url, "--transcript", transcriptIn(home)],
+    ...["--max-turns", "1000", "--approve", "all"],
   ],
 };
 
@@ -45,6 +48,7 @@ export function findPi(): Agent | string {
   return {
     name: `pi ${version}`,
     readTool: "read",
+    commandTool: "bash",
     prepare(url, home) {
       const folder = join(home, ".pi", "agent");
       const models = [{ id: DEFAULT_MODEL, contextWindow: WINDOW }];

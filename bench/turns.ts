@@ -1,18 +1,24 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
-import { testEnvironment } from "../scripts/system/environment";
 import { makeScratchFolder, PROJECT_ROOT } from "../scripts/system/paths";
+import { sum } from "../src/text/counts";
+import { commitAll, timeTask } from "./timed-task";
 import { median, report } from "./figures";
-import { startInstantServer } from "./instant-server";
 import { type Agent, BARE_LOOP, findPi, TALLY, transcriptIn } from "./turn-agents";
 
 const TURNS = 500;
 const FILE_BYTES = 4096;
 const ROUNDS = 7;
 const MAX_PROMPT_BYTES = 9000;
+
+const COMMAND_TURNS = 50;
+
+/** Each with its target against pi. The quotes keep the line itself from passing for its output. */
+const COMMANDS: [string, number, (turn: number) => string][] = [
+  ["a turn that runs echo", 1, (turn) => `echo ran-${turn}-'ok'`],
+  ["a turn whose command writes", 2, (turn) => `echo ran-${turn}-'ok' >> ${pathOf(turn)}`],
+];
 
 const MEASURES = [
   ["early", "a turn, turns 1-50", "ms"],
@@ -36,9 +42,7 @@ function makeRepository(root: string): void {
     mkdirSync(join(root, pathOf(index), ".."), { recursive: true });
     writeFileSync(join(root, pathOf(index)), lines.join("").slice(0, FILE_BYTES - ending.length) + ending);
   }
-  const author = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"];
-  for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Add the parts"]])
-    execFileSync("git", args, { cwd: root, stdio: "ignore" });
+  commitAll(root);
 }
 
 /** An agent that failed its reads, or dropped their results, would look fast. */
@@ -55,44 +59,49 @@ function requireCleanAudit(home: string, lastRequest: string): void {
   if (!lastRequest.includes(`tool_calls: ${TURNS} `)) throw new Error("Tally sent no count of its calls.");
 }
 
-/** Only Linux tells one process the peak of another. */
-function peakMegabytes(pid: number | undefined): number {
-  if (process.platform !== "linux") return NaN;
-  return Number(/VmHWM:\s*(\d+) kB/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
-}
+const mean = (values: number[]): number => sum(values, (value) => value) / values.length;
 
 async function runTask(agent: Agent, scratch: string): Promise<Run> {
-  const gaps: number[] = [];
-  const run = { launch: NaN, promptBytes: NaN, megabytes: NaN };
-  let last: Buffer[] = [];
-  const server = await startInstantServer(({ chunks, at, lastReplyAt }) => {
-    if (last.length > 0) gaps.push(at - lastReplyAt);
-    else [run.launch, run.promptBytes] = [at - launchedAt, Buffer.concat(chunks).length];
-    last = chunks;
-    const turn = gaps.length + 1;
-    if (turn <= TURNS)
-      return { type: "tool_use", id: `call_${turn}`, name: agent.readTool, input: { path: pathOf(turn) } };
-    run.megabytes = peakMegabytes(child.pid);
-    return { type: "text", text: "All are read." };
-  });
   // It is the same in every round, as an agent may keep its compiled code there.
   const home = join(scratch, agent.name);
-  const args = agent.prepare(server.url, home);
-  const env = { ...testEnvironment(home), TALLY_API_KEY: "made-up-key-for-the-benchmark", TMPDIR: home };
-  const cwd = join(scratch, "repository");
-  const launchedAt = performance.now();
-  const child = spawn(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
-  const [complaints] = await Promise.all([text(child.stderr), once(child, "exit")]);
-  server.close();
-
-  if (child.exitCode !== 0 || gaps.length !== TURNS)
-    throw new Error(`${agent.name} ended after ${gaps.length} turns: ${complaints.slice(-2000)}`);
-  const lastRequest = Buffer.concat(last).toString();
+  const reads = Array.from({ length: TURNS }, (_, at) => ({
+    name: agent.readTool,
+    input: { path: pathOf(at + 1) },
+  }));
+  const { gaps, lastRequest, ...run } = await timeTask(agent, join(scratch, "repository"), home, reads);
   requireEveryFile(agent, lastRequest);
   if (agent === TALLY) requireCleanAudit(home, lastRequest);
   rmSync(transcriptIn(home), { force: true });
-  const mean = (values: number[]): number => values.reduce((sum, value) => sum + value) / values.length;
   return { ...run, early: mean(gaps.slice(0, 50)), late: mean(gaps.slice(449)) };
+}
+
+/** The median turn, as the first command also starts helpers and, if it writes, waits for the first record. */
+async function runCommands(agent: Agent, scratch: string, lineOf: (turn: number) => string): Promise<number> {
+  const [home, root] = [join(scratch, agent.name), join(scratch, "repository")];
+  const calls = Array.from({ length: COMMAND_TURNS }, (_, at) => ({
+    name: agent.commandTool ?? "",
+    input: { command: lineOf(at + 1) },
+  }));
+  const { gaps, lastRequest } = await timeTask(agent, root, home, calls);
+  const written = readFileSync(join(root, pathOf(COMMAND_TURNS)), "utf8");
+  if (!(lastRequest + written).includes(`ran-${COMMAND_TURNS}-ok`))
+    throw new Error(`${agent.name} ran no command.`);
+  execFileSync("git", ["checkout", "-q", "."], { cwd: root });
+  rmSync(transcriptIn(home), { force: true });
+  return median(gaps);
+}
+
+async function compareCommands(agents: Agent[], scratch: string): Promise<void> {
+  for (const [name, target, lineOf] of COMMANDS) {
+    const runs = agents.map((): number[] => []);
+    for (let round = 0; round < ROUNDS; round++)
+      for (const [index, agent] of agents.entries())
+        runs[index]?.push(await runCommands(agent, scratch, lineOf));
+    const figures = runs.map(median);
+    agents.forEach((agent, index) => report(`${name}: ${agent.name}`, figures[index] ?? NaN));
+    const [theirs = NaN, ours] = figures;
+    if (ours !== undefined) report("  Tally against pi", ours / theirs, target, "×");
+  }
 }
 
 async function main(): Promise<void> {
@@ -119,6 +128,10 @@ async function main(): Promise<void> {
     const target = agent === TALLY ? MAX_PROMPT_BYTES : undefined;
     report(`first request: ${agent.name}`, figure(agent, "promptBytes"), target, "B");
   }
+  await compareCommands(
+    agents.filter(({ commandTool }) => commandTool),
+    scratch,
+  );
 }
 
 void main();

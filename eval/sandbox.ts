@@ -31,8 +31,8 @@ export function isAllowed(access: Access, { files, editable = [] }: Task, root: 
       ? Object.hasOwn(files, program.replace(/^\.\//, ""))
       : HARMLESS.includes(command.words[0] ?? "");
   };
-  const isPlain = ({ assignments, writesFile, firstExpansion, repeats }: SimpleCommand): boolean =>
-    assignments.length === 0 && !writesFile && firstExpansion === undefined && !repeats;
+  const isPlain = ({ assignments, outputs, firstExpansion, repeats }: SimpleCommand): boolean =>
+    assignments.length === 0 && outputs.length === 0 && firstExpansion === undefined && !repeats;
   return valid && commands.every((command) => isPlain(command) && isOwn(command));
 }
 

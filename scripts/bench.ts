@@ -14,6 +14,7 @@ const BENCHMARKS = [
   "skills",
   "files",
   "commands",
+  "record",
   "context",
   "activation",
   "history",

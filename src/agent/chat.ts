@@ -22,7 +22,7 @@ import {
   type Steer,
   type UserMessage,
 } from "./input/user-message";
-import { logReadings, observe, readRules, watchWorkspace } from "./observe/observe";
+import { FINAL_WAIT_MS, logReadings, observe, readRules, watchWorkspace } from "./observe/observe";
 import { openSession } from "./open-session";
 import { type AgentProfile, MAIN_AGENT } from "./profile";
 import { type Host, notify, type Session } from "./session";
@@ -35,7 +35,7 @@ import { pauseWhenStuck, reconcile } from "./turn/progress";
 import { settingsAsReported } from "./turn/reported-model";
 import { guardSpending } from "./turn/spend-limit";
 import { endTask, recover } from "./turn/task-end";
-import { unfinishedRestore } from "./writes/recover";
+import { mayLackChanges, unfinishedRestore } from "./writes/recover";
 
 const IDLE_WAIT_MS = 5000;
 
@@ -73,6 +73,8 @@ export interface Chat {
   amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
   /** Between tasks, looks for file changes that make a check or a verified todo stale, or that mend the rules. */
   lookForChanges(): Promise<void>;
+  /** Puts on record what a call changed if Tally was killed during it. A restore needs that first. */
+  recoverChanges(): Promise<void>;
   /** Stops the task and every job. */
   close(): Promise<void>;
 }
@@ -121,9 +123,11 @@ function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
 function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
   const listeners = new Set<(event: ChatEvent) => void>();
   const session = openSession(file, host, agent, (event) => listeners.forEach((listener) => listener(event)));
-  const { log, state, observer } = session;
+  const { log, state, observer, recorder } = session;
   const steers = new Set<Steer>();
   let running: { controller: AbortController; ended: Promise<unknown> } | undefined;
+
+  const hasUnlogged = (): boolean => session.pending.length > 0 || recorder.hasUnlogged();
 
   function holding(action: () => void): void {
     const release = log.hold();
@@ -184,6 +188,9 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
               : { reason: "error", message: (error as Error).message };
           },
         );
+        // A task that is done has just had its last scan.
+        if (ending.reason !== "done" && !signal.aborted && recorder.isWanted())
+          await recorder.refresh(FINAL_WAIT_MS, signal);
         return endTask(session, ending);
       });
     });
@@ -277,10 +284,17 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
         const rules = await readRules(session);
         if (!running) unlessBusy(() => logReadings(session, [rules]));
       }
-      if (running || state.facts.checks.records.size === 0) return;
-      const { readings } = await observer.observe(["files"], IDLE_WAIT_MS, new AbortController().signal);
-      session.pending.push(...readings);
-      if (!running && session.pending.length > 0) unlessBusy(() => logReadings(session));
+      if (running || !recorder.isWanted()) return;
+      await recorder.refresh(FINAL_WAIT_MS);
+      if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
+    },
+
+    async recoverChanges() {
+      if (running || !mayLackChanges(log.events)) return;
+      await recorder.refresh(Infinity);
+      if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
+      // The record on the disk moves on only once its findings are logged.
+      await recorder.save();
     },
 
     async close() {
@@ -288,8 +302,9 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
       await running?.ended;
       observer.close();
       await endProcesses(session.processes);
+      await recorder.close();
       try {
-        if (session.pending.length > 0) holding(() => logReadings(session));
+        if (hasUnlogged()) holding(() => logReadings(session));
       } catch {
         // The next to open the chat records these jobs as ended.
       }

@@ -28,8 +28,6 @@ export interface Hooks {
   /** The chat was compacted after `beforeTurn`, which takes time and drops messages. */
   afterCompaction?(turn: Turn): Eventually<void>;
   beforeCall?(turn: Turn, call: ToolCall): void;
-  /** `hadEffect` is set if the call was allowed to write or to run something. */
-  afterCall?(turn: Turn, call: ToolCall, hadEffect: boolean): void;
   /** The model has given its answer. "go on" takes another turn, and the later hooks are not called. */
   beforeEnd?(turn: Turn): Eventually<"go on">;
 }

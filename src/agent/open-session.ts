@@ -3,10 +3,8 @@ import { openLog, type TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import { createKeys } from "../transcript/secrets";
 import { KEY_VARIABLES } from "../workspace/processes/environment";
-import { throughLinks } from "../workspace/workspace";
 import { createProcesses } from "./calls/processes";
 import { editorProbe, problemsProbe } from "./observe/editor-probe";
-import { filesProbe } from "./observe/files-probe";
 import { gitProbe } from "./observe/git-probe";
 import { createObserver, type Probe } from "./observe/observer";
 import { outsideProbe } from "./observe/outside-probe";
@@ -14,6 +12,7 @@ import type { AgentProfile } from "./profile";
 import type { Host, Session } from "./session";
 import { createSkillShelf } from "./skills/shelf";
 import { foldState, initialState } from "./state";
+import { createRecorder } from "./writes/recorder";
 
 /** Wires the parts together. Nothing is read yet. */
 export function openSession(
@@ -33,14 +32,8 @@ export function openSession(
   const { facts } = state;
   const pending: Reading[] = [];
   const processes = createProcesses({ host, log, state, pending }, () => observer.invalidate());
+  const recorder = createRecorder({ host, log, state }, () => observer.invalidate());
   const observer = createObserver([
-    filesProbe({
-      workspace,
-      facts,
-      spans: processes.spans,
-      transcript: throughLinks(file),
-      lastLogged: () => facts.readings.files,
-    }),
     redacting(gitProbe(workspace), log),
     outsideProbe(workspace, facts),
     ...(workspace.editor
@@ -56,6 +49,7 @@ export function openSession(
     log,
     state,
     observer,
+    recorder,
     processes,
     pending,
     skills: createSkillShelf({ host, log, state }),

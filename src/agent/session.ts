@@ -13,8 +13,9 @@ import type { Observer } from "./observe/observer";
 import type { AgentProfile } from "./profile";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
+import type { Recorder } from "./writes/recorder";
 
-export type Activity = "starting_mcp" | "summarising";
+export type Activity = "starting_mcp" | "summarising" | "recording";
 export type StillHolds = () => boolean | Promise<boolean>;
 
 /** What the editor or the command line provides. */
@@ -47,6 +48,7 @@ export interface Session {
   log: TranscriptLog;
   state: ChatState;
   observer: Observer;
+  recorder: Recorder;
   processes: Processes;
   skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */

@@ -5,7 +5,7 @@ import type { CallName } from "../transcript/tool-traits";
  * Logged with each block. Raise it when the same transcript would give other values. Blocks with another number are
  * not recounted. A change of wording needs no new number.
  */
-export const COUNTING_VERSION = 1;
+export const COUNTING_VERSION = 2;
 
 /** What the user can switch off. `errors` has no line: it is the input and the fix in a failed result. */
 export const GAUGE_NAMES = [
@@ -100,13 +100,21 @@ export interface LineValues {
     name?: string;
     command: string;
     cwd?: string;
-    state: "passed" | "failed" | "timed out" | "stale" | "flaky" | "mixed" | "unknown";
+    state: "passed" | "failed" | "timed out" | "stale" | "flaky" | "unknown";
     /** The last run's own result, where `state` puts it in doubt. */
     was?: "passed";
     exit?: number;
     runs?: { count: number; result: "passed" | "failed" }[];
     turn?: number;
-    since?: { bound?: "at least"; files: number } | "rewound" | "unknown" | "nothing";
+    since?:
+      | { bound?: "at least"; files: List<string> }
+      | "other content"
+      | "while it ran"
+      | "rewound"
+      | "unknown"
+      | "nothing";
+    /** Why the workspace has no record. */
+    why?: string;
     ageMs?: number;
     /** The latest run had no exit code of its own: the line around it hid the code, or failed as a whole. */
     obscured?: { how: "hid" | "failed"; turn: number };

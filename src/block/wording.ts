@@ -117,7 +117,7 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       "make it pass, or tell the user",
     ),
 
-  check({ state, was, exit, runs, turn, since, ageMs, obscured, advice }) {
+  check({ state, was, exit, runs, turn, since, why, ageMs, obscured, advice }, q) {
     const doubt =
       obscured &&
       `${obscured.how === "hid" ? "the command line hid its exit code" : "a command line that includes it failed"} at turn ${obscured.turn}`;
@@ -127,10 +127,12 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       : `${state}${was ? `, ${was}` : ""}${noted(exit !== undefined && `exit ${exit}`)}`;
     const changes =
       typeof since === "object"
-        ? `${since.bound ? `${since.bound} ` : ""}${plural(since.files, "file")} changed since`
+        ? `${since.bound ? `${since.bound} ` : ""}${list(since.files, q)} changed since`
         : {
             rewound: "the chat was rewound since",
-            unknown: "file changes since are unknown",
+            "other content": "it may have run on other content",
+            "while it ran": "files changed while it ran",
+            unknown: `file changes since are unknown, as ${why ? `the workspace has no record: ${q(why)}` : "the scan is not done"}`,
             nothing: `nothing changed since${age(ageMs)}`,
           }[since];
     return advised(clauses(`${result} at turn ${turn}`, changes, doubt), advice && ADVICE[advice]);

@@ -1,6 +1,6 @@
 import nodeModule from "node:module";
-import { homedir } from "node:os";
 import * as path from "node:path";
+import { makeTallyHome } from "../workspace/home";
 
 /**
  * From version 22.8, Node can keep the code that it compiles for the next launch. Its default place is the shared
@@ -8,5 +8,10 @@ import * as path from "node:path";
  */
 export function keepCompiledCode(): void {
   const { enableCompileCache } = nodeModule as { enableCompileCache?: (folder: string) => unknown };
-  enableCompileCache?.(path.join(homedir(), ".tally", "compile-cache"));
+  try {
+    const folder = path.join(makeTallyHome(), "compile-cache");
+    enableCompileCache?.(folder);
+  } catch {
+    // With no home folder to write in, each launch compiles anew.
+  }
 }

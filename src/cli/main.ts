@@ -22,6 +22,8 @@ async function main([command, ...args]: string[]): Promise<number> {
       return (await import("./show")).show(args);
     case "audit":
       return (await import("./audit")).audit(args);
+    case "undo":
+      return (await import("./undo")).undo(args);
     case "skills":
       return (await import("./skills")).skills(args);
     case "permissions":

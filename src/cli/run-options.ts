@@ -1,9 +1,9 @@
-import { homedir } from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { InputError } from "../agent/input-error";
 import { type AgentSettings, agentValues, DEFAULT_SETTINGS, SETTINGS } from "../agent/settings";
 import { newTranscriptName } from "../transcript/log";
+import { makeTallyHome } from "../workspace/home";
 import { duration, requireFolder, rootNamed, TEXT, WORKSPACE_FLAGS } from "./flags";
 import { modelSettings } from "./model-flags";
 import { flagsOf, readFlag } from "./setting-flags";
@@ -34,9 +34,7 @@ export function parseRunOptions(args: string[]): RunOptions {
   return {
     prompt,
     root,
-    transcript: path.resolve(
-      values.transcript ?? path.join(homedir(), ".tally", "chats", newTranscriptName()),
-    ),
+    transcript: path.resolve(values.transcript ?? path.join(makeTallyHome(), "chats", newTranscriptName())),
     timeBudgetMs: duration("time-budget", values["time-budget"]),
     json: values.json ?? false,
     settings: {

@@ -9,6 +9,7 @@ export async function usage(): Promise<string> {
   tally run PROMPT [options]             do a task
   tally show FILE --turn N [--request]   print a turn's exact status block, or its exact request body
   tally audit FILE [--json]              check every status block against a recount
+  tally undo FILE [--yes]                take back the last task's changes to files, or the last undo
   tally skills [--json]                  list and lint the skills; exit 1 on an error
   tally skills test [NAME...] [--json]   run routing tests (default: the workspace's skills)
   tally permissions [--json]             list remembered approvals; also: remove PREFIX, clear

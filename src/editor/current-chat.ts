@@ -15,6 +15,7 @@ import { editorWorkspace, openFolders, watchEditor } from "./workspace";
 
 const ACTIVITIES: Record<Activity, string> = {
   starting_mcp: vscode.l10n.t("Starting MCP servers…"),
+  recording: vscode.l10n.t("Recording the workspace, so that changes can be undone…"),
   summarising: vscode.l10n.t("Summarising the earlier turns…"),
 };
 

@@ -1,18 +1,28 @@
 import type { ChatEvent } from "../transcript/events";
 import { checkKey, type CheckRun } from "../transcript/facts";
-import { type Change, changesIn } from "./files";
+import { MOST_CHANGES_NAMED, type ReadingOf } from "../transcript/readings";
 import { type Age, ageOf, type Readings, type TaskState } from "./task";
+
+/** The runs of a check on one content. */
+interface Result {
+  /** The newest. */
+  run: CheckRun & { turn: number };
+  runs: number;
+  passed: number;
+}
 
 export interface CheckRecord {
   key: string;
   /** The last run, whatever its exit code could show. */
-  last: CheckRun & { turn: number };
-  /** The last run with a result of its own. */
-  known?: CheckRun & { turn: number };
-  /** The runs up to `known` with no change between them. */
-  streak: { runs: CheckRun[]; passed: number };
-  /** The files that changed after `known` began. */
-  changed: Map<string, Change>;
+  last: Result["run"];
+  /** The result on the present content, or else the one that held last. */
+  known?: Result;
+  byContent: Map<string, Result>;
+  /** How the workspace compares with the content that `known` ran on. */
+  content: "same" | "other" | "unknown";
+  /** The files that differ from that content, each with the version that it had there. */
+  changed: Map<string, string | undefined>;
+  hasUnnamed: boolean;
   /** The chat was rewound after `known` began. */
   rewound?: boolean;
   /** The last task in which it ran or was still up to date. */
@@ -25,97 +35,98 @@ export interface Checks {
   fold(event: ChatEvent): void;
   /** The most recently run last. */
   records: ReadonlyMap<string, CheckRecord>;
-  /** Whether the agent has changed a file in this task, by a tool or a command. */
-  agentEdited(): boolean;
 }
 
 const MAX_CHECKS = 100;
-export const MAX_CHANGED = 100;
+const READINGS_KEPT = 200;
 
-export function standingOf({ known, last, streak, changed, rewound }: CheckRecord): Standing {
-  if (!known) return "unknown";
-  if (streak.passed > 0 && streak.passed < streak.runs.length) return "flaky";
-  if (known.result !== "passed") return "failed";
-  if (changed.size > 0 || rewound) return "stale";
-  // A later command line failed, and this check may have been the cause.
-  return last.result === "hidden" && last.exit !== 0 ? "unknown" : "passed";
+export function isOutdated({ content, rewound }: CheckRecord): boolean {
+  return content === "other" || !!rewound;
 }
 
-/** The age of the last file scan. One from before the run ended says nothing about what came after it. */
-export function scanAgeOf({ known }: CheckRecord, readings: Readings): Age {
-  return ageOf(readings, "files", known?.endedAt);
+export function standingOf(record: CheckRecord): Standing {
+  const { known, last, content } = record;
+  if (!known) return "unknown";
+  if (known.passed > 0 && known.passed < known.runs) return "flaky";
+  if (known.run.result !== "passed") return "failed";
+  if (isOutdated(record)) return "stale";
+  // A later command line failed on this content, and this check may have been the cause.
+  const isInDoubt = last.result === "hidden" && last.exit !== 0 && last.content === known.run.content;
+  return isInDoubt || content === "unknown" ? "unknown" : "passed";
+}
+
+/** The age of the last scan. One from before the run ended says nothing about what came after it. */
+export function scanAgeOf({ known, content }: CheckRecord, readings: Readings): Age {
+  return content === "unknown" ? undefined : ageOf(readings, "files", known?.run.endedAt);
+}
+
+function apply(record: CheckRecord, { content, problem, changes, unnamed }: ReadingOf<"files">): void {
+  const earlier = record.byContent.get(content ?? "");
+  if (earlier) {
+    Object.assign(record, { known: earlier, content: "same", changed: new Map(), hasUnnamed: false });
+    return;
+  }
+  if (problem === undefined) record.content = "other";
+  else if (record.content === "same") record.content = "unknown";
+  const { changed } = record;
+  for (const { path, before, after } of changes) {
+    if (changed.has(path)) {
+      if (changed.get(path) === after) changed.delete(path);
+    } else if (changed.size < MOST_CHANGES_NAMED) changed.set(path, before);
+    else record.hasUnnamed = true;
+  }
+  // A reading with no changes begins a record that could not be compared with the one before.
+  if (unnamed || changes.length === 0) record.hasUnnamed = true;
 }
 
 export function foldChecks(task: TaskState): Checks {
   const records = new Map<string, CheckRecord>();
-  // A background run is logged when it ends, after the changes that were made while it ran.
-  let recent: Change[] = [];
-  let installedAt = 0;
+  // A run is logged when it ends, after the changes that were made while it ran.
+  const recent: ReadingOf<"files">[] = [];
   let rewoundAt = 0;
-  let agentEdited = false;
-
-  function keepRunsFrom(record: CheckRecord, time: number): void {
-    if ((record.streak.runs[0]?.startedAt ?? Infinity) >= time) return;
-    const runs = record.streak.runs.filter(({ startedAt }) => startedAt >= time);
-    record.streak = { runs, passed: runs.filter(({ result }) => result === "passed").length };
-  }
-
-  function apply(record: CheckRecord, change: Change): void {
-    if (!record.known || change.outputOf?.includes(record.key)) return;
-    if (change.at <= record.known.startedAt) keepRunsFrom(record, change.at);
-    else if (record.changed.size < MAX_CHANGED || record.changed.has(change.path))
-      record.changed.set(change.path, change);
-  }
 
   function addRun(run: CheckRun): void {
     const key = checkKey(run);
     const last = { ...run, turn: task.turn };
-    const record = records.get(key) ?? {
-      key,
-      last,
-      streak: { runs: [], passed: 0 },
-      changed: new Map<string, Change>(),
-      task: 0,
+    const record: CheckRecord = records.get(key) ?? {
+      ...{ key, last, task: 0, byContent: new Map() },
+      ...{ content: "same", changed: new Map(), hasUnnamed: false },
     };
     records.delete(key);
     records.set(key, Object.assign(record, { last, task: task.number }));
     if (records.size > MAX_CHECKS) records.delete(records.keys().next().value ?? "");
     // Of two runs that overlap, the one that began later saw the newer files.
-    if (run.result === "hidden" || run.startedAt < (record.known?.startedAt ?? 0)) return;
-    const earlier = [...record.changed.values()];
-    record.known = last;
-    record.changed = new Map();
+    if (run.result === "hidden" || run.startedAt < (record.known?.run.startedAt ?? 0)) return;
+
     record.rewound = run.startedAt < rewoundAt;
-    record.streak.runs.push(run);
-    if (run.result === "passed") record.streak.passed++;
-    keepRunsFrom(record, Math.min(Math.max(installedAt, rewoundAt), run.startedAt));
-    for (const change of [...earlier, ...recent]) apply(record, change);
+    const own = run.mixed || record.rewound ? undefined : run.content;
+    const { runs = 0, passed = 0 } = record.byContent.get(own ?? "") ?? {};
+    record.known = { run: last, runs: runs + 1, passed: passed + Number(run.result === "passed") };
+    if (own) record.byContent.set(own, record.known);
+    const start = run.content ? recent.findLastIndex(({ content }) => content === run.content) : -1;
+    const isUnrecorded = recent.at(-1)?.problem !== undefined;
+    record.content = isUnrecorded ? "unknown" : run.mixed || start === -1 ? "other" : "same";
+    record.changed = new Map();
+    record.hasUnnamed = start === -1;
+    if (start !== -1) for (const reading of recent.slice(start + 1)) apply(record, reading);
   }
 
   return {
     records,
-    agentEdited: () => agentEdited,
     fold(event) {
-      if (event.type === "user") {
-        agentEdited = false;
-        for (const record of records.values())
-          if (record.changed.size === 0 && !record.rewound) record.task = task.number;
-      }
+      if (event.type === "user")
+        for (const record of records.values()) if (!isOutdated(record)) record.task = task.number;
       if (event.type === "rewind") {
         rewoundAt = event.at;
-        for (const record of records.values()) record.rewound = true;
+        for (const record of records.values()) Object.assign(record, { rewound: true, byContent: new Map() });
       }
-      if (event.type === "tool_result") {
-        if (event.facts.installed) installedAt = event.at;
-        event.facts.checks?.forEach(addRun);
-      }
-      if (event.type === "observation" && event.reading.kind === "job_end")
-        event.reading.checks.forEach(addRun);
-      const changes = changesIn(event);
-      if (changes.length === 0) return;
-      recent = [...recent, ...changes].slice(-2 * MAX_CHANGED);
-      agentEdited ||= changes.some(({ byAgent }) => byAgent);
-      for (const record of records.values()) for (const change of changes) apply(record, change);
+      if (event.type === "tool_result") event.facts.checks?.forEach(addRun);
+      if (event.type !== "observation") return;
+      const { reading } = event;
+      if (reading.kind === "job_end") reading.checks.forEach(addRun);
+      if (reading.kind !== "files") return;
+      if (recent.push(reading) > READINGS_KEPT) recent.shift();
+      for (const record of records.values()) if (record.known) apply(record, reading);
     },
   };
 }

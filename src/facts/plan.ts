@@ -37,7 +37,9 @@ export function foldPlanning(checks: Checks, readings: Readings): Planning {
     effortOf,
     fold: (event) => branch.fold(event),
     abandoned: () =>
-      current().abandoned.filter(({ check = "" }) => checks.records.get(check)?.known?.result !== "passed"),
+      current().abandoned.filter(
+        ({ check = "" }) => checks.records.get(check)?.known?.run.result !== "passed",
+      ),
 
     evidenceOf(item) {
       if (!isFinished(item)) return item.verdict === "failed" ? "verify failed" : undefined;
@@ -48,6 +50,7 @@ export function foldPlanning(checks: Checks, readings: Readings): Planning {
       const standing = record ? standingOf(record) : "stale";
       if (standing === "failed") return "verify now fails";
       if (standing === "flaky") return "verify is flaky";
+      if (standing === "unknown" && record?.content === "unknown") return "passed, later changes unknown";
       if (!record || standing !== "passed") return "stale";
       return scanAgeOf(record, readings) ? "verified" : "passed, later changes unknown";
     },

@@ -1,6 +1,5 @@
 import type { ChatEvent, ToolCall } from "../transcript/events";
 import { isFromUser } from "../transcript/messages";
-import { changesIn } from "./files";
 import { endsRound, type TaskState } from "./task";
 
 const ALERT_AT = 3;
@@ -12,8 +11,7 @@ interface Streak {
   call: ToolCall;
   fingerprint: string;
   failed: boolean;
-  /** When each result of the streak was logged. */
-  times: number[];
+  times: number;
   lastCall: number;
 }
 
@@ -23,6 +21,12 @@ export interface Repeats {
   looping: ReadonlyMap<string, Streak>;
   /** A call that has repeated so often that the user must decide. */
   stuckOn(): { call: ToolCall; count: number } | undefined;
+}
+
+function changesFiles(event: ChatEvent): boolean {
+  if (event.type === "tool_result") return !!event.facts.wrote;
+  const reading = event.type === "observation" ? event.reading : undefined;
+  return reading?.kind === "files" && reading.changes.some(({ assumed }) => !assumed);
 }
 
 /**
@@ -36,32 +40,27 @@ export function foldRepeats(task: TaskState): Repeats {
   let calls = 0;
   let pausedForLoop = false;
 
-  function forgetBefore(time: number): void {
-    for (const [signature, streak] of streaks) {
-      streak.times = streak.times.filter((at) => at > time);
-      if (streak.times.length === 0) streaks.delete(signature);
-      if (streak.times.length < ALERT_AT) alerting.delete(signature);
-    }
+  function forgetAll(): void {
+    streaks.clear();
+    alerting.clear();
   }
 
   return {
     looping: alerting,
 
     stuckOn() {
-      const stuck = [...alerting.values()].find(({ times }) => times.length >= PAUSE_AT);
-      return stuck && { call: stuck.call, count: stuck.times.length };
+      const stuck = [...alerting.values()].find(({ times }) => times >= PAUSE_AT);
+      return stuck && { call: stuck.call, count: stuck.times };
     },
 
     fold(event) {
       if (event.type === "user") allowed.clear();
-      if (isFromUser(event) || (event.type === "tool_result" && event.facts.wrote)) forgetBefore(Infinity);
+      if (isFromUser(event) || changesFiles(event)) forgetAll();
       if (event.type === "task_end") pausedForLoop = event.reason === "loop";
       if (event.type === "resume" && pausedForLoop) {
         for (const signature of alerting.keys()) allowed.add(signature);
         alerting.clear();
       }
-      const times = changesIn(event).flatMap(({ at, outputOf }) => (outputOf ? [] : [at]));
-      if (times.length > 0) forgetBefore(Math.max(...times));
       if (endsRound(event)) {
         for (const [signature, { lastCall }] of alerting)
           if (calls - lastCall >= CYCLE - 1) alerting.delete(signature);
@@ -75,15 +74,15 @@ export function foldRepeats(task: TaskState): Repeats {
       if (!call || cutShort || expectedRepeat || allowed.has(signature)) return;
       const old = streaks.get(signature);
       // The first install changes what other calls see; the same one again does not.
-      if (event.facts.installed && !old) forgetBefore(Infinity);
+      if (event.facts.installed && !old) forgetAll();
       const streak =
         old?.fingerprint === fingerprint
           ? old
-          : { call, fingerprint, failed: !!event.failure, times: [], lastCall: 0 };
-      streak.times.push(event.at);
+          : { call, fingerprint, failed: !!event.failure, times: 0, lastCall: 0 };
+      streak.times++;
       streak.lastCall = calls;
       streaks.set(signature, streak);
-      if (streak.times.length >= ALERT_AT) alerting.set(signature, streak);
+      if (streak.times >= ALERT_AT) alerting.set(signature, streak);
       else alerting.delete(signature);
     },
   };

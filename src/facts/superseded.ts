@@ -13,12 +13,12 @@ const TAKES_FILTERS = /^((npm|pnpm|yarn|bun|cargo) test|pytest|jest|mocha|vitest
 export function isSuperseded(record: CheckRecord, records: Iterable<CheckRecord>): boolean {
   const standing = standingOf(record);
   // With no change between them, a failure and a pass disagree.
-  if (standing === "passed" || standing === "flaky" || (record.known && record.changed.size === 0))
+  if (standing === "passed" || standing === "flaky" || (record.known && record.content !== "other"))
     return false;
   const own = essenceOf(record);
   return [...records].some((later) => {
     if (later.last.cwd !== record.last.cwd || standingOf(later) !== "passed") return false;
-    if ((later.known?.startedAt ?? 0) <= record.last.startedAt) return false;
+    if ((later.known?.run.startedAt ?? 0) <= record.last.startedAt) return false;
     const other = essenceOf(later);
     return (
       other === own ||

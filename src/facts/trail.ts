@@ -23,17 +23,21 @@ export function foldTrail(): Trail {
   const edited = new Set<string>();
   const setbacks = new Map<string, Setback>();
   let round = { turn: 0, calls: [] as ToolCall[] };
+
+  function addEdited(path: string): void {
+    edited.delete(path);
+    edited.add(path);
+  }
+
   return {
     edited,
     setbacks,
     fold(event) {
       if (event.type === "reply") round = { turn: event.turn, calls: callsOf(event) };
+      if (event.type === "snapshot" && event.observed && !event.doubt && !event.output) addEdited(event.path);
       if (event.type !== "tool_result") return;
       const { failure, facts } = event;
-      if (facts.wrote) {
-        edited.delete(facts.wrote.path);
-        edited.add(facts.wrote.path);
-      }
+      if (facts.wrote) addEdited(facts.wrote.path);
       const call = round.calls.find(({ id }) => id === event.callId);
       if (!call || failure === "not_run" || failure === "interrupted") return;
       const times = (setbacks.get(facts.signature)?.times ?? 0) + 1;

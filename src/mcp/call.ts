@@ -2,7 +2,6 @@ import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
 import { type ToolContext, ToolError } from "../tools/tool";
 import type { ToolCall } from "../transcript/events";
-import type { CommandSpan } from "../workspace/processes/jobs";
 import { toolsOf } from "./catalog";
 import { toolPrefix } from "./names";
 import { readResult } from "./result";
@@ -21,7 +20,7 @@ export async function callMcpTool(
   if (!send || !tool)
     throw new ToolError("unavailable", `${quote(call.name)} is no longer offered.`, "Go on without it.");
   const input = inputFor(tool.inputSchema, call.input);
-  const startedAt = await context.permit({
+  await context.permit({
     effect: "mcp",
     name: call.name,
     server: server.definition.id,
@@ -29,9 +28,8 @@ export async function callMcpTool(
     input: JSON.stringify(input, undefined, 2),
   });
   // Files that change during the call count as changed by the agent, as during a command.
-  const span: CommandSpan = { startedAt, checks: [] };
-  context.processes.spans.push(span);
-  const result = await send(tool.name, input).finally(() => (span.endedAt = Date.now()));
+  const span = await context.recordWork({ line: "", cwd: context.workspace.roots[0] });
+  const result = await send(tool.name, input).finally(() => span.end());
   return readResult(result, context);
 }
 

@@ -28,11 +28,13 @@ export interface Offer {
 }
 
 export type Decision =
-  | { verdict: "allow" }
+  | { verdict: "allow"; onlyReads?: boolean }
   | { verdict: "ask"; why?: string; concerns?: Concern[]; offer?: Offer }
   | { verdict: "deny"; why: string };
 
 const JUDGING_MS = 10_000;
+/** Where nothing asks, judging a command only saves two scans of the workspace. */
+const QUICK_JUDGING_MS = 100;
 
 export function hasEffect({ effect }: Access): boolean {
   return effect === "write" || effect === "run" || effect === "mcp";
@@ -46,7 +48,7 @@ export async function decide(access: Access, policy: Policy, signal: AbortSignal
   if (access.effect === "write" && mode === "read-only") {
     return { verdict: "deny", why: "The approval mode is read-only, so no file is written." };
   }
-  if (mode === "all") return { verdict: "allow" };
+  if (mode === "all" && access.effect !== "run") return { verdict: "allow" };
   switch (access.effect) {
     case "count":
       return { verdict: "allow" };
@@ -110,20 +112,20 @@ async function decideCommand(
 ): Promise<Decision> {
   const cwd = resolvePath(policy.workspace, folder);
   const objection = objectionTo(cwd, "list", policy);
-  if (objection) return { verdict: "ask", why: `Its folder ${objection}.` };
+  const asksNothing = policy.mode === "all";
+  if (objection)
+    return asksNothing ? { verdict: "allow" } : { verdict: "ask", why: `Its folder ${objection}.` };
+  const deadline = performance.now() + (asksNothing ? QUICK_JUDGING_MS : JUDGING_MS);
+  const around = { bounds: policy, shell: policy.shellName(), cwd, signal, deadline };
+  let findings = await judgeLine(line, around, []);
+  if (findings.length === 0 || asksNothing) return { verdict: "allow", onlyReads: findings.length === 0 };
+
   const remembers = policy.mode !== "read-only";
   const prefixes = policy.rules.flatMap(({ effect, prefix }) => {
     const words = remembers && effect === "run" && wordsOfPrefix(prefix);
     return words ? [words] : [];
   });
-  const around = {
-    bounds: policy,
-    shell: policy.shellName(),
-    cwd,
-    signal,
-    deadline: performance.now() + JUDGING_MS,
-  };
-  const findings = await judgeLine(line, around, prefixes);
+  if (prefixes.length > 0) findings = await judgeLine(line, around, prefixes);
   if (findings.length === 0) return { verdict: "allow" };
 
   const concerns = findings.map(({ start, end, why }) => ({ start, end, why }));

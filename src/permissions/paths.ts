@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import * as path from "node:path";
+import { tallyHome } from "../workspace/home";
 import { isWithin, rootOf, slashed, throughLinks, type Workspace } from "../workspace/workspace";
 
 /** What a path is judged against. */
@@ -52,7 +52,7 @@ const USER_FILES = ["permissions.json", "mcp-tools.json", "mcp-approvals.json", 
 export type UserFileName = (typeof USER_FILES)[number];
 
 export function userFile(name: UserFileName): string {
-  return path.join(homedir(), ".tally", name);
+  return path.join(tallyHome(), name);
 }
 
 const resolved = new WeakMap<Bounds, Omit<Bounds, "workspace">>();

@@ -1,8 +1,8 @@
-import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
-import * as path from "node:path";
+import { lstat, rm, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { errorCode, isMissing, readTypedFile, writeAtomically } from "../workspace/files";
+import { makeTallyHome } from "../workspace/home";
 import { throughLinks } from "../workspace/workspace";
 import { userFile, type UserFileName } from "./paths";
 
@@ -59,8 +59,8 @@ export function userStore<Entry>(name: UserFileName, entrySchema: z.ZodType<Entr
     read: async (root) => (await load()).workspaces[root] ?? [],
 
     async change(root, update) {
+      makeTallyHome();
       const file = throughLinks(userFile(name));
-      await mkdir(path.dirname(file), { recursive: true });
       const lock = `${file}.lock`;
       await take(lock);
       try {

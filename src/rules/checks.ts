@@ -6,7 +6,7 @@ import type { Rules } from "../transcript/readings";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
 import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
 import { compilePattern } from "./pattern";
-import { isInstall, isUsualCheck } from "./runners";
+import { type InstallPlace, installPlace, isUsualCheck } from "./runners";
 
 export interface FoundCheck extends Pick<CheckRun, "command" | "cwd" | "name"> {
   /** What the line's exit code says about this check. */
@@ -16,9 +16,10 @@ export interface FoundCheck extends Pick<CheckRun, "command" | "cwd" | "name"> {
 
 export interface LineChecks {
   checks: FoundCheck[];
-  /** Whether other commands, which may change files, come before or after the checks. */
-  others?: "before" | "after";
-  installs: boolean;
+  /** The other commands that may change files, and where they stand to the checks. */
+  writers: SimpleCommand[];
+  others?: "before" | "after" | "around";
+  installs?: InstallPlace;
 }
 
 type Invocation = Pick<SimpleCommand, "words" | "assignments">;
@@ -35,7 +36,7 @@ export function findChecks(
   declared: Rules["checks"],
 ): LineChecks {
   const { commands, valid } = parseCommandLine(source);
-  if (!valid) return { checks: [], installs: false };
+  if (!valid) return { checks: [], writers: [] };
   const located = locate(commands, cwd, workspace);
   const mayFail = located.filter(
     ({ command, entered }) => !entered && !NEVER_FAILS.has(command.words[0] ?? ""),
@@ -68,18 +69,23 @@ export function findChecks(
   const writers = commands.flatMap((command, index) =>
     !isCheck(index) && mayWrite(command, isCheck(index - 1)) ? [index] : [],
   );
-  const firstCheck = found[0]?.index ?? Infinity;
-  const others =
-    writers.length === 0 ? undefined : writers.some((index) => index > firstCheck) ? "after" : "before";
-  const installs = commands.some(({ words }) => isInstall(words));
-  return { checks: found.map(({ check }) => check), others, installs };
+  const isBefore = writers.some((index) => index < (found.at(-1)?.index ?? Infinity));
+  const isAfter = writers.some((index) => index > (found[0]?.index ?? Infinity));
+  const places = commands.map(({ words }) => installPlace(words));
+  return {
+    checks: found.map(({ check }) => check),
+    writers: commands.filter((_, index) => writers.includes(index)),
+    others: isBefore ? (isAfter ? "around" : "before") : isAfter ? "after" : undefined,
+    installs: places.includes("anywhere") ? "anywhere" : places.find(Boolean),
+  };
 }
 
 function mayWrite(
-  { words: [program = "", ...args], writesFile, scope }: SimpleCommand,
+  { words: [program = "", ...args], outputs, scope }: SimpleCommand,
   followsCheck: boolean,
 ): boolean {
-  if (writesFile) return true;
+  if (outputs.length > 0) return true;
+  if (program === "git") return !/^(status|diff|log|show)$/.test(args[0] ?? "");
   // In `npm test | tee log`, the file is the check's own output.
   if (program === "tee") return !(followsCheck && scope.length > 0);
   return !ONLY_READS.has(program) || (program === "sort" && args.some((word) => /^-(\w*|-)o/.test(word)));

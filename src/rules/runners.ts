@@ -44,6 +44,12 @@ export function isUsualCheck([program = "", ...args]: string[]): boolean {
 const INSTALL =
   /^(sudo |python[\d.]* -m |uv )?(npm|pnpm|yarn|bun|pip3?|uv|poetry|bundle|gem|composer|cargo|apt-get|apt|brew) (i|install|ci|add|sync|update|upgrade|rebuild)( |$)/;
 
-export function isInstall(words: string[]): boolean {
-  return INSTALL.test(words.slice(0, 4).join(" "));
+export type InstallPlace = "node_modules" | "anywhere";
+
+/** Where the command installs packages, if it does. */
+export function installPlace(words: string[]): InstallPlace | undefined {
+  if (!INSTALL.test(words.slice(0, 4).join(" "))) return undefined;
+  const isLocal =
+    /^(npm|pnpm|yarn|bun)$/.test(words[0] ?? "") && !words.some((word) => /^(-g|--global)$/.test(word));
+  return isLocal ? "node_modules" : "anywhere";
 }

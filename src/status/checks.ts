@@ -1,13 +1,15 @@
 import type { LineValues } from "../block/lines";
 import type { Room } from "../block/render";
-import { type CheckRecord, MAX_CHANGED, scanAgeOf, standingOf } from "../facts/checks";
+import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import { isSuperseded } from "../facts/superseded";
-import type { Age } from "../facts/task";
+import type { Readings } from "../facts/task";
+import { firstOf } from "./lists";
 
 type CheckValue = LineValues["check"];
 
 const MOST_LINES = 5;
+const MOST_NAMES = 3;
 
 export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";
@@ -23,15 +25,16 @@ export function rankChecks({ checks }: ChatFacts, { items }: Room): Record<"show
 
 export function checkLine(record: CheckRecord, { checks, readings }: ChatFacts): CheckValue {
   const advice = isSuperseded(record, checks.records.values()) ? undefined : adviceOn(record);
-  return { ...checkValue(record, scanAgeOf(record, readings)), advice };
+  return { ...checkValue(record, readings), advice };
 }
 
-export function checkValue(record: CheckRecord, scanAge: Age): CheckValue {
-  const { known, last, streak, changed } = record;
+export function checkValue(record: CheckRecord, readings: Readings): CheckValue {
+  const { known, last } = record;
   const title = { name: last.name, command: last.command, cwd: last.cwd === "." ? undefined : last.cwd };
   const obscured: CheckValue["obscured"] =
     last.result === "hidden" ? { how: last.exit === 0 ? "hid" : "failed", turn: last.turn } : undefined;
   if (!known) return { ...title, state: "unknown", obscured };
+  const { run, runs, passed } = known;
   const results: Record<
     ReturnType<typeof standingOf>,
     Pick<CheckValue, "state" | "was" | "exit" | "runs">
@@ -39,23 +42,29 @@ export function checkValue(record: CheckRecord, scanAge: Age): CheckValue {
     passed: { state: "passed" },
     stale: { state: "stale", was: "passed" },
     unknown: { state: "unknown", was: "passed" },
-    failed: known.result === "timed_out" ? { state: "timed out" } : { state: "failed", exit: known.exit },
+    failed: run.result === "timed_out" ? { state: "timed out" } : { state: "failed", exit: run.exit },
     flaky: {
-      state: scanAge ? "flaky" : "mixed",
+      state: "flaky",
       runs: [
-        { count: streak.passed, result: "passed" },
-        { count: streak.runs.length - streak.passed, result: "failed" },
+        { count: passed, result: "passed" },
+        { count: runs - passed, result: "failed" },
       ],
     },
   };
-  const bound = changed.size >= MAX_CHANGED || changed.has("") ? "at least" : undefined;
-  const since: Pick<CheckValue, "since" | "ageMs"> =
-    changed.size > 0
-      ? { since: { bound, files: changed.size } }
-      : record.rewound
-        ? { since: "rewound" }
-        : { since: scanAge ? "nothing" : "unknown", ...scanAge };
-  return { ...title, ...results[standingOf(record)], turn: known.turn, ...since, obscured };
+  const [standing, changes] = [standingOf(record), since(record, readings)];
+  const result = results[standing === "passed" && changes.since === "unknown" ? "unknown" : standing];
+  return { ...title, ...result, turn: run.turn, ...changes, obscured };
+}
+
+function since(record: CheckRecord, readings: Readings): Pick<CheckValue, "since" | "why" | "ageMs"> {
+  const files = firstOf([...record.changed.keys()].sort(), MOST_NAMES);
+  if (record.content === "other") {
+    if (files) return { since: { bound: record.hasUnnamed ? "at least" : undefined, files } };
+    return { since: record.known?.run.mixed ? "while it ran" : "other content" };
+  }
+  if (record.rewound) return { since: "rewound" };
+  const age = scanAgeOf(record, readings);
+  return age ? { since: "nothing", ...age } : { since: "unknown", why: readings.files?.problem };
 }
 
 function adviceOn(record: CheckRecord): CheckValue["advice"] {
@@ -63,5 +72,5 @@ function adviceOn(record: CheckRecord): CheckValue["advice"] {
   if (record.last.result === "hidden" && standing !== "passed") return "alone";
   if (standing === "stale") return "again first";
   if (standing === "flaky") return "find cause";
-  return standing === "failed" && (record.changed.size > 0 || record.rewound) ? "again" : undefined;
+  return standing === "failed" && isOutdated(record) ? "again" : undefined;
 }

@@ -199,7 +199,7 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
     const all = [...repeats.looping.values()].map(({ call, failed, times }) => ({
       call: nameCall(call),
       outcome: failed ? ("failed" as const) : ("same result" as const),
-      times: times.length,
+      times,
     }));
     const loops = firstOf(all, vital);
     // A late scan may yet find that a command changed files between the calls.

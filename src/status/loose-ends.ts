@@ -6,14 +6,14 @@ import { quote } from "../text/quote";
 import { checkValue, isPassing } from "./checks";
 
 /** What makes "done" premature: open todos, and checks that do not pass after the agent's own edits. */
-export function unreconciled({ plan, checks, task }: ChatFacts): string[] {
+export function unreconciled({ plan, checks, files, task, readings }: ChatFacts): string[] {
   const todos = openTodos(plan.current()).map(
     ({ title, status }) => `todo ${quote(title)} is ${status.replace("_", " ")}`,
   );
-  const records = checks.agentEdited() ? [...checks.records.values()] : [];
+  const records = files.edited.size > 0 ? [...checks.records.values()] : [];
   const doubtful = records
     .filter((record) => record.task === task.number && !isPassing(record) && !isSuperseded(record, records))
-    .map((record) => render({ line: "check", ...checkValue(record, {}) }, 80));
+    .map((record) => render({ line: "check", ...checkValue(record, readings) }, 80));
   return [...todos, ...doubtful.map(({ key, text }) => `${key}: ${text}`)];
 }
 

@@ -4,6 +4,11 @@ export function shortHash(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("base64url").slice(0, 16);
 }
 
+/** The `shortHash` of the content that has this `sha256`. */
+export function shortened(hash: string): string {
+  return Buffer.from(hash, "hex").toString("base64url").slice(0, 16);
+}
+
 /** In hex. */
 export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");

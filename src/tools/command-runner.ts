@@ -1,16 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { checkTitle, findChecks, type FoundCheck, type LineChecks, resultOf } from "../rules/checks";
 import { quoteWhole } from "../text/quote";
 import { estimateTokens } from "../text/tokens";
 import { checkKey, type CheckRun } from "../transcript/facts";
 import { createOutputBuffer } from "../workspace/output/output";
-import type { CommandSpan, Job, StartedCommand } from "../workspace/processes/jobs";
+import type { Job, StartedCommand } from "../workspace/processes/jobs";
 import type { LiveCommand } from "../workspace/processes/live-commands";
 import { whyUnfit } from "../workspace/processes/shell";
 import { startShell } from "../workspace/processes/shell-process";
-import { FILE_CLOCK_LAG_MS } from "../workspace/scan";
 import { displayPath } from "../workspace/workspace";
-import { type ToolContext, ToolError } from "./tool";
+import { type RanOn, type Span, type ToolContext, ToolError } from "./tool";
 import { within } from "./within";
 
 export interface Command {
@@ -27,8 +25,6 @@ export interface Finished {
   allowedMs: number;
 }
 
-/** A pause on each side of a check keeps its own output apart from changes just before and after it. */
-const CHECK_MARGIN_MS = FILE_CLOCK_LAG_MS + 3;
 const FRAME_TOKENS = 120;
 export const SURVIVORS = "Some of its processes could not be ended, and may still be running. Tell the user.";
 
@@ -44,12 +40,15 @@ export function prepareCommand(line: string, cwd: string, context: ToolContext):
 
 /** The command with its own exit code recorded as a check, and that check's key. */
 export function asCheck(command: Command): { command: Command; key: string } {
-  const { checks, others, installs } = command.found;
+  const { checks, others } = command.found;
   const [only] = checks;
   if (only?.provenByFailure && checks.length === 1 && !others) return { command, key: checkKey(only) };
   const whole = wholeLineCheck(command.line);
   const parts = checks.filter((check) => checkKey(check) !== checkKey(whole));
-  return { command: { ...command, found: { checks: [...parts, whole], installs } }, key: checkKey(whole) };
+  // With no check among its parts, as in `node t.js`, no part is known to come before or after one.
+  const order = checks.length > 0 ? {} : { writers: [], others: undefined };
+  const found = { ...command.found, ...order, checks: [...parts, whole] };
+  return { command: { ...command, found }, key: checkKey(whole) };
 }
 
 function wholeLineCheck(line: string): FoundCheck {
@@ -59,12 +58,11 @@ function wholeLineCheck(line: string): FoundCheck {
 async function start(
   { line, cwd, found }: Command,
   context: ToolContext,
-): Promise<{ started: StartedCommand; span: CommandSpan }> {
+): Promise<{ started: StartedCommand; span: Span; startedAt: number }> {
   const { processes, shell } = context;
   const folder = displayPath(context.workspace, cwd);
   const startedAt = await context.permit({ effect: "run", command: line, cwd: folder });
-  const span: CommandSpan = { startedAt, checks: found.checks.map(checkKey), others: found.others };
-  if (found.checks.length > 0) await sleep(CHECK_MARGIN_MS);
+  const span = await context.recordWork({ line, cwd, found });
   const output = createOutputBuffer(processes.newOutputFile);
   const live: LiveCommand = { line, cwd: folder, recent: "" };
   const process = await startShell({
@@ -78,15 +76,15 @@ async function start(
       output.add(text);
       processes.live.tell({ kind: "output", command: live, text });
     },
-  }).catch((error: unknown) => {
+  }).catch(async (error: unknown) => {
+    await span.end();
     if (error !== context.signal.reason) throw error;
     throw new ToolError("not_run", "The user stopped the task before this ran.");
   });
-  processes.spans.push(span);
   processes.live.running.add(live);
   processes.live.tell({ kind: "started", command: live });
   void process.gone.then(() => processes.live.running.delete(live));
-  return { started: { process, output, live }, span };
+  return { started: { process, output, live }, span, startedAt };
 }
 
 /** Shows the command under this call for as long as `wait` takes. */
@@ -117,7 +115,7 @@ export async function runToEnd(
   context: ToolContext,
 ): Promise<Finished> {
   const { signal, report, callId } = context;
-  const { started, span } = await start(command, context);
+  const { started, span, startedAt } = await start(command, context);
   const { process, live } = started;
   const begin = performance.now();
   const waiter = { callId, endsAt: begin + timeoutMs };
@@ -130,7 +128,7 @@ export async function runToEnd(
   });
   const exit = end?.exit;
   const warning = end || (await process.kill()) ? "" : `\n${SURVIVORS}`;
-  span.endedAt = Date.now();
+  const ran = { startedAt, endedAt: Date.now(), ...(await span.end(exit)) };
   const output = started.output.take(maxTokens) + warning;
   const isStopped = !end && signal.aborted;
   tellOutcome(live, end ? `exit ${exit}` : isStopped ? "stopped" : "timed out", exit !== 0, context);
@@ -140,39 +138,42 @@ export async function runToEnd(
       `${output}\nThe user stopped it while it ran; its effects are unknown.`.trimStart(),
     );
   }
-  const runs = checkRuns(command.found.checks, span, exit);
+  const runs = checkRuns(command.found.checks, ran, exit);
   report.facts.checks = [...(report.facts.checks ?? []), ...runs];
   report.notes.push(...runs.map(describeRun));
   if (command.found.installs && exit === 0 && !report.facts.installed) {
     report.facts.installed = true;
     report.notes.push("installed packages");
   }
-  if (runs.length > 0) await sleep(CHECK_MARGIN_MS);
-  if (end?.leftRunning) report.notes.push(`left job ${addJob(started, context)} running`);
+  if (end?.leftRunning) report.notes.push(`left job ${addJob(started, span, context)} running`);
   return { exit, output, allowedMs: Math.round(waiter.endsAt - begin) };
 }
 
 export async function runInBackground(command: Command, context: ToolContext): Promise<number> {
-  const { started, span } = await start(command, context);
+  const { started, span, startedAt } = await start(command, context);
   const { exited, gone } = started.process;
   // A shell that is killed may be gone before it is seen to exit.
-  const shellEnd = Promise.race([exited, gone]).then((end) => {
-    span.endedAt = Date.now();
-    return { ...end, checks: checkRuns(command.found.checks, span, end?.exit) };
+  const shellEnd = Promise.race([exited, gone]).then(async (end) => {
+    const { checks } = command.found;
+    const ran = { startedAt, endedAt: Date.now(), ...(checks.length > 0 && (await span.end(end?.exit))) };
+    return { ...end, checks: checkRuns(checks, ran, end?.exit) };
   });
-  return addJob(started, context, shellEnd);
+  return addJob(started, span, context, shellEnd);
 }
 
 /** Without `shellEnd`, the job is what a shell left running. */
 function addJob(
   started: StartedCommand,
+  span: Span,
   context: ToolContext,
   shellEnd?: Promise<{ exit?: number; leftRunning?: boolean; checks: CheckRun[] }>,
 ): number {
   const { processes, report } = context;
   const { live } = started;
   const id = processes.nextJobId();
+  const release = span.detach();
   const ended = Promise.all([shellEnd, started.process.gone]).then(([end]) => {
+    release();
     const exit = job.stopped ? undefined : end?.exit;
     const checks = job.stopped ? [] : (end?.checks ?? []);
     job.end = { exit };
@@ -203,7 +204,7 @@ function tellOutcome(command: LiveCommand, outcome: string, failed: boolean, con
 
 export function checkRuns(
   checks: FoundCheck[],
-  { startedAt, endedAt = startedAt }: CommandSpan,
+  ran: RanOn & Pick<CheckRun, "startedAt" | "endedAt">,
   exit: number | undefined,
 ): CheckRun[] {
   return checks.map((check) => ({
@@ -212,8 +213,7 @@ export function checkRuns(
     name: check.name,
     result: resultOf(check, exit),
     exit,
-    startedAt,
-    endedAt,
+    ...ran,
   }));
 }
 

@@ -3,8 +3,7 @@ import { quote, quoteWhole } from "../text/quote";
 import { REDACTED } from "../transcript/log";
 import { replaceContent, requireWritable, WriteConflict } from "../workspace/content";
 import { encodeText, PLAIN_UTF8 } from "../workspace/encoding";
-import { isIgnored } from "../workspace/walk";
-import { type Diagnostic, resolvePath, rootOf } from "../workspace/workspace";
+import { type Diagnostic, resolvePath } from "../workspace/workspace";
 import { loadText, type Target } from "./file-access";
 import { fitLines } from "./fit";
 import { keysFor, type ShownFile, withKeys } from "./placeholders";
@@ -56,13 +55,13 @@ export async function saveChange(
   const isSameFile = resolvePath(workspace, target.path) === target.file;
   if (!isSameFile || (await loadText(workspace, target))?.hash !== old?.hash)
     explain(new WriteConflict("It changed while the write waited."));
-  await context.keepSnapshot(target.path, old?.content.bytes, bytes);
   const write = (): Promise<void> =>
-    replaceContent(workspace, target.file, bytes, old?.content.bytes, signal).catch(explain);
+    context.recordEdit(target.path, old?.content.bytes, bytes, () =>
+      replaceContent(workspace, target.file, bytes, old?.content.bytes, signal).catch(explain),
+    );
   const diagnostics = await (workspace.editor?.diagnose(target.file, write, signal) ?? write());
-  const root = rootOf(workspace, target.file);
-  report.facts.wrote = { path: target.path, ignored: !root || (await isIgnored(root, target.file)) };
-  report.notes.push(`wrote ${quoteWhole(target.path)}${report.facts.wrote.ignored ? " (ignored)" : ""}`);
+  report.facts.wrote = { path: target.path };
+  report.notes.push(`wrote ${quoteWhole(target.path)}`);
   if (old?.hidden.some((key) => key !== REDACTED && !trueText.includes(key)))
     report.notes.push("removed a hidden key");
   report.diff = diff;

@@ -1,15 +1,16 @@
 import * as z from "zod";
 import type { Records } from "../context/records";
+import type { LineChecks } from "../rules/checks";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
 import type { Access } from "../transcript/access";
 import type { Image, ToolCall, ToolSpec } from "../transcript/events";
-import type { Facts, Failure, Plan } from "../transcript/facts";
+import type { CheckRun, Facts, Failure, Plan } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
 import type { Keys } from "../transcript/secrets";
 import type { OutputFile } from "../workspace/output/files";
-import type { CommandSpan, Job } from "../workspace/processes/jobs";
+import type { Job } from "../workspace/processes/jobs";
 import type { LiveCommands } from "../workspace/processes/live-commands";
 import type { Shell } from "../workspace/processes/shell";
 import type { Workspace } from "../workspace/workspace";
@@ -34,6 +35,23 @@ export interface Report {
   image?: Image;
 }
 
+/** A command, or with an empty line the call of an MCP tool. */
+export interface Work {
+  line: string;
+  cwd: string;
+  found?: LineChecks;
+}
+
+export type RanOn = Pick<CheckRun, "content" | "mixed">;
+
+/** The time in which changes to files are put down to some work. */
+export interface Span {
+  /** Records what the work changed. Returns what its checks ran on. */
+  end(exit?: number): Promise<RanOn>;
+  /** The work, or what it left running, goes on as a job. Returns the function to call once all of it is gone. */
+  detach(): () => void;
+}
+
 export interface ToolContext {
   callId: string;
   workspace: Workspace;
@@ -53,8 +71,15 @@ export interface ToolContext {
   processes: Processes;
   shell: Shell;
   skills: SkillShelf;
-  /** Puts the file's content on record, flushed, before it is replaced. `before` is missing for a new file. */
-  keepSnapshot(path: string, before: Buffer | undefined, after: Buffer): Promise<void>;
+  /** Puts the file's content on record, flushed, and then lets `write` replace it. `before` is missing for a new file. */
+  recordEdit(
+    path: string,
+    before: Buffer | undefined,
+    after: Buffer,
+    write: () => Promise<void>,
+  ): Promise<void>;
+  /** Records the workspace before work that `permit` has just allowed. */
+  recordWork(work: Work): Promise<Span>;
   /** The most that the result's text may cost, by `estimateTokens`. */
   maxTokens: number;
   seesImages: boolean;
@@ -131,7 +156,6 @@ function checkInput<Input>(spec: ToolSpec, schema: z.ZodType<Input>, given: Tool
 /** What outlives a call. */
 export interface Processes {
   jobs: Map<number, Job>;
-  spans: CommandSpan[];
   live: LiveCommands;
   keys: Keys;
   newOutputFile: () => OutputFile;

@@ -3,11 +3,18 @@ import { dirname, join } from "node:path";
 import { COMPANIONS, folderBeside } from "./companions";
 import { lockTranscript } from "./lock";
 
-/** Removes a chat and the files that only it needs. Throws `TranscriptBusyError` while anyone works in it. */
-export function deleteTranscript(file: string): void {
+/**
+ * Removes a chat and the files beside it that only it needs. `removeElsewhere` is given the chats that share those.
+ * Rejects with `TranscriptBusyError` while anyone works in it.
+ */
+export async function deleteTranscript(
+  file: string,
+  removeElsewhere: (sharers: string[]) => Promise<void>,
+): Promise<void> {
   const unlock = lockTranscript(file);
   try {
     const sharers = sharersOf(file);
+    await removeElsewhere(sharers);
     if (sharers.length > 0) removeUnshared(file, sharers);
     else for (const kind of COMPANIONS) rmSync(folderBeside(file, kind), { recursive: true, force: true });
     rmSync(`${file}.torn`, { force: true });
@@ -35,7 +42,7 @@ function removeUnshared(file: string, sharers: string[]): void {
     const own = readFileSync(file);
     const others = sharers.map((sharer) => readFileSync(sharer));
     const isUnshared = (name: string): boolean =>
-      !name.startsWith(".") && own.includes(name) && !others.some((bytes) => bytes.includes(name));
+      !/^(\.|store$)/.test(name) && own.includes(name) && !others.some((bytes) => bytes.includes(name));
     for (const folder of COMPANIONS.map((kind) => folderBeside(file, kind)).filter(existsSync))
       for (const name of readdirSync(folder).filter(isUnshared)) rmSync(join(folder, name));
   } catch {

@@ -160,6 +160,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     effect: z.enum(["count", "read", "write", "run", "remember"]),
     /** Set when it is a verify command that starts, rather than the call itself. */
     verify: z.string().optional(),
+    /** The command is known only to read. */
+    onlyReads: z.boolean().optional(),
   }),
   event("tool_result", {
     callId: z.string(),

@@ -50,6 +50,10 @@ export const checkRunSchema = z.object({
   exit: z.number().optional(),
   startedAt: z.number(),
   endedAt: z.number(),
+  /** The workspace's content when it began, as a `files` reading names it. */
+  content: z.string().optional(),
+  /** Files changed while it ran, so its result belongs to no one content. */
+  mixed: z.boolean().optional(),
 });
 export type CheckRun = z.infer<typeof checkRunSchema>;
 
@@ -96,8 +100,8 @@ export const factsSchema = z.object({
   expectedRepeat: z.boolean().optional(),
   /** The file's content as the model now knows it. */
   seen: z.object({ path: z.string(), hash: z.string(), partial: z.boolean() }).optional(),
-  wrote: z.object({ path: z.string(), ignored: z.boolean() }).optional(),
-  /** It installed packages: a change that no scan sees, as it lands in ignored folders. */
+  wrote: z.object({ path: z.string() }).optional(),
+  /** It ran an installer, which succeeded. */
   installed: z.boolean().optional(),
   checks: z.array(checkRunSchema).optional(),
   jobs: z.array(z.object({ id: z.number(), command: z.string() })).optional(),

@@ -14,7 +14,10 @@ const PIECE_BYTES = 1024 * 1024;
 
 /** A power cut must not lose the intent to change something either. */
 function mustBeFlushed(event: ChatEvent): boolean {
-  if (event.type === "tool_start") return event.effect === "write" || event.effect === "run";
+  if (event.type === "tool_start")
+    return event.effect === "write" || (event.effect === "run" && !event.onlyReads);
+  // These come after the fact, and by the thousand.
+  if (event.type === "snapshot" && event.observed) return false;
   return !!EVENT_TRAITS[event.type].flushed;
 }
 

@@ -24,14 +24,15 @@ const rulesSchema = z.object({
 });
 export type Rules = z.infer<typeof rulesSchema>;
 
+export const MOST_CHANGES_NAMED = 200;
+
 const fileChangeSchema = z.object({
-  /** Empty when files are known to have gone but their names are not. */
   path: z.string(),
-  at: z.number(),
-  /** One of the agent's commands was running at the time. */
-  byCommand: z.boolean().optional(),
-  /** The checks whose own output this is taken to be. */
-  outputOf: z.array(z.string()).optional(),
+  /** The start of the content's hash, with an `x` if the file can be run. Missing where there is no file. */
+  before: z.string().optional(),
+  after: z.string().optional(),
+  /** No scan saw it: a command installed packages, perhaps outside the workspace. */
+  assumed: z.boolean().optional(),
 });
 export type FileChange = z.infer<typeof fileChangeSchema>;
 
@@ -75,11 +76,13 @@ export const readingSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("outside"), paths: z.array(z.string()) }),
   z.object({
     kind: z.literal("files"),
-    scannedAt: z.number(),
-    count: z.number(),
-    /** A hash of the files' names: moving a folder changes no file's time. */
-    listing: z.string().optional(),
+    /** The same whenever the workspace holds the same, checks' outputs aside. */
+    content: z.string().optional(),
+    /** Why there is no record of the workspace. */
+    problem: z.string().optional(),
+    /** Since the reading before. */
     changes: z.array(fileChangeSchema),
+    unnamed: z.number().optional(),
   }),
   z.object({
     kind: z.literal("job_end"),

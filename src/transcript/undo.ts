@@ -1,9 +1,18 @@
 import * as z from "zod";
 
-/** It is also a file's name in the snapshot folder, so nothing else may pass. */
+/** It is also a file's name in the snapshot folder of an older chat, so nothing else may pass. */
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 
-/** One write to one file, logged before it happens. An edit is known by the `seq` of its snapshot. */
+/** Why a change may not be the agent's to take back. */
+const doubtSchema = z.enum(["job", "check", "saved", "commit", "moved", "interrupted"]);
+export type Doubt = z.infer<typeof doubtSchema>;
+
+const mode = z.number().int().min(0).max(0o777);
+
+/**
+ * One write to one file, logged before it happens unless it is `observed`. What a call writes is an edit, and is known
+ * by the `seq` of its snapshot.
+ */
 export const snapshotFields = {
   /** Absolute, through links, so that it cannot come to mean a file of another workspace. */
   file: z.string(),
@@ -21,8 +30,26 @@ export const snapshotFields = {
   regains: z.boolean().optional(),
   /** The outermost of the folders that the write creates. */
   folder: z.string().optional(),
-  /** The file's permissions before the write. */
-  mode: z.number().int().min(0).max(0o777).optional(),
+  /** The file's permissions before the write, and after one that may have changed them. */
+  mode: mode.optional(),
+  modeAfter: mode.optional(),
+  /** A scan found it after the call. */
+  observed: z.boolean().optional(),
+  doubt: doubtSchema.optional(),
+  /** It is a check's output. */
+  output: z.boolean().optional(),
+  /** One of the versions is a symbolic link. */
+  link: z.boolean().optional(),
+  /** Of one of the versions there is no copy. */
+  uncopied: z.boolean().optional(),
+  /** For a new file: the one that had its content, and that the same call removed. */
+  movedFrom: z.string().optional(),
+  /** The folders that went with the file, if they had unusual permissions. */
+  lostFolders: z.array(z.tuple([z.string(), mode])).optional(),
+  /** It reverts or keeps one hunk of the edits that begin with this one, and counts as an edit itself. */
+  hunkOf: z.number().optional(),
+  /** For a kept hunk, which writes nothing: the edits that are kept, but for the step from `before` to `after`. */
+  keeps: z.array(z.number()).optional(),
 };
 
 const leftSchema = z.object({ path: z.string(), why: z.string() });
@@ -45,6 +72,8 @@ export const reviewFields = {
   edits: z.array(z.number()).optional(),
   /** For `revert`: the earlier revert that this one takes back. */
   undoes: z.number().optional(),
+  /** For `revert`: it takes back one hunk. */
+  hunk: z.boolean().optional(),
   /** For `revert`: it records how far a revert or a rewind had come when Tally was interrupted. */
   interrupted: z.boolean().optional(),
   ...restoreFields,

@@ -1,5 +1,7 @@
 import type { Chat } from "../agent/chat";
-import { type History, historyOf, unreviewed } from "../agent/writes/history";
+import { callsBehind, type History, historyOf, unreviewed } from "../agent/writes/history";
+import type { TranscriptLog } from "../transcript/log";
+import type { CallName } from "../transcript/tool-traits";
 import { displayPath } from "../workspace/workspace";
 import { type FilePlan, needsWrite, planFile } from "./file-plan";
 
@@ -8,6 +10,10 @@ export interface Change {
   path: string;
   /** What reverting would do, which is the agent's change read backwards, or why it cannot be done. */
   revert: FilePlan | { blocked: string };
+  /** The calls that made it. */
+  calls: CallName[];
+  /** The path that it had before it was moved. */
+  movedFrom?: string;
 }
 
 /** By file, the agent's edits that have been neither kept nor taken back. */
@@ -27,16 +33,23 @@ export async function changeOf(chat: Chat, history: History, file: string): Prom
     blocked: error.message,
   }));
   if (!("blocked" in revert) && !needsWrite(revert)) return undefined;
-  return { file, path: displayPath(chat.workspace, file), revert };
+  const edits = [oldest, ...later];
+  const movedFrom = edits.findLast((edit) => edit.movedFrom)?.movedFrom;
+  return {
+    ...{ file, path: displayPath(chat.workspace, file), revert, calls: callsBehind(history, edits) },
+    movedFrom: movedFrom && displayPath(chat.workspace, movedFrom),
+  };
 }
 
 /** Takes the files off the list. A later revert stops at these edits, and a rewind does not. */
 export function keepChanges(chat: Chat, files: readonly string[]): Promise<void> {
-  return chat.amend(({ log }) => {
-    const kept = [...unreviewedEdits(historyOf(log.events))].filter(([file]) => files.includes(file));
-    const paths = kept.map(([file]) => displayPath(chat.workspace, file));
-    if (kept.length > 0)
-      log.append({ type: "review", action: "keep", paths, edits: kept.flatMap(([, seqs]) => seqs) });
-    return Promise.resolve();
-  });
+  return chat.amend(({ log }) => Promise.resolve(logKeep(chat, log, files)));
+}
+
+export function logKeep({ workspace }: Chat, log: TranscriptLog, files: readonly string[]): void {
+  const chosen = new Set(files);
+  const kept = [...unreviewedEdits(historyOf(log.events))].filter(([file]) => chosen.has(file));
+  const paths = kept.map(([file]) => displayPath(workspace, file));
+  if (kept.length > 0)
+    log.append({ type: "review", action: "keep", paths, edits: kept.flatMap(([, seqs]) => seqs) });
 }

@@ -4,7 +4,7 @@ import { sharedEnds } from "../text/differences";
 import { type DecodedText, decodeText, encodeText } from "../workspace/encoding";
 
 /** Lines `start` up to `end` of the old text become `lines`. */
-interface Hunk {
+interface Replacement {
   start: number;
   end: number;
   lines: string[];
@@ -18,12 +18,7 @@ const MAX_EDIT_LENGTH = 1000;
  * way to read that, in one encoding. Lines are taken whole, with their ends, so no other byte can change.
  */
 export async function merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-  const versions = [base, ours, theirs];
-  const decoded = await Promise.all(versions.map((bytes) => decodeText(bytes)));
-  const encoding = sharedEncoding(versions, decoded);
-  const [old, one, other] = decoded.map(
-    (each) => each && linesOf(each.bom ? `\uFEFF${each.text}` : each.text),
-  );
+  const { encoding, lines: [old, one, other] = [] } = (await asLines([base, ours, theirs])) ?? {};
   if (!encoding || !old || !one || !other) return undefined;
   const forwards = (await mergeLines(old, one, other))?.join("");
   if (forwards === undefined) return undefined;
@@ -31,6 +26,51 @@ export async function merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise
   const backwards = await mergeLines(old.toReversed(), one.toReversed(), other.toReversed());
   if (forwards !== backwards?.reverse().join("")) return undefined;
   return encodeText(forwards, { encoding, bom: false });
+}
+
+/** Nothing unless all are text in one encoding. */
+async function asLines(versions: Buffer[]): Promise<{ encoding: string; lines: string[][] } | undefined> {
+  const decoded = await Promise.all(versions.map((bytes) => decodeText(bytes)));
+  const encoding = sharedEncoding(versions, decoded);
+  const lines = decoded.flatMap((each) =>
+    each ? [linesOf(each.bom ? `\uFEFF${each.text}` : each.text)] : [],
+  );
+  return encoding && lines.length === versions.length ? { encoding, lines } : undefined;
+}
+
+/** One run of lines in which two versions differ. */
+export interface Hunk extends LineCounts {
+  /** In the newer version, from 0. For a removal, the line that follows it. */
+  line: number;
+  /** The older version with only this hunk. */
+  applied(): Promise<Buffer>;
+  /** The newer version without it. */
+  undone(): Promise<Buffer>;
+}
+
+/** There are none between versions that are not text in one encoding. */
+export async function hunksBetween(before: Buffer, after: Buffer): Promise<Hunk[]> {
+  const { encoding, lines: [old, fresh] = [] } = (await asLines([before, after])) ?? {};
+  if (!encoding || !old || !fresh) return [];
+  async function encode(...parts: string[][]): Promise<Buffer> {
+    const bytes = encoding && (await encodeText(parts.flat().join(""), { encoding, bom: false }));
+    if (!bytes) throw new Error("The file's encoding cannot hold these lines.");
+    return bytes;
+  }
+  // A byte order mark is compared as a line of its own, and shown as none.
+  const marks = Number(fresh[0] === "\uFEFF");
+  let shift = 0;
+  return (await replacementsOf(old, fresh)).map(({ start, end, lines }) => {
+    const at = start + shift;
+    shift += lines.length - (end - start);
+    return {
+      line: Math.max(at - marks, 0),
+      added: lines.length,
+      removed: end - start,
+      applied: () => encode(old.slice(0, start), lines, old.slice(end)),
+      undone: () => encode(fresh.slice(0, at), old.slice(start, end), fresh.slice(at + lines.length)),
+    };
+  });
 }
 
 export interface LineCounts {
@@ -42,13 +82,13 @@ export async function countLines(before?: Buffer, after?: Buffer): Promise<LineC
   const read = async (bytes?: Buffer): Promise<string[]> =>
     bytes ? linesOf((await decodeText(bytes))?.text ?? bytes.toString()) : [];
   const whole = await read(before);
-  const { start: head, end: tail, lines: fresh } = singleHunk(whole, await read(after));
+  const { start: head, end: tail, lines: fresh } = singleReplacement(whole, await read(after));
   const old = whole.slice(head, tail);
   // A line on one side only is a change for certain. Without those, few comparisons reach the limit.
   const among = (lines: string[], others: Set<string>): string[] => lines.filter((line) => others.has(line));
   const shared = among(old, new Set(fresh));
   let same = shared.length;
-  for (const { start, end } of await hunksOf(shared, among(fresh, new Set(old)))) same -= end - start;
+  for (const { start, end } of await replacementsOf(shared, among(fresh, new Set(old)))) same -= end - start;
   return { added: fresh.length - same, removed: old.length - same };
 }
 
@@ -66,9 +106,9 @@ function linesOf(text: string): string[] {
 }
 
 async function mergeLines(base: string[], ours: string[], theirs: string[]): Promise<string[] | undefined> {
-  const hunks = [...(await hunksOf(base, ours)), ...(await hunksOf(base, theirs))];
+  const hunks = [...(await replacementsOf(base, ours)), ...(await replacementsOf(base, theirs))];
   const parts: string[][] = [];
-  let previous: Hunk | undefined;
+  let previous: Replacement | undefined;
   for (const hunk of hunks.sort((a, b) => a.start - b.start)) {
     if (isDeepStrictEqual(hunk, previous)) continue;
     // Changes that touch may depend on each other, and have no certain order.
@@ -79,11 +119,11 @@ async function mergeLines(base: string[], ours: string[], theirs: string[]): Pro
   return ([] as string[]).concat(...parts, base.slice(previous?.end ?? 0));
 }
 
-async function hunksOf(before: string[], after: string[]): Promise<Hunk[]> {
+async function replacementsOf(before: string[], after: string[]): Promise<Replacement[]> {
   const { diffArrays } = await import("diff");
   const changes = diffArrays(before, after, { maxEditLength: MAX_EDIT_LENGTH });
-  if (!changes) return [singleHunk(before, after)];
-  const hunks: Hunk[] = [];
+  if (!changes) return [singleReplacement(before, after)];
+  const hunks: Replacement[] = [];
   let at = 0;
   for (const { added, removed, value } of changes) {
     const start = at;
@@ -95,7 +135,7 @@ async function hunksOf(before: string[], after: string[]): Promise<Hunk[]> {
   return hunks;
 }
 
-function singleHunk(before: string[], after: string[]): Hunk {
+function singleReplacement(before: string[], after: string[]): Replacement {
   const [head, tail] = sharedEnds(before, after);
   return { start: head, end: before.length - tail, lines: after.slice(head, after.length - tail) };
 }

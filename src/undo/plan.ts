@@ -23,6 +23,8 @@ export type RestoreRequest =
   | { kind: "rewind"; to: number }
   /** Absolute paths. */
   | { kind: "revert"; files: string[] }
+  /** The files, but not the chat, go back to before the user's message `from`. */
+  | { kind: "revert_task"; from: number }
   | { kind: "undo_revert"; review: number };
 
 /** All that a restore would do. Making one changes nothing. */
@@ -37,7 +39,7 @@ export interface RestorePlan {
   blocked: LeftFile[];
   /** How many of the user's messages leave the chat, and how many come back. */
   messages: { leaving: number; returning: number };
-  /** Those that ran in the part that leaves. */
+  /** Those that may have done more than is taken back. */
   commands: string[];
 }
 
@@ -45,6 +47,7 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
   const { events, workspace } = chat;
   if (!workspace.trusted)
     throw new InputError("Nothing is restored in Restricted Mode. Trust the folder first.");
+  await chat.recoverChanges();
   const history = historyOf(events);
   const branch = activeBranch(events);
   const nextBranch = request.kind === "rewind" ? activeBranch(events, request.to) : branch;
@@ -59,30 +62,71 @@ export async function planRestore(chat: Chat, request: RestoreRequest): Promise<
       leaving: leaving.filter(isFromUser).length,
       returning: difference(nextBranch, branch).filter(isFromUser).length,
     },
-    commands: commandsIn(leaving),
+    commands: commandsIn(
+      request.kind === "revert_task" ? branch.filter(({ seq }) => seq > request.from) : leaving,
+    ),
   };
 
-  for (const [file, writes] of byFile(writesToTakeBack(history, branch, request))) {
-    await planFile(chat, history, writes).then(
-      (planned) => plan.files.push(planned),
-      (error: Error) => plan.blocked.push({ path: displayPath(workspace, file), why: error.message }),
-    );
-  }
+  const groups = byFile(writesToTakeBack(history, branch, request));
+  const { files, blocked } = await planFiles(chat, history, groups);
+  plan.files = files;
+  plan.blocked = [...blocked].map(([file, why]) => ({ path: displayPath(workspace, file), why }));
   const gone = new Set(leaving.map(({ seq }) => seq));
   for (const path of new Set(history.unrecorded.flatMap(({ seq, path }) => (gone.has(seq) ? [path] : []))))
     plan.blocked.push({ path, why: "it was edited by a version of Tally that kept no snapshots" });
   return plan;
 }
 
+/** A file that cannot be restored as things stand gets a second try, as if the others had been. */
+async function planFiles(
+  chat: Chat,
+  history: History,
+  groups: Map<string, [Write, ...Write[]]>,
+): Promise<{ files: FilePlan[]; blocked: Map<string, string> }> {
+  const files: FilePlan[] = [];
+  const blocked = new Map<string, string>();
+  for (const [file, writes] of groups)
+    await planFile(chat, history, writes).then(
+      (planned) => files.push(planned),
+      (error: Error) => blocked.set(file, error.message),
+    );
+  const going = new Set(files.flatMap(({ file, current, target }) => (current && !target ? file : [])));
+  for (const [file, writes] of going.size > 0 ? groups : []) {
+    const planned =
+      blocked.has(file) && (await planFile(chat, history, writes, going).catch(() => undefined));
+    if (planned && blocked.delete(file)) files.push(planned);
+  }
+  return { files, blocked };
+}
+
+/** What "undo" means with no more said: the last restore if nothing has happened since, or else the last task. */
+export function undoRequest(events: readonly ChatEvent[]): RestoreRequest | undefined {
+  const last = activeBranch(events).findLast(
+    (event) =>
+      event.type === "user" ||
+      event.type === "resume" ||
+      // A restore that was cut short is finished, not taken back.
+      ((event.type === "rewind" || (event.type === "review" && !event.interrupted)) &&
+        event.paths?.length &&
+        event.writes),
+  );
+  if (last?.type === "review") return { kind: "undo_revert", review: last.seq };
+  if (last?.type === "rewind") return { kind: "rewind", to: last.seq };
+  const task = activeBranch(events).findLast(({ type }) => type === "user");
+  return task && { kind: "revert_task", from: task.seq };
+}
+
 function kindOf(events: readonly ChatEvent[], request: RestoreRequest): RestorePlan["kind"] {
-  if (request.kind === "revert") return undefined;
+  if (request.kind === "revert" || request.kind === "revert_task") return undefined;
   const point = events[request.kind === "rewind" ? request.to : request.review];
   if (point?.type !== "rewind" && point?.type !== "review") return undefined;
   return point.kind === "undo" ? "redo" : "undo";
 }
 
 function writesToTakeBack(history: History, branch: ChatEvent[], request: RestoreRequest): Write[] {
-  if (request.kind === "revert") return request.files.flatMap((file) => unreviewed(history, file));
+  if (request.kind === "revert")
+    return withMoves(history, request.files).flatMap((file) => unreviewed(history, file));
+  if (request.kind === "revert_task") return editsAfter(history, request.from);
   const point = branch.find(({ seq }) => seq === (request.kind === "rewind" ? request.to : request.review));
   if (request.kind === "undo_revert") {
     if (point?.type !== "review") throw new InputError("That revert is not part of this chat.");
@@ -90,10 +134,26 @@ function writesToTakeBack(history: History, branch: ChatEvent[], request: Restor
   }
   if (point?.type !== "user" && point?.type !== "rewind")
     throw new InputError("That message is not part of this chat.");
-  // A revert since then is the user's own decision, and stays like any other change of theirs.
-  const edits = [...history.standing.values()].flat().filter((edit) => edit > point.seq);
   const restores = writesOf(history, point.type === "rewind" ? point.writes : []);
-  return [...restores.filter((write) => isInForce(history, write)), ...writesOf(history, edits)];
+  return [...restores.filter((write) => isInForce(history, write)), ...editsAfter(history, point.seq)];
+}
+
+/** A revert since then is the user's own decision, and stays like any other change of theirs. */
+function editsAfter(history: History, seq: number): Write[] {
+  return writesOf(history, [...history.standing.values()].flat()).filter(
+    (edit) => (edit.hunkOf ?? edit.seq) > seq,
+  );
+}
+
+/** Taking back only one end of a move would lose the file, or double it. */
+function withMoves(history: History, given: string[]): string[] {
+  const files = new Set(given);
+  const edits = [...history.standing.keys()].flatMap((file) => unreviewed(history, file));
+  const moves = edits.flatMap(({ file, movedFrom }) => (movedFrom ? [[movedFrom, file]] : []));
+  // A file may have been moved several times.
+  for (const ends of [...moves, ...moves.toReversed()])
+    if (ends.some((end) => files.has(end))) ends.forEach((end) => files.add(end));
+  return [...files];
 }
 
 /** Taking a restore back a second time could put the same lines in twice. */
@@ -121,7 +181,7 @@ function commandsIn(events: ChatEvent[]): string[] {
   const calls = events.flatMap((event) => (event.type === "reply" ? callsOf(event) : []));
   const commands = new Map(calls.map(({ id, name, input }) => [id, isMcpTool(name) ? name : input.command]));
   const started = events.map((event) =>
-    event.type === "tool_start" && event.effect === "run"
+    event.type === "tool_start" && event.effect === "run" && !event.onlyReads
       ? (event.verify ?? commands.get(event.callId))
       : undefined,
   );

@@ -1,5 +1,8 @@
 import { t, tCount } from "../text/l10n";
 import { quote } from "../text/quote";
+import { restoreTags } from "../text/tags";
+import { type CallName, traitsOf } from "../transcript/tool-traits";
+import { isSame } from "../workspace/content";
 import { type Concern, type FilePlan, needsWrite } from "./file-plan";
 import type { RestorePlan } from "./plan";
 
@@ -13,14 +16,29 @@ export function describeConcerns({ concerns, current }: FilePlan): string {
     outside: t("it is outside the workspace"),
     git: t("it is part of .git"),
     hard_link: t("it has other names (hard links)"),
+    job: t("it changed while a job ran, so the change may be yours"),
+    check: t("it changed while a check ran, so the change may be yours"),
+    saved: t("you saved it while a command ran"),
+    commit: t("it came with a move to another commit"),
+    moved: t("it was moved here from a place that Tally keeps no copy of"),
+    interrupted: t("it may have changed after Tally was interrupted, so the change may be yours"),
   };
   return concerns.map((concern) => words[concern]).join(t(", and "));
 }
 
-export function describeEffect({ current, target, counts, merged, unsaved, concerns }: FilePlan): string {
+export function describeEffect({
+  current,
+  target,
+  counts,
+  merged,
+  unsaved,
+  concerns,
+  mode,
+}: FilePlan): string {
   if (!target) return unsaved ? t("remove, with its unsaved typing") : t("remove");
   return [
-    current ? `+${counts.added} −${counts.removed}` : t("bring back"),
+    current ? !isSame(current, target) && `+${counts.added} −${counts.removed}` : t("bring back"),
+    current && mode !== undefined && t("mode {0}", mode.toString(8)),
     merged && t("keeping the other changes"),
     unsaved && (concerns.includes("changed") ? t("over unsaved typing") : t("saved")),
   ]
@@ -28,13 +46,23 @@ export function describeEffect({ current, target, counts, merged, unsaved, conce
     .join(", ");
 }
 
-/** The plan in words, for the user to agree to. */
-export function describePlan({ request, files, blocked, messages, commands }: RestorePlan): string {
+/** A command by its text, and any other call by its tool. */
+export function describeCall({ tool, subject = "" }: CallName, room = 60): string {
+  return tool ?? quote(restoreTags(subject), room);
+}
+
+/** The plan in words, for the user to agree to. Each list shows at most `most` files. */
+export function describePlan(plan: RestorePlan, most = MAX_FILES_SHOWN): string {
+  const { files, blocked, messages, commands } = plan;
   const writes = files.filter(needsWrite);
   const plain = writes.filter(({ concerns }) => concerns.length === 0);
   const asked = writes.filter(({ concerns }) => concerns.length > 0);
   const name = ({ path }: { path: string }): string => quote(path, 120);
-  const isRewind = request.kind === "rewind";
+  // Edits are the usual cause, and need no mention.
+  const cause = ({ calls }: FilePlan): string => {
+    const last = calls.findLast(({ tool }) => !tool || !traitsOf(tool).file);
+    return last ? ` (${t("by {0}", describeCall(last))})` : "";
+  };
   return [
     [
       messages.leaving > 0 &&
@@ -55,30 +83,32 @@ export function describePlan({ request, files, blocked, messages, commands }: Re
       .join(" "),
     list(
       t("Files that go back:"),
-      plain.map((file) => `${name(file)}: ${describeEffect(file)}`),
+      plain.map((file) => `${name(file)}: ${describeEffect(file)}${cause(file)}`),
+      most,
     ),
     list(
       t("Left alone unless you say otherwise:"),
-      asked.map((file) => `${name(file)}: ${describeConcerns(file)}`),
+      asked.map((file) => `${name(file)}: ${describeConcerns(file)}${cause(file)}`),
+      most,
     ),
     list(
       t("Cannot be restored:"),
       blocked.map((file) => `${name(file)}: ${file.why}`),
+      most,
     ),
-    isRewind &&
-      (list(
-        t("What commands did is not undone:"),
-        commands.map((command) => quote(command)),
-        MAX_COMMANDS,
-      ) ||
-        t("What commands did is not undone.")),
-    t("You can undo this from the chat."),
+    list(
+      t(
+        "Not undone, if these commands changed them: ignored files, files over 16 MB, commits and branches, and anything outside the workspace.",
+      ),
+      commands.map((command) => quote(command)),
+      MAX_COMMANDS,
+    ),
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function list(heading: string, items: string[], most = MAX_FILES_SHOWN): string {
+function list(heading: string, items: string[], most: number): string {
   const shown =
     items.length > most ? [...items.slice(0, most), t("and {0} more", items.length - most)] : items;
   return items.length > 0 ? [heading, ...shown.map((item) => `• ${item}`)].join("\n") : "";

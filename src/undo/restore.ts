@@ -1,16 +1,16 @@
-import { chmod, rmdir, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Chat } from "../agent/chat";
 import type { Session } from "../agent/session";
 import { tellModel } from "../agent/writes/notice";
-import { recordWrite } from "../agent/writes/snapshots";
+import { recordWrite, storeVersions } from "../agent/writes/snapshots";
+import { linkTarget } from "../record/entries";
 import { inEnglish } from "../text/l10n";
 import type { EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
-import { isSame, replaceContent } from "../workspace/content";
-import { isWithin, type Workspace } from "../workspace/workspace";
-import { type FilePlan, inspect, needsWrite } from "./file-plan";
+import { isWithin } from "../workspace/workspace";
+import { type FilePlan, needsWrite } from "./file-plan";
+import { putBack, removeEmptyFolders } from "./place";
 import { planRestore, type RestorePlan } from "./plan";
 import { describeConcerns } from "./preview";
 
@@ -29,13 +29,20 @@ export function restore(
     if (!isDeepStrictEqual(plan, shown)) return "outdated";
 
     const outcome = { paths: [] as string[], writes: [] as number[], left: [...plan.blocked] };
-    for (const file of plan.files) {
+    const leave = new Set(allowed);
+    const isOurs = madeFolders(chat);
+    // One pack for all is far quicker than one for each. A failure is reported with each file.
+    await storeVersions(
+      chat.file,
+      plan.files.map(({ current }) => current),
+    ).catch(() => undefined);
+    for (const file of inWritingOrder(plan.files)) {
       try {
-        if (file.concerns.length > 0 && !allowed.includes(file.file))
+        if (file.concerns.length > 0 && !leave.has(file.file))
           throw new Error(inEnglish(() => describeConcerns(file)));
         outcome.writes.push(await restoreFile(session, file));
         if (needsWrite(file)) outcome.paths.push(file.path);
-        if (file.current && !file.target) await removeEmptyFolders(chat, file.file);
+        if (file.current && !file.target) await removeEmptyFolders(file.file, isOurs);
       } catch (error) {
         if (error instanceof TranscriptError) throw error;
         outcome.left.push({ path: file.path, why: (error as Error).message });
@@ -56,49 +63,40 @@ export function restore(
   });
 }
 
+/** A file that stands where a folder is to be, or the reverse, goes first. */
+function inWritingOrder(files: FilePlan[]): FilePlan[] {
+  const places = new Set(files.flatMap(({ file, target }) => (target ? file : [])));
+  const folders = new Set([...places].flatMap(foldersAbove));
+  const isInTheWay = ({ file, target }: FilePlan): boolean =>
+    !target && (folders.has(file) || foldersAbove(file).some((folder) => places.has(folder)));
+  return [...files.filter(isInTheWay), ...files.filter((file) => !isInTheWay(file))];
+}
+
+function foldersAbove(file: string): string[] {
+  const folder = dirname(file);
+  return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
 /** Returns the `seq` of the write's snapshot. */
-async function restoreFile({ log, host }: Session, plan: FilePlan): Promise<number> {
-  const { file, path, current, target, edits, concerns, regains } = plan;
+export async function restoreFile({ log, host }: Session, plan: FilePlan, hunkOf?: number): Promise<number> {
+  const { file, path, current, target, edits, concerns, regains, mode } = plan;
   const seq = await recordWrite(log, current, target, {
-    file,
-    path,
-    edits,
+    ...{ file, path, edits, hunkOf, modeAfter: mode },
+    link: !!(linkTarget(current) ?? linkTarget(target)) || undefined,
     loses: concerns.includes("changed") || undefined,
     regains: regains || undefined,
   });
-  if (needsWrite(plan)) await write(host.workspace, plan);
+  if (needsWrite(plan)) await putBack(host.workspace, plan);
   return seq;
 }
 
-async function write(
-  workspace: Workspace,
-  { file, current, target, unsaved, mode }: FilePlan,
-): Promise<void> {
-  // The files before this one took time to write.
-  if (!isSame((await inspect(workspace, file)).loaded?.bytes, current))
-    throw new Error("it changed while files were being restored");
-  if (target) {
-    await replaceContent(workspace, file, target, current);
-    if (mode !== undefined) await chmod(file, mode).catch(() => undefined);
-  } else if (current) {
-    // An unsaved document would outlive its file, and bring it back with the next save.
-    if (unsaved) await replaceContent(workspace, file, current, current);
-    await unlink(file);
+/** Returns the test of whether a write created a folder, inside the workspace. */
+function madeFolders({ events, workspace: { roots } }: Chat): (folder: string) => boolean {
+  const made = new Set<string>();
+  for (const event of events) {
+    const { folder: outermost, file = "" } = event.type === "snapshot" ? event : {};
+    if (outermost) for (const folder of foldersAbove(file)) if (isWithin(outermost, folder)) made.add(folder);
   }
-}
-
-/** Only those inside the workspace that a write created. */
-async function removeEmptyFolders({ events, workspace }: Chat, file: string): Promise<void> {
-  const created = events.flatMap((event) =>
-    event.type === "snapshot" && event.folder ? [{ outermost: event.folder, inside: event.file }] : [],
-  );
-  const isOurs = (folder: string): boolean =>
-    created.some(({ outermost, inside }) => isWithin(outermost, folder) && isWithin(folder, inside)) &&
-    workspace.roots.some((root) => isWithin(root, folder)) &&
-    !workspace.roots.includes(folder);
-  try {
-    for (let folder = dirname(file); isOurs(folder); folder = dirname(folder)) await rmdir(folder);
-  } catch {
-    // Something else is in there.
-  }
+  return (folder) =>
+    made.has(folder) && roots.some((root) => isWithin(root, folder)) && !roots.includes(folder);
 }

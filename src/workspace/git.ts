@@ -10,12 +10,13 @@ export interface GitStatus {
 }
 
 const GIT_TIMEOUT_MS = 10_000;
+const NO_PROGRAMS = { "core.fsmonitor": "false", "core.hooksPath": devNull, "protocol.allow": "never" };
 const STATUS_ARGUMENTS = [
   "status",
   "--porcelain=v2",
   "--branch",
   "-z",
-  "--untracked-files=all",
+  "--untracked-files=normal",
   "--no-renames",
   "--no-ahead-behind",
   // Looking inside a submodule would use that repository's own filters.
@@ -25,12 +26,11 @@ const STATUS_ARGUMENTS = [
 /** Returns nothing outside a repository, and rejects when git fails. */
 export async function readGitStatus(folder: string, signal: AbortSignal): Promise<GitStatus | undefined> {
   if (!repositoryOf(folder)) return undefined;
-  const settings = { "core.fsmonitor": "false", "core.hooksPath": devNull, "protocol.allow": "never" };
   // `git status` pipes changed files through their filters, and no one switch turns those off.
-  const names = await git(folder, ["config", "--null", "--name-only", "--list"], settings, signal);
+  const names = await runGit(folder, ["config", "--null", "--name-only", "--list"], signal);
   const filters = names.split("\0").filter((name) => name.startsWith("filter."));
-  const unfiltered = { ...settings, ...Object.fromEntries(filters.map((name) => [name, ""])) };
-  const output = await git(folder, STATUS_ARGUMENTS, unfiltered, signal);
+  const unfiltered = Object.fromEntries(filters.map((name) => [name, ""]));
+  const output = await runGit(folder, STATUS_ARGUMENTS, signal, unfiltered);
   const records = output.split("\0").filter(Boolean);
   const head = records.find((record) => record.startsWith("# branch.head "))?.slice("# branch.head ".length);
   if (head === undefined) throw new Error("git status named no branch.");
@@ -40,11 +40,12 @@ export async function readGitStatus(folder: string, signal: AbortSignal): Promis
   };
 }
 
-async function git(
+/** Takes no lock, and starts none of the programs that a repository can name, but for its filters. */
+export async function runGit(
   cwd: string,
   args: string[],
-  settings: Record<string, string>,
   signal: AbortSignal,
+  settings: Record<string, string> = {},
 ): Promise<string> {
   const program = findProgram("git");
   if (!program) throw new Error("git is not installed.");
@@ -56,7 +57,7 @@ async function git(
   };
   // Unlike `-c`, this works for a name with "=" in it, and a git too old for it fails rather than ignores it.
   const overrides: string[] = [];
-  for (const [name, value] of Object.entries(settings)) {
+  for (const [name, value] of Object.entries({ ...NO_PROGRAMS, ...settings })) {
     const variable = `TALLY_GIT_${overrides.length}`;
     env[variable] = value;
     overrides.push(`--config-env=${name}=${variable}`);

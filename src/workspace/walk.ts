@@ -6,7 +6,8 @@ import { readTypedFile } from "./files";
 import { slashed } from "./workspace";
 
 export const NEVER_LISTED = new Set([".git", ".hg", ".svn", "node_modules"]);
-const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
+export const GIT_IGNORE_FILES = [".git/info/exclude", ".gitignore"];
+const IGNORE_FILES = [...GIT_IGNORE_FILES, ".ignore", ".rgignore"];
 /** Listing one folder at a time spends most of a walk waiting. */
 const READ_AHEAD = 32;
 
@@ -18,7 +19,7 @@ interface IgnoreLevel {
 }
 
 /** Outermost first. */
-type IgnoreStack = IgnoreLevel[];
+export type IgnoreStack = IgnoreLevel[];
 
 interface FolderEntry {
   file: string;
@@ -70,12 +71,7 @@ async function list(folder: string, outer: IgnoreStack, kinds: Kind[]): Promise<
     });
 }
 
-/** Whether walking `root` would leave out `file`. */
-export function isIgnored(root: string, file: string): Promise<boolean> {
-  return ignoreTest(root)(file);
-}
-
-/** `isIgnored` for many files under `root`, which reads each folder's rules once. */
+/** Returns the test of whether walking `root` would leave out a file. It reads each folder's rules once. */
 export function ignoreTest(root: string, top?: string): (file: string) => Promise<boolean> {
   /** An ignored folder has no stack. */
   const stacks = new Map<string, Promise<IgnoreStack | undefined>>();
@@ -102,20 +98,20 @@ export function repositoryOf(folder: string): string | undefined {
 }
 
 /** Up to the repository. Outside one, up to `top`, the workspace's folder that holds `folder`. */
-export async function rulesAbove(folder: string, top = folder): Promise<IgnoreStack> {
+export async function rulesAbove(folder: string, top = folder, names = IGNORE_FILES): Promise<IgnoreStack> {
   const outermost = repositoryOf(folder) ?? top;
   const stack: IgnoreStack = [];
   for (let current = folder; current.length > outermost.length;) {
     current = path.dirname(current);
-    stack.unshift(...(await rulesIn(current)));
+    stack.unshift(...(await rulesIn(current, names)));
   }
   // Someone who opens an ignored folder wants to see what is in it.
   return stack.filter((level) => !level.rules.ignores(`${slashed(path.relative(level.folder, folder))}/`));
 }
 
 /** One level, or none if the folder has no rules. */
-async function rulesIn(folder: string): Promise<IgnoreStack> {
-  const candidates = [".git/info/exclude", ...IGNORE_FILES].map((name) => path.join(folder, name));
+export async function rulesIn(folder: string, names = IGNORE_FILES): Promise<IgnoreStack> {
+  const candidates = names.map((name) => path.join(folder, name));
   const files = candidates.filter((file) => existsSync(file));
   if (files.length === 0) return [];
   const rules = ignore({ allowRelativePaths: true, ignorecase: process.platform !== "linux" });
@@ -123,7 +119,7 @@ async function rulesIn(folder: string): Promise<IgnoreStack> {
   return [{ folder, files, rules }];
 }
 
-function excludes(stack: IgnoreStack, file: string, isFolder: boolean): boolean {
+export function excludes(stack: IgnoreStack, file: string, isFolder: boolean): boolean {
   if (NEVER_LISTED.has(path.basename(file))) return true;
   for (const { folder, rules } of stack.toReversed()) {
     const relative = slashed(file.slice(folder.length)).replace(/^\//, "");

@@ -33,13 +33,13 @@ describe("the Changes view and rewinding", function () {
     folder = scratchFolder({ "a.txt": ORIGINAL, "b.txt": ORIGINAL });
     ui = await openTally({ folder, settings: { "tally.approvalMode": "all" } });
     const edits = ["a.txt", "b.txt"].map((name) => edit(name, "one", "ONE\nMORE"));
-    await ui.send(PROMPT, [...edits, write("src/new.js", "new\n"), run("echo done"), "Changed them."]);
+    await ui.send(PROMPT, [...edits, write("src/new.js", "new\n"), run("sh -c true"), "Changed them."]);
     await ui.finished();
   });
   after(cleanUp);
 
   it("lists the files with counts, shows the agent's part as a diff, and reverts one", async () => {
-    await item("src/new.js, new file, 1 line added, 0 removed").waitFor();
+    await item("src/new.js, new, 1 line added, 0 removed").waitFor();
     await header().getByText("3 files, +5 −2").waitFor();
     writeFiles(folder, { "a.txt": EDITED.replace("four", "mine") });
     await item("a.txt, 2 lines added, 1 removed").click();
@@ -71,14 +71,14 @@ describe("the Changes view and rewinding", function () {
     assert.deepEqual([read("b.txt"), await ui.chat.locator(".undo-note").count()], ["mine\n", 2]);
     await answer(question, "Cancel");
     writeFiles(folder, { "b.txt": EDITED });
-    await item(/^b.txt, 2 lines added, 1 removed$/).waitFor();
+    await item(/^b.txt, 2 lines added, 1 removed, by edit_file$/).waitFor();
   });
 
   andThen(
     "previews a rewind, asks again if a file changes meanwhile, and gives the message back",
     async () => {
       await act(ui.chat.locator(".user"), "Rewind to here");
-      await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*not undone:\s*• "echo done"/).waitFor();
+      await dialog(/"b.txt": \+1 −2[^]*"src\/new.js": remove[^]*Not undone.*\s*• "sh -c true"/).waitFor();
       writeFiles(folder, { "b.txt": "mine\n" });
       await answer("Rewind to before", "Rewind");
       await dialog(/Something changed meanwhile[^]*"b.txt": other changes to it would be lost/).waitFor();
@@ -139,5 +139,75 @@ describe("the Changes view and rewinding", function () {
     await answer("Add many.", 'Remove "0.txt" Too');
     await note("Rewound, restoring 10 files.");
     assert.equal(existsSync(join(folder, "many")), false);
+  });
+});
+
+describe("reviewing what commands changed, hunk by hunk", function () {
+  this.timeout(2 * UI_TIMEOUT_MS);
+  let ui, folder;
+  const code = (...values) =>
+    values.map((value, at) => `export function part${at}() {\n  return ${value};\n}\n`).join("\n");
+  const read = (name) => readFileSync(join(folder, name), "utf8");
+  const item = (name) => ui.page.getByRole("tree", { name: /^Changes/ }).getByRole("treeitem", { name });
+  const action = (name) => ui.page.locator(".editor-actions").getByRole("button", { name });
+  const at = (tab, line) =>
+    Promise.all([
+      ui.page.locator(".tab.active", { hasText: tab }).waitFor(),
+      line && ui.statusBar.getByText(`Ln ${line}, Col`).waitFor(),
+    ]);
+
+  before(async () => {
+    folder = scratchFolder({ "cart.js": code(1, 1, 1, 1), "notes.txt": "mine\n", "old.js": code(5) });
+    ui = await openTally({ folder, settings: { "tally.approvalMode": "all" } });
+    const steps = [run("sed -i s/1\\;/2\\;/ cart.js"), run("rm notes.txt"), run("mv old.js tax.js")];
+    await ui.send("Tidy up.", [...steps, "Tidied."]);
+    await ui.finished();
+  });
+  after(cleanUp);
+
+  it("shows each change with its command, and steps through the hunks of a diff", async () => {
+    await item('notes.txt, removed, 0 lines added, 1 removed, by "rm notes.txt"').waitFor();
+    await item(/^tax.js, moved from old.js.*by "mv old.js tax.js"/).waitFor();
+    await ui.command("Tally: Go to the Next Change");
+    await at("cart.js (Tally's changes)", 2);
+    await ui.screenshot("hunk-diff");
+    await action("Keep This Hunk").click();
+    await at("cart.js", 6);
+    await ui.page.keyboard.press("Shift+Alt+F6");
+    await at("cart.js", 10);
+    assert.equal(read("cart.js"), code(2, 1, 2, 2));
+    await ui.log.getByText("Reverted a hunk of cart.js.").waitFor();
+    await item("cart.js, 2 lines added, 2 removed").waitFor();
+  });
+
+  andThen("goes on to a file that can only be taken whole, and brings it back", async () => {
+    await action("Go to the Next Change").click();
+    await at("cart.js", 14);
+    await action("Go to the Next Change").click();
+    await at("notes.txt");
+    await action("Revert This Hunk").click();
+    await at("old.js");
+    assert.equal(read("notes.txt"), "mine\n");
+  });
+
+  andThen("offers the same above each hunk of the file itself", async () => {
+    await ui.page.keyboard.press("Control+P");
+    await ui.page.keyboard.type("cart.js");
+    await ui.pick("cart.js");
+    const lenses = ui.page.locator(".codelens-decoration:visible", { hasText: "Tally +1 −1" });
+    await until(async () => (await lenses.count()) === 2);
+    await ui.screenshot("hunk-lenses");
+    await lenses.first().getByText("Revert").click();
+    await until(async () => (await lenses.count()) === 1);
+    await item("cart.js, 1 line added, 1 removed").waitFor();
+    await until(async () => {
+      await lenses
+        .first()
+        .getByText("Keep")
+        .click({ timeout: 1000 })
+        .catch(() => undefined);
+      return (await item("cart.js").count()) === 0;
+    });
+    assert.equal(read("cart.js"), code(2, 1, 1, 2));
   });
 });

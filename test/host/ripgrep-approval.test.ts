@@ -12,7 +12,7 @@ describe("judging an rg command", () => {
     const root = guardedProject();
     setVariables({ PATH: dirname(ripgrepIn(vscode.env.appRoot)) + delimiter + process.env.PATH });
     for (const line of ["rg KEY", "rg --hidden KEY", "rg -u -t ts KEY"])
-      assert.deepEqual(await judge(root, line), { verdict: "allow" }, line);
+      assert.deepEqual(await judge(root, line), { verdict: "allow", onlyReads: true }, line);
     for (const line of ["rg -g '.e*' KEY", "rg -u KEY", "rg KEY config"])
       assert.match((await judge(root, line)).concerns[0].why, /It would read "(\.env|config\/server\.key)"/);
   });

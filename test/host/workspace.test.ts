@@ -72,7 +72,7 @@ describe("the extension", function () {
     assert.equal(tally.lines("changed_outside").at(-1), '"notes.txt" -> read again before editing');
     assert.match(
       tally.lines('check "suite" ("true")').at(-1),
-      /^stale, passed at turn 2; 1 file changed since/,
+      /^stale, passed at turn 2; "notes.txt" changed since/,
     );
   });
 

@@ -81,7 +81,7 @@ describe("random command lines, against what bash does with them", () => {
       const { commands, valid } = parseCommandLine(line);
       if (valid && written.length > 0 && !line.includes("eval"))
         assert.ok(
-          commands.some(({ writesFile }) => writesFile),
+          commands.some(({ outputs }) => outputs.length > 0),
           "a write was missed",
         );
     });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { openChat } from "../../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../../src/agent/settings";
@@ -8,7 +9,7 @@ import { formatReport, reportOf } from "../../src/audit/report";
 import { rebuildRequest } from "../../src/context/rebuild";
 import { parseTranscript } from "../../src/transcript/read";
 import { startModelServer } from "./model-server";
-import { onCleanup, scratchFolder, writeFiles } from "./scratch";
+import { onCleanup, scratchFolder, scratchHome, writeFiles } from "./scratch";
 
 export const TEST_KEY = "made-up-key-0123456789";
 
@@ -20,6 +21,7 @@ export const TEST_KEY = "made-up-key-0123456789";
 export async function startAgent({
   files = {},
   root = scratchFolder(),
+  file = join(scratchFolder(), "chat.jsonl"),
   settings = {},
   host = {},
   workspace = {},
@@ -28,10 +30,11 @@ export async function startAgent({
   scripted = undefined,
   profile = undefined,
 } = {}) {
+  // A file that is run by itself must not fill the developer's own store.
+  if (homedir() === userInfo().homedir) scratchHome();
   writeFiles(root, files);
   const server = scripted ?? (await startModelServer([], serverOptions));
   if (!scripted) onCleanup(server.close);
-  const file = join(scratchFolder(), "chat.jsonl");
   const open = () =>
     openChat(
       file,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FILE_CLOCK_LAG_MS } from "../../src/workspace/scan";
+import { FILE_CLOCK_LAG_MS } from "../../src/record/entries";
 import { call } from "./model-server";
 
 /** Its one check passes while the file `ok`, or the one that it is given, says "yes". */

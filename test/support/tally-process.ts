@@ -20,10 +20,12 @@ export function skipWithoutTerminal(test) {
 }
 
 /** The built command line with a workspace, a home folder and a scripted model of its own. */
-export async function startTally(steps = [], { files = {}, key = undefined } = {}) {
+export async function startTally(
+  steps = [],
+  { files = {}, key = undefined, root = scratchFolder(files) } = {},
+) {
   const server = await startModelServer(steps, { key });
   onCleanup(server.close);
-  const root = scratchFolder(files);
   const home = scratchFolder();
   const file = join(home, "chat.jsonl");
 
@@ -56,6 +58,7 @@ export async function startTally(steps = [], { files = {}, key = undefined } = {
     root,
     home,
     file,
+    start,
     command: (args, options = {}) => start(args, options).ended,
     startRun: (flags = [], options = {}) => start(runArgs(flags), options),
     run: (flags = [], options = {}) => start(runArgs(flags), options).ended,

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { historyOf } from "../../src/agent/writes/history";
 import { changeOf, unreviewedEdits } from "../../src/undo/changes";
@@ -42,4 +42,19 @@ export async function startUndoAgent(options = {}) {
         );
     },
   });
+}
+
+/** Every file and link under `folder` but for git's own, with its mode and its bytes or target. */
+export function pictureOf(folder) {
+  const picture = {};
+  function add(name) {
+    const file = join(folder, name);
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) picture[name] = `link to ${readlinkSync(file)}`;
+    else if (stats.isFile())
+      picture[name] = `${(stats.mode & 0o777).toString(8)} ${readFileSync(file, "latin1")}`;
+    else for (const inner of readdirSync(file)) if (inner !== ".git") add(join(name, inner));
+  }
+  add("");
+  return picture;
 }

@@ -16,7 +16,7 @@ describe("the table of command lines", () => {
 
   for (const line of ALLOWED) {
     it(`allows ${JSON.stringify(line)}`, async () => {
-      assert.deepEqual(await judge(root, line, { mode: "read-only" }), { verdict: "allow" });
+      assert.deepEqual(await judge(root, line, { mode: "read-only" }), { verdict: "allow", onlyReads: true });
     });
   }
 
@@ -110,7 +110,7 @@ describe("the table of command lines", () => {
   ]) {
     it(`keeps to what is certain in ${shell}`, async () => {
       for (const line of allowed)
-        assert.deepEqual(await judge(root, line, { shell }), { verdict: "allow" }, line);
+        assert.deepEqual(await judge(root, line, { shell }), { verdict: "allow", onlyReads: true }, line);
       for (const line of asked) assert.equal(await verdictOf(root, line, { shell }), "ask", line);
     });
   }

@@ -10,7 +10,7 @@ import { startSimulated } from "../support/simulated";
 import { meanwhile, PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 
 const FRESH = "passed at turn 1; nothing changed since";
-const stale = (what = "1 file") =>
+const stale = (what = '"src/a.txt"') =>
   `stale, passed at turn 1; ${what} changed since -> run it again before relying on it`;
 const suite = run(SUITE);
 const inBackground = run(SUITE, { background: true });
@@ -43,7 +43,7 @@ describe("the checks gauge", () => {
       "a failure, then an edit",
       failing,
       [suite, edit("ok", "no", "yes")],
-      "failed (exit 1) at turn 1; 1 file changed since -> run it again",
+      'failed (exit 1) at turn 1; "ok" changed since -> run it again',
     ],
     ["a fix by a tool, all in one reply", failing, [calls(suite, edit("ok", "no", "yes"), suite)], FRESH],
     ["a fix by a command, all in one reply", failing, [calls(suite, run("echo yes > ok"), suite)], FRESH],
@@ -79,7 +79,7 @@ describe("the checks gauge", () => {
       "failed (exit 1) at turn 1; nothing changed since",
     ],
     ["an edit by a tool", {}, [suite, edit("src/a.txt", "one", "1")], stale()],
-    ["edits by a command", {}, [calls(suite, run("echo 1 > src/a.txt; touch b"))], stale("2 files")],
+    ["edits by a command", {}, [calls(suite, run("echo 1 > src/a.txt; touch b"))], stale('"b", "src/a.txt"')],
     ["an edit in the check's own line", {}, [run(`${SUITE} && echo 1 > src/a.txt`)], stale()],
     ["an edit by a group in that line", {}, [run(`${SUITE} && { echo 1; } > src/a.txt`)], stale()],
     ["a removal", {}, [suite, run("rm src/a.txt")], stale()],
@@ -89,19 +89,19 @@ describe("the checks gauge", () => {
       (agent) => [suite, meanwhile(() => agent.write({ "src/a.txt": "ONE" }))],
       stale(),
     ],
-    [
-      "ignored files",
-      {},
-      [suite, write("a.log", "x"), run("touch b.log; mkdir node_modules; touch node_modules/x")],
-      FRESH,
-    ],
+    ["ignored files", {}, [suite, run("touch b.log; mkdir -p node_modules/.cache")], FRESH],
     ["its own new output", { "test.sh": "echo $$ > report" }, [calls(suite, suite)], FRESH],
-    ["its own output, written over", { "test.sh": "echo $$ > report", report: "" }, [suite], FRESH],
+    [
+      "a file that it writes over and did not make",
+      { "test.sh": "echo $$ > report", report: "" },
+      [suite],
+      stale('"report"'),
+    ],
     [
       "its own change to a file that the model read",
       { "test.sh": "echo $$ > ok" },
       [calls(read("ok"), suite)],
-      stale(),
+      stale('"ok"'),
     ],
     [
       "mixed results",
@@ -120,7 +120,7 @@ describe("the checks gauge", () => {
       "an edit during a background run",
       { "test.sh": "until [ -e b ]; do sleep 0.02; done" },
       [calls(inBackground, write("b", ""), awaitJob)],
-      stale(),
+      stale('"b"'),
     ],
     [
       "a background run that was stopped",
@@ -142,14 +142,18 @@ describe("the checks gauge", () => {
   for (const [name, change, expected] of [
     ["nothing", () => {}, FRESH],
     ["an ignored file", (agent) => agent.write({ "a.log": "" }), FRESH],
-    ["an edit", (agent) => agent.write({ ok: "YES" }), stale()],
-    ["a removal", (agent) => rmSync(at(agent, "ok")), stale("at least 1 file")],
+    ["an edit", (agent) => agent.write({ ok: "YES" }), stale('"ok"')],
+    ["a removal", (agent) => rmSync(at(agent, "ok")), stale('"ok"')],
     [
       "an edit and a removal",
       (agent) => (rmSync(at(agent, "ok")), agent.write({ "src/a.txt": "1" })),
-      stale("at least 2 files"),
+      stale('"ok", "src/a.txt"'),
     ],
-    ["a renamed folder", (agent) => renameSync(at(agent, "src"), at(agent, "lib")), stale("at least 1 file")],
+    [
+      "a renamed folder",
+      (agent) => renameSync(at(agent, "src"), at(agent, "lib")),
+      stale('"lib/a.txt", "src/a.txt"'),
+    ],
   ]) {
     it(`sees ${name} from while the chat was closed`, async () => {
       const agent = await startAgent({ files: { ...PROJECT, ".gitignore": "*.log" } });
@@ -162,8 +166,8 @@ describe("the checks gauge", () => {
   }
 
   for (const [readAt, expected] of [
-    [undefined, "passed at turn 1; file changes since are unknown"],
-    [-5050, "passed at turn 1; file changes since are unknown"],
+    [undefined, "unknown, passed at turn 1; file changes since are unknown, as the scan is not done"],
+    [-5050, "unknown, passed at turn 1; file changes since are unknown, as the scan is not done"],
     [-3000, "passed at turn 1; nothing changed since (as of 3.0s ago)"],
   ]) {
     it(`claims no more than a scan from ${readAt} can show`, () => {

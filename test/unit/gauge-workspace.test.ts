@@ -1,30 +1,16 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { createObserver } from "../../src/agent/observe/observer";
 import { startAgent } from "../support/agent";
+import { git, repositoryOf } from "../support/git";
 import { call, calls, edit, read, run, write } from "../support/model-server";
 import { cleanUp, scratchFolder, setVariables, writeFiles } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
 import { meanwhile } from "../support/status-steps";
 
-function git(cwd, ...args) {
-  const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: "1" };
-  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-    cwd,
-    env,
-    stdio: "pipe",
-  });
-}
-
-function repository(files = {}) {
-  const root = scratchFolder({ a: "one", "sub/b": "two", ".gitignore": "*.log", ...files });
-  git(root, "init", "-b", "fix/cart");
-  git(root, "add", ".");
-  git(root, "commit", "-m", "Start");
-  return root;
-}
+const repository = (files = {}) =>
+  repositoryOf({ a: "one", "sub/b": "two", ".gitignore": "*.log", ...files });
 
 function replaceGit(script) {
   const folder = scratchFolder({ git: `#!/bin/sh\n${script}\n` });
@@ -51,9 +37,9 @@ describe("the workspace gauge", () => {
   for (const [name, prepare, expected] of [
     ["a clean repository", () => {}, 'git "fix/cart", 0 files changed'],
     [
-      "edited, new and ignored files",
+      "an edited file, a new folder as one, and an ignored file",
       (root) => writeFiles(root, { a: "1", "new/x": "", "new/y\nz": "", "x.log": "" }),
-      'git "fix/cart", 3 files changed',
+      'git "fix/cart", 2 files changed',
     ],
     [
       "a subfolder",
@@ -66,7 +52,7 @@ describe("the workspace gauge", () => {
   ]) {
     it(`reads ${name}`, async () => {
       const root = repository();
-      const agent = await startAgent({ root: prepare(root) ?? root });
+      const agent = await startAgent({ root: prepare(root) || root });
       await agent.task(["Done."]);
       assert.equal(gitPart(agent), expected);
     });
@@ -115,14 +101,14 @@ describe("the workspace gauge", () => {
     assert.ok(!existsSync(join(root, "ran")));
   });
 
-  it("lists the files edited in this task once each", async () => {
+  it("lists the files edited in this task once each, and none that is back as it was", async () => {
     const agent = await startAgent({ files: { a: "one" } });
     await agent.task([
       calls(edit("a", "one", "1"), edit("./a", "1", "2"), write("b", ""), edit("c", "x", "y")),
       "Done.",
     ]);
     assert.equal(agent.line("edited"), '2 files in this task: "a", "b"');
-    await agent.task(["Done."]);
+    await agent.task([run("echo 3 > a; touch c"), run("printf 2 > a; rm c"), "Done."]);
     assert.equal(agent.line("edited"), undefined);
   });
 
@@ -151,17 +137,27 @@ describe("the changed_outside gauge", () => {
   const user = (agent, changes) => meanwhile(() => agent.write(changes));
   for (const [name, steps, expected] of [
     ["the user changes it", (agent) => [user(agent, { a: "ONE" })], FLAGGED],
-    ["a command changes it", () => [run("echo more >> a")], FLAGGED],
-    ["a command removes it", () => [run("rm a")], FLAGGED],
+    ["its own commands change it", () => [run("echo more >> a"), run("echo more >> a")], undefined],
+    [
+      "the user changes it after a command",
+      (agent) => [run("echo more >> a"), user(agent, { a: "ONE" })],
+      FLAGGED,
+    ],
+    [
+      "a command changes it after the user",
+      (agent) => [user(agent, { a: "ONE" }), run("echo more >> a")],
+      FLAGGED,
+    ],
+    ["its own command removes it", () => [run("rm a")], undefined],
     ["the model finds it gone", () => [run("rm a"), read("a")], undefined],
-    ["it comes back", () => [run("rm a"), read("a"), run("echo 1 > a")], FLAGGED],
+    ["it comes back", (agent) => [run("rm a"), read("a"), user(agent, { a: "1" })], FLAGGED],
     ["the model edits it", () => [edit("a", "one", "1")], undefined],
     [
       "the model edits a copy that was out of date",
-      () => [run("echo more >> a"), edit("a", "one", "1")],
+      (agent) => [user(agent, { a: "one more" }), edit("a", "one", "1")],
       FLAGGED,
     ],
-    ["the model reads it again", () => [run("echo more >> a"), read("a")], undefined],
+    ["the model reads it again", (agent) => [user(agent, { a: "ONE" }), read("a")], undefined],
     ["it is saved as it was", (agent) => [user(agent, { a: "one" })], undefined],
     ["another file changes", (agent) => [user(agent, { b: "TWO" })], undefined],
   ]) {

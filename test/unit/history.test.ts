@@ -6,11 +6,13 @@ import { chatAsMarkdown } from "../../src/editor/history/markdown";
 import { searchChats } from "../../src/editor/history/search";
 import { listChatFiles, summarize } from "../../src/editor/history/summaries";
 import { folderBeside } from "../../src/transcript/companions";
-import { deleteTranscript } from "../../src/transcript/delete";
+import { loadVersion } from "../../src/agent/writes/snapshots";
+import { sha256 } from "../../src/text/hash";
+import { deleteChatFiles } from "../../src/undo/delete";
 import { lockTranscript, TranscriptBusyError } from "../../src/transcript/lock";
 import { startAgent } from "../support/agent";
 import { call, edit, run, todos, write } from "../support/model-server";
-import { cleanUp, onCleanup, scratchFolder, writeFiles } from "../support/scratch";
+import { cleanUp, onCleanup, scratchFolder, scratchHome, writeFiles } from "../support/scratch";
 import { startUndoAgent } from "../support/undo";
 
 const summaryOf = (file) => summarize({ file, changed: new Date() });
@@ -95,6 +97,7 @@ describe("the list of chats", () => {
 });
 
 describe("deleting a chat", () => {
+  beforeEach(() => scratchHome());
   afterEach(cleanUp);
   const LONG_OUTPUT = run(`"${process.execPath}" -e "console.log('line\\n'.repeat(20000))"`);
   const filesIn = (folder) =>
@@ -109,7 +112,7 @@ describe("deleting a chat", () => {
     const folder = dirname(agent.file);
     assert.ok(filesIn(folder).includes("1.txt"));
     writeFiles(folder, { "chat.jsonl.torn": "{", "chat-2.jsonl": "x", "chat-2.outputs/7.txt": "x" });
-    deleteTranscript(agent.file);
+    await deleteChatFiles(agent.file);
     assert.deepEqual(fs.readdirSync(folder).sort(), ["chat-2.jsonl", "chat-2.outputs"]);
     assert.equal(agent.read("a.txt"), "a");
 
@@ -132,16 +135,17 @@ describe("deleting a chat", () => {
 
   it("keeps exactly what a salvaged copy still needs, until that goes too", async () => {
     const { damaged, copy, folder, shared } = await salvaged();
-    deleteTranscript(damaged);
+    await deleteChatFiles(damaged);
     assert.deepEqual(filesIn(folder), [...shared, basename(copy)].sort());
-    deleteTranscript(copy);
+    assert.equal(String(await loadVersion(copy, sha256("one"))), "one");
+    await deleteChatFiles(copy);
     assert.deepEqual(fs.readdirSync(folder), []);
   });
 
   it("leaves the damaged chat all of its files when the copy goes", async () => {
     const { copy, folder } = await salvaged();
     const expected = filesIn(folder).filter((name) => name !== basename(copy));
-    deleteTranscript(copy);
+    await deleteChatFiles(copy);
     assert.deepEqual(filesIn(folder), expected);
   });
 
@@ -149,8 +153,8 @@ describe("deleting a chat", () => {
     const { damaged, copy, folder } = await salvaged();
     onCleanup(lockTranscript(copy));
     const before = filesIn(folder);
-    assert.throws(() => deleteTranscript(copy), TranscriptBusyError);
-    deleteTranscript(damaged);
+    await assert.rejects(deleteChatFiles(copy), TranscriptBusyError);
+    await deleteChatFiles(damaged);
     assert.deepEqual(
       filesIn(folder),
       before.filter((name) => name !== "chat.jsonl"),

@@ -320,6 +320,6 @@ describe("approval of MCP servers and calls", function () {
     });
     await agent.task([run(SUITE), mcp("write", { path: "made" }), "Done."]);
     assert.deepEqual(existedAtStart.at(-1), ["run", false]);
-    assert.match(agent.line(SUITE_KEY), /^stale, passed at turn 1; 1 file changed/);
+    assert.match(agent.line(SUITE_KEY), /^stale, passed at turn 1; "made" changed/);
   });
 });

@@ -132,7 +132,7 @@ describe("remembered approvals", () => {
       await assert.rejects(addRules(agent.root, [touch]), message);
       assert.deepEqual(
         [readFileSync(join(home, FILE), "utf8"), readdirSync(join(home, ".tally"))],
-        [text, ["permissions.json"]],
+        [text, ["permissions.json", "store"]],
       );
     });
   }

@@ -153,7 +153,8 @@ describe("read-only commands on hidden keys", () => {
     "git log --oneline | grep First",
     "git grep a -- src; git log -Sa -- src",
   ])
-    it(`run unasked: ${line}`, async () => assert.deepEqual(await judge(root, line), { verdict: "allow" }));
+    it(`run unasked: ${line}`, async () =>
+      assert.deepEqual(await judge(root, line), { verdict: "allow", onlyReads: true }));
 
   for (const line of [
     ...[

@@ -1,79 +1,16 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { join } from "node:path";
-import { folderBeside } from "../../src/transcript/companions";
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { keepChanges } from "../../src/undo/changes";
 import { call, edit, run, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { linesOf, startUndoAgent } from "../support/undo";
 
 const files = { "a.txt": linesOf("one two three four five") };
-const storeOf = (agent) => folderBeside(agent.file, "snapshots");
-
-describe("snapshots", () => {
-  afterEach(cleanUp);
-
-  it("are beside the transcript before the write, private, named by content and stored once", async () => {
-    const agent = await startUndoAgent({ files });
-    const seen = [];
-    agent.chat.subscribe(({ type, before }) => {
-      if (type === "snapshot")
-        seen.push([agent.read("a.txt"), readFileSync(join(storeOf(agent), before), "utf8")]);
-    });
-    await agent.task([edit("a.txt", "one", "ONE"), edit("a.txt", "ONE", "one"), "Done."]);
-    const edited = linesOf("ONE two three four five");
-    assert.deepEqual(seen, [
-      [files["a.txt"], files["a.txt"]],
-      [edited, edited],
-    ]);
-    const names = [files["a.txt"], edited].map((text) => createHash("sha256").update(text).digest("hex"));
-    assert.deepEqual(readdirSync(storeOf(agent)).sort(), [".gitignore", ...names].sort());
-    assert.deepEqual(
-      ["", ...names].map((name) => statSync(join(storeOf(agent), name)).mode & 0o777),
-      [0o700, 0o600, 0o600],
-    );
-    assert.deepEqual([readdirSync(agent.root), await agent.changes()], [["a.txt"], []]);
-  });
-
-  it("stop the write when they cannot be kept", async () => {
-    const agent = await startUndoAgent({ files });
-    writeFileSync(storeOf(agent), "in the way");
-    await agent.task([edit("a.txt", "one", "ONE"), write("b.txt", "new"), "Done."]);
-    for (const result of agent.results()) assert.match(result, /was not written: no snapshot could be kept/);
-    assert.deepEqual([agent.read("a.txt"), agent.bytes("b.txt")], [files["a.txt"], undefined]);
-  });
-
-  it("are not used when damaged or missing, and are mended by the next one of that content", async () => {
-    const agent = await startUndoAgent({ files: { ...files, "b.txt": files["a.txt"] } });
-    await agent.task([edit("a.txt", "one", "ONE"), "Done."]);
-    const stored = join(storeOf(agent), agent.events("snapshot")[0].before);
-    rmSync(stored);
-    assert.deepEqual(await agent.changes(), ["a.txt its snapshot is missing"]);
-    writeFileSync(stored, "something else");
-    const { left } = await agent.revert("a.txt", { force: true });
-    assert.deepEqual(left, [{ path: "a.txt", why: "its snapshot is damaged" }]);
-    assert.match(agent.read("a.txt"), /^ONE/);
-
-    await agent.task([edit("b.txt", "two", "TWO"), "Done."]);
-    await agent.revert("a.txt");
-    assert.equal(agent.read("a.txt"), files["a.txt"]);
-  });
-});
 
 describe("reviewing changes", () => {
   afterEach(cleanUp);
 
-  it("lists the agent's own lines, and not the user's, a command's or those of a failed edit", async () => {
+  it("lists the agent's own lines, a command's too, and not the user's or those of a failed edit", async () => {
     const agent = await startUndoAgent({ files: { ...files, taken: "a file" } });
     await agent.task([
       edit("a.txt", "one", "ONE\nMORE"),
@@ -84,9 +21,9 @@ describe("reviewing changes", () => {
     ]);
     agent.write({ "a.txt": linesOf("ONE MORE two three four mine mine") });
     await agent.reopen();
-    assert.deepEqual(await agent.changes(), ["a.txt +2 -1", "src/new.txt +3 -0"]);
+    assert.deepEqual(await agent.changes(), ["a.txt +2 -1", "src/new.txt +3 -0", "out.txt +1 -0"]);
     agent.write({ "a.txt": linesOf("one two three four mine mine") });
-    assert.deepEqual(await agent.changes(), ["src/new.txt +3 -0"]);
+    assert.deepEqual(await agent.changes(), ["src/new.txt +3 -0", "out.txt +1 -0"]);
   });
 
   it("reverts one file, tells the model, makes checks stale, and can be undone once", async () => {

@@ -3,12 +3,11 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
-import { folderBeside } from "../../src/transcript/companions";
 import { describePlan } from "../../src/undo/preview";
 import { restore } from "../../src/undo/restore";
 import { TEST_KEY } from "../support/agent";
 import { call, edit, run, todos, write } from "../support/model-server";
-import { cleanUp, scratchFolder } from "../support/scratch";
+import { cleanUp, scratchFolder, scratchHome } from "../support/scratch";
 import { linesOf, startUndoAgent } from "../support/undo";
 
 const ORIGINAL = linesOf("one two three four five six seven");
@@ -52,8 +51,6 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
       [
         "The chat loses 1 message of yours, with the replies.",
         'Files that go back:\n• "a.txt": +1 −2\n• "b.txt": remove',
-        'What commands did is not undone:\n• "true"',
-        "You can undo this from the chat.",
       ].join("\n\n"),
     );
     assert.deepEqual([treeOf(agent.root), agent.chat.events.length], before);
@@ -178,15 +175,17 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
   });
 
   it("does not promise to restore a read-only file", async () => {
+    const home = scratchHome();
     const agent = await editedAgent();
     fs.chmodSync(agent.at("a.txt"), 0o444);
     execFileSync("chmod", ["-R", "a+rX", agent.root, dirname(agent.file)]);
+    if (process.getuid() === 0) execFileSync("chown", ["-R", "65534", home]);
     // Nothing is read-only to root.
     const script = `
       const { planRestore } = require("./src/undo/plan");
       const { readTranscript } = require("./src/transcript/read");
       const [file, root, request] = JSON.parse(process.argv[2]);
-      const chat = { file, events: readTranscript(file).events, workspace: { roots: [root], trusted: true } };
+      const chat = { file, events: readTranscript(file).events, recoverChanges() {}, workspace: { roots: [root], trusted: true } };
       if (process.getuid() === 0) process.setuid(65534);
       planRestore(chat, request).then((plan) => console.log(JSON.stringify(plan.blocked)));`;
     // One file, since the other user may not be let into the checkout to load more.
@@ -209,7 +208,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     assert.ok(!fs.readFileSync(agent.file, "utf8").includes(TEST_KEY));
   });
 
-  it("leaves a script's output, and writes to no .git, a submodule's included", async () => {
+  it("takes back a script's output, and writes to no .git, a submodule's included", async () => {
     const git = (cwd, line) =>
       execFileSync("git", `-c user.name=T -c user.email=t@example.com ${line}`.split(" "), {
         cwd,
@@ -229,7 +228,7 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
       ["a.txt", "lib/b.txt", "out/new.txt", "out/log.txt", "lib/log.txt"].map((name) =>
         agent.bytes(name)?.toString(),
       ),
-      [ORIGINAL, ORIGINAL, undefined, "made\n", "made\n"],
+      [ORIGINAL, ORIGINAL, undefined, undefined, undefined],
     );
     assert.deepEqual(gitFiles(), before);
   });
@@ -274,9 +273,6 @@ counters: [{ name: runs, tool: run_command, limit: 5 }]`;
     const first = await editedAgent();
     const second = await startUndoAgent({ files: { "a.txt": first.read("a.txt") } });
     fs.cpSync(first.file, second.file);
-    fs.cpSync(folderBeside(first.file, "snapshots"), folderBeside(second.file, "snapshots"), {
-      recursive: true,
-    });
     await second.reopen();
     assert.deepEqual((await second.rewind(0)).left, [
       { path: first.at("a.txt"), why: "it is outside the workspace" },

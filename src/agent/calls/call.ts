@@ -12,10 +12,10 @@ import { currentShell } from "../../workspace/processes/shell";
 import type { Turn } from "../hooks";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
-import { keepSnapshot } from "../writes/snapshots";
 import { createGate, type Gate } from "./gate";
 import { offeredTools } from "./mcp-tools";
 import type { Place } from "./queue";
+import { type Recording, recordingFor } from "./recording";
 import type { Outcome } from "./result";
 
 /** What a call shares with those that run beside it. */
@@ -37,21 +37,24 @@ export async function runCall(
   const report: Report = { facts: {}, notes: [] };
   unlogged.add(report);
   const gate = createGate(turn, call, report, place);
+  const recording = recordingFor(turn, call.id, gate);
   const startedAt = performance.now();
   let result: string | ToolError;
   try {
     for (const each of hooks) each.beforeCall?.(turn, call);
     const tool = toolFor(session, call);
     const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };
-    result = await tool.run(call.input, contextFor(session, settings, tool.effect, gate, own));
+    result = await tool.run(
+      call.input,
+      contextFor(session, settings, tool.effect, gate, { ...own, ...recording.forTool }),
+    );
   } catch (error) {
     if (error instanceof TranscriptError) throw error;
     result = asToolError(error, signal);
   } finally {
     place.leave();
   }
-  for (const each of hooks) each.afterCall?.(turn, call, gate.hadEffect());
-  return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() };
+  return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() - recording.tookMs() };
 }
 
 function contextFor(
@@ -59,7 +62,7 @@ function contextFor(
   settings: AgentSettings,
   effect: Tool["effect"],
   gate: Gate,
-  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens" | "images">,
+  own: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens" | "images"> & Recording["forTool"],
 ): ToolContext {
   const { host, state, processes, skills } = session;
   return {
@@ -73,7 +76,6 @@ function contextFor(
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
     mayRead: (path) => gate.mayRead(path),
-    keepSnapshot: (path, before, after) => keepSnapshot(session, own.callId, path, before, after),
     declaredChecks: state.facts.counters.rules().checks,
     isCheck: (key) => state.facts.checks.records.has(key),
     seen: (path) => state.facts.files.seen.get(path),

@@ -24,7 +24,8 @@ export interface Gate {
   mayRead(path: string): boolean;
   /** Time spent waiting for the user, which is not the tool's. */
   waitedMs(): number;
-  hadEffect(): boolean;
+  /** Whether the command that was last permitted is known only to read. */
+  onlyReads(): boolean;
 }
 
 type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict">;
@@ -57,7 +58,7 @@ export function createGate(
   const { host, log, state } = session;
   const callId = call.id;
   let waitedMs = 0;
-  let hadEffect = false;
+  let onlyReads = false;
 
   function usesOf(counted: CountedCall): Use[] {
     const uses: Use[] = [];
@@ -199,16 +200,16 @@ export function createGate(
     const limited = uses.filter(({ rule, key }) => rule.limit !== undefined && key !== undefined);
     if (limited.length > 0)
       report.facts.expectedRepeat = (report.facts.expectedRepeat ?? true) && !limited.some(isPastLimit);
-    hadEffect ||= hasEffect(access);
-    // Like a command, an MCP tool may do anything, and nothing can undo it.
+    onlyReads = decision.verdict === "allow" && !!decision.onlyReads;
+    // Like a command, an MCP tool may do anything.
     const effect = access.effect === "mcp" ? "run" : access.effect;
-    return log.append({ type: "tool_start", callId, effect, verify }).at;
+    return log.append({ type: "tool_start", callId, effect, verify, onlyReads: onlyReads || undefined }).at;
   }
 
   return {
     mayRead: (path) => mayRead(path, policyFor(settings, [])),
     waitedMs: () => waitedMs,
-    hadEffect: () => hadEffect,
+    onlyReads: () => onlyReads,
 
     permit: (access, verify) => permit(access, verify).finally(() => place.leave()),
   };

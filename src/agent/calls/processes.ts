@@ -15,7 +15,6 @@ export function createProcesses(
 ): Processes {
   const processes: Processes = {
     jobs: new Map(),
-    spans: [],
     live: createLiveCommands(),
     keys: createKeys(log),
     newOutputFile: outputFilesIn(resolve(folderBeside(log.file, "outputs"))),

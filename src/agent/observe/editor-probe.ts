@@ -38,7 +38,8 @@ export function problemsProbe(workspace: Workspace, editor: EditorSenses, facts:
       // What was reported before an edit says nothing about the file as it is now.
       const unchecked = [...facts.files.edited]
         .filter(
-          ([name, editedAt]) => (editor.checkedAt(path.resolve(workspace.roots[0], name)) ?? 0) < editedAt,
+          ([name, { editedAt = 0 }]) =>
+            (editor.checkedAt(path.resolve(workspace.roots[0], name)) ?? 0) < editedAt,
         )
         .map(([name]) => name);
       const errors = reported.filter((error) => !unchecked.includes(displayPath(workspace, error.path)));

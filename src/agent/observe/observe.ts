@@ -11,10 +11,11 @@ import { readInstructions } from "./instructions";
 
 /** Leaves room, within the 200 ms by which observing may hold up a turn, for logging and timer lag. */
 export const TURN_WAIT_MS = 150;
+/** The task is about to end, so a slow scan delays no turn. */
+export const FINAL_WAIT_MS = 30_000;
 
-/** The gauge that needs each probe. File changes also drive loop detection and verification, so they are always read. */
-const PROBES: [ProbeName, GaugeName?][] = [
-  ["files"],
+/** The gauge that needs each probe. */
+const PROBES: [ProbeName, GaugeName][] = [
   ["git", "workspace"],
   ["outside", "changed_outside"],
   ["editor", "editor"],
@@ -31,10 +32,18 @@ export const watchWorkspace: Hooks = {
   },
   afterCompaction: ({ session, settings, signal }) =>
     observe(session, settings, session.host.probeWaitMs ?? TURN_WAIT_MS, signal),
-  afterCall({ session }, _, hadEffect) {
-    if (hadEffect) session.observer.invalidate();
-  },
+  beforeCall: ({ session }) => session.recorder.beforeCall(),
 };
+
+/** In a large workspace the scans lag behind the turns, and a task must not end on what they have yet to find. */
+export async function observePatiently(
+  session: Session,
+  settings: AgentSettings,
+  signal: AbortSignal,
+): Promise<void> {
+  const scan = Promise.resolve(await session.recorder.refresh(FINAL_WAIT_MS, signal));
+  await observe(session, settings, session.host.probeWaitMs ?? TURN_WAIT_MS, signal, scan);
+}
 
 /** Logs what has changed outside the conversation, and then the clock. */
 export async function observe(
@@ -42,10 +51,12 @@ export async function observe(
   { gaugesOff: off, shell }: AgentSettings,
   waitMs: number,
   signal: AbortSignal,
+  scan = session.recorder.beforeTurn(waitMs, signal),
 ): Promise<void> {
   const { roots, trusted } = session.host.workspace;
-  const probes = PROBES.flatMap(([probe, gauge]) => (gauge && off.includes(gauge) ? [] : [probe]));
-  const [{ readings, late }, rules, instructions] = await Promise.all([
+  const probes = PROBES.flatMap(([probe, gauge]) => (off.includes(gauge) ? [] : [probe]));
+  const [lateScan, { readings, late }, rules, instructions] = await Promise.all([
+    scan,
     session.observer.observe(probes, waitMs, signal),
     readRules(session),
     readInstructions(session),
@@ -60,10 +71,12 @@ export async function observe(
   };
   logReadings(session, [place, rules, ...instructions, ...readings]);
   const now = Date.now();
-  logReadings(session, [{ kind: "clock", now, offsetMinutes: -new Date(now).getTimezoneOffset(), late }]);
+  const offsetMinutes = -new Date(now).getTimezoneOffset();
+  logReadings(session, [{ kind: "clock", now, offsetMinutes, late: [...lateScan, ...late] }]);
 }
 
-export function logReadings({ log, state, pending }: Session, readings: Reading[] = []): void {
+export function logReadings({ log, state, pending, recorder }: Session, readings: Reading[] = []): void {
+  recorder.log();
   for (const reading of [...pending.splice(0), ...readings]) {
     if (JSON.stringify(reading) !== JSON.stringify(state.facts.readings[reading.kind]))
       log.append({ type: "observation", reading });

@@ -10,8 +10,6 @@ export interface Observer {
     waitMs: number,
     signal: AbortSignal,
   ): Promise<{ readings: Reading[]; late: ReadingOf<"clock">["late"] }>;
-  /** Waits for a probe that an earlier turn left running, so that the next `observe` can start it afresh. */
-  settle(name: ProbeName, waitMs: number, signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
@@ -19,7 +17,11 @@ interface Watch {
   probe: Probe;
   running?: Promise<void>;
   last?: { readAt: number; generation: number };
+  tookMs?: number;
 }
+
+/** A probe that takes longer is not waited for when nothing but time has passed. */
+const SLOW_MS = 30;
 
 export function createObserver(probes: Probe[]): Observer {
   const watches: Watch[] = probes.map((probe) => ({ probe }));
@@ -33,6 +35,7 @@ export function createObserver(probes: Probe[]): Observer {
       const reading = await watch.probe.read(closing.signal);
       if (reading) arrived.push(reading);
       watch.last = started;
+      watch.tookMs = Date.now() - started.readAt;
     } catch {
       // It is reported as late, with its last reading's age.
     }
@@ -41,11 +44,6 @@ export function createObserver(probes: Probe[]): Observer {
   return {
     invalidate: () => void generation++,
     close: () => closing.abort(),
-
-    async settle(name, waitMs, signal) {
-      const running = watches.find(({ probe }) => probe.name === name)?.running;
-      if (running) await within(running, waitMs, signal);
-    },
 
     async observe(names, waitMs, signal) {
       // Starting a probe takes time too, which is part of the wait.
@@ -61,10 +59,12 @@ export function createObserver(probes: Probe[]): Observer {
         .filter((watch) => !watch.running)
         .map((watch) => {
           const before = watch.last;
-          return (watch.running = refresh(watch).then(() => {
+          const running = (watch.running = refresh(watch).then(() => {
             watch.running = undefined;
             if (watch.last !== before) current.add(watch);
           }));
+          const isOnlyOld = before?.generation === generation && watch.probe.staysTrue(0);
+          return isOnlyOld && (watch.tookMs ?? 0) > SLOW_MS ? Promise.resolve() : running;
         });
       await within(Promise.all(started), Math.max(deadline - performance.now(), 0), signal);
       const late = due

@@ -14,7 +14,7 @@ const SETTLED_MS = 50;
 /** A blocking `stat` costs a fifth of the other kind. On a slow disk, timers and Stop still get a turn this often. */
 const SLICE_MS = 10;
 
-/** Finds the files whose content is no longer what the model saw, on disk or through unsaved typing. */
+/** Finds the files whose content is neither what the model saw nor what it made of that, on disk or through unsaved typing. */
 export function outsideProbe(workspace: Workspace, facts: ChatFacts): Probe {
   const hashes = new Map<string, { ino: number; size: number; ctimeMs: number; hash: string }>();
 
@@ -51,7 +51,7 @@ export function outsideProbe(workspace: Workspace, facts: ChatFacts): Probe {
               () => undefined,
             )
           : hashOnDisk(file);
-        if (seen.hash !== (hash ?? "")) paths.push(seen.path);
+        if (![seen.hash, facts.files.ownVersions.get(seen.path)].includes(hash ?? "")) paths.push(seen.path);
       }
       return { kind: "outside", paths };
     },

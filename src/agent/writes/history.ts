@@ -1,4 +1,6 @@
 import type { ChatEvent, EventOf } from "../../transcript/events";
+import { callsOf } from "../../transcript/messages";
+import { type CallName, nameCall } from "../../transcript/tool-traits";
 
 export interface Write extends EventOf<"snapshot"> {
   /** The edits that the file held just before. A list for each of thousands of writes would fill the memory. */
@@ -12,23 +14,36 @@ export interface History {
   /** By file, the edits that have not been taken back, the oldest first. */
   standing: Map<string, number[]>;
   kept: Set<number>;
+  /** By id. A call that ran a verify command is known by that. */
+  calls: Map<string, CallName>;
   /** Edits that were made when Tally kept no snapshots. */
   unrecorded: { seq: number; path: string }[];
 }
 
 export function historyOf(events: readonly ChatEvent[]): History {
-  const history: History = { writes: new Map(), standing: new Map(), kept: new Set(), unrecorded: [] };
-  const { writes, standing, kept, unrecorded } = history;
+  const history: History = {
+    writes: new Map(),
+    standing: new Map(),
+    kept: new Set(),
+    calls: new Map(),
+    unrecorded: [],
+  };
+  const { writes, standing, kept, calls, unrecorded } = history;
   const unanswered = new Map<string, Write>();
 
   for (const event of events) {
-    if (event.type === "snapshot") {
+    if (event.type === "reply") {
+      for (const call of callsOf(event)) calls.set(call.id, nameCall(call));
+    } else if (event.type === "tool_start") {
+      if (event.verify) calls.set(event.callId, { subject: event.verify });
+    } else if (event.type === "snapshot") {
       const edits = standing.get(event.file) ?? [];
       const { length } = edits;
       const write = { ...event, editsBefore: () => edits.slice(0, length) };
       writes.set(write.seq, write);
-      if (write.callId === undefined) continue;
-      unanswered.set(write.callId, write);
+      if (write.callId === undefined && !write.keeps) continue;
+      if (write.callId !== undefined && !write.observed) unanswered.set(write.callId, write);
+      for (const edit of write.keeps ?? []) kept.add(edit);
       edits.push(write.seq);
       standing.set(write.file, edits);
     } else if (event.type === "tool_result") {
@@ -42,7 +57,8 @@ export function historyOf(events: readonly ChatEvent[]): History {
         writes.delete(edit.seq);
       }
     } else if (event.type === "review" || event.type === "rewind") {
-      for (const { file, edits = [] } of writesOf(history, event.writes)) standing.set(file, [...edits]);
+      for (const { file, edits = [], hunkOf, seq } of writesOf(history, event.writes))
+        standing.set(file, hunkOf === undefined ? [...edits] : [...edits, seq]);
       if (event.type === "review") for (const edit of event.edits ?? []) kept.add(edit);
     }
   }
@@ -51,6 +67,14 @@ export function historyOf(events: readonly ChatEvent[]): History {
 
 export function writesOf({ writes }: History, seqs: readonly number[] = []): Write[] {
   return seqs.flatMap((seq) => writes.get(seq) ?? []);
+}
+
+/** Each call once, the oldest first. */
+export function callsBehind(history: History, edits: Write[]): CallName[] {
+  const calls = edits.flatMap(({ callId, keeps }) =>
+    keeps ? callsBehind(history, writesOf(history, keeps)) : (history.calls.get(callId ?? "") ?? []),
+  );
+  return [...new Map(calls.map((call) => [call.tool ?? call.subject, call])).values()];
 }
 
 /** The edits to this file that have been neither kept nor taken back. */

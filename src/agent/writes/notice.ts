@@ -23,13 +23,15 @@ export function tellModel(session: Session, event: Restore): void {
 function headline(event: Restore): string {
   if (event.type === "review") {
     if (event.interrupted) return "The user was restoring files when Tally was interrupted.";
+    if (event.hunk)
+      return "The user chose to revert one hunk of your edits. Do not make it again unless asked.";
     return event.kind !== "undo"
       ? "The user chose to revert edits of yours. Do not make them again unless asked."
       : "The user chose to undo a revert of your edits.";
   }
   const what =
     event.kind === "undo" ? "undid a rewind of the chat" : "rewound the chat, so some turns are not shown";
-  return `The user ${what}. Nothing that commands did was undone.`;
+  return `The user ${what}. Of what commands did, only changes to files can be undone.`;
 }
 
 /** Says how each file differs from what the conversation, as it stands, would lead the model to believe. */
@@ -46,10 +48,18 @@ function describeFiles(events: readonly ChatEvent[], event: Restore): string[] {
   for (const { seq } of history.unrecorded) standing.add(seq);
 
   const done = new Map<string, string>();
+  const restored = new Set(event.paths);
   for (const { path } of event.left ?? []) done.set(path, "left as it was");
   for (const { path, after } of writesOf(history, event.writes))
-    if (event.paths?.includes(path))
-      done.set(path, done.has(path) ? "partly restored" : after ? "restored" : "removed");
+    if (restored.has(path))
+      done.set(
+        path,
+        done.has(path) || (event.type === "review" && event.hunk)
+          ? "partly restored"
+          : after
+            ? "restored"
+            : "removed",
+      );
 
   const tallies = new Map([...done.keys()].map((path) => [path, { shown: 0, lacking: 0, unshown: 0 }]));
   const edits = [...history.writes.values()].filter(({ callId }) => callId !== undefined);

@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync } from "node:fs";
+import { contentOf } from "../../record/entries";
 import type { ChatEvent, EventOf } from "../../transcript/events";
-import { MAX_FILE_BYTES } from "../../workspace/files";
+import { isMissing, MAX_FILE_BYTES } from "../../workspace/files";
 import type { Session } from "../session";
 import { tellModel } from "./notice";
 import { hashOf } from "./snapshots";
@@ -31,7 +32,7 @@ export function recoverRestore(session: Session): void {
 }
 
 function isRestoreWrite(event: ChatEvent): event is EventOf<"snapshot"> {
-  return event.type === "snapshot" && event.callId === undefined;
+  return event.type === "snapshot" && event.callId === undefined && !event.keeps;
 }
 
 function isOutcome(event: ChatEvent): event is EventOf<"review" | "rewind"> {
@@ -39,13 +40,25 @@ function isOutcome(event: ChatEvent): event is EventOf<"review" | "rewind"> {
 }
 
 /** In doubt, a write that overwrote something counts, as only what is on record can be undone. */
-function wasMade({ file, before, after, loses = false }: EventOf<"snapshot">): boolean {
+function wasMade({ file, before, after, modeAfter, loses = false }: EventOf<"snapshot">): boolean {
   try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    if (stats && (!stats.isFile() || stats.size > MAX_FILE_BYTES)) return loses;
-    const hash = hashOf(stats && readFileSync(file));
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) return after === undefined;
+    if (stats && ((!stats.isFile() && !stats.isSymbolicLink()) || stats.size > MAX_FILE_BYTES)) return loses;
+    const hash = hashOf(stats && contentOf(file, stats));
+    if (stats && before === after && modeAfter !== undefined) return (stats.mode & 0o777) === modeAfter;
     return hash === after || (hash !== before && loses);
-  } catch {
-    return loses;
+  } catch (error) {
+    return isMissing(error) ? after === undefined : loses;
   }
+}
+
+/** Whether Tally was killed during a call or a job, so that a scan may yet find what that changed. */
+export function mayLackChanges(events: readonly ChatEvent[]): boolean {
+  const task = events.slice(events.findLastIndex(({ type }) => type === "user"));
+  return task.some(
+    (event) =>
+      (event.type === "task_end" && event.reason === "interrupted") ||
+      (event.type === "tool_result" && event.facts.jobs),
+  );
 }

@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { claim } from "../../record/store/claims";
+import { storeFor } from "../../record/store/shared";
+import { BUDGET_BYTES } from "../../record/store/sweep";
 import { sha256 } from "../../text/hash";
 import { quote } from "../../text/quote";
 import { ToolError } from "../../tools/tool";
@@ -8,7 +11,7 @@ import { folderBeside } from "../../transcript/companions";
 import type { EventOf } from "../../transcript/events";
 import type { TranscriptLog } from "../../transcript/log";
 import { TranscriptError } from "../../transcript/read";
-import { isMissing } from "../../workspace/files";
+import { unlessMissing } from "../../workspace/files";
 import { outputOf } from "../../workspace/processes/launch";
 import { resolvePath } from "../../workspace/workspace";
 import type { Session } from "../session";
@@ -41,18 +44,19 @@ export async function recordWrite(
   log: TranscriptLog,
   before: Content,
   after: Content,
-  write: Pick<EventOf<"snapshot">, "file" | "path" | "callId" | "edits" | "loses" | "regains">,
+  write: Omit<EventOf<"snapshot">, "type" | "seq" | "at">,
 ): Promise<number> {
-  const hashes = await storeVersions(log.file, before, after);
+  await storeVersions(log.file, [before, after]);
   const mode = await modeOf(write.file);
   const folder = after && outermostMissing(dirname(write.file));
+  const hashes = { before: hashOf(before), after: hashOf(after) };
   return log.append({ type: "snapshot", ...write, ...hashes, folder, mode }).seq;
 }
 
 /** The mode to restore the file with if it is deleted, which takes its ACL with it. */
 async function modeOf(file: string): Promise<number | undefined> {
-  const stats = await fs.stat(file).catch(() => undefined);
-  if (!stats) return undefined;
+  const stats = await fs.lstat(file).catch(() => undefined);
+  if (!stats?.isFile()) return undefined;
   const mode = stats.mode & 0o777;
   const groupOnly = mode & 0o070 & ~(mode << 3);
   if (!groupOnly || process.platform !== "linux") return mode;
@@ -61,21 +65,19 @@ async function modeOf(file: string): Promise<number | undefined> {
   return listed?.[10] === "+" ? mode & ~groupOnly : mode;
 }
 
-async function storeVersions(
-  transcript: string,
-  before: Content,
-  after: Content,
-): Promise<{ before?: string; after?: string }> {
-  const folder = folderBeside(transcript, "snapshots");
+/** Puts them in the store for this chat, and flushes them. */
+export async function storeVersions(transcript: string, contents: Content[]): Promise<void> {
   try {
-    if (await fs.mkdir(folder, { recursive: true, mode: 0o700 })) {
-      // A transcript may be kept inside a repository, and copies of secrets must not be committed with it.
-      await fs.writeFile(join(folder, ".gitignore"), "*\n", { mode: 0o600 });
-      await flushFolder(dirname(folder));
-    }
-    const hashes = { before: await store(folder, before), after: await store(folder, after) };
-    await flushFolder(folder);
-    return hashes;
+    const store = storeFor(transcript);
+    const versions = contents.filter((content) => content !== undefined);
+    let stamp: string;
+    do {
+      stamp = await store.sync();
+      // Reading a copy finds out if it is damaged, and then it is added again.
+      for (const bytes of versions) if (!(await store.read(sha256(bytes)))) store.add(bytes);
+      claim(store.folder, transcript, versions.map(hashOf));
+      await store.flush();
+    } while (stamp !== (await store.sync()));
   } catch (error) {
     throw new Error(`no snapshot could be kept (${(error as Error).message})`, { cause: error });
   }
@@ -83,31 +85,12 @@ async function storeVersions(
 
 export async function loadVersion(transcript: string, hash: string | undefined): Promise<Content> {
   if (hash === undefined) return undefined;
-  const bytes = await fs
-    .readFile(join(folderBeside(transcript, "snapshots"), hash))
-    .catch((error: unknown) => {
-      throw isMissing(error) ? new Error("its snapshot is missing") : error;
-    });
-  if (hashOf(bytes) !== hash) throw new Error("its snapshot is damaged");
-  return bytes;
-}
-
-async function store(folder: string, content: Content): Promise<string | undefined> {
-  const hash = hashOf(content);
-  if (!content || !hash) return undefined;
-  const file = join(folder, hash);
-  const stored = await fs.readFile(file).catch(() => undefined);
-  if (stored?.equals(content)) return hash;
-  await fs.rm(file, { force: true });
-  await fs.writeFile(file, content, { flag: "wx", mode: 0o600, flush: true });
-  return hash;
-}
-
-/** A new file's name survives a power cut only once its folder is flushed. Not every system can do that. */
-async function flushFolder(folder: string): Promise<void> {
-  const handle = await fs.open(folder).catch(() => undefined);
-  await handle?.sync().catch(() => undefined);
-  await handle?.close();
+  // Chats of formats 2 and 3 keep each version whole, beside the transcript.
+  const beside = await fs.readFile(join(folderBeside(transcript, "snapshots"), hash)).catch(unlessMissing);
+  const bytes = hashOf(beside) === hash ? beside : await storeFor(transcript).read(hash);
+  if (bytes) return bytes;
+  if (beside) throw new Error("its snapshot is damaged");
+  throw new Error(`its copy is gone from Tally's store, which keeps the newest ${BUDGET_BYTES / 2 ** 30} GB`);
 }
 
 function outermostMissing(folder: string): string | undefined {

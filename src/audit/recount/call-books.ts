@@ -6,7 +6,9 @@ import { isFromUser } from "../../transcript/messages";
 import { nameCall, traitsOf } from "../../transcript/tool-traits";
 import type { CounterBook } from "./counter-book";
 import { type Book, type Expected, soFar, these, whole } from "./expected";
-import type { Exchange, Ledger } from "./ledger";
+import type { Exchange, Ledger, Posting } from "./ledger";
+
+type Edit = NonNullable<Posting["edit"]>;
 
 /** The calls made, the files that they edited, and the jobs that they left. */
 export function createCallBook(ledger: Ledger): Book {
@@ -14,26 +16,33 @@ export function createCallBook(ledger: Ledger): Book {
   const perTool = new Map<string, number>();
   const outcomes = { failed: 0, notRun: 0 };
   let offered: string[] = [];
-  let edited = { paths: new Set<string>(), first: [] as string[], seqs: [] as number[] };
+  /** Each file that differs, with the first edit that made it so. */
+  let edited = { firsts: new Map<string, Edit>(), seqs: [] as number[] };
   const jobs = new Map<number, { command: string; since: number; seq: number }>();
   let ended: { id: number; exit?: number; seq: number; toldAt: number }[] = [];
 
-  function add({ seq, at, durationMs, call, failure, wrote, jobs: started = [] }: Exchange): void {
+  function add({ seq, at, durationMs, call, failure, jobs: started = [] }: Exchange): void {
     results.push(seq);
     const tool = offered.includes(call.name) ? call.name : "unknown_tool";
     perTool.set(tool, (perTool.get(tool) ?? 0) + 1);
     outcomes.failed += Number(failure !== undefined);
     outcomes.notRun += Number(failure === "refused" || failure === "not_run");
     for (const { id, command } of started) jobs.set(id, { command, since: at - durationMs, seq });
-    if (!wrote) return;
+  }
+
+  function addEdit(edit: Edit, seq: number): void {
+    const first = edited.firsts.get(edit.path) ?? edit;
+    const hasOtherMode = edit.modeAfter !== undefined && edit.modeAfter !== first.mode;
+    if (edit.after !== first.before || hasOtherMode) edited.firsts.set(edit.path, first);
+    else edited.firsts.delete(edit.path);
     edited.seqs.push(seq);
-    if (edited.paths.add(wrote.path).size <= 20) edited.first = [...edited.paths];
   }
 
   return {
-    fold({ event, exchange, endsRound }) {
+    fold({ event, exchange, edit, endsRound }) {
       if (event.type === "epoch") offered = event.tools.map(({ name }) => name);
-      if (event.type === "user") edited = { paths: new Set(), first: [], seqs: [] };
+      if (event.type === "user") edited = { firsts: new Map(), seqs: [] };
+      if (edit) addEdit(edit, event.seq);
       if (event.type === "reply" && endsRound) ended = ended.filter(({ toldAt }) => toldAt > ledger.requests);
       if (event.type === "observation" && event.reading.kind === "job_end" && jobs.delete(event.reading.id))
         ended.push({ ...event.reading, seq: event.seq, toldAt: ledger.requests + 1 });
@@ -48,7 +57,9 @@ export function createCallBook(ledger: Ledger): Book {
         return [[{ total: results.length, tools, others, failed, notRun }, soFar(results)]];
       },
       edited() {
-        const files = whole(edited.first, edited.paths.size);
+        const first: string[] = [];
+        for (const path of edited.firsts.keys()) if (first.push(path) === 20) break;
+        const files = whole(first, edited.firsts.size);
         return [[files && { count: files.total, files }, soFar(edited.seqs)]];
       },
       jobs() {
@@ -145,12 +156,9 @@ export function createLoopBook(counters: CounterBook): Book {
   let position = 0;
   let paused = false;
 
-  function changedAt(time: number): void {
-    for (const [identity, streak] of streaks) {
-      streak.exchanges = streak.exchanges.filter(({ at }) => at > time);
-      if (streak.exchanges.length < 3) raised.delete(identity);
-      if (streak.exchanges.length === 0) streaks.delete(identity);
-    }
+  function startAfresh(): void {
+    raised.clear();
+    streaks.clear();
   }
 
   function isMeantToRepeat({ call, failure, polled }: Exchange): boolean {
@@ -163,7 +171,7 @@ export function createLoopBook(counters: CounterBook): Book {
     const { identity, launches } = exchange;
     position++;
     if (isMeantToRepeat(exchange) || permitted.has(identity)) return;
-    if (!streaks.has(identity) && launches.some(({ installed }) => installed)) changedAt(Infinity);
+    if (!streaks.has(identity) && launches.some(({ installed }) => installed)) startAfresh();
     const earlier = streaks.get(identity)?.exchanges ?? [];
     const exchanges = earlier[0] && saySame(earlier[0], exchange) ? earlier : [];
     streaks.set(identity, { exchanges, position });
@@ -172,10 +180,10 @@ export function createLoopBook(counters: CounterBook): Book {
   }
 
   return {
-    fold({ event, exchange, edits, endsRound }) {
+    fold({ event, exchange, scan, endsRound }) {
       if (event.type === "user") permitted.clear();
-      if (isFromUser(event) || exchange?.wrote) changedAt(Infinity);
-      for (const { at, outputOf } of edits) if (!outputOf) changedAt(at);
+      if (isFromUser(event) || exchange?.wrote) startAfresh();
+      if (scan?.changes.find((change) => !change.assumed)) startAfresh();
       if (event.type === "task_end") paused = event.reason === "loop";
       if (event.type === "resume" && paused) {
         raised.forEach((identity) => permitted.add(identity));

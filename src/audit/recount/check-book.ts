@@ -1,22 +1,31 @@
 import type { LineValues } from "../../block/lines";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun } from "../../transcript/facts";
+import { MOST_CHANGES_NAMED, type ReadingOf } from "../../transcript/readings";
 import { type Book, type Expected, these } from "./expected";
-import { type Edit, lateness, type Ledger } from "./ledger";
+import { lateness, type Ledger } from "./ledger";
 
 interface Run extends CheckRun {
   seq: number;
   turn: number;
 }
 
+type Scan = ReadingOf<"files"> & { seq: number };
+
 export interface CheckPage {
   latest: Run;
-  /** The runs with a result of their own since the last change before the newest of them. */
+  /** The runs with a result of their own, by the content that they ran on. */
+  filed: Map<string, Run[]>;
+  /** Those on the present content, or else those that held last. */
   decided: Run[];
-  passes: number;
-  /** What changed after the newest decided run began, by path. */
-  since: Map<string, Edit>;
-  /** The rewind that came after that run began. */
+  /** A scan has found other content than theirs, or they had none. */
+  isBehind: boolean;
+  /** They were not behind when the scans stopped. */
+  isBlind: boolean;
+  /** Each file that differs, with the version that it had for them. */
+  since: Map<string, { version?: string; seq: number }>;
+  lacksNames: boolean;
+  /** The rewind that came after the newest of them began. */
   rewind?: EventOf<"rewind">;
 }
 
@@ -25,44 +34,58 @@ export interface CheckBook extends Book {
   pages: Map<string, CheckPage>;
 }
 
-const MOST_FILES_COUNTED = 100;
 const MOST_CHECKS = 100;
-const EDITS_REMEMBERED = 200;
+const SCANS_REMEMBERED = 200;
 const SOURCES_SHOWN = 50;
+
+const upToDate = (decided: Run[]): Omit<CheckPage, "latest" | "filed"> => ({
+  decided,
+  isBehind: false,
+  isBlind: false,
+  since: new Map(),
+  lacksNames: false,
+});
+
+function note(page: CheckPage, { content = "", problem, changes, unnamed = 0, seq }: Scan): void {
+  const runs = page.filed.get(content);
+  if (runs) return void Object.assign(page, upToDate(runs));
+  if (page.decided.length === 0) return;
+  page.isBehind ||= problem === undefined;
+  page.isBlind = !page.isBehind;
+  page.lacksNames ||= unnamed > 0 || changes.length === 0;
+  for (const { path, before, after } of changes) {
+    const first = page.since.get(path);
+    if (first && first.version === after) page.since.delete(path);
+    if (!first && page.since.size === MOST_CHANGES_NAMED) page.lacksNames = true;
+    else if (!first) page.since.set(path, { version: before, seq });
+  }
+}
 
 export function createCheckBook(ledger: Ledger): CheckBook {
   const pages = new Map<string, CheckPage>();
-  const edits: Edit[] = [];
-  let lastInstall = 0;
+  const scans: Scan[] = [];
   let rewind: EventOf<"rewind"> | undefined;
-
-  function breakAt(page: CheckPage, time: number): void {
-    while ((page.decided[0]?.startedAt ?? Infinity) < time)
-      if (page.decided.shift()?.result === "passed") page.passes--;
-  }
-
-  function note(key: string, page: CheckPage, edit: Edit): void {
-    const newest = page.decided.at(-1);
-    if (!newest || edit.outputOf?.includes(key)) return;
-    if (edit.at <= newest.startedAt) return breakAt(page, edit.at);
-    if (page.since.has(edit.path) || page.since.size < MOST_FILES_COUNTED) page.since.set(edit.path, edit);
-  }
 
   function add(found: CheckRun, seq: number): void {
     const key = checkKey(found);
     const latest = { ...found, seq, turn: ledger.requests };
-    const page: CheckPage = { decided: [], passes: 0, since: new Map(), ...pages.get(key), latest };
+    const page: CheckPage = { filed: new Map(), ...upToDate([]), ...pages.get(key), latest };
     pages.delete(key);
     pages.set(key, page);
     for (const oldest of pages.keys()) if (pages.size > MOST_CHECKS) pages.delete(oldest);
     if (latest.result === "hidden" || latest.startedAt < (page.decided.at(-1)?.startedAt ?? 0)) return;
-    page.decided.push(latest);
-    page.passes += Number(latest.result === "passed");
-    for (const time of [lastInstall, rewind?.at ?? 0]) breakAt(page, Math.min(time, latest.startedAt));
     page.rewind = rewind && rewind.at > latest.startedAt ? rewind : undefined;
-    const candidates = [...page.since.values(), ...edits.slice(-EDITS_REMEMBERED)];
-    page.since = new Map();
-    for (const edit of candidates) note(key, page, edit);
+    const { content, mixed } = latest;
+    const isFiled = content !== undefined && !mixed && !page.rewind;
+    Object.assign(page, upToDate([...((isFiled && page.filed.get(content)) || []), latest]));
+    if (isFiled) page.filed.set(content, page.decided);
+
+    const remembered = scans.slice(-SCANS_REMEMBERED);
+    const own = remembered.findLast((scan) => content !== undefined && scan.content === content);
+    page.lacksNames = !own;
+    page.isBlind = remembered.at(-1)?.problem !== undefined;
+    page.isBehind = !page.isBlind && (!own || !!mixed);
+    for (const scan of remembered) if (own && scan.seq > own.seq) note(page, scan);
   }
 
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
@@ -87,39 +110,40 @@ export function createCheckBook(ledger: Ledger): CheckBook {
         return [[rest.length > 0 && value, these(...rest.map(({ latest }) => latest.seq))]];
       },
     },
-    fold({ event, exchange, edits: added, checks }) {
-      if (exchange?.launches.some(({ installed }) => installed)) lastInstall = exchange.at;
+    fold({ event, scan, checks }) {
       if (event.type === "rewind") {
         rewind = event;
-        pages.forEach((page) => (page.rewind = event));
+        for (const page of pages.values()) {
+          page.rewind = event;
+          page.filed.clear();
+        }
       }
       for (const run of checks) add(run, event.seq);
-      for (const edit of added) {
-        edits.push(edit);
-        pages.forEach((page, key) => note(key, page, edit));
-      }
+      if (!scan) return;
+      const numbered = { ...scan, seq: event.seq };
+      scans.push(numbered);
+      pages.forEach((page) => note(page, numbered));
     },
   };
 }
 
-export function verdictOf({
-  decided,
-  passes,
-  since,
-  latest,
-  rewind,
-}: CheckPage): "passed" | "failed" | "flaky" | "stale" | "unknown" {
+const passesIn = (runs: Run[]): number => runs.filter(({ result }) => result === "passed").length;
+
+export function verdictOf(page: CheckPage): "passed" | "failed" | "flaky" | "stale" | "unknown" {
+  const { decided, latest, isBehind, isBlind, rewind } = page;
   if (decided.length === 0) return "unknown";
-  if (passes === 0) return "failed";
-  if (passes < decided.length) return "flaky";
-  if (since.size > 0 || rewind) return "stale";
-  return latest.result === "hidden" && latest.exit !== 0 ? "unknown" : "passed";
+  if (passesIn(decided) === 0) return "failed";
+  if (passesIn(decided) < decided.length) return "flaky";
+  if (isBehind || rewind) return "stale";
+  const failedSince =
+    latest.result === "hidden" && latest.exit !== 0 && latest.content === decided[0]?.content;
+  return isBlind || failedSince ? "unknown" : "passed";
 }
 
 const passes = (page: CheckPage): boolean => verdictOf(page) === "passed";
 
-export function scanAge(ledger: Ledger, { decided }: CheckPage): ReturnType<typeof lateness> {
-  return lateness(ledger, "files", decided.at(-1)?.endedAt);
+export function scanAge(ledger: Ledger, { decided, isBlind }: CheckPage): ReturnType<typeof lateness> {
+  return isBlind ? undefined : lateness(ledger, "files", decided.at(-1)?.endedAt);
 }
 
 function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
@@ -131,19 +155,22 @@ function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
     value.obscured = { how: latest.exit === 0 ? "hid" : "failed", turn: latest.turn };
   if (newest) {
     value.turn = newest.turn;
-    if (verdict === "stale" || verdict === "unknown") value.was = "passed";
+    if (verdict === "passed" && !age) value.state = "unknown";
+    if (value.state === "stale" || value.state === "unknown") value.was = "passed";
     if (verdict === "failed")
       Object.assign(value, newest.exit === undefined ? { state: "timed out" } : { exit: newest.exit });
     if (verdict === "flaky")
       value.runs = [
-        { count: page.passes, result: "passed" },
-        { count: decided.length - page.passes, result: "failed" },
+        { count: passesIn(decided), result: "passed" },
+        { count: decided.length - passesIn(decided), result: "failed" },
       ];
-    if (verdict === "flaky" && !age) value.state = "mixed";
-    const isCapped = since.size === MOST_FILES_COUNTED || since.has("");
-    if (since.size > 0) value.since = { bound: isCapped ? "at least" : undefined, files: since.size };
+    const files = { shown: [...since.keys()].sort(), total: since.size };
+    if (page.isBehind && since.size > 0)
+      value.since = { bound: page.lacksNames ? "at least" : undefined, files };
+    else if (page.isBehind) value.since = newest.mixed ? "while it ran" : "other content";
     else if (rewind) value.since = "rewound";
-    else Object.assign(value, { since: age ? "nothing" : "unknown" }, age);
+    else if (age) Object.assign(value, { since: "nothing" }, age);
+    else Object.assign(value, { since: "unknown", why: ledger.observed.files?.problem });
   }
   const behind = [...decided.slice(-SOURCES_SHOWN), ...since.values()].map(({ seq }) => seq);
   return [value, these(latest.seq, rewind?.seq, ...behind)];

@@ -1,5 +1,5 @@
 import { checkTitle } from "../../rules/checks";
-import { isInstall } from "../../rules/runners";
+import { installPlace } from "../../rules/runners";
 import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import type { CheckRun, Facts, Failure } from "../../transcript/facts";
 import type { ProbeName, Reading, ReadingOf } from "../../transcript/readings";
@@ -28,21 +28,16 @@ export interface Exchange extends Pick<Facts, "exit" | "empty" | "jobs" | "wrote
   polled: boolean;
 }
 
-/** A change to a file that is not ignored. */
-export interface Edit {
-  seq: number;
-  path: string;
-  at: number;
-  outputOf?: string[];
-}
-
 /** What one event adds, read once for all of the recount. */
 export interface Posting {
   event: ChatEvent;
   /** For a `tool_start`: its call. */
   started?: ToolCall;
   exchange?: Exchange;
-  edits: Edit[];
+  /** A reading of the workspace's content. */
+  scan?: ReadingOf<"files">;
+  /** A change to a file that is certainly the agent's own. */
+  edit?: Pick<EventOf<"snapshot">, "path" | "before" | "after" | "mode" | "modeAfter">;
   checks: CheckRun[];
   /** The model has answered, or the user has spoken. */
   endsRound: boolean;
@@ -52,7 +47,7 @@ export interface Ledger {
   requests: number;
   lastRequestSeq?: number;
   /** The calls of the last reply. */
-  calls: Map<string, { call: ToolCall; starts: EventOf<"tool_start">[]; snapshotOf?: string }>;
+  calls: Map<string, { call: ToolCall; starts: EventOf<"tool_start">[]; snapshot?: EventOf<"snapshot"> }>;
   jobLines: Map<number, string>;
   observed: { [Kind in Reading["kind"]]?: ReadingOf<Kind> & { seq: number } };
   task: {
@@ -74,7 +69,7 @@ export function emptyLedger(): Ledger {
 
 export function post(ledger: Ledger, event: ChatEvent): Posting {
   const endsRound = event.type === "user" || (event.type === "reply" && !event.discarded);
-  const posting: Posting = { event, edits: [], checks: [], endsRound };
+  const posting: Posting = { event, checks: [], endsRound };
   const { seq, at } = event;
   const { task } = ledger;
   const made = "callId" in event ? ledger.calls.get(event.callId ?? "") : undefined;
@@ -89,21 +84,22 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
     const calls = event.content.filter((block) => block.type === "tool_use");
     ledger.calls = new Map(calls.map((call) => [call.id, { call, starts: [] }]));
   }
-  if (event.type === "snapshot" && made) made.snapshotOf = event.path;
+  if (event.type === "snapshot" && made && !event.observed) made.snapshot = event;
+  if (event.type === "snapshot" && event.observed && !event.doubt && !event.output) posting.edit = event;
   if (event.type === "tool_start" && made) {
     made.starts.push(event);
     posting.started = made.call;
   }
   if (event.type === "tool_result" && made) {
-    const exchange = (posting.exchange = exchangeOf(event, made.call, made.starts, made.snapshotOf));
-    if (exchange.wrote && !exchange.wrote.ignored) posting.edits = [{ seq, path: exchange.wrote.path, at }];
+    const exchange = (posting.exchange = exchangeOf(event, made.call, made.starts, made.snapshot?.path));
+    if (exchange.wrote) posting.edit = made.snapshot ?? { path: exchange.wrote.path, before: "not logged" };
     posting.checks = exchange.launches.flatMap(({ checks }) => checks);
     for (const { id, command } of exchange.jobs ?? []) ledger.jobLines.set(id, command);
   }
   if (event.type === "observation") {
     const { reading } = event;
     Object.assign(ledger.observed, { [reading.kind]: { seq, ...reading } });
-    if (reading.kind === "files") posting.edits = reading.changes.map((change) => ({ ...change, seq }));
+    if (reading.kind === "files") posting.scan = reading;
     if (reading.kind === "job_end")
       posting.checks = reading.checks.map((run) =>
         judged(run, ledger.jobLines.get(reading.id) ?? "", reading.exit),
@@ -127,7 +123,7 @@ function exchangeOf(
       // One call may run several verify commands, so their exit codes are logged with their runs.
       const code = verify === undefined ? exit : runs[0]?.exit;
       const { commands, valid } = parseCommandLine(code === 0 ? line : "");
-      const installed = valid && commands.some(({ words }) => isInstall(words));
+      const installed = valid && commands.some(({ words }) => installPlace(words));
       return { verify, exit: code, installed, checks: runs.map((run) => judged(run, line, code)) };
     });
   return {
@@ -135,8 +131,7 @@ function exchangeOf(
     identity: JSON.stringify(call.name) + canonical(call.input),
     failure: failure ?? (exit ? "command_failed" : undefined),
     output: text.slice(text.indexOf("\n") + 1),
-    wrote:
-      facts.wrote ?? (snapshotOf === undefined || failure ? undefined : { path: snapshotOf, ignored: false }),
+    wrote: facts.wrote ?? (snapshotOf === undefined || failure ? undefined : { path: snapshotOf }),
     polled: call.name === "job" && !!facts.expectedRepeat,
   };
 }

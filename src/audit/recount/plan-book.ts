@@ -24,6 +24,7 @@ export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
     const page = checks.pages.get(item.proof.check);
     if (!page) return { evidence: "stale" };
     const [verdict, age] = [verdictOf(page), scanAge(ledger, page)];
+    if (verdict === "unknown" && page.isBlind) return { evidence: "passed, later changes unknown" };
     if (verdict !== "passed") return { evidence: AFTER_A_PASS[verdict] };
     return { evidence: age ? "verified" : "passed, later changes unknown", ...age };
   }

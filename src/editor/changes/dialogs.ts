@@ -102,7 +102,7 @@ async function confirm(chat: Chat, plan: RestorePlan, isAgain: boolean): Promise
   if (writes.length + plan.blocked.length > MAX_FILES_SHOWN) buttons.push(LIST_ALL);
 
   const again = isAgain ? `${vscode.l10n.t("Something changed meanwhile, so nothing was done.")}\n\n` : "";
-  const detail = again + readable(describePlan(plan));
+  const detail = `${again}${readable(describePlan(plan))}\n\n${vscode.l10n.t("You can undo this from the chat.")}`;
   const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
   if (answer === undefined) return undefined;
   if (answer === LIST_ALL) {

@@ -7,7 +7,9 @@ import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { confirmAndRestore, pickMessage } from "./dialogs";
 import { registerChangeDiffs } from "./diffs";
-import { type ChangeItem, registerChangesView } from "./view";
+import { registerHunks } from "./hunks";
+import type { ChangeItem } from "./item";
+import { registerChangesView } from "./view";
 
 export function registerChanges(
   context: vscode.ExtensionContext,
@@ -45,6 +47,9 @@ export function registerChanges(
     return rewind(last?.seq);
   }
 
+  registerHunks(context, current, { view, diffs }, (action, file) =>
+    action === "keep" ? keep([file]) : restore({ kind: "revert", files: [file] }),
+  );
   page.listen((message) => {
     if (message.type === "rewind") void rewind(message.to);
     if (message.type === "undoRevert") void restore({ kind: "undo_revert", review: message.review });

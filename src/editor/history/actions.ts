@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
-import { deleteTranscript } from "../../transcript/delete";
 import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
 import { openLog } from "../../transcript/log";
 import { describeDamage, parseTranscript } from "../../transcript/read";
+import { deleteChatFiles } from "../../undo/delete";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import { type CurrentChat, isWorking } from "../current-chat";
 import { log } from "../log";
@@ -51,7 +51,7 @@ export const deleteChat: Action = async ({ file, title }, current) => {
     // The user is not taken out of a chat that then stays.
     requireFree();
     if (file === current.file) await current.open();
-    deleteTranscript(file);
+    await deleteChatFiles(file);
     log().info(`Deleted ${file}.`);
   } catch (error) {
     if (!(error instanceof TranscriptBusyError)) throw error;

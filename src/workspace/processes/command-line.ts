@@ -17,8 +17,8 @@ export interface SimpleCommand {
   firstExpansion?: number;
   /** Here-documents and here-strings fed to it. */
   stdin: string[];
-  /** By a redirection of its own, or of a group that it is in. */
-  writesFile: boolean;
+  /** The files that it writes by a redirection of its own, or of a group that it is in. */
+  outputs: string[];
   /** In a loop or a function, so it may run any number of times. */
   repeats: boolean;
   /** An exit code of 0 from the whole line proves that this command ran and succeeded. */
@@ -33,7 +33,7 @@ export interface CommandLine {
   valid: boolean;
 }
 
-type Position = Pick<SimpleCommand, "writesFile" | "repeats" | "provenBySuccess" | "scope">;
+type Position = Pick<SimpleCommand, "outputs" | "repeats" | "provenBySuccess" | "scope">;
 
 const MAX_LENGTH = 200_000;
 /** Only looked for in a program's name: among arguments, it is as often part of a URL or a pattern. */
@@ -78,7 +78,7 @@ export function parseCommandLine(source: string): CommandLine {
         return visit(node.body, position);
       case "Redirected": {
         node.redirects.forEach((redirect) => visit(redirect, unproven));
-        const own = { ...position, writesFile: position.writesFile || node.redirects.some(isToFile) };
+        const own = { ...position, outputs: [...position.outputs, ...node.redirects.flatMap(fileOf)] };
         const count = line.commands.length;
         visit(node.command, own);
         // A `case` may hold no command, and the file is emptied all the same.
@@ -101,8 +101,7 @@ export function parseCommandLine(source: string): CommandLine {
   }
 
   try {
-    if (line.valid)
-      visit(parse(source), { writesFile: false, repeats: false, provenBySuccess: true, scope: [] });
+    if (line.valid) visit(parse(source), { outputs: [], repeats: false, provenBySuccess: true, scope: [] });
   } catch {
     // Nested too deeply to walk.
     line.valid = false;
@@ -124,14 +123,14 @@ function describe(command: Command, position: Position): SimpleCommand {
       return redirect.type === "HereString" ? [redirect.target?.value ?? ""] : [];
     }),
     ...position,
-    writesFile: position.writesFile || command.redirects.some(isToFile),
+    outputs: [...position.outputs, ...command.redirects.flatMap(fileOf)],
   };
 }
 
-function isToFile(redirect: Redirection): boolean {
-  if (redirect.type !== "Redirect" || !redirect.operator.includes(">")) return false;
+function fileOf(redirect: Redirection): string[] {
+  if (redirect.type !== "Redirect" || !redirect.operator.includes(">")) return [];
   const target = redirect.target?.value ?? "";
-  return target !== "/dev/null" && !(redirect.operator === ">&" && /^(\d|-)$/.test(target));
+  return target === "/dev/null" || (redirect.operator === ">&" && /^(\d|-)$/.test(target)) ? [] : [target];
 }
 
 function expands(word: Word | WordPart): boolean {

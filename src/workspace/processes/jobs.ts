@@ -20,16 +20,6 @@ export interface Job extends StartedCommand {
   stopped: boolean;
 }
 
-/** When one of the agent's commands ran, so that file changes can be put down to it. */
-export interface CommandSpan {
-  startedAt: number;
-  endedAt?: number;
-  /** The keys of the checks in the command line. */
-  checks: string[];
-  /** Whether other commands of the line, which may change files, come before or after its checks. */
-  others?: "before" | "after";
-}
-
 export function isLive({ end, stopped }: Job): boolean {
   return !end && !stopped;
 }

@@ -56,5 +56,6 @@ function summaryOf(event: UndoRow["event"]): string {
     return hasFiles ? t("Rewound, restoring {0}.", files) : t("Rewound.");
   }
   if (event.interrupted) return t("Tally was interrupted after restoring {0}.", files);
+  if (event.hunk) return t("Reverted a hunk of {0}.", files);
   return event.kind !== "undo" ? t("Reverted {0}.", files) : t("Undid the revert of {0}.", files);
 }

@@ -1,0 +1,260 @@
+import { type RanOn, type Span, ToolError, type Work } from "../../tools/tool";
+import { within } from "../../tools/within";
+import type { ReadingOf } from "../../transcript/readings";
+import { type Change, couldBeNewOutput, type Writer } from "./authorship";
+import { newContentId } from "./change-events";
+import { createScans, type ScanSession } from "./scans";
+import { filesNamed, hasChecks, onlyChecksCreate } from "./work";
+
+/** Scans the workspace before and after each call that may write, so that every change has an author or none. */
+export interface Recorder {
+  /** Waits for the first record. The span must be ended, or detached and released. */
+  begin(callId: string, work: Work, signal: AbortSignal): Promise<Span>;
+  /** Runs an edit of one file, which keeps its own snapshot. */
+  edit(file: string, write: () => Promise<void>, signal: AbortSignal): Promise<void>;
+  /** Watches the files that a command which only reads names. It costs no wait. */
+  mention(work: Work): void;
+  /** Takes a new reading, and waits `waitMs` for it. Returns when the last one began, if this one is not done. */
+  refresh(waitMs: number, signal?: AbortSignal): Promise<ReadingOf<"clock">["late"]>;
+  /** The same for a turn, which waits only for a scan that is too quick to notice. */
+  beforeTurn(waitMs: number, signal: AbortSignal): Promise<ReadingOf<"clock">["late"]>;
+  beforeCall(): void;
+  /** Whether a check or a job makes it worth looking for changes. */
+  isWanted(): boolean;
+  /** Whether scanning takes long enough to notice. */
+  isSlow(): boolean;
+  /** Logs what was found in the background. The caller may write to the transcript. */
+  log(): void;
+  hasUnlogged(): boolean;
+  save(): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Job extends Writer {
+  /** The content that it began on, and what has changed since. */
+  content?: string;
+  changes: Change[];
+}
+
+/** A scan of this many takes about 10 ms. */
+const QUICK_FILES = 2500;
+/** A model that has not answered by then leaves time for a scan. */
+const IDLE_MS = 200;
+const LEAST_REST_MS = 3000;
+/** Scans in the background take at most a tenth of one core. */
+const REST_FACTOR = 10;
+const HEARTBEAT_MS = 200;
+const PATIENCE_MS = 500;
+const ASSUMED_PATH = "installed packages";
+
+/** `onNews` is called when a file or a repository has changed, or may have. */
+export function createRecorder(session: ScanSession, onNews: () => void): Recorder {
+  const { host, state } = session;
+  const closing = new AbortController();
+  const scans = createScans(session, closing.signal, onNews);
+  const jobs = new Set<Job>();
+  const mentioned: Work[] = [];
+  let queue: Promise<unknown> = Promise.resolve();
+  /** Settles when the call that is running has had its last scan. No other scan may fall within a call. */
+  let callOver: Promise<void> = Promise.resolve();
+  let refreshing: Promise<true> | undefined;
+  let idleTimer: NodeJS.Timeout | undefined;
+  let isJustScanned = false;
+
+  function serially<Result>(action: () => Promise<Result>): Promise<Result> {
+    const result = queue.then(() => callOver).then(action);
+    queue = result.catch(() => undefined);
+    return result;
+  }
+
+  const lastJob = (): string | undefined => [...jobs].at(-1)?.callId;
+  const counting = (changes: Change[]): Change[] => changes.filter(({ isOutput }) => !isOutput);
+
+  function announce(changes: Change[]): void {
+    scans.announce(changes);
+    for (const job of jobs) if (job.content) job.changes = job.changes.concat(changes);
+  }
+
+  /** Finds what changed while no call ran. Returns the paths that are watched from now on. */
+  async function catchUp(): Promise<string[]> {
+    const record = await scans.open();
+    const named = mentioned.splice(0).flatMap((work) => filesNamed(work, host.workspace));
+    for (const file of named) record?.watch(file, "watched");
+    announce(counting((await scans.scan({ jobs: [...jobs] })).changes));
+    return named;
+  }
+
+  async function unwatchMissing(files: string[]): Promise<void> {
+    const record = await scans.open();
+    for (const file of files) record?.unwatchIfMissing(file);
+  }
+
+  function scanInBackground(): Promise<true> {
+    return (refreshing ??= serially(async () => {
+      if (scans.last()) await unwatchMissing(await catchUp());
+      else await scans.open();
+      await scans.save(lastJob());
+      return true as const;
+    }).finally(() => (refreshing = undefined)));
+  }
+
+  async function waitForFirstRecord(signal: AbortSignal): Promise<void> {
+    const ready = scans.last() ? undefined : scanInBackground();
+    if (ready && !(await within(ready, PATIENCE_MS, signal))) {
+      host.onActivity?.("recording");
+      await within(ready, Infinity, signal);
+      host.onActivity?.();
+    }
+    if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+  }
+
+  async function endCall(running: Writer, named: string[], exit: number | undefined): Promise<RanOn> {
+    const { found } = running.work;
+    const { changes, hasRewrites } = await scans.scan({ running, jobs: [...jobs] });
+    const counted = counting(changes);
+    announce(counted.filter(({ precedesChecks }) => precedesChecks));
+    // What pip or apt installs may land where no scan looks.
+    const assumes = found?.installs === "anywhere" && (exit === 0 || found.checks.length > 0);
+    if (assumes) scans.announce([], [{ path: ASSUMED_PATH, after: newContentId(), assumed: true }]);
+    const content = scans.last()?.content;
+    const later = counted.filter(({ precedesChecks }) => !precedesChecks);
+    announce(later);
+    scans.log();
+    await unwatchMissing(named);
+    await scans.save(lastJob());
+    isJustScanned = true;
+    // As in `git stash; npm test; git stash pop`, where the files are the same before and after.
+    const wasSwapped = found?.others === "around" && hasRewrites;
+    return { content, mixed: later.length > 0 || wasSwapped || undefined };
+  }
+
+  /** Until a job ends by itself, a new file may as well be the user's. */
+  async function endJob(job: Job, exit: number | undefined): Promise<RanOn> {
+    const record = await scans.open();
+    await unwatchMissing(await catchUp());
+    const { content, changes, callId, work } = job;
+    job.content = undefined;
+    const byOthers = new Set(changes.flatMap((change) => (change.callId === callId ? [] : change.file)));
+    const created = exit !== undefined && onlyChecksCreate(work) ? changes.filter(couldBeNewOutput) : [];
+    const outputs = new Map(
+      created.flatMap(({ file, entry }) => (byOthers.has(file) ? [] : [[file, entry]])),
+    );
+    for (const [file, entry] of outputs) record?.setOutput(file, entry, true);
+    const takenBack = changes.filter(({ file }) => outputs.has(file)).reverse();
+    scans.announce(takenBack.map(({ file, before, after }) => ({ file, before: after, after: before })));
+    return { content, mixed: changes.length > takenBack.length || undefined };
+  }
+
+  function spanOf(writer: Writer, named: string[], touch: () => void): Span {
+    const job: Job = {
+      ...writer,
+      content: hasChecks(writer.work) ? scans.last()?.content : undefined,
+      changes: [],
+    };
+    const heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
+    let leave = (): void => undefined;
+    callOver = new Promise((resolve) => (leave = resolve));
+    void callOver.then(() => clearInterval(heartbeat));
+    return {
+      end(exit) {
+        if (jobs.has(job)) return serially(() => endJob(job, exit));
+        job.content = undefined;
+        return endCall(writer, named, exit).finally(leave);
+      },
+      detach() {
+        jobs.add(job);
+        leave();
+        return () =>
+          void serially(async () => {
+            await unwatchMissing([...named, ...(await catchUp())]);
+            jobs.delete(job);
+            await scans.save(lastJob());
+          });
+      },
+    };
+  }
+
+  const isWanted = (): boolean => state.facts.checks.records.size > 0 || jobs.size > 0;
+  const isSlow = (): boolean => (scans.last()?.count ?? 0) > QUICK_FILES;
+  const lateness = (): ReadingOf<"clock">["late"] => [{ probe: "files", readAt: scans.last()?.startedAt }];
+
+  function scanWhenIdle(afterMs: number): void {
+    clearTimeout(idleTimer);
+    idleTimer = setTimeout(() => {
+      if (!state.facts.task.running || !host.workspace.trusted) return;
+      const last = scans.last();
+      const restMs = Math.max(LEAST_REST_MS, REST_FACTOR * (last?.tookMs ?? 0));
+      const isDue = !last || (isWanted() && isSlow() && Date.now() - last.startedAt > restMs);
+      if (isDue) void scanInBackground();
+      if (last) scanWhenIdle(LEAST_REST_MS);
+    }, afterMs).unref();
+  }
+
+  const refresh: Recorder["refresh"] = async (waitMs, signal) => {
+    // One that is under way may have passed a file before it changed.
+    const scanned = Promise.resolve(refreshing).then(scanInBackground);
+    return (await within(scanned, waitMs, signal)) ? [] : lateness();
+  };
+
+  return {
+    refresh,
+    isWanted,
+    isSlow,
+    log: () => scans.log(),
+    hasUnlogged: () => scans.hasUnlogged(),
+    save: () => serially(() => scans.save(lastJob())),
+    mention: (work) => void mentioned.push(work),
+
+    beforeCall() {
+      isJustScanned = false;
+      clearTimeout(idleTimer);
+    },
+
+    async beforeTurn(waitMs, signal) {
+      const isCurrent = isJustScanned || !isWanted();
+      isJustScanned = false;
+      const late = isCurrent ? [] : isSlow() ? lateness() : await refresh(waitMs, signal);
+      scanWhenIdle(IDLE_MS);
+      return late;
+    },
+
+    async begin(callId, work, signal) {
+      await waitForFirstRecord(signal);
+      return serially(async () => {
+        mentioned.push(work);
+        const named: string[] = [];
+        do {
+          named.push(...(await catchUp()));
+          scans.log();
+        } while (!(await scans.secure(callId)));
+        const record = await scans.open();
+        return spanOf({ callId, work }, named, () => record?.touch());
+      });
+    },
+
+    async edit(file, write, signal) {
+      await waitForFirstRecord(signal);
+      return serially(async () => {
+        (await scans.open())?.watch(file, "written");
+        announce(counting((await scans.scan({ jobs: [...jobs] }, file)).changes));
+        scans.log();
+        try {
+          await write();
+        } finally {
+          announce((await scans.scan({ jobs: [] }, file)).changes);
+          scans.log();
+          await scans.save(lastJob());
+        }
+      });
+    },
+
+    async close() {
+      clearTimeout(idleTimer);
+      // A first record may take minutes, and nothing depends on it yet.
+      if (!scans.last()) closing.abort();
+      await queue;
+      await scans.close();
+      closing.abort();
+    },
+  };
+}
