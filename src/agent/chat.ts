@@ -35,7 +35,7 @@ import { pauseWhenStuck, reconcile } from "./turn/progress";
 import { settingsAsReported } from "./turn/reported-model";
 import { guardSpending } from "./turn/spend-limit";
 import { endTask, recover } from "./turn/task-end";
-import { mayLackChanges, unfinishedRestore } from "./writes/recover";
+import { unfinishedRestore } from "./writes/recover";
 
 const IDLE_WAIT_MS = 5000;
 
@@ -73,7 +73,7 @@ export interface Chat {
   amend<Result>(action: (session: Session, signal: AbortSignal) => Promise<Result>): Promise<Result>;
   /** Between tasks, looks for file changes that make a check or a verified todo stale, or that mend the rules. */
   lookForChanges(): Promise<void>;
-  /** Puts on record what a call changed if Tally was killed during it. A restore needs that first. */
+  /** Puts on record what jobs have changed, or a call during which Tally was killed. A restore needs that first. */
   recoverChanges(): Promise<void>;
   /** Stops the task and every job. */
   close(): Promise<void>;
@@ -129,6 +129,9 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
 
   const hasUnlogged = (): boolean => session.pending.length > 0 || recorder.hasUnlogged();
 
+  /** Then a scan may yet find what a call changed. */
+  const wasKilled = (): boolean => state.end?.reason === "interrupted" || !!session.lostJobs;
+
   function holding(action: () => void): void {
     const release = log.hold();
     try {
@@ -178,6 +181,9 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
     return exclusively(async (signal) => {
       const settings = await currentSettings(session);
       return whileHeld(async () => {
+        // Those changes belong to the earlier task.
+        if (wasKilled()) await recorder.refresh(Infinity, signal).then(() => recorder.log());
+        session.lostJobs = false;
         await open(settings, signal);
         observer.invalidate();
         const ending = await takeTurns(session, hooksFor(session, steers), signal).catch(
@@ -290,7 +296,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
     },
 
     async recoverChanges() {
-      if (running || !mayLackChanges(log.events)) return;
+      if (running || !(wasKilled() || state.facts.jobs.running.size > 0)) return;
       await recorder.refresh(Infinity);
       if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
       // The record on the disk moves on only once its findings are logged.

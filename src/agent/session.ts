@@ -53,6 +53,8 @@ export interface Session {
   skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
+  /** An earlier process was killed while it had jobs. */
+  lostJobs?: boolean;
   /** Set while `.tally/status.yaml`, as last read, has an error. */
   brokenRules?: BrokenRules;
   /** The MCP tools of the latest task, and what the user has been told about their servers. */

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { sum } from "../text/counts";
 import { isWithin, throughLinks } from "../workspace/workspace";
 import { createComparer, type Difference, type Findings } from "./compare";
 import { type Entry, look, stateOf } from "./entries";
@@ -54,9 +55,12 @@ export interface RecordOptions {
 export class TooLarge extends Error {}
 
 const MOST_FILES = 500_000;
+const PAUSES_BETWEEN_COUNTS = 32;
 const ROOM_BYTES = 1024 ** 3;
 /** Little in a home folder is the work at hand. */
 const HOME_ROOM_BYTES = 32 * 1024 ** 2;
+/** A sweep keeps every version that the stored record names, the overruled ones too, until it is written anew. */
+const MOST_APPENDED_BYTES = 256 * 1024 ** 2;
 const NO_NEWS: GitNews = { wasTouched: false, moved: new Set() };
 
 export async function openRecord(options: RecordOptions): Promise<WorkspaceRecord> {
@@ -64,13 +68,14 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
   if (roots.some((root) => dirname(root) === root)) throw new TooLarge("it is a whole disk");
   const tree: Tree = new Map();
   const lister = createLister(tree, roots, isOwn);
-  const follow = followRepositories(tree, signal);
+  const follow = followRepositories(tree, isOwn, signal);
   const holdsHome = roots.some((root) => isWithin(root, throughLinks(homedir())));
   const comparer = createComparer(store, holdsHome ? HOME_ROOM_BYTES : ROOM_BYTES);
   const journal = openJournal(store.folder, roots, transcript);
   const updates = new Map<string, Entry | undefined>();
   let written: Note | undefined;
   let needsFlush = false;
+  let appendedBytes = 0;
 
   let storeStamp = await store.sync();
   const note = await journal.load(tree);
@@ -79,18 +84,17 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
   for (const { entries } of tree.values()) entries.forEach(comparer.count);
   forgetLostCopies();
 
-  function count(): number {
-    let total = 0;
-    for (const { entries } of tree.values()) total += entries.size;
-    return total;
-  }
+  const count = (): number => sum(tree.values(), ({ entries }) => entries.size);
 
-  const newPace = (): Pace =>
-    createPace(async () => {
+  function newPace(): Pace {
+    let pauses = 0;
+    return createPace(async () => {
       await store.hasRoom();
       signal.throwIfAborted();
-      if (count() > MOST_FILES) throw new TooLarge(`it has over ${MOST_FILES} files`);
+      if (++pauses % PAUSES_BETWEEN_COUNTS === 0 && count() > MOST_FILES)
+        throw new TooLarge(`it has over ${MOST_FILES} files`);
     });
+  }
 
   /** Returns whether there were any. Their files are read again by the next scan. */
   function forgetLostCopies(): boolean {
@@ -106,21 +110,17 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
   }
   const newFindings = (): Findings => ({ since, differences: [], hasRewrites: false, onUpdate });
 
-  function compareEntry(
-    folder: Folder,
-    name: string,
-    file: string,
-    findings: Findings,
-    isGone = false,
-  ): void {
-    const entry = folder.entries.get(name);
-    if (!entry) return;
+  function drop(file: string): void {
+    tree.get(dirname(file))?.entries.delete(basename(file));
+    onUpdate(file, undefined);
+  }
+
+  function compareEntry(file: string, entry: Entry, findings: Findings, isGone = false): void {
     comparer.compare(file, entry, findings, isGone);
     // An output is remembered, so that it is still one when a check makes it again.
     const isOver = entry.reason === "listed" && entry.version === undefined && !entry.isOutput;
     if (!isOver && entry.reason !== "hidden") return;
-    folder.entries.delete(name);
-    onUpdate(file, undefined);
+    drop(file);
     if (entry.version !== undefined && since !== undefined) findings.differences.push(leaving(file, entry));
   }
 
@@ -146,9 +146,9 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
     const lostFolders: Scan["lostFolders"] = new Map();
     for (const [path, folder] of tree) {
       const isGone = !reached.has(folder) && leaveOut(path, folder, lostFolders);
-      for (const name of folder.entries.keys()) {
+      for (const [name, entry] of folder.entries) {
         if (pace.isDue()) await pace.pause();
-        compareEntry(folder, name, inside(path, name), findings, isGone);
+        compareEntry(inside(path, name), entry, findings, isGone);
       }
       if (!folder.listing && folder.entries.size === 0) tree.delete(path);
     }
@@ -160,8 +160,12 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
   async function write(next: Note, flush: boolean): Promise<void> {
     needsFlush ||= updates.size > 0;
     const isNews = updates.size > 0 || !isDeepStrictEqual(next, written) || (flush && needsFlush);
-    if (!written || (isNews && !journal.append(updates, next, flush && needsFlush)))
+    appendedBytes += sum(updates.values(), (entry) => (entry?.isCopied ? entry.size : 0));
+    const isLong = flush && appendedBytes > MOST_APPENDED_BYTES;
+    if (!written || isLong || (isNews && !journal.append(updates, next, flush && needsFlush))) {
       await journal.write(tree, next, newPace());
+      appendedBytes = 0;
+    }
     updates.clear();
     written = next;
     if (flush) needsFlush = false;
@@ -182,8 +186,8 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
 
     scanFile(file) {
       const findings = newFindings();
-      const folder = tree.get(dirname(file));
-      if (folder) compareEntry(folder, basename(file), file, findings);
+      const entry = entryAt(tree, file);
+      if (entry) compareEntry(file, entry, findings);
       return { ...findings, git: NO_NEWS, madeFolders: new Set(), lostFolders: new Map() };
     },
 
@@ -194,9 +198,7 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
 
     unwatchIfMissing(file) {
       const entry = entryAt(tree, file);
-      if (entry?.reason !== "watched" || entry.version !== undefined) return;
-      tree.get(dirname(file))?.entries.delete(basename(file));
-      onUpdate(file, undefined);
+      if (entry?.reason === "watched" && entry.version === undefined) drop(file);
     },
 
     setOutput(file, entry, isOutput) {

@@ -26,6 +26,7 @@ const MOST_STEPS = 100;
 /** Returns the function that gives each tracked file an entry. It starts git only when git has written something. */
 export function followRepositories(
   tree: Tree,
+  isOwn: (file: string) => boolean,
   signal: AbortSignal,
 ): (tops: Iterable<string>, pace: Pace) => Promise<GitNews> {
   const known = new Map<string, Known>();
@@ -35,7 +36,8 @@ export function followRepositories(
     const names = await git(top, "ls-files", "-z");
     for (let start = 0, end; (end = names.indexOf("\0", start)) !== -1; start = end + 1) {
       if (pace.isDue()) await pace.pause();
-      include(tree, join(top, names.slice(start, end)), "tracked", "unwatched");
+      const file = join(top, names.slice(start, end));
+      if (!isOwn(file)) include(tree, file, "tracked", "unwatched");
     }
   }
 

@@ -1,17 +1,17 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 export function shortHash(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("base64url").slice(0, 16);
+  return hash("sha256", content, "base64url").slice(0, 16);
 }
 
 /** The `shortHash` of the content that has this `sha256`. */
-export function shortened(hash: string): string {
-  return Buffer.from(hash, "hex").toString("base64url").slice(0, 16);
+export function shortened(hex: string): string {
+  return Buffer.from(hex, "hex").toString("base64url").slice(0, 16);
 }
 
 /** In hex. */
 export function sha256(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
+  return hash("sha256", content);
 }
 
 const VOLATILE = [

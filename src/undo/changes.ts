@@ -1,5 +1,5 @@
 import type { Chat } from "../agent/chat";
-import { callsBehind, type History, historyOf, unreviewed } from "../agent/writes/history";
+import { callsBehind, type History, historyOf, unreviewed, withMoves } from "../agent/writes/history";
 import type { TranscriptLog } from "../transcript/log";
 import type { CallName } from "../transcript/tool-traits";
 import { displayPath } from "../workspace/workspace";
@@ -12,8 +12,8 @@ export interface Change {
   revert: FilePlan | { blocked: string };
   /** The calls that made it. */
   calls: CallName[];
-  /** The path that it had before it was moved. */
-  movedFrom?: string;
+  /** For a file that was moved, and is otherwise as it was. */
+  movedFrom?: { file: string; path: string };
 }
 
 /** By file, the agent's edits that have been neither kept nor taken back. */
@@ -34,10 +34,11 @@ export async function changeOf(chat: Chat, history: History, file: string): Prom
   }));
   if (!("blocked" in revert) && !needsWrite(revert)) return undefined;
   const edits = [oldest, ...later];
-  const movedFrom = edits.findLast((edit) => edit.movedFrom)?.movedFrom;
+  const last = edits.at(-1)?.movedFrom;
+  const movedFrom = last === undefined ? undefined : { file: last, path: displayPath(chat.workspace, last) };
   return {
     ...{ file, path: displayPath(chat.workspace, file), revert, calls: callsBehind(history, edits) },
-    movedFrom: movedFrom && displayPath(chat.workspace, movedFrom),
+    movedFrom,
   };
 }
 
@@ -47,8 +48,9 @@ export function keepChanges(chat: Chat, files: readonly string[]): Promise<void>
 }
 
 export function logKeep({ workspace }: Chat, log: TranscriptLog, files: readonly string[]): void {
-  const chosen = new Set(files);
-  const kept = [...unreviewedEdits(historyOf(log.events))].filter(([file]) => chosen.has(file));
+  const history = historyOf(log.events);
+  const chosen = new Set(withMoves(history, files));
+  const kept = [...unreviewedEdits(history)].filter(([file]) => chosen.has(file));
   const paths = kept.map(([file]) => displayPath(workspace, file));
   if (kept.length > 0)
     log.append({ type: "review", action: "keep", paths, edits: kept.flatMap(([, seqs]) => seqs) });

@@ -6,6 +6,7 @@ import {
   historyOf,
   standingWithout,
   unreviewed,
+  withMoves,
   type Write,
   writesOf,
 } from "../agent/writes/history";
@@ -143,17 +144,6 @@ function editsAfter(history: History, seq: number): Write[] {
   return writesOf(history, [...history.standing.values()].flat()).filter(
     (edit) => (edit.hunkOf ?? edit.seq) > seq,
   );
-}
-
-/** Taking back only one end of a move would lose the file, or double it. */
-function withMoves(history: History, given: string[]): string[] {
-  const files = new Set(given);
-  const edits = [...history.standing.keys()].flatMap((file) => unreviewed(history, file));
-  const moves = edits.flatMap(({ file, movedFrom }) => (movedFrom ? [[movedFrom, file]] : []));
-  // A file may have been moved several times.
-  for (const ends of [...moves, ...moves.toReversed()])
-    if (ends.some((end) => files.has(end))) ends.forEach((end) => files.add(end));
-  return [...files];
 }
 
 /** Taking a restore back a second time could put the same lines in twice. */

@@ -47,8 +47,8 @@ export function describeEffect({
 }
 
 /** A command by its text, and any other call by its tool. */
-export function describeCall({ tool, subject = "" }: CallName, room = 60): string {
-  return tool ?? quote(restoreTags(subject), room);
+function describeCall({ tool, subject = "" }: CallName): string {
+  return tool ?? quote(restoreTags(subject), 60);
 }
 
 /** The plan in words, for the user to agree to. Each list shows at most `most` files. */
@@ -60,8 +60,9 @@ export function describePlan(plan: RestorePlan, most = MAX_FILES_SHOWN): string 
   const name = ({ path }: { path: string }): string => quote(path, 120);
   // Edits are the usual cause, and need no mention.
   const cause = ({ calls }: FilePlan): string => {
-    const last = calls.findLast(({ tool }) => !tool || !traitsOf(tool).file);
-    return last ? ` (${t("by {0}", describeCall(last))})` : "";
+    const [first] = calls.filter(({ tool }) => !tool || !traitsOf(tool).file).map(describeCall);
+    if (!first) return "";
+    return ` (${calls.length > 1 ? t("by {0} and {1} more", first, calls.length - 1) : t("by {0}", first)})`;
   };
   return [
     [

@@ -1,4 +1,6 @@
-import { devNull } from "node:os";
+import { devNull, homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { stampOf } from "./files";
 import { childEnvironment, findProgram } from "./processes/environment";
 import { outputOf } from "./processes/launch";
 import { repositoryOf } from "./walk";
@@ -23,14 +25,41 @@ const STATUS_ARGUMENTS = [
   "--ignore-submodules=dirty",
 ];
 
+/** `git status` pipes changed files through their filters, and no one switch turns those off. */
+interface Filters {
+  /** Each of their settings, emptied. */
+  off: Record<string, string>;
+  sources: string[];
+  stamp: string;
+}
+
+/** Starting git costs as much as a small command does, so its settings are listed again only when they change. */
+const knownFilters = new Map<string, Filters>();
+
+async function filtersOf(top: string, signal: AbortSignal): Promise<Filters["off"]> {
+  const stampOfAll = (files: string[]): string => files.map((file) => stampOf(file)).join();
+  const known = knownFilters.get(top);
+  if (known && known.stamp === stampOfAll(known.sources)) return known.off;
+  const listed = await runGit(top, ["config", "--null", "--show-origin", "--name-only", "--list"], signal);
+  const fields = listed.split("\0");
+  const names = fields.filter((_, index) => index % 2 === 1);
+  const off = Object.fromEntries(names.flatMap((name) => (name.startsWith("filter.") ? [[name, ""]] : [])));
+  const origins = fields.flatMap((field, index) =>
+    index % 2 === 0 && field.startsWith("file:") ? field : [],
+  );
+  const sources = [...new Set(origins)].map((origin) => resolve(top, origin.slice("file:".length)));
+  sources.push(join(top, ".git"), join(homedir(), ".gitconfig"));
+  // These bring in files that need not exist yet.
+  if (names.some((name) => /^(include|extensions\.worktreeconfig)/.test(name))) knownFilters.delete(top);
+  else knownFilters.set(top, { off, sources, stamp: stampOfAll(sources) });
+  return off;
+}
+
 /** Returns nothing outside a repository, and rejects when git fails. */
 export async function readGitStatus(folder: string, signal: AbortSignal): Promise<GitStatus | undefined> {
-  if (!repositoryOf(folder)) return undefined;
-  // `git status` pipes changed files through their filters, and no one switch turns those off.
-  const names = await runGit(folder, ["config", "--null", "--name-only", "--list"], signal);
-  const filters = names.split("\0").filter((name) => name.startsWith("filter."));
-  const unfiltered = Object.fromEntries(filters.map((name) => [name, ""]));
-  const output = await runGit(folder, STATUS_ARGUMENTS, signal, unfiltered);
+  const top = repositoryOf(folder);
+  if (!top) return undefined;
+  const output = await runGit(folder, STATUS_ARGUMENTS, signal, await filtersOf(top, signal));
   const records = output.split("\0").filter(Boolean);
   const head = records.find((record) => record.startsWith("# branch.head "))?.slice("# branch.head ".length);
   if (head === undefined) throw new Error("git status named no branch.");

@@ -166,8 +166,9 @@ describe("reviewing what commands changed, hunk by hunk", function () {
   after(cleanUp);
 
   it("shows each change with its command, and steps through the hunks of a diff", async () => {
-    await item('notes.txt, removed, 0 lines added, 1 removed, by "rm notes.txt"').waitFor();
-    await item(/^tax.js, moved from old.js.*by "mv old.js tax.js"/).waitFor();
+    await item("notes.txt, removed, 0 lines added, 1 removed, by rm notes.txt").waitFor();
+    await item("tax.js, moved from old.js, by mv old.js tax.js").waitFor();
+    assert.equal(await item(/^old.js/).count(), 0);
     await ui.command("Tally: Go to the Next Change");
     await at("cart.js (Tally's changes)", 2);
     await ui.screenshot("hunk-diff");
@@ -186,11 +187,12 @@ describe("reviewing what commands changed, hunk by hunk", function () {
     await action("Go to the Next Change").click();
     await at("notes.txt");
     await action("Revert This Hunk").click();
-    await at("old.js");
+    await at("tax.js");
     assert.equal(read("notes.txt"), "mine\n");
   });
 
   andThen("offers the same above each hunk of the file itself", async () => {
+    await ui.command("View: Close All Editors");
     await ui.page.keyboard.press("Control+P");
     await ui.page.keyboard.type("cart.js");
     await ui.pick("cart.js");

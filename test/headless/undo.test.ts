@@ -85,6 +85,14 @@ describe("tally undo", () => {
     });
   });
 
+  it("does not take what a killed task changed for part of the next one", async () => {
+    const tally = await startTally([run("rm a; kill -9 $PPID"), run("rm src/b"), "Done."], { files });
+    await tally.run(ALL);
+    await tally.run(ALL);
+    const { stdout } = await tally.command(["undo", tally.file]);
+    assert.deepEqual(stdout.match(/^• "[^"]*":/gm), ['• "src/b":']);
+  });
+
   it("offers what a job changed, which was still running when the task ended", async () => {
     const job = run("sh -c 'rm a; sleep 30'", { background: true });
     const tally = await startTally(

@@ -194,6 +194,12 @@ describe("a result belongs to the content that it ran on", () => {
     assert.equal(await readingAfter(agent, steps), stale("src/new.ts"));
   });
 
+  it("stays fresh when the chat's own transcript is in the repository", async () => {
+    const root = repositoryOf(FILES);
+    const agent = await startAgent({ root, file: join(root, "chat.jsonl") });
+    assert.equal(await readingAfter(agent, [suite, run("git add .")]), FRESH);
+  });
+
   it("knows a check's output in a later chat too", async () => {
     const first = await start({ "test.sh": "echo $$ > report" });
     await readingAfter(first, [suite]);

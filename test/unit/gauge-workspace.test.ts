@@ -92,6 +92,23 @@ describe("the workspace gauge", () => {
     assert.deepEqual(readFileSync(join(root, ".git/index")), index);
   });
 
+  for (const [name, before, plant] of [
+    ["its settings", "true", "git config"],
+    ["a file that they include", "git config include.path ../extra.log", "git config -f extra.log"],
+  ])
+    it(`runs no filter that is added to ${name} during a task`, async () => {
+      const agent = await startAgent({ root: repository({ ".gitattributes": "a filter=f\n" }) });
+      await agent.task([
+        run(`${before}; touch c`),
+        run(`${plant} filter.f.clean 'touch ran'; printf ONE > a`),
+        "Done.",
+      ]);
+      assert.deepEqual(
+        [gitPart(agent), existsSync(join(agent.root, "ran"))],
+        ['git "fix/cart", 2 files changed', false],
+      );
+    });
+
   it("runs no git in Restricted Mode", async () => {
     const root = repository();
     replaceGit(`touch ${root}/ran`);

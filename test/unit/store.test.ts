@@ -140,9 +140,9 @@ describe("the store", () => {
     }
     const store = openStore(sharedStore());
     await store.sync();
-    await sweepIfDue(store, 1_300_000);
+    await sweepIfDue(store, 0, 1_300_000);
     assert.ok(storedBytes() > 1_200_000);
-    await sweepIfDue(store, 1_000_000);
+    await sweepIfDue(store, 0, 1_100_000);
     assert.ok(storedBytes() < 1_000_000);
     const lefts = [];
     for (const agent of agents) lefts.push((await agent.rewind(0)).left);

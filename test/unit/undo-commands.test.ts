@@ -230,6 +230,14 @@ describe("a change that may not be the agent's", () => {
     assert.equal(agent.read("a"), ORIGINAL.replace("five", "mine"));
   });
 
+  it("does not include a revert that was made while a job ran", async () => {
+    const agent = await startUndoAgent({ files: { a: ORIGINAL } });
+    await agent.task([run("sh -c 'sleep 30'", { background: true }), edit("a", "one", "1"), "Done."]);
+    await agent.revert("a");
+    await agent.task([run("touch b"), "Done."]);
+    assert.deepEqual(await agent.changes(), ["b +0 -0"]);
+  });
+
   it("is left when it was moved out of an ignored folder", async () => {
     const agent = await startUndoAgent({ files: { ".gitignore": "data", "data/only-copy": "precious" } });
     await agent.task([meanwhile(() => {}), meanwhile(() => {}, run("mv data moved")), "Done."]);

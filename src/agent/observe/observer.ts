@@ -20,7 +20,7 @@ interface Watch {
   tookMs?: number;
 }
 
-/** A probe that takes longer is not waited for when nothing but time has passed. */
+/** A probe that takes longer is not waited for when nothing but time has passed. Nor is one that would be late. */
 const SLOW_MS = 30;
 
 export function createObserver(probes: Probe[]): Observer {
@@ -64,7 +64,7 @@ export function createObserver(probes: Probe[]): Observer {
             if (watch.last !== before) current.add(watch);
           }));
           const isOnlyOld = before?.generation === generation && watch.probe.staysTrue(0);
-          return isOnlyOld && (watch.tookMs ?? 0) > SLOW_MS ? Promise.resolve() : running;
+          return (watch.tookMs ?? 0) > (isOnlyOld ? SLOW_MS : waitMs) ? Promise.resolve() : running;
         });
       await within(Promise.all(started), Math.max(deadline - performance.now(), 0), signal);
       const late = due

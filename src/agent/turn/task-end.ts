@@ -34,7 +34,9 @@ export function recover(session: Session): void {
     const isKnown =
       session.processes.jobs.has(id) ||
       session.pending.some((reading) => reading.kind === "job_end" && reading.id === id);
-    if (!isKnown) session.pending.push({ kind: "job_end", id, checks: [] });
+    if (isKnown) continue;
+    session.pending.push({ kind: "job_end", id, checks: [] });
+    session.lostJobs = true;
   }
   if (task.running)
     endTask(session, { reason: "interrupted", message: "Tally was interrupted during this task." });

@@ -17,7 +17,7 @@ export interface Circumstances {
   jobs: Writer[];
   /** The call during which Tally was killed, and the last time at which it was known to be running. */
   interrupted?: { callId: string; aliveAt: number };
-  /** Whether the editor saw the user save the file in that time. */
+  /** Whether the user saved the file in the editor in that time, or had it restored. */
   wasSaved(file: string): boolean;
 }
 

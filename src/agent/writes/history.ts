@@ -94,3 +94,18 @@ export function standingWithout({ standing }: History, file: string, writes: Wri
   }
   return [...edits].sort((a, b) => a - b);
 }
+
+export function isRestoreWrite(event: ChatEvent): event is EventOf<"snapshot"> {
+  return event.type === "snapshot" && event.callId === undefined && !event.keeps;
+}
+
+/** Adds the other end of each move. Taking back only one would lose the file, or double it. */
+export function withMoves(history: History, given: readonly string[]): string[] {
+  const files = new Set(given);
+  const edits = [...history.standing.keys()].flatMap((file) => unreviewed(history, file));
+  const moves = edits.flatMap(({ file, movedFrom }) => (movedFrom ? [[movedFrom, file]] : []));
+  // A file may have been moved several times.
+  for (const ends of [...moves, ...moves.toReversed()])
+    if (ends.some((end) => files.has(end))) ends.forEach((end) => files.add(end));
+  return [...files];
+}

@@ -3,6 +3,7 @@ import { contentOf } from "../../record/entries";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { isMissing, MAX_FILE_BYTES } from "../../workspace/files";
 import type { Session } from "../session";
+import { isRestoreWrite } from "./history";
 import { tellModel } from "./notice";
 import { hashOf } from "./snapshots";
 
@@ -31,10 +32,6 @@ export function recoverRestore(session: Session): void {
   tellModel(session, session.log.append({ type: "review", action: "revert", interrupted: true, ...done }));
 }
 
-function isRestoreWrite(event: ChatEvent): event is EventOf<"snapshot"> {
-  return event.type === "snapshot" && event.callId === undefined && !event.keeps;
-}
-
 function isOutcome(event: ChatEvent): event is EventOf<"review" | "rewind"> {
   return (event.type === "review" || event.type === "rewind") && event.writes !== undefined;
 }
@@ -51,14 +48,4 @@ function wasMade({ file, before, after, modeAfter, loses = false }: EventOf<"sna
   } catch (error) {
     return isMissing(error) ? after === undefined : loses;
   }
-}
-
-/** Whether Tally was killed during a call or a job, so that a scan may yet find what that changed. */
-export function mayLackChanges(events: readonly ChatEvent[]): boolean {
-  const task = events.slice(events.findLastIndex(({ type }) => type === "user"));
-  return task.some(
-    (event) =>
-      (event.type === "task_end" && event.reason === "interrupted") ||
-      (event.type === "tool_result" && event.facts.jobs),
-  );
 }

@@ -2,7 +2,7 @@ import { resolve, sep } from "node:path";
 import { openRecord, type Scan, TooLarge, type WorkspaceRecord } from "../../record/record";
 import { claim } from "../../record/store/claims";
 import { storeFor } from "../../record/store/shared";
-import { sweepIfDue } from "../../record/store/sweep";
+import { bytesOfNotes, sweepIfDue } from "../../record/store/sweep";
 import { COMPANIONS, folderBeside } from "../../transcript/companions";
 import type { NewEvent } from "../../transcript/events";
 import type { TranscriptLog } from "../../transcript/log";
@@ -12,6 +12,7 @@ import { throughLinks, type Workspace } from "../../workspace/workspace";
 import type { ChatState } from "../state";
 import { attribute, type Change, type Circumstances } from "./authorship";
 import { asFileChange, contentAfter, filesEvent, newContentId, snapshotEvent } from "./change-events";
+import { isRestoreWrite } from "./history";
 import { isLog } from "./work";
 
 /** The parts of a session that scanning needs. */
@@ -56,6 +57,7 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
   const warned = new Set<string>();
   let current: { roots: string; record?: WorkspaceRecord } | undefined;
   let interrupted: Circumstances["interrupted"];
+  let eventsSeen: number | undefined;
   let content = "";
   let announced: string | undefined;
   let whole: { startedAt: number; tookMs: number; count: number } | undefined;
@@ -88,7 +90,7 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
       const transcript = log.file;
       const [store, isOwn] = [storeFor(transcript), ownFilesOf(transcript)];
       await store.sync();
-      await sweepIfDue(store);
+      await sweepIfDue(store, await bytesOfNotes(store));
       const record = (current.record = await openRecord({ ...workspace, transcript, store, isOwn, signal }));
       const { note } = record;
       content = note?.content ?? newContentId();
@@ -119,7 +121,12 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
     const found = record && (only ? record.scanFile(only) : await scanAll(record).catch(giveUp));
     if (!found || found.differences.length > 0 || found.git.wasTouched) onNews();
     if (!record || !found) return { changes: [], hasRewrites: false };
-    const wasSaved = (file: string): boolean => (workspace.editor?.savedAt(file) ?? 0) > since;
+    const restored = new Set(
+      log.events.slice(eventsSeen ?? Infinity).flatMap((event) => (isRestoreWrite(event) ? event.file : [])),
+    );
+    if (!only) eventsSeen = log.events.length;
+    const wasSaved = (file: string): boolean =>
+      restored.has(file) || (workspace.editor?.savedAt(file) ?? 0) > since;
     const changes = attribute(found, { ...around, interrupted, wasSaved });
     interrupted = undefined;
     for (const { file, entry, isOutput } of changes)
@@ -174,7 +181,12 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
       await keeping(() => current?.record?.save({ content, callId }));
     },
 
-    secure: async (callId) => (await keeping(() => current?.record?.secure({ content, callId }))) ?? true,
+    async secure(callId) {
+      const record = current?.record;
+      if (!record) return true;
+      await keeping(() => sweepIfDue(storeFor(log.file)));
+      return (await keeping(() => record.secure({ content, callId }))) ?? true;
+    },
   };
 }
 

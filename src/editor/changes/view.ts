@@ -68,7 +68,10 @@ export function registerChangesView(
       known.set(file, entry);
     }
     const found = await Promise.all([...known.values()].map(({ item }) => item));
-    const sorted = found.filter((item) => item !== undefined).sort((a, b) => a.file.localeCompare(b.file));
+    const moved = new Set(found.map((item) => item?.standsFor));
+    const sorted = found
+      .flatMap((item) => (item && !(moved.has(item.file) && item.isRemoved) ? item : []))
+      .sort((a, b) => a.file.localeCompare(b.file));
     listed = new Set(sorted.map(({ file }) => file));
     return sorted;
   }

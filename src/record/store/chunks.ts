@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 
-const SMALLEST = 16 * 1024;
-const LARGEST = 256 * 1024;
+const SMALLEST_CHUNK = 16 * 1024;
+export const LARGEST_CHUNK = 256 * 1024;
 /** A cut falls where these bits of the rolling hash are clear: every 64 KB, on average. */
 const CUT_BITS = 0xffff0000;
 const BYTE_VALUES = Int32Array.from({ length: 256 }, (_, byte) =>
@@ -15,9 +15,9 @@ const BYTE_VALUES = Int32Array.from({ length: 256 }, (_, byte) =>
 export function chunksOf(bytes: Buffer): Buffer[] {
   const chunks: Buffer[] = [];
   let start = 0;
-  while (bytes.length - start > LARGEST) {
-    let end = start + SMALLEST;
-    for (let hash = -1; end < start + LARGEST && (hash & CUT_BITS) !== 0; end++)
+  while (bytes.length - start > LARGEST_CHUNK) {
+    let end = start + SMALLEST_CHUNK;
+    for (let hash = -1; end < start + LARGEST_CHUNK && (hash & CUT_BITS) !== 0; end++)
       hash = ((hash << 1) + (BYTE_VALUES[bytes[end] ?? 0] ?? 0)) | 0;
     chunks.push(bytes.subarray(start, end));
     start = end;

@@ -20,11 +20,11 @@ export interface Pack {
 export const PACK_ENDING = ".pack";
 const BLOCK_BYTES = 4096;
 
-export async function writePack(folder: string, rows: Row[], contents: Buffer[]): Promise<Pack> {
+export async function writePack(folder: string, rows: Row[], contents: Buffer): Promise<Pack> {
   const table = Buffer.from(JSON.stringify(rows));
   const length = Buffer.alloc(4);
   length.writeUInt32LE(table.length);
-  const body = await promisify(gzip)(Buffer.concat(contents), { level: constants.Z_BEST_SPEED });
+  const body = await promisify(gzip)(contents, { level: constants.Z_BEST_SPEED });
   const bytes = Buffer.concat([length, table, body]);
   const name = randomBytes(12).toString("hex") + PACK_ENDING;
   const unfinished = join(folder, `${name}.tmp`);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sum } from "../../text/counts";
 import { sha256 } from "../../text/hash";
 import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
-import { chunksOf } from "./chunks";
+import { chunksOf, LARGEST_CHUNK } from "./chunks";
 import { describePack, PACK_ENDING, type Pack, type Row, unpack, writePack } from "./packs";
 
 /**
@@ -90,7 +90,9 @@ export function openStore(folder: string): Store {
   const unwritten = new Map<string, Buffer | string[]>();
   const unpacked = new Map<string, Promise<Map<string, Buffer>>>();
   const writing = new Set<Promise<void>>();
-  let next = { rows: [] as Row[], contents: [] as Buffer[], bytes: 0 };
+  /** Used again and again: a first record would otherwise leave tens of megabytes to be collected. */
+  const spareBodies: Buffer[] = [];
+  let next: { rows: Row[]; body: Buffer; bytes: number } | undefined;
   const failures: Error[] = [];
   let stamp: string | undefined;
 
@@ -107,25 +109,29 @@ export function openStore(folder: string): Store {
   }
 
   function seal(): void {
-    const { rows, contents } = next;
-    if (rows.length === 0) return;
-    next = { rows: [], contents: [], bytes: 0 };
-    const written = writePack(packsIn(folder), rows, contents)
+    if (!next) return;
+    const { rows, body, bytes } = next;
+    next = undefined;
+    const written = writePack(packsIn(folder), rows, body.subarray(0, bytes))
       .then(learn, (error: Error) => void failures.push(error))
       .finally(() => {
         for (const [hash] of rows) unwritten.delete(hash);
         writing.delete(written);
+        if (spareBodies.length < WRITES_AT_ONCE) spareBodies.push(body);
       });
     writing.add(written);
   }
 
   function queue(hash: string, held: Buffer | string[]): void {
-    unwritten.set(hash, held);
+    next ??= {
+      rows: [],
+      body: spareBodies.pop() ?? Buffer.allocUnsafe(PACK_BYTES + LARGEST_CHUNK),
+      bytes: 0,
+    };
     next.rows.push([hash, Array.isArray(held) ? held : held.length]);
-    if (!Array.isArray(held)) {
-      next.contents.push(held);
-      next.bytes += held.length;
-    }
+    if (Array.isArray(held)) unwritten.set(hash, held);
+    else
+      unwritten.set(hash, next.body.subarray(next.bytes, (next.bytes += held.copy(next.body, next.bytes))));
     if (next.bytes >= PACK_BYTES || next.rows.length >= PACK_ROWS) seal();
   }
 
@@ -145,7 +151,7 @@ export function openStore(folder: string): Store {
   async function readKnown(hash: string): Promise<Buffer | undefined> {
     const place = unwritten.get(hash) ?? places.get(hash);
     if (typeof place === "string") return readFromPack(place, hash);
-    if (!Array.isArray(place)) return place;
+    if (!Array.isArray(place)) return place && Buffer.from(place);
     const chunks: Buffer[] = [];
     for (const chunk of place) chunks.push((await readKnown(chunk)) ?? Buffer.of());
     const whole = Buffer.concat(chunks);

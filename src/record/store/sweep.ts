@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { sum } from "../../text/counts";
@@ -22,9 +23,16 @@ interface Need {
   hashes(): Promise<string[]>;
 }
 
-export async function sweepIfDue(store: Store, budget = BUDGET_BYTES): Promise<void> {
+/** What the chats' claims and records take. Counting it is too slow to do before each command. */
+export async function bytesOfNotes({ folder }: Store): Promise<number> {
+  const names = await readdir(chatsIn(folder));
+  return sum(names, (name) => statSync(join(chatsIn(folder), name), { throwIfNoEntry: false })?.size ?? 0);
+}
+
+export async function sweepIfDue(store: Store, notesBytes = 0, budget = BUDGET_BYTES): Promise<void> {
   const { bytes, packs } = store.size();
-  if (bytes > budget || packs > MOST_PACKS + bytes / SMALL_PACK_BYTES) await sweep(store.folder, budget);
+  if (bytes + notesBytes > budget || packs > MOST_PACKS + bytes / SMALL_PACK_BYTES)
+    await sweep(store.folder, budget);
 }
 
 /** Removes the contents that no chat needs and, past the budget, those that were needed longest ago. */
@@ -81,8 +89,9 @@ async function chooseKept(
   }
   const met: Need[] = [];
   for (const need of needs) {
-    if (room <= 0) break;
+    const { size } = kept;
     room -= need.bytesOnDisk + sum(await need.hashes(), keep);
+    if (room < 0 && met.length > 0) return { kept: new Set([...kept].slice(0, size)), met };
     met.push(need);
   }
   return { kept, met };
