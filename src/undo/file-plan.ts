@@ -38,7 +38,7 @@ const MAY_BE_THEIRS: (Doubt | undefined)[] = ["job", "check", "saved"];
 
 /**
  * Works out how to take back `writes`, all to one file and the oldest first. Throws if that cannot be done. `going` is
- * as for `inspect`.
+ * as in `Expected`.
  */
 export async function planFile(
   chat: Chat,
@@ -63,12 +63,11 @@ async function planWrites(
   const { file } = oldest;
   // What is left of some edits after a hunk was kept adds nothing to those edits themselves.
   const writes = all.filter(({ keeps, hunkOf }) => !keeps || !all.some(({ seq }) => seq === hunkOf));
-  const { loaded, stats } = await inspect(
-    workspace,
-    file,
-    all.some(({ link }) => link),
+  const { loaded, stats } = await inspect(workspace, file, {
+    mayBeLink: all.some(({ link }) => link),
+    mayBeFolder: all.some(({ after }) => after === undefined),
     going,
-  );
+  });
   const current = loaded?.bytes;
   const load = (hash: string | undefined): Promise<Content> =>
     loadVersion(chat.file, hash).catch(all.some(({ uncopied }) => uncopied) ? refuse(NO_COPY) : undefined);

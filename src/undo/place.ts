@@ -23,6 +23,7 @@ import { throughLinks, type Workspace } from "../workspace/workspace";
 export interface Place {
   loaded?: Loaded;
   stats?: Stats;
+  isFolder?: boolean;
 }
 
 export interface Restoring {
@@ -37,15 +38,19 @@ export interface Restoring {
   folders: [string, number][];
 }
 
-/**
- * Throws unless the path still names the same place, with nothing there or a file that can be replaced. `going` has
- * the files that will have been removed by then: a command may have put a file where a folder was, or the reverse.
- */
+export interface Expected {
+  /** Whether the writes may have left a link there, or a folder that holds no file. */
+  mayBeLink: boolean;
+  mayBeFolder: boolean;
+  /** The files that will have been removed by then: a command may have put a file where a folder was, or the reverse. */
+  going?: ReadonlySet<string>;
+}
+
+/** Throws unless the path still names the same place, with nothing there or a file that can be replaced. */
 export async function inspect(
   workspace: Workspace,
   file: string,
-  mayBeLink: boolean,
-  going: ReadonlySet<string> = new Set(),
+  { mayBeLink, mayBeFolder, going = new Set() }: Expected,
 ): Promise<Place> {
   for (let folder = dirname(file); going.size > 0 && folder !== dirname(folder); folder = dirname(folder))
     if (going.has(folder)) return {};
@@ -55,7 +60,7 @@ export async function inspect(
   if ((isLink && !mayBeLink) || throughLinks(unlinked) !== unlinked)
     throw new Error("its path leads somewhere else");
   if (isLink) return { loaded: { bytes: linkContent(file) }, stats };
-  if (stats?.isDirectory() && (await isEmptiedBy(file, going))) return {};
+  if (stats?.isDirectory() && mayBeFolder && (await isEmptiedBy(file, going))) return { isFolder: true };
   if (stats && !stats.isFile()) throw new Error("it is no longer a regular file");
   if (stats && stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 2 ** 20} MB`);
   const loaded = await loadContent(workspace, file);
@@ -64,26 +69,26 @@ export async function inspect(
 }
 
 async function isEmptiedBy(folder: string, going: ReadonlySet<string>): Promise<boolean> {
-  if (going.size === 0) return false;
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries) {
     const path = join(folder, entry.name);
     if (!(entry.isDirectory() ? await isEmptiedBy(path, going) : going.has(path))) return false;
   }
-  return entries.length > 0;
+  return true;
 }
 
 export async function putBack(workspace: Workspace, restoring: Restoring): Promise<void> {
   const { file, current, target, unsaved, mode, folders } = restoring;
   const involvesLink = !!(linkTarget(current) ?? linkTarget(target));
   // The files before this one took time to write.
-  if (!isSame((await inspect(workspace, file, involvesLink)).loaded?.bytes, current))
-    throw new Error("it changed while files were being restored");
+  const place = await inspect(workspace, file, { mayBeLink: involvesLink, mayBeFolder: true });
+  if (!isSame(place.loaded?.bytes, current)) throw new Error("it changed while files were being restored");
   // An unsaved document would outlive its file, and bring it back with the next save.
   if (current && unsaved && (!target || involvesLink))
     await replaceContent(workspace, file, current, current);
   if (!target) return current && unlink(file);
 
+  if (place.isFolder) await removeBareFolder(file);
   for (const [folder, folderMode] of folders.toReversed()) {
     // The owner has to be able to fill it.
     if (await mkdir(folder, { recursive: true })) await chmod(folder, folderMode | 0o700);
@@ -93,6 +98,13 @@ export async function putBack(workspace: Workspace, restoring: Restoring): Promi
   if (mode !== undefined && needsContent) await chmod(file, mode | 0o200);
   if (needsContent) await replaceContent(workspace, file, target, current);
   if (mode !== undefined) await chmod(file, mode);
+}
+
+/** Fails, with no file lost, if one has turned up in there. */
+async function removeBareFolder(folder: string): Promise<void> {
+  for (const entry of await readdir(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) await removeBareFolder(join(folder, entry.name));
+  await rmdir(folder);
 }
 
 /** In one step, which follows no link, and never shows a private file to others. */

@@ -57,6 +57,7 @@ describe("undoing what a command did", () => {
     "rm -rf src; echo a file > src",
     "rm -rf src; ln -s dist src",
     "rm src/a.txt; mkdir -p src/a.txt/deep; touch src/a.txt/deep/b",
+    "rm src/a.txt src/link; mkdir -p src/a.txt src/link/bare",
     "rm .env",
     "rm .gitignore",
     `echo more >> src/a.txt && ${GIT} commit -am more`,
