@@ -8,32 +8,23 @@ import { TranscriptBusyError } from "../transcript/lock";
 import type { TranscriptLog } from "../transcript/log";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import type { Workspace } from "../workspace/workspace";
-import { hideMcpSecrets, offerMcp } from "./calls/mcp-tools";
+import { hideMcpSecrets } from "./calls/mcp-tools";
 import { endProcesses } from "./calls/processes";
 import { compactNow } from "./compact/make-room";
 import { currentSettings } from "./current-settings";
-import type { Ending, Hooks } from "./hooks";
+import type { Ending } from "./hooks";
 import { InputError } from "./input-error";
 import { whyNoImages } from "./input/attached-images";
-import {
-  passOnSteers,
-  prepareMessage,
-  requireSendable,
-  type Steer,
-  type UserMessage,
-} from "./input/user-message";
-import { FINAL_WAIT_MS, logReadings, observe, readRules, watchWorkspace } from "./observe/observe";
+import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./input/user-message";
+import { FINAL_WAIT_MS, logReadings, observe, readRules } from "./observe/observe";
 import { openSession } from "./open-session";
 import { type AgentProfile, MAIN_AGENT } from "./profile";
 import { type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
-import { offerSkills } from "./skills/offer";
 import { catchUp, type ChatState } from "./state";
-import { labelForCounters } from "./turn/labels";
+import { hooksFor } from "./task-hooks";
 import { takeTurns } from "./turn/loop";
-import { pauseWhenStuck, reconcile } from "./turn/progress";
 import { settingsAsReported } from "./turn/reported-model";
-import { guardSpending } from "./turn/spend-limit";
 import { endTask, recover } from "./turn/task-end";
 import { unfinishedRestore } from "./writes/recover";
 
@@ -104,20 +95,6 @@ function requireUnedited({ file, events }: TranscriptLog): void {
       `line ${request.seq + 1}. The file is left as it is.`,
     validEvents,
   );
-}
-
-/** In the order in which they are called. Readings are taken last but for what depends on them, so that they are of now. */
-function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
-  return [
-    offerMcp,
-    guardSpending(session),
-    reconcile,
-    passOnSteers(steers),
-    offerSkills,
-    watchWorkspace,
-    labelForCounters(),
-    pauseWhenStuck,
-  ];
 }
 
 function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
@@ -299,8 +276,6 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
       if (running || !(wasKilled() || state.facts.jobs.running.size > 0)) return;
       await recorder.refresh(Infinity);
       if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
-      // The record on the disk moves on only once its findings are logged.
-      await recorder.save();
     },
 
     async close() {
@@ -308,12 +283,13 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
       await running?.ended;
       observer.close();
       await endProcesses(session.processes);
-      await recorder.close();
-      try {
-        if (hasUnlogged()) holding(() => logReadings(session));
-      } catch {
-        // The next to open the chat records these jobs as ended.
-      }
+      await recorder.close(() => {
+        try {
+          if (hasUnlogged()) holding(() => logReadings(session));
+        } catch {
+          // The next to open the chat records these jobs as ended, and finds these changes again.
+        }
+      });
     },
   };
 }

@@ -31,7 +31,7 @@ export interface Findings {
   /** When the scan before it began. The first has none, and reports nothing. */
   since?: number;
   differences: Difference[];
-  /** Whether a file was written and still has the content that it had. */
+  /** Whether a file or a folder was written, though it may hold what it held before. */
   hasRewrites: boolean;
   /** The entries whose stored form is out of date. */
   onUpdate(file: string, entry: Entry): void;

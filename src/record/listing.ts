@@ -20,6 +20,8 @@ export interface Walk {
   /** The folders that it went through. */
   reached: Set<Folder>;
   made: Set<string>;
+  /** Whether a name has come into or left any of them. */
+  hasChanged: boolean;
 }
 
 export interface Lister {
@@ -35,11 +37,18 @@ export interface Lister {
 const NEVER_RECORDED = /^(__pycache__|\.DS_Store|\.tally-[0-9a-f]{12}\.tmp)$/;
 /** In a home folder these are programs' settings, caches and keys. */
 const NOT_WORK = /^(\..*|Library|AppData)$/;
+/** What a Python virtual environment puts in its folder. */
+const ENVIRONMENT =
+  /^(bin|scripts|lib(64)?|include|share|etc|pyvenv\.cfg|\.gitignore|\.lock|CACHEDIR\.TAG)$/i;
 
 export function createLister(tree: Tree, roots: string[], isOwn: (file: string) => boolean): Lister {
   const repositories = new Set<string>();
   const above = new Map<string, { stamp: string; stack: IgnoreStack }>();
   const home = throughLinks(homedir());
+
+  function includePackages(environment: string): void {
+    for (const site of sitePackagesOf(environment)) include(tree, site, "packages");
+  }
 
   async function rulesAround(root: string): Promise<IgnoreStack> {
     const top = repositoryOf(root);
@@ -58,7 +67,7 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
   async function list(path: string, stats: Stats, outer: IgnoreStack, wasIgnored: boolean): Promise<Listing> {
     const folder = folderIn(tree, path);
     const old = folder.listing;
-    const changedAt = isSettled(stats, Date.now()) ? stats.ctimeMs : NaN;
+    const stamp = { changedAt: stats.ctimeMs, isUnsettled: !isSettled(stats, Date.now()), mode: stats.mode };
     const found = readFolder(path);
     const isRepository = found.some(({ name }) => name === ".git");
     if (isRepository) repositories.add(path);
@@ -72,17 +81,20 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
     const hasSameRules = old?.outer === outer && old.rulesStamp === rulesStamp;
     const stack = hasSameRules ? old.stack : hasRules ? await own() : outer;
 
+    const hasEnvironment = found.some(({ name }) => name === "pyvenv.cfg");
+    if (hasEnvironment) includePackages(path);
+    // In a root, folders with these names are more likely the project's own.
+    const isEnvironment = hasEnvironment && !roots.includes(path);
     const subfolders: string[] = [];
     for (const each of found) {
       const { name } = each;
       const file = inside(path, name);
       if (name === "node_modules") include(tree, file, "packages");
       if (NEVER_LISTED.has(name) || NEVER_RECORDED.test(name) || isOwn(file)) continue;
-      const isUnwanted = path === home && NOT_WORK.test(name);
+      const isUnwanted = (path === home && NOT_WORK.test(name)) || (isEnvironment && ENVIRONMENT.test(name));
       if (each.isDirectory()) {
-        if (isPythonEnvironment(file))
-          for (const site of sitePackagesOf(file)) include(tree, site, "packages");
-        else if (!isUnwanted && !excludes(stack, file, true)) subfolders.push(name);
+        if (isPythonEnvironment(file)) includePackages(file);
+        if (!isUnwanted && !excludes(stack, file, true)) subfolders.push(name);
         continue;
       }
       const entry = folder.entries.get(name);
@@ -95,19 +107,11 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
       const mayBeOld = wasIgnored || (old && !hasSameRules && excludes(old.stack, file, false));
       folder.entries.set(name, newEntry("listed", mayBeOld ? "ignored" : undefined));
     }
-    return (folder.listing = {
-      changedAt,
-      mode: stats.mode,
-      subfolders,
-      outer,
-      ruleFiles,
-      rulesStamp,
-      stack,
-    });
+    return (folder.listing = { ...stamp, subfolders, outer, ruleFiles, rulesStamp, stack });
   }
 
   async function walk(pace: Pace): Promise<Walk> {
-    const result: Walk = { reached: new Set(), made: new Set() };
+    const result: Walk = { reached: new Set(), made: new Set(), hasChanged: false };
     const ahead: { path: string; outer: IgnoreStack; wasIgnored: boolean }[] = [];
     for (const path of roots) ahead.push({ path, outer: await rulesAround(path), wasIgnored: false });
     for (let next = ahead.pop(); next; next = ahead.pop()) {
@@ -120,8 +124,10 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
       if (result.reached.has(folder)) continue;
       result.reached.add(folder);
       const old = folder.listing;
+      result.hasChanged ||= old?.changedAt !== stats.ctimeMs;
       const holds =
         old?.changedAt === stats.ctimeMs &&
+        !old.isUnsettled &&
         old.outer === outer &&
         old.rulesStamp === stampOfAll(old.ruleFiles);
       const { subfolders, stack } = holds ? old : await list(path, stats, outer, wasIgnored);

@@ -8,6 +8,7 @@ import { type Entry, look, stateOf } from "./entries";
 import { type Note, openJournal } from "./journal";
 import { createLister } from "./listing";
 import { followRepositories, type GitNews } from "./repositories";
+import { type Neighbours, neighboursOf } from "./store/neighbours";
 import type { Store } from "./store/store";
 import { createPace, entryAt, type Folder, include, inside, type Pace, type Tree } from "./tree";
 
@@ -36,6 +37,7 @@ export interface WorkspaceRecord {
   /** The same, and safe from a power cut, with every copy. Returns false if a new scan must make some copies again. */
   secure(note: Note): Promise<boolean>;
   touch(): void;
+  neighbours: Neighbours;
   /** Settles once no copy is being written. */
   close(): Promise<void>;
   count(): number;
@@ -140,9 +142,10 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
     const pace = newPace();
     // A tracked file needs no test against the ignore rules, which is most of the cost of a first walk.
     const early = isFirst ? await follow(lister.enclosing(), pace) : NO_NEWS;
-    const { reached, made } = await lister.walk(pace);
+    const { reached, made, hasChanged } = await lister.walk(pace);
     const git = await follow(lister.repositories, pace);
     const findings = newFindings();
+    findings.hasRewrites = hasChanged;
     const lostFolders: Scan["lostFolders"] = new Map();
     for (const [path, folder] of tree) {
       const isGone = !reached.has(folder) && leaveOut(path, folder, lostFolders);
@@ -182,6 +185,7 @@ export async function openRecord(options: RecordOptions): Promise<WorkspaceRecor
       return write(next, false);
     },
     close: () => store.flush().catch(() => undefined),
+    neighbours: neighboursOf(store.folder, roots, transcript),
     touch: () => journal.touch(),
 
     scanFile(file) {

@@ -22,6 +22,8 @@ interface Known {
 }
 
 const MOST_STEPS = 100;
+/** A git that keeps failing is asked again only when it has written something. */
+const MOST_RETRIES = 3;
 
 /** Returns the function that gives each tracked file an entry. It starts git only when git has written something. */
 export function followRepositories(
@@ -30,6 +32,7 @@ export function followRepositories(
   signal: AbortSignal,
 ): (tops: Iterable<string>, pace: Pace) => Promise<GitNews> {
   const known = new Map<string, Known>();
+  let failures = 0;
   const git = (top: string, ...args: string[]): Promise<string> => runGit(top, args, signal);
 
   async function includeTracked(top: string, pace: Pace): Promise<void> {
@@ -76,7 +79,11 @@ export function followRepositories(
     const news: GitNews = { wasTouched: false, moved: new Set() };
     for (const top of tops) {
       if (!existsSync(join(top, ".git"))) news.wasTouched ||= known.delete(top);
-      else await follow(top, pace, news).catch((error: Error) => (news.problem = error.message));
+      else
+        await follow(top, pace, news).catch((error: Error) => {
+          news.problem = error.message;
+          if (++failures <= MOST_RETRIES) known.delete(top);
+        });
       signal.throwIfAborted();
     }
     return news;

@@ -12,6 +12,8 @@ export interface Folder {
 /** What the last reading of a folder found. It holds for as long as the folder and the ignore rules stay the same. */
 export interface Listing {
   changedAt: number;
+  /** As for an entry. */
+  isUnsettled: boolean;
   mode: number;
   subfolders: string[];
   outer: IgnoreStack;

@@ -85,7 +85,7 @@ function mayWrite(
   followsCheck: boolean,
 ): boolean {
   if (outputs.length > 0) return true;
-  if (program === "git") return !/^(status|diff|log|show)$/.test(args[0] ?? "");
+  if (program === "git") return !/^(status|diff|log|show|add)$/.test(args[0] ?? "");
   // In `npm test | tee log`, the file is the check's own output.
   if (program === "tee") return !(followsCheck && scope.length > 0);
   return !ONLY_READS.has(program) || (program === "sort" && args.some((word) => /^-(\w*|-)o/.test(word)));

@@ -4,7 +4,7 @@ import * as z from "zod";
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 
 /** Why a change may not be the agent's to take back. */
-const doubtSchema = z.enum(["job", "check", "saved", "commit", "moved", "interrupted"]);
+const doubtSchema = z.enum(["job", "check", "chat", "saved", "commit", "moved", "interrupted"]);
 export type Doubt = z.infer<typeof doubtSchema>;
 
 const mode = z.number().int().min(0).max(0o777);

@@ -12,7 +12,7 @@ import { countLines, type LineCounts, merge } from "./merge";
 import { inspect, type Restoring } from "./place";
 
 /** Why a file is restored only with the user's leave. */
-export type Concern = "changed" | "outside" | "git" | "hard_link" | Doubt;
+export type Concern = "changed" | "outside" | "git" | "hard_link" | "source" | Doubt;
 
 export interface FilePlan extends Restoring {
   path: string;
@@ -34,7 +34,7 @@ type Span = Pick<Write, "before" | "after">;
 type Writes = [Write, ...Write[]];
 
 /** A change with one of these doubts may well be the user's own, and is then no part of the agent's. */
-const MAY_BE_THEIRS: (Doubt | undefined)[] = ["job", "check", "saved"];
+const MAY_BE_THEIRS: (Doubt | undefined)[] = ["job", "check", "chat", "saved"];
 
 /**
  * Works out how to take back `writes`, all to one file and the oldest first. Throws if that cannot be done. `going` is
@@ -47,7 +47,8 @@ export async function planFile(
   going?: ReadonlySet<string>,
 ): Promise<FilePlan> {
   const [first, ...later] = writes.filter(({ doubt }) => !MAY_BE_THEIRS.includes(doubt));
-  const hasBoth = first && later.length + 1 < writes.length;
+  // Taking back only the removal of a check's output would bring that back.
+  const hasBoth = first && later.length + 1 < writes.length && !writes.at(-1)?.output;
   const certain = hasBoth ? await planWrites(chat, history, [first, ...later], going) : undefined;
   return certain && needsWrite(certain) ? certain : planWrites(chat, history, writes, going);
 }
@@ -84,6 +85,9 @@ async function planWrites(
     hard_link: (stats?.nlink ?? 1) > 1,
   };
   const doubts = new Set(writes.flatMap(({ doubt }) => doubt ?? []));
+  // A look at another commit, and then back.
+  const moves = writes.filter(({ doubt }) => doubt === "commit");
+  if (moves[0]?.before === moves.at(-1)?.after) doubts.delete("commit");
   const plan: FilePlan = {
     file,
     path: displayPath(workspace, file),

@@ -97,6 +97,16 @@ async function planFiles(
       blocked.has(file) && (await planFile(chat, history, writes, going).catch(() => undefined));
     if (planned && blocked.delete(file)) files.push(planned);
   }
+  // Removing a file that was moved is safe only if it comes back where it was.
+  const staying = new Set([
+    ...blocked.keys(),
+    ...files.flatMap(({ file, concerns }) => (concerns.length > 0 ? file : [])),
+  ]);
+  for (const { file, current, target, concerns } of files) {
+    if (target || !groups.get(file)?.some(({ movedFrom = "" }) => staying.has(movedFrom))) continue;
+    staying.add(file);
+    if (current) concerns.push("source");
+  }
   return { files, blocked };
 }
 

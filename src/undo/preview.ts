@@ -16,6 +16,8 @@ export function describeConcerns({ concerns, current }: FilePlan): string {
     outside: t("it is outside the workspace"),
     git: t("it is part of .git"),
     hard_link: t("it has other names (hard links)"),
+    source: t("it was moved from a file that does not go back"),
+    chat: t("it changed while another chat was writing, so the change may be that one's"),
     job: t("it changed while a job ran, so the change may be yours"),
     check: t("it changed while a check ran, so the change may be yours"),
     saved: t("you saved it while a command ran"),

@@ -10,6 +10,7 @@ import { meanwhile, PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 const FILES = {
   ...PROJECT,
   ".gitignore": "*.local\ndist\n*.log\nvendor.js\n",
+  "change.sh": "for name in $NAMES; do echo $$ > $name; done",
   ".ignore": "generated.js\n",
   "config.local": "old",
   "dist/app.js": "old",
@@ -38,6 +39,8 @@ describe("a result belongs to the content that it ran on", () => {
   afterEach(cleanUp);
 
   const sed = (name) => run(`sed -i.log s/old/new/ ${name}`);
+  /** As a script does, it changes files that its line does not name. */
+  const unnamed = (names) => run(`NAMES="${names}" sh change.sh`);
   const makes = (line) => ({ "test.sh": line });
   for (const [name, files, steps, expected] of [
     ["a test rewrites a fixture with the same bytes", makes("printf one > src/a.txt"), [suite], FRESH],
@@ -113,18 +116,66 @@ describe("a result belongs to the content that it ran on", () => {
       FRESH,
     ],
     [
-      "it rebuilds an ignored file that was read",
+      "it rewrites an ignored file that was read",
       makes("echo $$ > dist/app.js"),
       [read("dist/app.js"), suite],
+      stale("dist/app.js"),
+    ],
+    [
+      "it rewrites that file every time",
+      makes("echo $$ > dist/app.js"),
+      [read("dist/app.js"), suite, suite],
       FRESH,
     ],
     [
-      "a tracked file that .gitignore matches changes",
+      "a script after it rewrites such a file",
       {},
-      [suite, run("echo > vendor.j?")],
-      stale("vendor.js"),
+      [read("config.local"), run(`${SUITE} && NAMES=config.local sh change.sh`)],
+      stale("config.local"),
     ],
-    ["a file that .ignore matches changes", {}, [suite, run("echo > generated.j?")], stale("generated.js")],
+    [
+      "its output first came from a line that edits too",
+      makes("echo $$ > r"),
+      [run(`echo >> ok && ${SUITE}`), suite],
+      FRESH,
+    ],
+    [
+      "its output was stashed and popped",
+      makes("echo $$ > r"),
+      [suite, run(`${GIT} stash -u`), run("git stash pop"), suite],
+      FRESH,
+    ],
+    [
+      "a pattern before it names the file",
+      {},
+      [run(`sed -i.log s/one/1/ src/*.txt && ${SUITE} && git add .`)],
+      FRESH,
+    ],
+    ...["sh -c 'echo > config.local'", "sh <<'E'\necho > config.local\nE", "echo | tee *.local"].map(
+      (line) => [
+        `an ignored file is changed by ${JSON.stringify(line)}`,
+        {},
+        [suite, run(line)],
+        stale("config.local"),
+      ],
+    ),
+    ...[`touch stub && ${SUITE} && rm stub`, `mv src .git/src && ${SUITE} && mv .git/src src`].flatMap(
+      (line) =>
+        [[run(line)], [calls(run(line, { background: true }), awaitJob)]].map((steps, at) => [
+          `it passes within ${line}${at ? ", in the background" : ""}`,
+          {},
+          [meanwhile(() => {}), ...steps],
+          "stale, passed; files changed while it ran",
+        ]),
+    ),
+    [
+      "a source beside a virtual environment changes",
+      { "tool/pyvenv.cfg": "" },
+      [suite, unnamed("tool/new.py")],
+      stale("tool/new.py"),
+    ],
+    ["a tracked file that .gitignore matches changes", {}, [suite, unnamed("vendor.js")], stale("vendor.js")],
+    ["a file that .ignore matches changes", {}, [suite, unnamed("generated.js")], stale("generated.js")],
     ["an ignored file is edited", {}, [suite, edit("config.local", "old", "new")], stale("config.local")],
     ["an ignored file is changed by name", {}, [suite, sed("config.local")], stale("config.local")],
     ["an ignored file is created by name", {}, [suite, run("echo > new.local")], stale("new.local")],
@@ -132,22 +183,17 @@ describe("a result belongs to the content that it ran on", () => {
     [
       "an ignored file that was read changes",
       {},
-      [calls(run("cat config.local"), read("dist/app.js")), suite, run("echo > config.l*; echo > dist/a*")],
+      [calls(run("cat config.local"), read("dist/app.js")), suite, unnamed("config.local dist/app.js")],
       stale("config.local", "dist/app.js"),
     ],
-    ["other ignored files change", {}, [suite, run("echo > dist/a*; echo > server.log")], FRESH],
+    ["other ignored files change", {}, [suite, unnamed("dist/app.js"), run("echo > server.log")], FRESH],
     [
       "a package is added",
       {},
       [suite, run("cp -r node_modules/left-pad node_modules/b")],
       stale("node_modules"),
     ],
-    [
-      "a package is upgraded",
-      {},
-      [suite, run("sh -c 'echo 2 > node_modules/.package-lock.json'")],
-      stale("node_modules"),
-    ],
+    ["a package is upgraded", {}, [suite, unnamed("node_modules/.package-lock.json")], stale("node_modules")],
     ["a runner writes its cache", {}, [suite, run("mkdir -p node_modules/.cache/runner")], FRESH],
     [
       "a package is added to a virtual environment",

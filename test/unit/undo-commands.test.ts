@@ -129,6 +129,15 @@ describe("undoing what a command did", () => {
     }
   });
 
+  it("leaves a moved file when its old place has been taken", async () => {
+    const agent = await startUndoAgent({ files: { a: "only copy" } });
+    await agent.task([run("mv a b"), run("mv b c"), "Done."]);
+    agent.write({ a: "mine" });
+    assert.match(await preview(agent), /"c": it was moved from a file that does not go back/);
+    await agent.rewind(0);
+    assert.deepEqual(["a", "c"].map(agent.read), ["mine", "only copy"]);
+  });
+
   it("keeps what the user changed between two commands, in the same file too", async () => {
     const agent = await startUndoAgent({ files: { a: ORIGINAL } });
     const mine = () => agent.write({ a: agent.read("a").replace("three", "mine"), b: "mine" });
@@ -237,6 +246,46 @@ describe("a change that may not be the agent's", () => {
     await agent.revert("a");
     await agent.task([run("touch b"), "Done."]);
     assert.deepEqual(await agent.changes(), ["b +0 -0"]);
+  });
+
+  it("is left when a file appeared while a check ran, and is not brought back once cleared away", async () => {
+    const agent = await startUndoAgent({ files: { ...PROJECT, "test.sh": "touch new other" } });
+    await agent.task([run(SUITE), run("rm other"), "Done."]);
+    assert.deepEqual(await agent.changes(), ["new +0 -0"]);
+    await assertLeft(agent, "new", "it changed while a check ran");
+  });
+
+  it("is left when another chat wrote during the command", async () => {
+    const agent = await startUndoAgent({ files: { a: "old", "wait.sh": WAITS } });
+    const other = await startUndoAgent({ root: agent.root });
+    const started = () =>
+      until(() => fs.existsSync(agent.at("started"))).then(() => edit("a", "old", "mine"));
+    await Promise.all([agent.task([run("sh wait.sh"), "Done."]), other.task([started, "Done."])]);
+    await assertLeft(agent, "a", "it changed while another chat was writing");
+  });
+
+  it("does not include the user's changes after a chat with a job was closed", async () => {
+    const agent = await startUndoAgent({ files: { a: "" } });
+    const made = () => until(() => fs.existsSync(agent.at("j"))).then(() => "Done.");
+    await agent.task([run("sh -c 'touch j; sleep 30'", { background: true }), made]);
+    await agent.reopen();
+    agent.write({ a: "mine" });
+    await agent.task([run("touch b"), "Done."]);
+    assert.deepEqual(
+      agent.events("snapshot").map(({ path }) => path),
+      ["j", "b"],
+    );
+  });
+
+  it("goes back after a look at another commit that ends where it began", async () => {
+    const root = repositoryOf({ a: "first" });
+    writeFiles(root, { a: "second" });
+    git(root, "commit", "-am", "Second");
+    writeFiles(root, { a: "mine" });
+    const agent = await startUndoAgent({ root });
+    await agent.task([run(`${GIT} stash`), run("git checkout HEAD~1"), run("git checkout -"), "Done."]);
+    await agent.rewind(0);
+    assert.equal(agent.read("a"), "mine");
   });
 
   it("is left when it was moved out of an ignored folder", async () => {

@@ -8,6 +8,8 @@ import { hasChecks, hasRewritingCheck, namedByWriters, onlyChecksCreate } from "
 export interface Writer {
   callId: string;
   work: Work;
+  /** Whether another chat has written in the workspace since the call began. */
+  hadCompany?(): boolean;
 }
 
 /** What was going on since the scan before. */
@@ -19,6 +21,8 @@ export interface Circumstances {
   interrupted?: { callId: string; aliveAt: number };
   /** Whether the user saved the file in the editor in that time, or had it restored. */
   wasSaved(file: string): boolean;
+  /** The files that a check may have made. One is known for its output when a check alone writes it again. */
+  suspects: ReadonlySet<string>;
 }
 
 export interface Change extends Difference {
@@ -27,6 +31,7 @@ export interface Change extends Difference {
   doubt?: Doubt;
   /** It is a check's output, and so leaves every result as fresh as it was. */
   isOutput: boolean;
+  isSuspect?: boolean;
   /** An earlier command of the line made it, so the line's checks ran on it. */
   precedesChecks?: boolean;
   /** For a new file: the path that had its content, and no longer exists. */
@@ -57,20 +62,26 @@ export function attribute({ differences, git }: Scan, around: Circumstances): Ch
   });
 }
 
-/** An ignored file that the agent has only read, such as a build's, counts as an output wherever a check writes it. */
-function isKnownOutput({ entry }: Difference): boolean {
-  return entry.reason === "watched" || (entry.isOutput && entry.reason === "listed");
+function isUntracked({ entry }: Difference): boolean {
+  return entry.reason === "listed" || entry.reason === "watched";
 }
 
-export function couldBeNewOutput({ entry, before, isOneSided, isMovedIn }: Difference): boolean {
-  return !before && !isOneSided && !isMovedIn && entry.reason === "listed";
+function isKnownOutput(difference: Difference): boolean {
+  return difference.entry.isOutput && isUntracked(difference);
 }
 
-function duringCall({ callId, work }: Writer, around: Circumstances): (each: Difference) => Verdict {
+export function couldBeNewOutput(difference: Difference): boolean {
+  const { before, isOneSided, isMovedIn } = difference;
+  return !before && !isOneSided && !isMovedIn && isUntracked(difference);
+}
+
+function duringCall(writer: Writer, around: Circumstances): (each: Difference) => Verdict {
+  const { callId, work } = writer;
   const isNamed = namedByWriters(work);
   const { others, installs } = work.found ?? {};
   const [checks, rewrites, checksCreate] = [hasChecks(work), hasRewritingCheck(work), onlyChecksCreate(work)];
   const onlyChecks = checks && !others && !rewrites;
+  const hadCompany = writer.hadCompany?.();
   return (difference) => {
     const { file, entry } = difference;
     if (around.wasSaved(file))
@@ -78,12 +89,16 @@ function duringCall({ callId, work }: Writer, around: Circumstances): (each: Dif
     const isMeant = isNamed(file) || (!!installs && entry.reason === "packages");
     const isOutput =
       (checksCreate && couldBeNewOutput(difference)) ||
-      (checks && isKnownOutput(difference) && (checksCreate || !isMeant));
+      (checks && isKnownOutput(difference) && (checksCreate || !isMeant)) ||
+      (onlyChecks && isUntracked(difference) && around.suspects.has(file));
+    // Nobody saw an ignored file being made, so only its being written again and again shows it for a build's.
+    const mayBeChecks = checks && !isMeant && (couldBeNewOutput(difference) || entry.reason === "watched");
     return {
       callId,
       isOutput,
-      // Tests seldom rewrite sources, and people do go on working while they run.
-      doubt: onlyChecks && !isOutput ? "check" : undefined,
+      isSuspect: mayBeChecks || entry.isOutput,
+      // People go on working while tests run, and a new file of theirs looks just like a check's output.
+      doubt: onlyChecks || isOutput ? "check" : hadCompany && !isMeant ? "chat" : undefined,
       precedesChecks: others === "before" && !rewrites && isMeant,
     };
   };

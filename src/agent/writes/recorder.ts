@@ -26,14 +26,15 @@ export interface Recorder {
   /** Logs what was found in the background. The caller may write to the transcript. */
   log(): void;
   hasUnlogged(): boolean;
-  save(): Promise<void>;
-  close(): Promise<void>;
+  /** Waits for the scans that are under way, and gives `logRest` a last chance to log what they found. */
+  close(logRest: () => void): Promise<void>;
 }
 
 interface Job extends Writer {
   /** The content that it began on, and what has changed since. */
   content?: string;
   changes: Change[];
+  hasRewrites?: boolean;
 }
 
 /** A scan of this many takes about 10 ms. */
@@ -46,6 +47,11 @@ const REST_FACTOR = 10;
 const HEARTBEAT_MS = 200;
 const PATIENCE_MS = 500;
 const ASSUMED_PATH = "installed packages";
+
+/** As in `git stash; npm test; git stash pop`, where the files are the same before and after, but not for the check. */
+function mayHaveSwapped({ found }: Work, hasRewrites = false): boolean {
+  return found?.others === "around" && hasRewrites;
+}
 
 /** `onNews` is called when a file or a repository has changed, or may have. */
 export function createRecorder(session: ScanSession, onNews: () => void): Recorder {
@@ -80,7 +86,9 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     const record = await scans.open();
     const named = mentioned.splice(0).flatMap((work) => filesNamed(work, host.workspace));
     for (const file of named) record?.watch(file, "watched");
-    announce(counting((await scans.scan({ jobs: [...jobs] })).changes));
+    const { changes, hasRewrites } = await scans.scan({ jobs: [...jobs] });
+    announce(counting(changes));
+    for (const job of jobs) job.hasRewrites ||= hasRewrites;
     return named;
   }
 
@@ -123,9 +131,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     await unwatchMissing(named);
     await scans.save(lastJob());
     isJustScanned = true;
-    // As in `git stash; npm test; git stash pop`, where the files are the same before and after.
-    const wasSwapped = found?.others === "around" && hasRewrites;
-    return { content, mixed: later.length > 0 || wasSwapped || undefined };
+    return { content, mixed: later.length > 0 || mayHaveSwapped(running.work, hasRewrites) || undefined };
   }
 
   /** Until a job ends by itself, a new file may as well be the user's. */
@@ -142,16 +148,19 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     for (const [file, entry] of outputs) record?.setOutput(file, entry, true);
     const takenBack = changes.filter(({ file }) => outputs.has(file)).reverse();
     scans.announce(takenBack.map(({ file, before, after }) => ({ file, before: after, after: before })));
-    return { content, mixed: changes.length > takenBack.length || undefined };
+    return {
+      content,
+      mixed: changes.length > takenBack.length || mayHaveSwapped(work, job.hasRewrites) || undefined,
+    };
   }
 
-  function spanOf(writer: Writer, named: string[], touch: () => void): Span {
+  function spanOf(writer: Writer, named: string[], showLife: () => void): Span {
     const job: Job = {
       ...writer,
       content: hasChecks(writer.work) ? scans.last()?.content : undefined,
       changes: [],
     };
-    const heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
+    const heartbeat = setInterval(showLife, HEARTBEAT_MS).unref();
     let leave = (): void => undefined;
     callOver = new Promise((resolve) => (leave = resolve));
     void callOver.then(() => clearInterval(heartbeat));
@@ -200,10 +209,15 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     refresh,
     isWanted,
     isSlow,
-    log: () => scans.log(),
     hasUnlogged: () => scans.hasUnlogged(),
-    save: () => serially(() => scans.save(lastJob())),
     mention: (work) => void mentioned.push(work),
+
+    log() {
+      if (!scans.hasUnlogged()) return;
+      scans.log();
+      // The record on the disk moves on only once its findings are logged.
+      void serially(() => scans.save(lastJob()));
+    },
 
     beforeCall() {
       isJustScanned = false;
@@ -228,14 +242,20 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
           scans.log();
         } while (!(await scans.secure(callId)));
         const record = await scans.open();
-        return spanOf({ callId, work }, named, () => record?.touch());
+        const hadCompany = record?.neighbours.sign();
+        return spanOf({ callId, work, hadCompany }, named, () => {
+          record?.touch();
+          record?.neighbours.sign();
+        });
       });
     },
 
     async edit(file, write, signal) {
       await waitForFirstRecord(signal);
       return serially(async () => {
-        (await scans.open())?.watch(file, "written");
+        const record = await scans.open();
+        record?.watch(file, "written");
+        record?.neighbours.sign();
         announce(counting((await scans.scan({ jobs: [...jobs] }, file)).changes));
         scans.log();
         try {
@@ -248,10 +268,12 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
       });
     },
 
-    async close() {
+    async close(logRest) {
       clearTimeout(idleTimer);
       // A first record may take minutes, and nothing depends on it yet.
       if (!scans.last()) closing.abort();
+      await queue;
+      logRest();
       await queue;
       await scans.close();
       closing.abort();

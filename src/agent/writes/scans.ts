@@ -54,6 +54,7 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
   const { host, log, state } = session;
   const { workspace } = host;
   const unlogged: NewEvent[] = [];
+  const suspects = new Set<string>();
   const warned = new Set<string>();
   let current: { roots: string; record?: WorkspaceRecord } | undefined;
   let interrupted: Circumstances["interrupted"];
@@ -127,10 +128,12 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
     if (!only) eventsSeen = log.events.length;
     const wasSaved = (file: string): boolean =>
       restored.has(file) || (workspace.editor?.savedAt(file) ?? 0) > since;
-    const changes = attribute(found, { ...around, interrupted, wasSaved });
+    const changes = attribute(found, { ...around, interrupted, wasSaved, suspects });
     interrupted = undefined;
-    for (const { file, entry, isOutput } of changes)
+    for (const { file, entry, isOutput, isSuspect } of changes) {
       if (entry.isOutput !== isOutput) record.setOutput(file, entry, isOutput);
+      suspects[isSuspect && !isOutput ? "add" : "delete"](file);
+    }
 
     const undoable = changes.filter(({ callId }) => callId !== undefined);
     for (const change of undoable) unlogged.push(snapshotEvent(workspace, change, found));

@@ -1,0 +1,23 @@
+import { offerMcp } from "./calls/mcp-tools";
+import type { Hooks } from "./hooks";
+import { passOnSteers, type Steer } from "./input/user-message";
+import { watchWorkspace } from "./observe/observe";
+import type { Session } from "./session";
+import { offerSkills } from "./skills/offer";
+import { labelForCounters } from "./turn/labels";
+import { pauseWhenStuck, reconcile } from "./turn/progress";
+import { guardSpending } from "./turn/spend-limit";
+
+/** In the order in which they are called. Readings are taken last but for what depends on them, so that they are of now. */
+export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
+  return [
+    offerMcp,
+    guardSpending(session),
+    reconcile,
+    passOnSteers(steers),
+    offerSkills,
+    watchWorkspace,
+    labelForCounters(),
+    pauseWhenStuck,
+  ];
+}
