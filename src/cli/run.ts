@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Chat, compactFocusOf, openChat } from "../agent/chat";
 import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
@@ -50,6 +51,11 @@ export async function run(args: string[]): Promise<number> {
     tellProgress(event, chat.state);
     if (event.type === "epoch" && event.view) tell(describeCompaction(event.view));
   });
+  const unsubscribe = chat.subscribe(({ type }) => {
+    if (type !== "reply") return;
+    keepHeapSmall();
+    unsubscribe();
+  });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
 
   let ending: Ending;
@@ -74,6 +80,14 @@ export async function run(args: string[]): Promise<number> {
   }
   report(chat, firstEvent, ending, json);
   return EXIT_CODES[ending.reason];
+}
+
+/**
+ * Left alone, the heap grows to several times what a large workspace's record needs, and a large process is slower to
+ * start commands. This waits for a reply because Node loads its own modules more slowly once a flag has changed.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
 }
 
 async function compactOnly(chat: Chat, focus: string): Promise<Ending> {

@@ -6,6 +6,7 @@ import { andThen } from "../support/recovery";
 import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 import { linesOf } from "../support/undo";
+import { WINDOW } from "../support/workbench";
 
 const ORIGINAL = linesOf("one two three four");
 const EDITED = linesOf("ONE MORE two three four");
@@ -172,6 +173,9 @@ describe("reviewing what commands changed, hunk by hunk", function () {
     await ui.command("Tally: Go to the Next Change");
     await at("cart.js (Tally's changes)", 2);
     await ui.screenshot("hunk-diff");
+    await ui.page.setViewportSize({ width: 1000, height: 600 });
+    await ui.screenshot("hunk-diff-small", ["light"]);
+    await ui.page.setViewportSize(WINDOW);
     await action("Keep This Hunk").click();
     await at("cart.js", 6);
     await ui.page.keyboard.press("Shift+Alt+F6");

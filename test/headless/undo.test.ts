@@ -68,6 +68,7 @@ describe("tally undo", () => {
 
   it("takes back what a command did before Tally was killed, and leaves what may have come later", async () => {
     const tally = await startTally([run("rm -r src; sleep 30")], { files: { ...files, "keep/c": "" } });
+    const before = pictureOf(tally.root);
     const { child, ended } = tally.startRun(ALL);
     await until(() => !existsSync(join(tally.root, "src")));
     // The record's time is renewed for as long as the command runs.
@@ -78,11 +79,8 @@ describe("tally undo", () => {
     writeFiles(tally.root, { "keep/c": "typed later" });
     const { stdout } = await tally.command(["undo", tally.file, "--yes"]);
     assert.match(stdout, /"keep\/c": it may have changed after Tally was interrupted/);
-    assert.deepEqual(pictureOf(tally.root), {
-      a: "644 old",
-      "src/b": "644 mine",
-      "keep/c": "644 typed later",
-    });
+    const expected = { ...before, "keep/c": `${before["keep/c"]}typed later` };
+    assert.deepEqual(pictureOf(tally.root), expected);
   });
 
   it("does not take what a killed task changed for part of the next one", async () => {

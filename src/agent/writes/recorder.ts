@@ -40,7 +40,7 @@ interface Job extends Writer {
 /** A scan of this many takes about 10 ms. */
 const QUICK_FILES = 2500;
 /** A model that has not answered by then leaves time for a scan. */
-const IDLE_MS = 200;
+const IDLE_MS = 1000;
 const LEAST_REST_MS = 3000;
 /** Scans in the background take at most a tenth of one core. */
 const REST_FACTOR = 10;
