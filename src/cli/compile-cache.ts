@@ -9,8 +9,7 @@ import { makeTallyHome } from "../workspace/home";
 export function keepCompiledCode(): void {
   const { enableCompileCache } = nodeModule as { enableCompileCache?: (folder: string) => unknown };
   try {
-    const folder = path.join(makeTallyHome(), "compile-cache");
-    enableCompileCache?.(folder);
+    enableCompileCache?.(path.join(makeTallyHome(), "compile-cache"));
   } catch {
     // With no home folder to write in, each launch compiles anew.
   }

@@ -178,7 +178,7 @@ describe("reviewing what commands changed, hunk by hunk", function () {
     await ui.page.setViewportSize(WINDOW);
     await action("Keep This Hunk").click();
     await at("cart.js", 6);
-    await ui.page.keyboard.press("Shift+Alt+F6");
+    await ui.page.keyboard.press("Shift+Alt+N");
     await at("cart.js", 10);
     assert.equal(read("cart.js"), code(2, 1, 2, 2));
     await ui.log.getByText("Reverted a hunk of cart.js.").waitFor();

@@ -121,7 +121,7 @@ describe("the extension in Simplified Chinese", function () {
     await ui.page.locator('.getting-started-step[data-step-id$="#review"]').click();
     const shows = (frame) =>
       frame
-        .getByText("每次编辑都可以撤回")
+        .getByText("每次更改都可以撤回")
         .isVisible()
         .catch(() => false);
     await until(async () => (await Promise.all(ui.page.frames().map(shows))).includes(true));

@@ -55,10 +55,8 @@ describe("two windows on one folder", function () {
     // Where a third window of version 0.1 put its chats.
     const storage = dirname(dirname(old));
     const apart = join(`${dirname(storage)}-2`, basename(storage), "chats");
-    for (const file of [old, old.replace(/jsonl$/, "snapshots")]) {
-      cpSync(file, join(apart, basename(file)), { recursive: true });
-      rmSync(file, { recursive: true });
-    }
+    cpSync(old, join(apart, basename(old)));
+    rmSync(old);
     await ui.send("From the first", ["First answer."]);
     await ui.finished();
     await ui.chat.getByLabel("Message", { exact: true }).fill("Draft one");
