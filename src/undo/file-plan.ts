@@ -7,7 +7,7 @@ import type { CallName } from "../transcript/tool-traits";
 import type { Doubt } from "../transcript/undo";
 import { isSame, requireWritable } from "../workspace/content";
 import { repositoryOf } from "../workspace/walk";
-import { displayPath, isWithin, rootOf, type Workspace } from "../workspace/workspace";
+import { displayPath, isWithin, type Workspace } from "../workspace/workspace";
 import { countLines, type LineCounts, merge } from "./merge";
 import { inspect, type Restoring } from "./place";
 
@@ -124,9 +124,7 @@ const NO_COPY = "no copy of it was kept, as it is too large or could not be read
 
 /** A command such as `git reset --hard` reaches the whole repository that holds the workspace. */
 function isInside(workspace: Workspace, file: string): boolean {
-  return (
-    !!rootOf(workspace, file) || workspace.roots.some((root) => isWithin(repositoryOf(root) ?? root, file))
-  );
+  return workspace.roots.some((root) => isWithin(repositoryOf(root) ?? root, file));
 }
 
 /** The mode to give the file, unless it has that already. One that somebody else has set since then stays. */

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import type { Stats } from "node:fs";
 import {
   chmod,
@@ -15,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { linkContent, linkTarget } from "../record/entries";
 import { type Content as Loaded, isSame, loadContent, replaceContent } from "../workspace/content";
-import { MAX_FILE_BYTES, unlessMissing } from "../workspace/files";
+import { MAX_FILE_BYTES, temporaryBeside, unlessMissing } from "../workspace/files";
 import { throughLinks, type Workspace } from "../workspace/workspace";
 
 // What is at a path on the disk, and how a restore puts something else there.
@@ -110,7 +109,7 @@ async function removeBareFolder(folder: string): Promise<void> {
 /** In one step, which follows no link, and never shows a private file to others. */
 async function replaceWhole(file: string, content: Buffer, mode: number | undefined): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
-  const temporary = join(dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = temporaryBeside(file);
   const target = linkTarget(content);
   try {
     if (target) await symlink(target, temporary);

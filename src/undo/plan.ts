@@ -112,7 +112,8 @@ async function planFiles(
 
 /** What "undo" means with no more said: the last restore if nothing has happened since, or else the last task. */
 export function undoRequest(events: readonly ChatEvent[]): RestoreRequest | undefined {
-  const last = activeBranch(events).findLast(
+  const branch = activeBranch(events);
+  const last = branch.findLast(
     (event) =>
       event.type === "user" ||
       event.type === "resume" ||
@@ -123,7 +124,7 @@ export function undoRequest(events: readonly ChatEvent[]): RestoreRequest | unde
   );
   if (last?.type === "review") return { kind: "undo_revert", review: last.seq };
   if (last?.type === "rewind") return { kind: "rewind", to: last.seq };
-  const task = activeBranch(events).findLast(({ type }) => type === "user");
+  const task = branch.findLast(({ type }) => type === "user");
   return task && { kind: "revert_task", from: task.seq };
 }
 

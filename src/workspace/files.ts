@@ -80,9 +80,14 @@ export async function writeAtomically(file: string, bytes: Buffer): Promise<void
   if (!(await renameOver(file, bytes, old))) writeInPlace(file, bytes);
 }
 
+/** A name for what is about to be renamed to `file`. The record of the workspace leaves such names out. */
+export function temporaryBeside(file: string): string {
+  return path.join(path.dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
+}
+
 /** Returns whether it did. Even where it does not, writing the copy finds a full disk before the file is touched. */
 async function renameOver(file: string, bytes: Buffer, old: Stats | undefined): Promise<boolean> {
-  const temporary = path.join(path.dirname(file), `.tally-${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = temporaryBeside(file);
   let handle: fs.FileHandle | undefined;
   try {
     handle = await fs.open(temporary, "wx", old && 0o600);

@@ -62,6 +62,10 @@ export function attribute({ differences, git }: Scan, around: Circumstances): Ch
   });
 }
 
+export function withoutOutputs(changes: Change[]): Change[] {
+  return changes.filter(({ isOutput }) => !isOutput);
+}
+
 function isUntracked({ entry }: Difference): boolean {
   return entry.reason === "listed" || entry.reason === "watched";
 }

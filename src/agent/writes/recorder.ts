@@ -1,7 +1,7 @@
 import { type RanOn, type Span, ToolError, type Work } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { ReadingOf } from "../../transcript/readings";
-import { type Change, couldBeNewOutput, type Writer } from "./authorship";
+import { type Change, couldBeNewOutput, withoutOutputs, type Writer } from "./authorship";
 import { newContentId } from "./change-events";
 import { createScans, type ScanSession } from "./scans";
 import { filesNamed, hasChecks, onlyChecksCreate } from "./work";
@@ -21,8 +21,6 @@ export interface Recorder {
   beforeCall(): void;
   /** Whether a check or a job makes it worth looking for changes. */
   isWanted(): boolean;
-  /** Whether scanning takes long enough to notice. */
-  isSlow(): boolean;
   /** Logs what was found in the background. The caller may write to the transcript. */
   log(): void;
   hasUnlogged(): boolean;
@@ -74,7 +72,6 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
   }
 
   const lastJob = (): string | undefined => [...jobs].at(-1)?.callId;
-  const counting = (changes: Change[]): Change[] => changes.filter(({ isOutput }) => !isOutput);
 
   function announce(changes: Change[]): void {
     scans.announce(changes);
@@ -87,7 +84,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     const named = mentioned.splice(0).flatMap((work) => filesNamed(work, host.workspace));
     for (const file of named) record?.watch(file, "watched");
     const { changes, hasRewrites } = await scans.scan({ jobs: [...jobs] });
-    announce(counting(changes));
+    announce(withoutOutputs(changes));
     for (const job of jobs) job.hasRewrites ||= hasRewrites;
     return named;
   }
@@ -119,7 +116,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
   async function endCall(running: Writer, named: string[], exit: number | undefined): Promise<RanOn> {
     const { found } = running.work;
     const { changes, hasRewrites } = await scans.scan({ running, jobs: [...jobs] });
-    const counted = counting(changes);
+    const counted = withoutOutputs(changes);
     announce(counted.filter(({ precedesChecks }) => precedesChecks));
     // What pip or apt installs may land where no scan looks.
     const assumes = found?.installs === "anywhere" && (exit === 0 || found.checks.length > 0);
@@ -208,7 +205,6 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
   return {
     refresh,
     isWanted,
-    isSlow,
     hasUnlogged: () => scans.hasUnlogged(),
     mention: (work) => void mentioned.push(work),
 
@@ -256,7 +252,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
         const record = await scans.open();
         record?.watch(file, "written");
         record?.neighbours.sign();
-        announce(counting((await scans.scan({ jobs: [...jobs] }, file)).changes));
+        announce(withoutOutputs((await scans.scan({ jobs: [...jobs] }, file)).changes));
         scans.log();
         try {
           await write();

@@ -10,7 +10,7 @@ import type { FileChange } from "../../transcript/readings";
 import { tallyHome } from "../../workspace/home";
 import { throughLinks, type Workspace } from "../../workspace/workspace";
 import type { ChatState } from "../state";
-import { attribute, type Change, type Circumstances } from "./authorship";
+import { attribute, type Change, type Circumstances, withoutOutputs } from "./authorship";
 import { asFileChange, contentAfter, filesEvent, newContentId, snapshotEvent } from "./change-events";
 import { isRestoreWrite } from "./history";
 import { isLog } from "./work";
@@ -99,7 +99,7 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
     } catch (error) {
       return giveUp(error as Error);
     }
-    announce((await scan({ jobs: [] })).changes.filter(({ isOutput }) => !isOutput));
+    announce(withoutOutputs((await scan({ jobs: [] })).changes));
     return current?.record;
   }
 
