@@ -47,8 +47,7 @@ export async function planFile(
   going?: ReadonlySet<string>,
 ): Promise<FilePlan> {
   const [first, ...later] = writes.filter(({ doubt }) => !MAY_BE_THEIRS.includes(doubt));
-  // Taking back only the removal of a check's output would bring that back.
-  const hasBoth = first && later.length + 1 < writes.length && !writes.at(-1)?.output;
+  const hasBoth = first && later.length + 1 < writes.length;
   const certain = hasBoth ? await planWrites(chat, history, [first, ...later], going) : undefined;
   return certain && needsWrite(certain) ? certain : planWrites(chat, history, writes, going);
 }

@@ -248,11 +248,14 @@ describe("a change that may not be the agent's", () => {
     assert.deepEqual(await agent.changes(), ["b +0 -0"]);
   });
 
-  it("is left when a file appeared while a check ran, and is not brought back once cleared away", async () => {
+  it("is left when a file appeared while a check ran, and comes back if the agent then removed it", async () => {
     const agent = await startUndoAgent({ files: { ...PROJECT, "test.sh": "touch new other" } });
     await agent.task([run(SUITE), run("rm other"), "Done."]);
-    assert.deepEqual(await agent.changes(), ["new +0 -0"]);
+    assert.deepEqual(await agent.changes(), ["new +0 -0", "other +0 -0"]);
     await assertLeft(agent, "new", "it changed while a check ran");
+    await agent.task([run(SUITE), run("rm new"), "Done."]);
+    await agent.rewind(-1);
+    assert.ok(fs.existsSync(agent.at("new")));
   });
 
   it("is left when another chat wrote during the command", async () => {
