@@ -1,0 +1,108 @@
+/** The rest of a longer line is not read. */
+export const MAX_LINE = 1000;
+
+const MB = 1024 * 1024;
+/** Every line is read for this long from the start, and from each line that meant something. */
+const ATTENTION = 2 * MB;
+const TAIL = MB;
+/** Elsewhere only lines with one of these are read, which a search finds far sooner than a line's end. */
+const ALARMS = ["FAIL", "not ok "];
+
+export interface Lines {
+  add(text: string): void;
+  end(): void;
+}
+
+/**
+ * Cuts output into lines, and passes over most of a flood. `read` returns whether a line meant something.
+ * Which lines are read depends on where they start in the output, and never on how it was cut into pieces.
+ */
+export function createLines(read: (line: string) => boolean): Lines {
+  // Pieces wait here until it is known whether they are part of the tail.
+  const held: string[] = [];
+  let firstHeld = 0;
+  let received = 0;
+  let offset = 0;
+  let attentiveUntil = ATTENTION;
+  let tailStart = Infinity;
+  let partial = "";
+  let partialStart = 0;
+
+  function offer(text: string, start: number): void {
+    const line = text.slice(0, MAX_LINE);
+    const isWanted =
+      start < attentiveUntil || start >= tailStart || ALARMS.some((word) => line.includes(word));
+    if (isWanted && read(asShown(line))) attentiveUntil = start + ATTENTION;
+  }
+
+  /** Offers the lines between two line breaks of a piece. */
+  function scan(piece: string, firstBreak: number, lastBreak: number): void {
+    const alarms = ALARMS.map((word) => ({ word, at: -1 }));
+    for (let start = firstBreak + 1; start <= lastBreak;) {
+      if (offset + start >= attentiveUntil && offset + start < tailStart) {
+        let next = Math.min(tailStart - offset, lastBreak + 1);
+        for (const alarm of alarms) {
+          if (alarm.at < start) alarm.at = indexOrEnd(piece, alarm.word, start);
+          next = Math.min(next, alarm.at);
+        }
+        if (next > lastBreak) return;
+        start = piece.lastIndexOf("\n", next - 1) + 1;
+      }
+      // No runner says anything in one character, and `yes` prints millions of such lines.
+      WORDY_LINE.lastIndex = start;
+      if (!WORDY_LINE.test(piece)) return;
+      start = WORDY_LINE.lastIndex - 2;
+      if (start > lastBreak) return;
+      const end = piece.indexOf("\n", start);
+      offer(piece.slice(start, end), offset + start);
+      start = end + 1;
+    }
+  }
+
+  function take(piece: string): void {
+    const firstBreak = piece.indexOf("\n");
+    if (partial.length < MAX_LINE) partial += firstBreak < 0 ? piece : piece.slice(0, firstBreak);
+    if (firstBreak >= 0) {
+      offer(partial, partialStart);
+      const lastBreak = piece.lastIndexOf("\n");
+      scan(piece, firstBreak, lastBreak);
+      partial = piece.slice(lastBreak + 1);
+      partialStart = offset + lastBreak + 1;
+    }
+    offset += piece.length;
+  }
+
+  return {
+    add(text) {
+      held.push(text);
+      received += text.length;
+      for (let piece; (piece = held[firstHeld]) !== undefined && received - offset - piece.length >= TAIL;) {
+        take(piece);
+        held[firstHeld++] = "";
+      }
+      if (firstHeld > held.length / 2) {
+        held.splice(0, firstHeld);
+        firstHeld = 0;
+      }
+    },
+    end() {
+      tailStart = received - TAIL;
+      for (const piece of held.splice(0)) take(piece);
+      take("\n");
+    },
+  };
+}
+
+const WORDY_LINE = /[^\n]{2}/g;
+
+function indexOrEnd(text: string, word: string, from: number): number {
+  const index = text.indexOf(word, from);
+  return index < 0 ? text.length : index;
+}
+
+/** On a terminal, what follows a carriage return takes the place of what came before it. */
+function asShown(line: string): string {
+  if (!line.includes("\r")) return line;
+  const text = line.trimEnd();
+  return text.slice(text.lastIndexOf("\r") + 1);
+}

@@ -1,0 +1,91 @@
+import type { Format } from "./format";
+import { addFailure, addUp, increase, outcomeOf, setPlace, type Run, type Totals } from "./run";
+import type { Count, FailedTest } from "./summary";
+
+const MAX_PARTS = 500;
+
+/** The runs of one program in one task's output, as a format's rules build them up. */
+export interface Runs {
+  /** The run that has given no summary yet. */
+  open?: Run;
+  /** The run that gave the latest summary. */
+  last?: Run;
+  /** The open run, made if there is none. */
+  current(): Run;
+  /** The open run, or else the last: for what a runner prints after its totals. */
+  latest(): Run;
+  /** False if the open run had started already. */
+  start(): boolean;
+  fail(name: string, place?: string, run?: Run): FailedTest;
+  /** Gives the latest failure this place, unless it has one. */
+  locate(place: string): boolean;
+  pass(name: string): false;
+  /** Replaces the earlier summary of the same part, as a retry does. Different parts are added up. */
+  finish(totals: Totals, part?: string): Run;
+  /** Finishes a part that has no name. */
+  finishAnother(totals: Totals): Run;
+  /** For totals that come one to a line. A label that comes again begins the next run's totals. */
+  total(label: string, count: Count, value: number): Run;
+  all(): Run[];
+}
+
+export function createRuns(format: Format, now: () => number, onPass: (name: string) => void): Runs {
+  const parts = new Map<string, Run>();
+  const labels = new Map<string, Count>();
+  let failure: FailedTest | undefined;
+  let unnamed = 0;
+
+  function store(run: Run, part: string): void {
+    if (parts.size < MAX_PARTS || parts.has(part)) {
+      parts.set(part, run);
+      return;
+    }
+    const rest = parts.get("the rest");
+    parts.set("the rest", rest ? { ...addUp([rest, run]), lastAt: run.lastAt, finished: true } : run);
+  }
+
+  const runs: Runs = {
+    current() {
+      runs.open ??= { runner: format.runner, kind: format.kind, failures: [], lastAt: 0 };
+      runs.open.lastAt = now();
+      return runs.open;
+    },
+    latest: () => runs.open ?? runs.last ?? runs.current(),
+    start() {
+      if (runs.open?.startedAt !== undefined) return false;
+      runs.current().startedAt = now();
+      return true;
+    },
+    fail: (name, place, run = runs.current()) => (failure = addFailure(run, name, place)),
+    locate(place) {
+      if (!failure || failure.place) return false;
+      setPlace(failure, place);
+      return true;
+    },
+    pass(name) {
+      onPass(name);
+      return false;
+    },
+    finish(totals, part = "") {
+      const run = Object.assign(runs.current(), totals, { finished: true });
+      // What looked like failures was then a test's own output, or passed when it was tried again.
+      if (totals.failed === 0 && !totals.errors) run.failures = [];
+      store(run, part);
+      runs.last = run;
+      runs.open = failure = undefined;
+      labels.clear();
+      return run;
+    },
+    finishAnother: (totals) => runs.finish(totals, `#${++unnamed}`),
+    total(label, count, value) {
+      const isNext = (runs.open && outcomeOf(runs.open)) || labels.has(label);
+      const run = runs.last && !isNext ? runs.last : runs.finish({});
+      if (![...labels.values()].includes(count)) run[count] = 0;
+      labels.set(label, count);
+      increase(run, count, value);
+      return run;
+    },
+    all: () => [...parts.values(), ...(runs.open ? [runs.open] : [])].filter(outcomeOf),
+  };
+  return runs;
+}
