@@ -2,11 +2,21 @@
 export const MAX_LINE = 1000;
 
 const MB = 1024 * 1024;
-/** Every line is read for this long from the start, and from each line that meant something. */
+/** Every line is read in the head, in the tail, and for this long after a line that meant something. */
 const ATTENTION = 2 * MB;
+const HEAD = MB / 2;
 const TAIL = MB;
 /** Elsewhere only lines with one of these are read, which a search finds far sooner than a line's end. */
-const ALARMS = ["FAIL", "not ok "];
+const ALARMS: Alarm[] = [
+  { word: "FAIL", rarest: 0 },
+  { word: "not ok ", rarest: 5 },
+];
+
+interface Alarm {
+  word: string;
+  /** The index of the letter that other text has least often. */
+  rarest: number;
+}
 
 export interface Lines {
   add(text: string): void;
@@ -23,7 +33,7 @@ export function createLines(read: (line: string) => boolean): Lines {
   let firstHeld = 0;
   let received = 0;
   let offset = 0;
-  let attentiveUntil = ATTENTION;
+  let attentiveUntil = HEAD;
   let tailStart = Infinity;
   let partial = "";
   let partialStart = 0;
@@ -31,18 +41,18 @@ export function createLines(read: (line: string) => boolean): Lines {
   function offer(text: string, start: number): void {
     const line = text.slice(0, MAX_LINE);
     const isWanted =
-      start < attentiveUntil || start >= tailStart || ALARMS.some((word) => line.includes(word));
+      start < attentiveUntil || start >= tailStart || ALARMS.some(({ word }) => line.includes(word));
     if (isWanted && read(asShown(line))) attentiveUntil = start + ATTENTION;
   }
 
   /** Offers the lines between two line breaks of a piece. */
   function scan(piece: string, firstBreak: number, lastBreak: number): void {
-    const alarms = ALARMS.map((word) => ({ word, at: -1 }));
+    const alarms = ALARMS.map((alarm) => ({ ...alarm, at: -1 }));
     for (let start = firstBreak + 1; start <= lastBreak;) {
       if (offset + start >= attentiveUntil && offset + start < tailStart) {
         let next = Math.min(tailStart - offset, lastBreak + 1);
         for (const alarm of alarms) {
-          if (alarm.at < start) alarm.at = indexOrEnd(piece, alarm.word, start);
+          if (alarm.at < start) alarm.at = indexOrEnd(piece, alarm, start);
           next = Math.min(next, alarm.at);
         }
         if (next > lastBreak) return;
@@ -95,9 +105,13 @@ export function createLines(read: (line: string) => boolean): Lines {
 
 const WORDY_LINE = /[^\n]{2}/g;
 
-function indexOrEnd(text: string, word: string, from: number): number {
-  const index = text.indexOf(word, from);
-  return index < 0 ? text.length : index;
+/** A search stops at every match of its first letter, so it goes by the word's rarest one. */
+function indexOrEnd(text: string, { word, rarest }: Alarm, from: number): number {
+  const rest = word.slice(rarest);
+  for (let at = text.indexOf(rest, from + rarest); at >= 0; at = text.indexOf(rest, at + 1)) {
+    if (text.startsWith(word, at - rarest)) return at - rarest;
+  }
+  return text.length;
 }
 
 /** On a terminal, what follows a carriage return takes the place of what came before it. */

@@ -10,7 +10,7 @@ const MAX_TASKS = 200;
 const PREFIX = new RegExp(
   `^(?:${[
     /[@\w/][\w@/#.-]*:[a-z][\w:-]*:/, // turbo
-    /\[(?!INFO|WARN|ERROR)(?:[A-Za-z@/][\w@/:.-]*|\d\d?)\]/, // mise and concurrently; Maven's levels are not tasks
+    /\[(?!INFO|WARN|ERROR|gw\d+\])(?:[A-Za-z@/][\w@/:.-]*|\d\d?)\]/, // mise and concurrently; not Maven's levels or pytest's workers
     /[@\w.][\w@/.-]* (?:test|check|lint|type|e2e|ci|build|verify)[\w:-]*:/, // pnpm and bun
     /[\w.-]+[-_]\d+ +\|/, // docker compose
   ]
@@ -31,7 +31,22 @@ export interface Reader {
   speakers(): string[];
 }
 
-let anyRule: RegExp | undefined;
+interface Filters {
+  any: RegExp;
+  byFormat: RegExp[];
+}
+
+let filters: Filters | undefined;
+
+function anyOf(patterns: RegExp[]): RegExp {
+  return new RegExp(`^(?:${patterns.map(({ source }) => source.slice(1)).join("|")})`);
+}
+
+/** Nearly all lines fit no rule, and one pattern finds that out much sooner than a hundred do. */
+function filtersOf(task: Task): Filters {
+  const patterns = task.map(({ rules }) => rules.map(([pattern]) => pattern));
+  return { any: anyOf([NPM_SCRIPT, ...patterns.flat()]), byFormat: patterns.map(anyOf) };
+}
 
 /** Hands each line to the rules of every format, and keeps the tasks of a task runner apart. */
 export function createReader(onPass: (runner: string, name: string) => void = () => {}): Reader {
@@ -56,18 +71,13 @@ export function createReader(onPass: (runner: string, name: string) => void = ()
     return task;
   }
 
-  // Nearly all lines fit no rule, and one pattern finds that out much sooner than a hundred do.
-  const isOfInterest = (anyRule ??= new RegExp(
-    `^(?:${[NPM_SCRIPT, ...taskNamed("").flatMap(({ rules }) => rules.map(([pattern]) => pattern))]
-      .map(({ source }) => source.slice(1))
-      .join("|")})`,
-  ));
+  const { any, byFormat } = (filters ??= filtersOf(taskNamed("")));
 
   return {
     read(whole) {
       const prefix = PREFIX.exec(whole)?.[0] ?? "";
       const line = whole.slice(prefix.length).trimEnd();
-      if (!isOfInterest.test(line)) return false;
+      if (!any.test(line)) return false;
       const announced = prefix ? undefined : NPM_SCRIPT.exec(line)?.[1];
       if (announced) {
         script = announced;
@@ -75,7 +85,8 @@ export function createReader(onPass: (runner: string, name: string) => void = ()
       }
       clock++;
       let isNeeded = false;
-      for (const { rules } of taskNamed(prefix.trimEnd() || script)) {
+      for (const [index, { rules }] of taskNamed(prefix.trimEnd() || script).entries()) {
+        if (!byFormat[index]?.test(line)) continue;
         for (const [pattern, read] of rules) {
           const match = pattern.exec(line);
           if (match && read(match) !== false) isNeeded = true;

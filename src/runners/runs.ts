@@ -1,4 +1,3 @@
-import type { Format } from "./format";
 import { addFailure, addUp, increase, outcomeOf, setPlace, type Run, type Totals } from "./run";
 import type { Count, FailedTest } from "./summary";
 
@@ -29,7 +28,11 @@ export interface Runs {
   all(): Run[];
 }
 
-export function createRuns(format: Format, now: () => number, onPass: (name: string) => void): Runs {
+export function createRuns(
+  format: Pick<Run, "runner" | "kind">,
+  now: () => number,
+  onPass: (name: string) => void,
+): Runs {
   const parts = new Map<string, Run>();
   const labels = new Map<string, Count>();
   let failure: FailedTest | undefined;

@@ -10,6 +10,8 @@ export const dotnet: Format = {
       /^ {2}(Passed|Failed) (\S.*) \[(?:< )?\d+ (?:ms|s|m)(?: \d+ s)?\]$/,
       ([, verdict, name = ""]) => (verdict === "Passed" ? runs.pass(name) : void runs.fail(name)),
     ],
+    // The terminal logger shows a failure as a build error.
+    [/^ {6}(\S.*) \((?:< )?\d+m?s(?: \d+ms)?\): Error Message:/, ([, name = ""]) => void runs.fail(name)],
     [/^ +at [^)]+\) in (.+):line (\d+)$/, ([, file, line]) => runs.locate(`${file}:${line}`)],
     [
       /^(?:Passed|Failed|Skipped)! +- Failed: +(\d+), Passed: +(\d+), Skipped: +(\d+), Total: +\d+(.*)$/,

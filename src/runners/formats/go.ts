@@ -45,7 +45,7 @@ export const go: Format = {
         ([, name]) => {
           running = name;
           failure = undefined;
-          if (runs.open?.outcome === "passed") runs.finishAnother({});
+          if (runs.open?.outcome === "passed" || runs.open?.outcome === "empty") runs.finishAnother({});
           runs.start();
         },
       ],
@@ -80,6 +80,8 @@ export const go: Format = {
           return true;
         },
       ],
+      // Run in a package's own folder, the "ok" that follows has no note of this.
+      [/^testing: warning: no tests to run$/, () => !runs.open && void (runs.current().outcome = "empty")],
       [
         // `tail` can leave this last line, and cut off the package that failed.
         /^FAIL$/,
@@ -93,7 +95,9 @@ export const go: Format = {
       [
         /^ok(?: {2}\t| {2,})(\S+)\s+(?:\d+\.\d+s|\(cached\))(\s.*)?$/,
         ([, name = "", notes = ""]) => {
-          const isEmpty = notes.includes("[no tests to run]") || (!!runs.open?.skipped && !runs.open.passed);
+          const { outcome, skipped, passed } = runs.open ?? {};
+          const isEmpty =
+            notes.includes("[no tests to run]") || ((outcome === "empty" || !!skipped) && !passed);
           finish({ outcome: isEmpty ? "empty" : "passed" }, name);
         },
       ],

@@ -10,7 +10,7 @@ export const maven: Format = {
     return [
       [/^(?:\[INFO\] )? T E S T S$/, () => runs.start()],
       [
-        /^(?:\[ERROR\] )?([\w.$]+)(?:\(([\w.$]*)\))?\S* +(?:-- )?Time elapsed: [^<]+<<< (?:FAILURE|ERROR)!$/,
+        /^(?:\[ERROR\] )?([\w.$]+)(?:\(([\w.$]*)\)|(?=[[( ]))\S* +(?:-- )?Time elapsed: [^<]+<<< (?:FAILURE|ERROR)!$/,
         ([, name = "", owner]) => {
           test = (owner && !name.includes(".") ? `${owner}.${name}` : name).split(".").slice(-2).join(".");
           runs.fail(test);
@@ -32,7 +32,7 @@ export const maven: Format = {
       ],
       [/^\[INFO\] (?:No tests to run|Tests are skipped)\.$/, () => void runs.finishAnother({ passed: 0 })],
       [
-        /^\[ERROR\] Failed to execute goal \S+:(?:(testCompile)|test|verify) \(/,
+        /^\[ERROR\] Failed to execute goal \S+:(?:(testCompile)|test|verify) \(.*/,
         ([line, compile]) => {
           if (/No tests (?:were executed|matching)/.test(line)) runs.finishAnother({ passed: 0 });
           else if (compile) runs.finishAnother({ errors: 1 });

@@ -17,6 +17,7 @@ export const playwright: Format = {
     let heading = "";
     let totals: Totals = {};
     let run: Run | undefined;
+    let hasLoadError = false;
 
     function settle(): Run {
       run ??= runs.finish({});
@@ -28,6 +29,7 @@ export const playwright: Format = {
         /^Running \d+ tests? using \d+ workers?/,
         () => {
           heading = "";
+          hasLoadError = false;
           runs.start();
         },
       ],
@@ -62,7 +64,15 @@ export const playwright: Format = {
           return true;
         },
       ],
-      [/^Error: No tests found\.?$/, () => void runs.finish({ passed: 0 })],
+      // A file that cannot load is shown with its place, and then has no tests to be found.
+      [/^ {3}at \S+\.[cm]?[jt]sx?:\d+$/, () => !runs.open && !hasLoadError && (hasLoadError = true)],
+      [
+        /^Error: No tests found\.?$/,
+        () => {
+          runs.finish({ passed: 0, errors: hasLoadError ? 1 : undefined });
+          hasLoadError = false;
+        },
+      ],
     ];
   },
 };

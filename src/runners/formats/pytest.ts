@@ -29,7 +29,7 @@ export const pytest: Format = {
       [/^=+ test session starts =+$/, () => runs.start()],
       [/^[.sxXFE]+ +\[ *\d+%\]$/, () => runs.start()],
       [
-        /^_+ (?:ERROR at \w+ of )?([A-Za-z]\S*(?:\[.*\])?) _+$/,
+        /^_+ (?:ERROR at \w+ of )?([A-Za-z][^\s[]*(?:\[.*\])?) _+$/,
         ([, name = ""]) => {
           heading = places.size < MAX_FAILURES ? name : undefined;
           if (heading) places.set(heading, undefined);
@@ -44,7 +44,7 @@ export const pytest: Format = {
         ([, name = "", verdict]) => [runs.start(), result(verdict, name)].includes(true),
       ],
       [
-        /^(?:\[ *\d+%\] )?(PASSED|FAILED|ERROR) ([^\s:]+\.py::\S.*)$/,
+        /^(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(PASSED|FAILED|ERROR) ([^\s:]+\.py::\S.*)$/,
         ([, verdict, text = ""]) => result(verdict, withoutMessage(text)),
       ],
       [

@@ -20,7 +20,7 @@ export const sympy: Format = {
     return [
       [/^=+ test process starts =+$/, () => runs.start()],
       [
-        /^_* ?([\w/.-]+\.py):(test\w*)(?: _*)?$/,
+        /^(?:_* )?([\w/.-]+\.py)::?(test\w*)(?: _*)?$/,
         ([line, file, name]) => {
           if (!runs.open && !line.startsWith("_")) return false;
           runs.fail(`${file}:${(test = name)}`);

@@ -13,11 +13,23 @@ export const unittest: Format = {
   kind: "tests",
   rules(runs) {
     let ran: number | undefined;
+    let isAnnounced = false;
+    // How many tests the last run had, if no line said so before it.
+    let unannounced: number | undefined;
     let failing: { failure: FailedTest; method: string } | undefined;
     // A docstring or a test's own output can come between a name and its "ok".
     let running: string | undefined;
     return [
-      [/^(?:Found \d+ test\(s\)\.|Creating test database for alias '.*)$/, () => runs.start()],
+      [/^Creating test database for alias '/, () => runs.start()],
+      [
+        // Django prints this to stdout, which a pipe holds back until the results have gone to stderr.
+        /^Found (\d+) test\(s\)\.$/,
+        ([, value]) => {
+          isAnnounced = Number(value) !== unannounced;
+          unannounced = undefined;
+          if (isAnnounced) runs.start();
+        },
+      ],
       [
         /^(test\w*) \(([\w.]+)\)( \.\.\..*)?$/,
         ([, method = "", path = "", rest]) => {
@@ -34,7 +46,7 @@ export const unittest: Format = {
         },
       ],
       [
-        /^(?:FAIL|ERROR): (\w+) \((\w+\.[\w.]+)\)(?: [[(].*)?$/,
+        /^(?:FAIL|ERROR): ([\w.]+) \((\w+\.[\w.]+)\)(?: [[(].*)?$/,
         ([, method = "", path = ""]) => {
           if (!/^(?:test|setUp|tearDown|runTest)/.test(method) && !path.startsWith("unittest.")) return false;
           failing = { failure: runs.fail(fullName(method, path)), method };
@@ -58,6 +70,8 @@ export const unittest: Format = {
           // Subtests and whole classes that fail or are skipped count here, though not among those that ran.
           const passed = ran === undefined ? undefined : Math.max(0, ran - failed - skipped);
           runs.finish({ passed, failed, skipped, outcome: verdict === "FAILED" ? "failed" : undefined });
+          unannounced = isAnnounced ? undefined : ran;
+          isAnnounced = false;
           ran = failing = undefined;
           return true;
         },
