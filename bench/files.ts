@@ -29,7 +29,7 @@ async function call(
     workspace,
     signal,
     report: { facts: {}, notes: [] },
-    permit: () => Promise.resolve(0),
+    permit: () => Promise.resolve({ startedAt: 0, held: [], admit: () => Promise.resolve() }),
     seen: () => undefined,
     keys: createKeys({ secrets: () => [] }),
     maxTokens: 50_000,

@@ -1,20 +1,46 @@
+import { readLine } from "../src/checks/line";
+import { judge } from "../src/checks/result";
+import { scopeOf } from "../src/checks/scope";
+import { inferParts } from "../src/checks/trace/infer";
+import type { VerifyResult } from "../src/planning/items";
 import { advancePhase, writePhases } from "../src/planning/phases";
 import { needsVerifying, settleTodos, type TodoInput, writeTodos } from "../src/planning/todos";
-import { findChecks } from "../src/rules/checks";
 import { lastingOf } from "../src/rules/lasting";
+import { createSieve } from "../src/runners/sieve";
 import { shortHash } from "../src/text/hash";
 import { quoteWhole } from "../src/text/quote";
-import { checkRuns, describeRun } from "../src/tools/command-runner";
+import { describeRun } from "../src/tools/command-runner";
 import { ToolError } from "../src/tools/tool";
-import { checkKey } from "../src/transcript/facts";
+import { checkKey, type CheckRun } from "../src/transcript/facts";
 import type { Workspace } from "../src/workspace/workspace";
 import type { SimulatedCall, Span, Stage } from "./simulation";
 
 const WORKSPACE: Workspace = { roots: ["/shop"], trusted: true };
 
-function recordChecks({ state, report }: Stage, line: string, span: Span, exit: number): void {
-  const { checks } = findChecks(line, WORKSPACE.roots[0], WORKSPACE, state.facts.counters.rules().checks);
-  const runs = checkRuns(checks, { ...span, content: state.facts.readings.files?.content }, exit);
+/** Nothing runs, so each check has what the line's exit code proves of it. */
+function recordChecks({ state, report }: Stage, source: string, span: Span, exit: number, output = ""): void {
+  const line = readLine(source, WORKSPACE.roots[0], {
+    workspace: WORKSPACE,
+    shell: { name: "bash", program: "bash" },
+    declaredChecks: state.facts.counters.rules().checks,
+    isCheck: () => false,
+  });
+  const sieve = createSieve();
+  sieve.add(output);
+  const parts = inferParts(line, { exit }, sieve).filter(({ site }) => site.isCheck);
+  const runs = parts.map(({ site, exit: own, output: said }): CheckRun => {
+    const evidence = { summary: said?.end().lines ?? [], lineFailed: own === undefined && exit !== 0 };
+    return {
+      ...{ command: site.title, cwd: ".", name: site.name, kind: "tests", scope: scopeOf(site, undefined) },
+      ...{
+        exit: own,
+        evidence,
+        ...judge(own, evidence),
+        ...span,
+        content: state.facts.readings.files?.content,
+      },
+    };
+  });
   report.facts.checks = [...(report.facts.checks ?? []), ...runs];
   report.notes.push(...runs.map(describeRun));
 }
@@ -24,7 +50,7 @@ export function command(line: string, { exit = 0, output = "done", ms = 100 } = 
     name: "run_command",
     input: { command: line },
     run(stage) {
-      recordChecks(stage, line, stage.spend("run", ms), exit);
+      recordChecks(stage, line, stage.spend("run", ms), exit, output);
       const lasting = exit === 0 || stage.report.facts.checks?.length ? undefined : lastingOf(output);
       Object.assign(stage.report.facts, { exit, empty: output === "", lasting });
       return exit === 0 ? output || "[No output.]" : new ToolError("command_failed", output);
@@ -94,10 +120,12 @@ export function todos(inputs: TodoInput[]): SimulatedCall {
       stage.spend("count", 1);
       const written = writeTodos(stage.state.facts.plan.current(), inputs);
       const lines = new Set(written.todos.filter(needsVerifying).map(({ verify }) => verify));
-      const results = [...lines].map((line) => {
+      const results = [...lines].map((line): [string, VerifyResult] => {
         recordChecks(stage, line, stage.spend("run", 3200, line), 0);
+        const { facts } = stage.report;
+        (facts.verifies ??= []).push({ command: line, steps: [], runs: [(facts.checks?.length ?? 0) - 1] });
         stage.report.notes.push(`verify ${quoteWhole(line)} passed`);
-        return [line, { verdict: "passed", check: checkKey({ command: line, cwd: "." }) }] as const;
+        return [line, { verdict: "passed", check: [checkKey({ command: line, cwd: "." })] }];
       });
       stage.report.facts.plan = settleTodos(written, new Map(results));
       return `${inputs.filter(({ status }) => status === "completed").length}/${inputs.length} completed.`;

@@ -1,3 +1,4 @@
+import type { CheckRun, Totals } from "../transcript/facts";
 import type { CounterRule } from "../transcript/readings";
 import type { CallName } from "../transcript/tool-traits";
 
@@ -5,7 +6,7 @@ import type { CallName } from "../transcript/tool-traits";
  * Logged with each block. Raise it when the same transcript would give other values. Blocks with another number are
  * not recounted. A change of wording needs no new number.
  */
-export const COUNTING_VERSION = 2;
+export const COUNTING_VERSION = 3;
 
 /** What the user can switch off. `errors` has no line: it is the input and the fix in a failed result. */
 export const GAUGE_NAMES = [
@@ -35,6 +36,7 @@ export type Evidence =
   | "stale"
   | "claimed"
   | "claimed, with no work behind it"
+  | "claimed, as its verify has no test"
   | "ticked by the user"
   | "verify failed"
   | "verify now fails"
@@ -100,12 +102,14 @@ export interface LineValues {
     name?: string;
     command: string;
     cwd?: string;
-    state: "passed" | "failed" | "timed out" | "stale" | "flaky" | "unknown";
+    state: "passed" | "failed" | "timed out" | "empty" | "stale" | "flaky" | "unknown";
     /** The last run's own result, where `state` puts it in doubt. */
     was?: "passed";
     exit?: number;
     runs?: { count: number; result: "passed" | "failed" }[];
     turn?: number;
+    totals?: Totals;
+    failing?: List<string>;
     since?:
       | { bound?: "at least"; files: List<string> }
       | "other content"
@@ -116,9 +120,9 @@ export interface LineValues {
     /** Why the workspace has no record. */
     why?: string;
     ageMs?: number;
-    /** The latest run had no exit code of its own: the line around it hid the code, or failed as a whole. */
-    obscured?: { how: "hid" | "failed"; turn: number };
-    advice?: "alone" | "again" | "again first" | "find cause";
+    /** The latest run has no result, and this is why. */
+    obscured?: { how: NonNullable<CheckRun["doubt"]>; turn: number };
+    advice?: "alone" | "uncut" | "ended early" | "no tests" | "again" | "again first" | "find cause";
   };
   other_checks: { count: number; notPassing: number };
   editor: Probed<{ active?: { path: string; lines?: number[] }; unsaved?: List<string> }>;

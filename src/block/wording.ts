@@ -1,5 +1,6 @@
 import { plural } from "../text/counts";
 import { formatDuration } from "../text/time";
+import { wordTotals } from "../transcript/facts";
 import type { CallName } from "../transcript/tool-traits";
 import type { LineName, LineValues, List, Value } from "./lines";
 import type { Line } from "./parse";
@@ -28,6 +29,9 @@ export function wordCall({ tool, subject }: CallName, q: Quote): string {
 // Advice names a call, because a small model otherwise says that it will act and ends its task.
 const ADVICE = {
   alone: "run it by itself",
+  uncut: "run it again, without head",
+  "ended early": "find out what ended it",
+  "no tests": "no test ran; run a command that runs some",
   again: "run it again",
   "again first": "run it again before relying on it",
   "find cause": "one pass proves nothing; find the cause",
@@ -40,6 +44,13 @@ const ADVICE = {
   "no retry": "do not retry it; take another way",
   "give up": "it may not exist; say what you tried",
   "search on": "do not give up yet; try other words or a wider scope",
+};
+
+const DOUBTS = {
+  hid: "the command line hid its exit code",
+  failed: "a command line that includes it failed",
+  cut: "a filter cut it short",
+  "no summary": "it ended with no summary",
 };
 
 const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string } = {
@@ -117,10 +128,8 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       "make it pass, or tell the user",
     ),
 
-  check({ state, was, exit, runs, turn, since, why, ageMs, obscured, advice }, q) {
-    const doubt =
-      obscured &&
-      `${obscured.how === "hid" ? "the command line hid its exit code" : "a command line that includes it failed"} at turn ${obscured.turn}`;
+  check({ state, was, exit, runs, turn, totals, failing, since, why, ageMs, obscured, advice }, q) {
+    const doubt = obscured && `${DOUBTS[obscured.how]} at turn ${obscured.turn}`;
     if (!since) return advised(`${state}, ${doubt}`, advice && ADVICE[advice]);
     const result = runs
       ? `${state} (${runs.map((each) => `${each.count} ${each.result}`).join(", ")}), last run`
@@ -135,7 +144,11 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
             unknown: `file changes since are unknown, as ${why ? `the workspace has no record: ${q(why)}` : "the scan is not done"}`,
             nothing: `nothing changed since${age(ageMs)}`,
           }[since];
-    return advised(clauses(`${result} at turn ${turn}`, changes, doubt), advice && ADVICE[advice]);
+    const figures = [totals && wordTotals(totals), failing && list(failing, q)];
+    return advised(
+      clauses(`${result} at turn ${turn}`, ...figures, changes, doubt),
+      advice && ADVICE[advice],
+    );
   },
 
   other_checks: ({ count, notPassing }) => `${count}; ${notPassing} not passing`,

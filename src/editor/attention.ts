@@ -1,14 +1,31 @@
 import * as vscode from "vscode";
+import type { ChatFacts } from "../facts/facts";
+import { failingChecks, stillOpen } from "../status/loose-ends";
+import { tCount } from "../text/l10n";
 import type { StopReason } from "../transcript/events";
 import type { ChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 
 const WAITING = vscode.l10n.t("Tally is waiting for your approval.");
 
+/** No check is named, as a notification turns text into links. */
+function doneNews(facts: ChatFacts): string {
+  const failing = failingChecks(facts).length;
+  if (failing > 0)
+    return tCount(
+      failing,
+      "Tally has stopped, and {0} check fails.",
+      "Tally has stopped, and {0} checks fail.",
+    );
+  return stillOpen(facts).length > 0 || facts.plan.isInDoubt()
+    ? vscode.l10n.t("Tally has stopped with work that is open or unchecked.")
+    : vscode.l10n.t("Tally has finished the task.");
+}
+
 /** Nothing for a task that the user stopped. */
-function newsOf(reason: StopReason): string | undefined {
+function newsOf(reason: StopReason, facts: ChatFacts | undefined): string | undefined {
   if (reason === "stopped") return undefined;
-  if (reason === "done") return vscode.l10n.t("Tally has finished the task.");
+  if (reason === "done") return facts && doneNews(facts);
   return reason === "error"
     ? vscode.l10n.t("Tally's task has failed.")
     : vscode.l10n.t("Tally has paused before the end of the task.");
@@ -53,7 +70,7 @@ export function registerAttention(
         notify(WAITING);
       }
       if (kind === "state" && ending && !current.chat?.isBusy()) {
-        [unseen, ending, isAsking] = [newsOf(ending), undefined, false];
+        [unseen, ending, isAsking] = [newsOf(ending, current.chat?.state.facts), undefined, false];
         if (unseen) notify(unseen);
       }
       showBadge();

@@ -29,6 +29,7 @@ const LOOKS: Record<Evidence | State, [words: string, icon: string, color?: stri
   claimed: [vscode.l10n.t("claimed"), "pass"],
   "ticked by the user": [vscode.l10n.t("ticked by you"), "pass"],
   "claimed, with no work behind it": [vscode.l10n.t("claimed, with no work behind it"), "question", WARNING],
+  "claimed, as its verify has no test": [vscode.l10n.t("claimed, as its verify has no test"), "pass"],
   stale: [vscode.l10n.t("stale"), "warning", WARNING],
   "passed, later changes unknown": [vscode.l10n.t("passed, later changes unknown"), "question", WARNING],
   "verify is flaky": [vscode.l10n.t("verify is flaky"), "warning", WARNING],

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { currentPhase, openTodos } from "../planning/plan";
+import { failingChecks } from "../status/loose-ends";
 import { tCount } from "../text/l10n";
 import type { CurrentChat } from "./current-chat";
 
@@ -18,30 +19,37 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
 
   function showProgress(): void {
     const { chat } = current;
-    const plan = chat?.state.facts.plan.current();
-    if (!chat || !plan || (!chat.isBusy() && plan.todos.length + plan.phases.length === 0))
+    if (!chat) return progress.hide();
+    const { facts } = chat.state;
+    const [plan, failing, isInDoubt] = [facts.plan.current(), failingChecks(facts), facts.plan.isInDoubt()];
+    if (!chat.isBusy() && plan.todos.length + plan.phases.length + failing.length === 0)
       return progress.hide();
     const phase = currentPhase(plan);
     const open = openTodos(plan);
     const needsUser = asking !== undefined && chat.isBusy();
-    const icon = needsUser
-      ? "question"
-      : chat.isBusy()
-        ? "loading~spin"
-        : phase || open.length > 0
-          ? "debug-pause"
-          : "checklist";
+    const icons = {
+      question: needsUser,
+      "loading~spin": chat.isBusy(),
+      error: failing.length > 0,
+      "debug-pause": !!phase || open.length > 0,
+      warning: isInDoubt,
+    };
+    const [icon = "checklist"] = Object.entries(icons).find(([, applies]) => applies) ?? [];
     const parts = [
       phase && vscode.l10n.t("phase {0}/{1}", plan.phases.indexOf(phase) + 1, plan.phases.length),
       // The list holds the todos of the last phase only.
       !phase && plan.phases.length > 0 && open.length === 0
-        ? vscode.l10n.t("plan complete")
+        ? failing.length === 0 && !isInDoubt && vscode.l10n.t("plan complete")
         : plan.todos.length > 0 &&
           vscode.l10n.t("{0}/{1} todos", plan.todos.length - open.length, plan.todos.length),
+      failing.length > 0
+        ? tCount(failing.length, "{0} check fails", "{0} checks fail")
+        : isInDoubt && !chat.isBusy() && vscode.l10n.t("no longer verified"),
       needsUser && vscode.l10n.t("needs approval"),
     ];
     progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();
-    progress.tooltip = open.find(({ status }) => status === "in_progress")?.title ?? phase?.title;
+    progress.tooltip =
+      open.find(({ status }) => status === "in_progress")?.title ?? phase?.title ?? failing[0];
     progress.backgroundColor = needsUser ? warning : undefined;
     progress.show();
   }

@@ -1,14 +1,17 @@
+import { covers, isSameCheck, testsIn } from "../checks/cover";
 import type { ChatEvent } from "../transcript/events";
-import { checkKey, type CheckRun } from "../transcript/facts";
+import { checkKey, type CheckRun, doubtOf } from "../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../transcript/readings";
 import { type Age, ageOf, type Readings, type TaskState } from "./task";
 
-/** The runs of a check on one content. */
+/** The latest runs of a check that had one content and the same conditions. */
 interface Result {
   /** The newest. */
   run: CheckRun & { turn: number };
   runs: number;
   passed: number;
+  /** What else must be the same for a pass and a failure to disagree. Missing if the run is like no other. */
+  conditions?: string;
 }
 
 export interface CheckRecord {
@@ -27,14 +30,21 @@ export interface CheckRecord {
   rewound?: boolean;
   /** The last task in which it ran or was still up to date. */
   task: number;
+  /** The key of a later run that has taken its place. */
+  coveredBy?: string;
 }
 
-export type Standing = "passed" | "stale" | "flaky" | "failed" | "unknown";
+export type Standing = "passed" | "stale" | "flaky" | "failed" | "empty" | "unknown";
 
 export interface Checks {
   fold(event: ChatEvent): void;
   /** The most recently run last. */
   records: ReadonlyMap<string, CheckRecord>;
+  /** Those that no later run covers, in the same order. */
+  current(): CheckRecord[];
+  /** The record that says how this check stands now, which may be that of a run that covers it. */
+  speakingFor(key: string): CheckRecord | undefined;
+  failingTests(): string[];
 }
 
 const MAX_CHECKS = 100;
@@ -48,10 +58,11 @@ export function standingOf(record: CheckRecord): Standing {
   const { known, last, content } = record;
   if (!known) return "unknown";
   if (known.passed > 0 && known.passed < known.runs) return "flaky";
-  if (known.run.result !== "passed") return "failed";
+  if (known.run.result !== "passed") return known.run.result === "empty" ? "empty" : "failed";
   if (isOutdated(record)) return "stale";
-  // A later command line failed on this content, and this check may have been the cause.
-  const isInDoubt = last.result === "hidden" && last.exit !== 0 && last.content === known.run.content;
+  // It has since died on this content, or may have been why its line failed.
+  const doubt = doubtOf(last);
+  const isInDoubt = (doubt === "failed" || doubt === "no summary") && last.content === known.run.content;
   return isInDoubt || content === "unknown" ? "unknown" : "passed";
 }
 
@@ -84,8 +95,20 @@ export function foldChecks(task: TaskState): Checks {
   // A run is logged when it ends, after the changes that were made while it ran.
   const recent: ReadingOf<"files">[] = [];
   let rewoundAt = 0;
+  /** Counts the calls that may have changed what no scan sees. A line that prepares its own checks may be repeated. */
+  const work = { count: 0, signature: "" };
+  const current = (): CheckRecord[] => [...records.values()].filter(({ coveredBy }) => !coveredBy);
 
-  function addRun(run: CheckRun): void {
+  function speakingFor(key: string): CheckRecord | undefined {
+    const own = records.get(key);
+    const cover = own?.coveredBy === undefined ? undefined : speakingFor(own.coveredBy);
+    if (!own || !cover) return own;
+    // A wider run may fail for reasons that are not this check's.
+    const isBeside = own.known?.run.result === "passed" && !isSameCheck(own.last, cover.last);
+    return isBeside && standingOf(cover) !== "passed" ? own : cover;
+  }
+
+  function addRun(run: CheckRun, preparedBy = ""): void {
     const key = checkKey(run);
     const last = { ...run, turn: task.turn };
     const record: CheckRecord = records.get(key) ?? {
@@ -93,15 +116,27 @@ export function foldChecks(task: TaskState): Checks {
       ...{ content: "same", changed: new Map(), hasUnnamed: false },
     };
     records.delete(key);
-    records.set(key, Object.assign(record, { last, task: task.number }));
+    records.set(key, Object.assign(record, { last, task: task.number, coveredBy: undefined }));
     if (records.size > MAX_CHECKS) records.delete(records.keys().next().value ?? "");
     // Of two runs that overlap, the one that began later saw the newer files.
     if (run.result === "hidden" || run.startedAt < (record.known?.run.startedAt ?? 0)) return;
 
     record.rewound = run.startedAt < rewoundAt;
     const own = run.mixed || record.rewound ? undefined : run.content;
-    const { runs = 0, passed = 0 } = record.byContent.get(own ?? "") ?? {};
-    record.known = { run: last, runs: runs + 1, passed: passed + Number(run.result === "passed") };
+    const isVerdict = run.result === "passed" || run.result === "failed";
+    const conditions = isVerdict ? [work.count, preparedBy, run.setup, testsIn(run)].join() : undefined;
+    const before = record.byContent.get(own ?? "");
+    const { runs = 0, passed = 0 } = conditions && before?.conditions === conditions ? before : {};
+    record.known = {
+      run: last,
+      runs: runs + 1,
+      passed: passed + Number(run.result === "passed"),
+      conditions,
+    };
+    for (const other of current()) {
+      const earlier = { ...(other.known?.run ?? other.last), startedAt: other.last.startedAt };
+      if (other !== record && covers(run, earlier)) other.coveredBy = key;
+    }
     if (own) record.byContent.set(own, record.known);
     const start = run.content ? recent.findLastIndex(({ content }) => content === run.content) : -1;
     const isUnrecorded = recent.at(-1)?.problem !== undefined;
@@ -112,7 +147,10 @@ export function foldChecks(task: TaskState): Checks {
   }
 
   return {
-    records,
+    ...{ records, current, speakingFor },
+    failingTests: () => [
+      ...new Set(current().flatMap(({ known }) => known?.run.failing?.map(({ name }) => name) ?? [])),
+    ],
     fold(event) {
       if (event.type === "user")
         for (const record of records.values()) if (!isOutdated(record)) record.task = task.number;
@@ -120,10 +158,15 @@ export function foldChecks(task: TaskState): Checks {
         rewoundAt = event.at;
         for (const record of records.values()) Object.assign(record, { rewound: true, byContent: new Map() });
       }
-      if (event.type === "tool_result") event.facts.checks?.forEach(addRun);
+      if (event.type === "tool_result") {
+        const { checks = [], didWork, signature } = event.facts;
+        if (didWork && (signature !== work.signature || checks.length === 0))
+          Object.assign(work, { count: work.count + 1, signature });
+        for (const run of checks) addRun(run, didWork ? signature : "");
+      }
       if (event.type !== "observation") return;
       const { reading } = event;
-      if (reading.kind === "job_end") reading.checks.forEach(addRun);
+      if (reading.kind === "job_end") for (const run of reading.checks) addRun(run);
       if (reading.kind !== "files") return;
       if (recent.push(reading) > READINGS_KEPT) recent.shift();
       for (const record of records.values()) if (record.known) apply(record, reading);

@@ -1,5 +1,5 @@
 import { NO_RULES } from "../rules/file";
-import { countedAs, type CountedCall, hitsOf } from "../rules/hits";
+import { countedAs, type CountedCall, countedPart, hitsOf } from "../rules/hits";
 import type { ChatEvent, EventOf, ToolCall } from "../transcript/events";
 import type { CounterRule, Rules } from "../transcript/readings";
 import type { TaskState } from "./task";
@@ -60,7 +60,7 @@ export function foldCounters(task: TaskState): Counters {
 
   function record(tally: Tally, call: PastCall): void {
     const { name, question } = tally.rule;
-    const hits = hitsOf(tally.rule, call);
+    const hits = hitsOf(tally.rule, question === undefined ? call : { ...call, held: [] });
     if (question === undefined) {
       for (const { key } of hits) if (key !== undefined) add(tally, key);
       if (hits.some(({ exact }) => !exact)) tally.inexact++;
@@ -85,12 +85,21 @@ export function foldCounters(task: TaskState): Counters {
   }
 
   /** A call counts from the moment it is let through: a refused one never does, an interrupted one always. */
-  function addStart({ callId, verify }: EventOf<"tool_start">): void {
+  function addStart({ callId, verify, held }: EventOf<"tool_start">): void {
     const call = task.round.get(callId)?.call;
     if (!call) return;
-    const entry = { ...countedAs(call, verify), callId, task: task.number };
-    past.push(entry);
+    const entry = { ...countedAs(call, verify), held, callId, task: task.number };
     if (verify === undefined) awaitingResult.set(callId, entry);
+    addCall(entry);
+  }
+
+  function addPart({ callId, command }: EventOf<"part_start">): void {
+    const line = past.findLast((each) => each.callId === callId);
+    if (line) addCall({ ...countedPart(line, command), callId, task: task.number });
+  }
+
+  function addCall(entry: PastCall): void {
+    past.push(entry);
     for (const tally of tallies) if (tally.rule.question === undefined) record(tally, entry);
   }
 
@@ -134,6 +143,7 @@ export function foldCounters(task: TaskState): Counters {
       if (event.type === "user")
         tallies = tallies.map((tally) => (tally.rule.scope === "task" ? emptyTally(tally.rule) : tally));
       if (event.type === "tool_start") addStart(event);
+      if (event.type === "part_start") addPart(event);
       if (event.type === "tool_result") addResult(event);
       if (event.type === "label") addLabel(event);
       if (event.type === "observation" && event.reading.kind === "rules") {

@@ -1,4 +1,5 @@
-import type { ChatEvent, ToolCall } from "../transcript/events";
+import { isFarApart, totalDuration } from "../text/time";
+import type { ChatEvent, EventOf, ToolCall } from "../transcript/events";
 import { isFromUser } from "../transcript/messages";
 import { endsRound, type TaskState } from "./task";
 
@@ -13,6 +14,8 @@ interface Streak {
   failed: boolean;
   times: number;
   lastCall: number;
+  /** The least and the most time that its output has named. */
+  timings: [number, number];
 }
 
 export interface Repeats {
@@ -29,6 +32,13 @@ function changesFiles(event: ChatEvent): boolean {
   return reading?.kind === "files" && reading.changes.some(({ assumed }) => !assumed);
 }
 
+/** What a benchmark prints is its result. Elsewhere a duration is noise. */
+function timingOf({ failure, facts, text }: EventOf<"tool_result">): number {
+  return facts.exit === 0 && !failure && !facts.checks?.length
+    ? totalDuration(text.slice(text.indexOf("\n")))
+    : 0;
+}
+
 /**
  * Counts the results of each call that are the same with nothing changed in between. Other calls do
  * not end a streak, so a cycle shows as several streaks that grow together.
@@ -37,6 +47,7 @@ export function foldRepeats(task: TaskState): Repeats {
   const streaks = new Map<string, Streak>();
   const alerting = new Map<string, Streak>();
   const allowed = new Set<string>();
+  const workDone = new Set<string>();
   let calls = 0;
   let pausedForLoop = false;
 
@@ -55,7 +66,10 @@ export function foldRepeats(task: TaskState): Repeats {
 
     fold(event) {
       if (event.type === "user") allowed.clear();
-      if (isFromUser(event) || changesFiles(event)) forgetAll();
+      if (isFromUser(event) || changesFiles(event)) {
+        forgetAll();
+        workDone.clear();
+      }
       if (event.type === "task_end") pausedForLoop = event.reason === "loop";
       if (event.type === "resume" && pausedForLoop) {
         for (const signature of alerting.keys()) allowed.add(signature);
@@ -72,13 +86,19 @@ export function foldRepeats(task: TaskState): Repeats {
       const call = task.round.get(event.callId)?.call;
       const cutShort = event.failure === "not_run" || event.failure === "interrupted";
       if (!call || cutShort || expectedRepeat || allowed.has(signature)) return;
-      const old = streaks.get(signature);
-      // The first install changes what other calls see; the same one again does not.
-      if (event.facts.installed && !old) forgetAll();
-      const streak =
+      // A commit, a build or an install changes what other calls see; the same one again does not.
+      if (event.facts.didWork && !event.failure && !workDone.has(signature + fingerprint)) {
+        workDone.add(signature + fingerprint);
+        forgetAll();
+      }
+      const [old, timing] = [streaks.get(signature), timingOf(event)];
+      const streak: Streak =
         old?.fingerprint === fingerprint
           ? old
-          : { call, fingerprint, failed: !!event.failure, times: 0, lastCall: 0 };
+          : { call, fingerprint, failed: !!event.failure, times: 0, lastCall: 0, timings: [timing, timing] };
+      const [least, most] = streak.timings;
+      if (isFarApart(timing, least) || isFarApart(most, timing)) streak.times = 0;
+      streak.timings = [Math.min(least, timing), Math.max(most, timing)];
       streak.times++;
       streak.lastCall = calls;
       streaks.set(signature, streak);

@@ -16,7 +16,8 @@ export interface ItemInput {
 export interface VerifyResult {
   /** `not_run`: the command was refused or stopped, which says nothing about the work. */
   verdict: "passed" | "failed" | "not_run";
-  check?: string;
+  check?: string[];
+  untested?: boolean;
 }
 
 export function requireDistinct(inputs: ItemInput[], noun: string): void {
@@ -49,9 +50,10 @@ export function rewriteItem(
   input: ItemInput,
   old: Item | undefined,
   key: number,
-): Pick<Item, "key" | "id" | "title" | "verify" | "verdict" | "check"> {
+): Pick<Item, "key" | "id" | "title" | "verify" | "verdict" | "check" | "untested"> {
   const verify = (input.verify ?? old?.verify) || undefined;
-  const kept = old && verify === old.verify ? { verdict: old.verdict, check: old.check } : {};
+  const kept =
+    old && verify === old.verify ? { verdict: old.verdict, check: old.check, untested: old.untested } : {};
   // A failed command that is put back brings its failure along, or dropping it once more would be silent.
   const restored = plan.abandoned.findLast((entry) => entry.title === input.title && entry.verify === verify);
   const evidence = restored && !kept.verdict ? { verdict: "failed" as const, check: restored.check } : kept;
@@ -70,6 +72,9 @@ export function abandonedAfter(plan: Plan, before: Item[], after: Item[]): Plan[
   return [...plan.abandoned, ...dropped].filter((entry) => !restored(entry)).slice(-20);
 }
 
-export function withResult<Target extends Item>(item: Target, { verdict, check }: VerifyResult): Target {
-  return verdict === "not_run" ? item : { ...item, verdict, check };
+export function withResult<Target extends Item>(
+  item: Target,
+  { verdict, check, untested }: VerifyResult,
+): Target {
+  return verdict === "not_run" ? item : { ...item, verdict, check, untested };
 }

@@ -20,7 +20,7 @@ export function openTodos(plan: Plan): Todo[] {
 export function foldPlan(plan: Plan, event: ChatEvent): Plan {
   if (event.type === "tool_result") return event.facts.plan ?? plan;
   if (event.type === "todo_edit") return event.plan;
-  if (event.type !== "user" || currentPhase(plan)) return plan;
+  if (event.type !== "user" || event.keepsPlan || currentPhase(plan)) return plan;
   // A new task does not need what is finished.
   const fresh = { ...NO_PLAN, nextKey: plan.nextKey };
   return openTodos(plan).length > 0 ? { ...fresh, todos: plan.todos, abandoned: plan.abandoned } : fresh;

@@ -60,7 +60,8 @@ export function writeTodos(plan: Plan, inputs: TodoInput[]): Plan {
 
 /** A pass is spent when the item is opened again; a failure stays in view. */
 function reopened(todo: Todo, status: Todo["status"]): Todo {
-  const spent = todo.verdict === "passed" ? { verdict: undefined, check: undefined } : {};
+  const spent =
+    todo.verdict === "passed" ? { verdict: undefined, check: undefined, untested: undefined } : {};
   return { ...todo, ...spent, status, tickedByUser: undefined };
 }
 

@@ -8,11 +8,18 @@ import { matchGroups } from "./pattern";
 export interface CountedCall {
   tool: string;
   input: Record<string, unknown>;
+  /** The places of the line's commands that are left out, as they are counted each time that they start. */
+  held?: number[];
 }
 
 /** A verify command counts as the command that it is, or it would be a way round a limit. */
 export function countedAs({ name, input }: ToolCall, verify: string | undefined): CountedCall {
   return verify === undefined ? { tool: name, input } : { tool: "run_command", input: { command: verify } };
+}
+
+/** One command of a call's line, as it is about to start. */
+export function countedPart({ tool, input }: CountedCall, command: string): CountedCall {
+  return { tool, input: { ...input, command } };
 }
 
 /** One use of what a counter counts. */
@@ -21,6 +28,10 @@ export interface Hit {
   key?: string;
   /** False inside a loop, a wrapper or an expansion, where it may happen any number of times. */
   exact: boolean;
+  /** For a command that the line runs itself, and not through another: its place among the line's commands. */
+  place?: number;
+  /** A line that goes as planned may not get to it. */
+  isOptional?: boolean;
 }
 
 /** Programs that never run their arguments. */
@@ -39,7 +50,7 @@ const GLANCE = 500;
 /** The part of a counter that says which calls it counts. */
 export type Coverage = Pick<CounterRule, "tool" | "match" | "by">;
 
-export function hitsOf(rule: Coverage, { tool, input }: CountedCall): Hit[] {
+export function hitsOf(rule: Coverage, { tool, input, held = [] }: CountedCall): Hit[] {
   if (tool !== rule.tool) return [];
   const keyFor = (fields: Record<string, unknown>): string | undefined => {
     const groups: Record<string, unknown> = {};
@@ -65,21 +76,24 @@ export function hitsOf(rule: Coverage, { tool, input }: CountedCall): Hit[] {
     const { commands, valid } = parseCommandLine(source);
     if (!valid) return source.split(/[^\w./-]+/).some(isNamed) ? [unknown] : [];
     const feedsShell = commands.some(({ words }) => words.some((word) => SHELLS.has(word) && word !== "."));
-    return commands.flatMap((command) => inCommand(command, depth, feedsShell));
+    return commands.flatMap((command, place) => {
+      if (depth === 0 && held.includes(place)) return [];
+      const own = ownHit(command);
+      if (own) return { ...own, place: depth === 0 ? place : undefined, isOptional: command.isOptional };
+      return INERT.has(posix.basename(command.words[0] ?? "")) && !feedsShell
+        ? []
+        : wrappedIn(command, depth);
+    });
   }
 
-  function inCommand(command: SimpleCommand, depth: number, feedsShell: boolean): Hit[] {
-    const { words, firstExpansion, repeats } = command;
-    if (firstExpansion === 0) return [unknown];
+  function ownHit({ words, firstExpansion, repeats }: SimpleCommand): Hit | undefined {
+    if (firstExpansion === 0) return unknown;
     const key = keyOf(words);
     if (key !== undefined) {
       const isFixed = firstExpansion === undefined || keyOf(words.slice(0, firstExpansion)) === key;
-      return [isFixed ? { key, exact: !repeats } : unknown];
+      return isFixed ? { key, exact: !repeats } : unknown;
     }
-    const program = posix.basename(words[0] ?? "");
-    if (firstExpansion !== undefined && isNamed(program)) return [unknown];
-    if (INERT.has(program) && !feedsShell) return [];
-    return wrappedIn(command, depth);
+    return firstExpansion !== undefined && isNamed(words[0] ?? "") ? unknown : undefined;
   }
 
   /** What the command may run on its arguments' behalf: `env x`, `sh -c "x"`, or x by another path. */

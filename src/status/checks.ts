@@ -2,14 +2,15 @@ import type { LineValues } from "../block/lines";
 import type { Room } from "../block/render";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
-import { isSuperseded } from "../facts/superseded";
 import type { Readings } from "../facts/task";
+import { type CheckRun, doubtOf } from "../transcript/facts";
 import { firstOf } from "./lists";
 
 type CheckValue = LineValues["check"];
 
 const MOST_LINES = 5;
 const MOST_NAMES = 3;
+const ADVICE_IN_DOUBT = { hid: "alone", failed: "alone", cut: "uncut", "no summary": "ended early" } as const;
 
 export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";
@@ -17,22 +18,21 @@ export function isPassing(record: CheckRecord): boolean {
 
 /** The newest run is always shown, as the model is about to rely on it. Then come those that do not pass. */
 export function rankChecks({ checks }: ChatFacts, { items }: Room): Record<"shown" | "rest", CheckRecord[]> {
-  const newest = [...checks.records.values()].reverse();
+  const newest = checks.current().reverse();
   const older = newest.splice(1).sort((a, b) => Number(isPassing(a)) - Number(isPassing(b)));
   const shown = older.splice(0, Math.max(Math.min(items, MOST_LINES) - 1, 0));
   return { shown: [...newest, ...shown], rest: older };
 }
 
-export function checkLine(record: CheckRecord, { checks, readings }: ChatFacts): CheckValue {
-  const advice = isSuperseded(record, checks.records.values()) ? undefined : adviceOn(record);
-  return { ...checkValue(record, readings), advice };
+export function checkLine(record: CheckRecord, { readings }: ChatFacts): CheckValue {
+  return { ...checkValue(record, readings), advice: adviceOn(record) };
 }
 
 export function checkValue(record: CheckRecord, readings: Readings): CheckValue {
   const { known, last } = record;
   const title = { name: last.name, command: last.command, cwd: last.cwd === "." ? undefined : last.cwd };
-  const obscured: CheckValue["obscured"] =
-    last.result === "hidden" ? { how: last.exit === 0 ? "hid" : "failed", turn: last.turn } : undefined;
+  const how = doubtOf(last);
+  const obscured = how && { how, turn: last.turn };
   if (!known) return { ...title, state: "unknown", obscured };
   const { run, runs, passed } = known;
   const results: Record<
@@ -40,6 +40,7 @@ export function checkValue(record: CheckRecord, readings: Readings): CheckValue 
     Pick<CheckValue, "state" | "was" | "exit" | "runs">
   > = {
     passed: { state: "passed" },
+    empty: { state: "empty" },
     stale: { state: "stale", was: "passed" },
     unknown: { state: "unknown", was: "passed" },
     failed: run.result === "timed_out" ? { state: "timed out" } : { state: "failed", exit: run.exit },
@@ -53,7 +54,13 @@ export function checkValue(record: CheckRecord, readings: Readings): CheckValue 
   };
   const [standing, changes] = [standingOf(record), since(record, readings)];
   const result = results[standing === "passed" && changes.since === "unknown" ? "unknown" : standing];
-  return { ...title, ...result, turn: run.turn, ...changes, obscured };
+  return { ...title, ...result, turn: run.turn, ...(!result.was && figuresOf(run)), ...changes, obscured };
+}
+
+function figuresOf({ totals, failing = [] }: CheckRun): Pick<CheckValue, "totals" | "failing"> {
+  const names = failing.map(({ name }) => name);
+  const total = names.length > 0 ? Math.max(names.length, totals?.failed ?? 0) : 0;
+  return { totals, failing: firstOf(names, MOST_NAMES, total) };
 }
 
 function since(record: CheckRecord, readings: Readings): Pick<CheckValue, "since" | "why" | "ageMs"> {
@@ -69,7 +76,9 @@ function since(record: CheckRecord, readings: Readings): Pick<CheckValue, "since
 
 function adviceOn(record: CheckRecord): CheckValue["advice"] {
   const standing = standingOf(record);
-  if (record.last.result === "hidden" && standing !== "passed") return "alone";
+  const doubt = doubtOf(record.last);
+  if (doubt && standing !== "passed") return ADVICE_IN_DOUBT[doubt];
+  if (standing === "empty") return "no tests";
   if (standing === "stale") return "again first";
   if (standing === "flaky") return "find cause";
   return standing === "failed" && isOutdated(record) ? "again" : undefined;

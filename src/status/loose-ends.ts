@@ -1,6 +1,6 @@
 import { render } from "../block/render";
+import { standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
-import { isSuperseded } from "../facts/superseded";
 import { currentPhase, openTodos } from "../planning/plan";
 import { quote } from "../text/quote";
 import { checkValue, isPassing } from "./checks";
@@ -10,9 +10,9 @@ export function unreconciled({ plan, checks, files, task, readings }: ChatFacts)
   const todos = openTodos(plan.current()).map(
     ({ title, status }) => `todo ${quote(title)} is ${status.replace("_", " ")}`,
   );
-  const records = files.edited.size > 0 ? [...checks.records.values()] : [];
+  const records = files.edited.size > 0 ? checks.current() : [];
   const doubtful = records
-    .filter((record) => record.task === task.number && !isPassing(record) && !isSuperseded(record, records))
+    .filter((record) => record.task === task.number && !isPassing(record))
     .map((record) => render({ line: "check", ...checkValue(record, readings) }, 80));
   return [...todos, ...doubtful.map(({ key, text }) => `${key}: ${text}`)];
 }
@@ -31,4 +31,12 @@ export function stillOpen(facts: ChatFacts): string[] {
     ...unreconciled(facts),
     ...dropped,
   ];
+}
+
+/** The names of this task's checks whose last word was a failure, whether or not the agent caused it. */
+export function failingChecks({ checks, task }: ChatFacts): string[] {
+  return checks
+    .current()
+    .filter((record) => record.task === task.number && ["failed", "flaky"].includes(standingOf(record)))
+    .map(({ last }) => last.name ?? last.command);
 }

@@ -1,4 +1,4 @@
-import type { LineValues } from "../block/lines";
+import type { Evidence, LineValues } from "../block/lines";
 import type { Room } from "../block/render";
 import type { ChatFacts } from "../facts/facts";
 import { isFinished } from "../facts/plan";
@@ -6,6 +6,13 @@ import { ageOf } from "../facts/task";
 import { currentPhase } from "../planning/plan";
 import type { Phase, Todo } from "../transcript/facts";
 import { firstOf } from "./lists";
+
+const SETTLED: (Evidence | undefined)[] = [
+  "verified",
+  "claimed",
+  "claimed, as its verify has no test",
+  "ticked by the user",
+];
 
 export function planLine(facts: ChatFacts, { items }: Room): LineValues["plan"] | false {
   const plan = facts.plan.current();
@@ -29,8 +36,7 @@ export function todosLine(facts: ChatFacts, { items }: Room): LineValues["todos"
   const { todos } = facts.plan.current();
   const current =
     todos.find(({ status }) => status === "in_progress") ?? todos.find((todo) => !isFinished(todo));
-  const isSettled = (todo: Todo): boolean =>
-    ["verified", "claimed", "ticked by the user"].includes(facts.plan.evidenceOf(todo) ?? "");
+  const isSettled = (todo: Todo): boolean => SETTLED.includes(facts.plan.evidenceOf(todo));
   const rank = (todo: Todo): number =>
     todo === current ? 0 : !isFinished(todo) ? 1 : isSettled(todo) ? 3 : 2;
   const hidden = todos.toSorted((a, b) => rank(a) - rank(b)).slice(Math.max(items, 1));

@@ -29,3 +29,18 @@ export function formatClock(now: number, offsetMinutes: number): string {
   const offset = new Date(Math.abs(offsetMinutes) * 60_000).toISOString().slice(11, 16);
   return `${local} ${offsetMinutes < 0 ? "-" : "+"}${offset}`;
 }
+
+const PRINTED_DURATION = /\b(\d{1,15}(?:\.\d{1,15})?) ?(ms|millisecond|s|sec|second)s?\b/g;
+
+/** The sum, in milliseconds, of the durations that a text names. */
+export function totalDuration(text: string): number {
+  let total = 0;
+  for (const [, number, unit] of text.matchAll(PRINTED_DURATION))
+    total += Number(number) * (unit?.startsWith("m") ? 1 : 1000);
+  return total;
+}
+
+/** Whether the second duration is longer than the first by more than a machine's noise. */
+export function isFarApart(shorterMs: number, longerMs: number): boolean {
+  return longerMs > shorterMs * 1.2 + 20;
+}

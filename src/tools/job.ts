@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { stopJob } from "../workspace/processes/jobs";
-import { roomForOutput, SURVIVORS, watching } from "./command-runner";
+import { checksOfJobs, describeRun, roomForOutput, SURVIVORS, watching } from "./command-runner";
 import { MAX_WAIT_S } from "./run-command";
 import { defineTool, ToolError } from "./tool";
 import { within } from "./within";
@@ -34,6 +34,9 @@ export const jobTool = defineTool({
     const { end, shellExit } = job;
     const going = shellExit === undefined ? "running" : "exited, leaving processes running";
     report.notes.push(`job ${id} ${job.stopped ? "stopped" : end ? "ended" : going}`);
+    const checks = checksOfJobs.get(job) ?? [];
+    report.notes.push(...checks.map(describeRun));
+    if (checks.length > 0) report.facts.jobChecks = checks;
     report.facts.exit = end ? end.exit : shellExit;
     // A build's result does not wait for the daemon that it started. From here on, the job is that daemon.
     if (shellExit !== undefined) Object.assign(job, { shellExit: undefined, awaited: job.ended });

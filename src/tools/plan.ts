@@ -5,7 +5,7 @@ import { MAX_TITLE } from "../planning/todos";
 import { plural } from "../text/counts";
 import { quote } from "../text/quote";
 import { defineTool } from "./tool";
-import { idField, requireMeaningful, verifyField } from "./verify";
+import { idField, verifyField } from "./verify";
 
 const title = z.string().trim().min(1).max(MAX_TITLE);
 
@@ -24,7 +24,6 @@ export const planTool = defineTool({
   }),
 
   run({ goal, phases }, context) {
-    requireMeaningful(phases, context);
     const plan = writePhases(context.plan(), goal, phases);
     context.report.facts.plan = plan;
     return Promise.resolve(

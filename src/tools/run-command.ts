@@ -20,8 +20,8 @@ const FIXES: Record<number, string> = {
 export const runCommandTool = defineTool({
   name: "run_command",
   description:
-    "Run a shell command, with no input and no state kept between calls. Long output is cut for you, so run " +
-    "tests without a pipe: only their own exit code counts. Use background for servers and slow work.",
+    "Run a shell command, with no input and no state kept between calls. Long output is cut for you. " +
+    "Use background for servers and slow work.",
   effect: "run",
   input: z.object({
     command: z.string().trim().min(1).max(100_000),
@@ -55,8 +55,7 @@ export const runCommandTool = defineTool({
     }
     if (exit === 0) return output || "[No output.]";
     // A failing test may print anything, "404" too, and says nothing about trying again.
-    facts.lasting =
-      exit in FIXES ? "permanent" : command.found.checks.length === 0 ? lastingOf(output) : undefined;
+    facts.lasting = exit in FIXES ? "permanent" : !facts.checks?.length ? lastingOf(output) : undefined;
     throw new ToolError("command_failed", output || "[No output.]", FIXES[exit]);
   },
 });

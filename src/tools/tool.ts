@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Stretch } from "../checks/stretch";
 import type { Records } from "../context/records";
-import type { LineChecks } from "../rules/checks";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
@@ -39,17 +39,29 @@ export interface Report {
 export interface Work {
   line: string;
   cwd: string;
-  found?: LineChecks;
+  found?: Stretch;
 }
 
 export type RanOn = Pick<CheckRun, "content" | "mixed">;
 
 /** The time in which changes to files are put down to some work. */
 export interface Span {
-  /** Records what the work changed. Returns what its checks ran on. */
-  end(exit?: number): Promise<RanOn>;
+  /** Records what these commands changed, while the rest of their line waits. Returns what their checks ran on. */
+  step(ran: Stretch): Promise<RanOn>;
+  /** The same for the last commands, or for work that has none. */
+  end(ran?: Stretch, exit?: number): Promise<RanOn>;
   /** The work, or what it left running, goes on as a job. Returns the function to call once all of it is gone. */
   detach(): () => void;
+}
+
+/** Leave to run a command line. */
+export interface Permit {
+  /** When it was put on record. */
+  startedAt: number;
+  /** The places, among the line's commands, of those that need `admit` each time. */
+  held: number[];
+  /** Counts one command that is about to start. Throws a `ToolError` if it may not. */
+  admit(command: string): Promise<void>;
 }
 
 export interface ToolContext {
@@ -57,8 +69,8 @@ export interface ToolContext {
   workspace: Workspace;
   signal: AbortSignal;
   report: Report;
-  /** Returns the time at which the access, once allowed, was put on record. Otherwise throws a `ToolError`. */
-  permit(access: Access): Promise<number>;
+  /** Throws a `ToolError` unless the access is allowed. `holdable` gives the commands of a line that can wait to be counted. */
+  permit(access: Access, holdable?: () => number[]): Promise<Permit>;
   /** Whether reading the file needs no approval. */
   mayRead(path: string): boolean;
   /** The file as the model last knew it. */
@@ -67,6 +79,10 @@ export interface ToolContext {
   declaredChecks: Rules["checks"];
   /** Whether a check with this key has run in the chat. */
   isCheck(key: string): boolean;
+  /** The runs that show these checks passing on the present content, if all of them do. It takes a scan to know. */
+  freshPasses(keys: string[]): Promise<CheckRun[] | undefined>;
+  /** The names of the tests that are failing. */
+  failingTests(): string[];
   verifyTimeoutMs: number;
   processes: Processes;
   shell: Shell;

@@ -1,8 +1,11 @@
 import * as z from "zod";
+import type { Line, Site } from "../checks/line";
+import { BROKEN_PIPE } from "../checks/result";
 import type { VerifyResult } from "../planning/items";
 import { quote, quoteWhole } from "../text/quote";
-import { parseCommandLine } from "../workspace/processes/command-line";
-import { asCheck, prepareCommand, roomForOutput, runToEnd } from "./command-runner";
+import { checkKey, type CheckRun, type VerifyRun } from "../transcript/facts";
+import { displayPath } from "../workspace/workspace";
+import { describeRun, type Finished, prepareCommand, roomForOutput, runToEnd } from "./command-runner";
 import { type ToolContext, ToolError } from "./tool";
 
 export const verifyField = z.string().trim().max(1000).optional();
@@ -16,57 +19,109 @@ export interface Verification extends VerifyResult {
   detail: string;
 }
 
-/** These end a line with 0 whatever came before. */
-const ALWAYS_PASSES = /^(true|:|echo|printf|tail|head|cat|tee|exit 0)( |$)/;
-/** These judge what came before: `npm test | grep -q ok` has an exit code worth having. */
-const JUDGES = /^(grep|rg|test|\[|diff|cmp|jq|exit)( |$)/;
+const MOST_STEPS_LOGGED = 20;
 
-/** Refuses a command that would pass whatever its check found. */
-export function requireMeaningful(items: { verify?: string }[], context: ToolContext): void {
-  const hiding = items.find(({ verify }) => verify && hidesFailure(verify, context))?.verify;
-  if (!hiding) return;
-  throw new ToolError(
-    "invalid_input",
-    `verify ${quote(hiding)} hides its check's exit code. Nothing was changed.`,
-    "Give the check by itself, with no pipe and no || true. Join several with &&.",
-  );
-}
-
-function hidesFailure(line: string, context: ToolContext): boolean {
-  const { commands } = parseCommandLine(line);
-  const last = commands.at(-1);
-  if (!last) return false;
-  const ending = last.words.join(" ");
-  if (ALWAYS_PASSES.test(ending)) return commands.some(({ provenBySuccess }) => !provenBySuccess);
-  if (!last.provenBySuccess) return /[^&\\]&$/.test(line);
-  const { checks } = prepareCommand(line, context.workspace.roots[0], context).found;
-  return !JUDGES.test(ending) && checks.some(({ provenBySuccess }) => !provenBySuccess);
-}
-
-/** Runs the command as any other, through the permissions, and records it as a check. */
-export async function runVerify(line: string, context: ToolContext): Promise<Verification> {
+/**
+ * Runs the command as any other, through the permissions. It passes if every part of it but its filters did, and
+ * proves something if one of those held tests or was an assertion.
+ */
+export async function runVerify(source: string, context: ToolContext): Promise<Verification> {
   const { report } = context;
-  const { command, key } = asCheck(prepareCommand(line, context.workspace.roots[0], context));
-  const note = (outcome: string): void => void report.notes.push(`verify ${quoteWhole(line)} ${outcome}`);
+  const command = prepareCommand(source, context.workspace.roots[0], context, true);
+  const note = (outcome: string): void => void report.notes.push(`verify ${quoteWhole(source)} ${outcome}`);
+  const log = (run: Omit<VerifyRun, "command">): void =>
+    void (report.facts.verifies ??= []).push({ command: source, ...run });
+
+  const keys = keysIfOnlyChecks(command.line, context);
+  const fresh = keys && (await context.freshPasses(keys));
+  if (fresh) {
+    log({ steps: [], runs: [], fresh: keys });
+    note(`${isProof(fresh) ? "passed" : "passed, with no test in it,"} already`);
+    return { verdict: "passed", check: keys, untested: !isProof(fresh) || undefined, detail: "" };
+  }
   try {
     // The failures of one call share its result, and how many there will be is not known yet.
-    const failures = report.facts.checks?.filter(({ exit }) => exit !== 0) ?? [];
-    const maxTokens = roomForOutput(context, line) / 2 ** (failures.length + 1);
-    const { exit, output } = await runToEnd(
-      command,
-      { timeoutMs: context.verifyTimeoutMs, maxTokens },
-      context,
-    );
-    const outcome = exit === 0 ? "passed" : exit === undefined ? "timed out" : `failed (exit ${exit})`;
+    const failures = report.facts.checks?.filter(({ result }) => result !== "passed") ?? [];
+    const maxTokens = roomForOutput(context, source) / 2 ** (failures.length + 1);
+    const earlier = report.facts.checks?.length ?? 0;
+    const finished = await runToEnd(command, { timeoutMs: context.verifyTimeoutMs, maxTokens }, context);
+    const runs = report.facts.checks?.slice(earlier) ?? [];
+    const steps = stepsOf(command.line, finished);
+    const [step, unmet] = [
+      steps.find(({ exit }) => exit !== 0),
+      runs.filter(({ result }) => result !== "passed"),
+    ];
+    const logged = steps
+      .toSorted((a, b) => Number(a.exit === 0) - Number(b.exit === 0))
+      .slice(0, MOST_STEPS_LOGGED);
+    log({ steps: logged, runs: runs.map((_, index) => earlier + index) });
+    if (!step && unmet.length === 0) {
+      note(isProof(runs) ? "passed" : "passed, with no test in it");
+      return { verdict: "passed", check: keysOf(runs), untested: !isProof(runs) || undefined, detail: "" };
+    }
+    const exit = unmet[0]?.exit || step?.exit;
+    const outcome = finished.exit === undefined ? "timed out" : `failed${exit ? ` (exit ${exit})` : ""}`;
     note(outcome);
+    const cause = finished.exit === 0 || unmet[0]?.totals ? `, as ${causeOf(unmet[0], step)}` : "";
     return {
-      verdict: exit === 0 ? "passed" : "failed",
-      check: key,
-      detail: `${quote(line)} ${outcome}:\n${output}`,
+      verdict: "failed",
+      check: keysOf(unmet),
+      detail: `${quote(source)} ${outcome}${cause}:\n${finished.output}`,
     };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     note(error.kind === "interrupted" ? "interrupted" : "not run");
-    return { verdict: "not_run", detail: `${quote(line)} did not finish. ${error.message}` };
+    return { verdict: "not_run", detail: `${quote(source)} did not finish. ${error.message}` };
   }
+}
+
+const keysOf = (runs: CheckRun[]): string[] => [...new Set(runs.map(checkKey))];
+const isProof = (runs: CheckRun[]): boolean => runs.some(({ kind }) => kind !== "other");
+
+/** It only shows or passes on what another command printed. */
+function isFilter({ role, command }: Site): boolean {
+  return role === "reader" && (!!command.pipeline?.stage || command.isCaptured);
+}
+
+/** The checks of a line that does nothing else. An assertion is quick, and may be about what no scan sees. */
+function keysIfOnlyChecks({ all }: Line, { workspace }: ToolContext): string[] | undefined {
+  const working = all.filter(
+    (site) => site.mayWrite || !(isFilter(site) || /^(cd|echo)$/.test(site.words[0] ?? "")),
+  );
+  const keys = working.flatMap(({ role, isCheck, title, directory, command }) => {
+    const isPlain =
+      command.firstExpansion === undefined && !command.pipeline?.isNegated && !command.isCondition;
+    const isWanted = role === "program" && isCheck && isPlain && command.outputs.length === 0;
+    return isWanted && directory ? checkKey({ command: title, cwd: displayPath(workspace, directory) }) : [];
+  });
+  return keys.length > 0 && keys.length === working.length ? keys : undefined;
+}
+
+function stepsOf(line: Line, { steps, exit, isWhole }: Finished): VerifyRun["steps"] {
+  const own = steps.flatMap(({ part: { site, exit: status }, run }) => {
+    const { inBackground, isCondition, pipedInto } = site.command;
+    // `grep -q` stops reading as soon as it has its answer.
+    const wasCut = pipedInto !== undefined && status === BROKEN_PIPE;
+    const isAside = isFilter(site) || site.role === "group" || inBackground || isCondition || wasCut;
+    const isHarmless = status === undefined && site.role === "reader" && !site.mayWrite;
+    return run || isAside || isHarmless ? [] : { command: site.title, exit: status };
+  });
+  const last = line.sites.at(-1);
+  const endsInFilter =
+    exit !== undefined && !!last && isFilter(last) && steps.some(({ part }) => part.site === last);
+  return [
+    ...own,
+    ...(endsInFilter && isWhole ? [] : [{ command: "the line", exit: isWhole ? exit : undefined }]),
+  ];
+}
+
+function causeOf(run: CheckRun | undefined, step: VerifyRun["steps"][number] | undefined): string {
+  if (run?.result === "empty") return `${quote(run.command)} ran no tests`;
+  if (run?.doubt === "cut") return `a filter cut ${quote(run.command)} short`;
+  if (run?.doubt === "no summary") return `${quote(run.command)} ended with no summary`;
+  if (run && !run.doubt) return describeRun(run);
+  const { command = "", exit } = run ?? step ?? {};
+  return exit === undefined
+    ? `the exit status of ${quote(command)} could not be seen. Join its parts with &&`
+    : `${quote(command)} exited with ${exit}`;
 }

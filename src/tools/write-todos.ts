@@ -4,7 +4,7 @@ import { MAX_TITLE, needsVerifying, settleTodos, traceRewording, writeTodos } fr
 import { quote, quoteWhole } from "../text/quote";
 import { todoStatusSchema } from "../transcript/facts";
 import { defineTool, ToolError } from "./tool";
-import { idField, requireMeaningful, runVerify, type Verification, verifyField } from "./verify";
+import { idField, runVerify, type Verification, verifyField } from "./verify";
 
 export const writeTodosTool = defineTool({
   name: "write_todos",
@@ -26,7 +26,6 @@ export const writeTodosTool = defineTool({
   }),
 
   async run({ todos }, context) {
-    requireMeaningful(todos, context);
     const inputs = traceRewording(
       context.plan(),
       todos.map(({ content, ...rest }) => ({ title: content, ...rest })),

@@ -30,6 +30,7 @@ export const EVENT_TRAITS: Record<ChatEvent["type"], EventTraits> = {
   ask: {},
   answer: {},
   tool_start: { signOfLife: true },
+  part_start: { signOfLife: true },
   tool_result: { message: true },
   label: {},
   todo_edit: { precedesTurn: true },

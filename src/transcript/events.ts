@@ -69,6 +69,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     ...messageFields,
     maxTurns: z.number(),
     timeBudgetMs: z.number().optional(),
+    /** The plan is finished, but some of its evidence no longer holds. */
+    keepsPlan: z.boolean().optional(),
   }),
   /** What the user said during a task, which goes on. */
   event("steer", messageFields),
@@ -162,7 +164,11 @@ export const eventSchema = z.discriminatedUnion("type", [
     verify: z.string().optional(),
     /** The command is known only to read. */
     onlyReads: z.boolean().optional(),
+    /** The places, among the line's commands, of those that are counted each time that they start. */
+    held: z.array(z.number()).optional(),
   }),
+  /** One of those commands is let through, with its words as they expanded. */
+  event("part_start", { callId: z.string(), command: z.string() }),
   event("tool_result", {
     callId: z.string(),
     tool: z.string(),

@@ -8,10 +8,15 @@ import { driftIn, variedChats } from "../support/varied-chats";
 /** What is wrong, the file in `src`, the text to replace, its replacement, and the line that must be caught. */
 // prettier-ignore
 const FAULTS = [
-  ["failures are called passes", "rules/checks", '"timed_out" : "failed"', '"timed_out" : "passed"', /^check/],
-  ["passes are called failures", "rules/checks", 'provenBySuccess ? "passed"', 'provenBySuccess ? "failed"', /^check/],
-  ["a pipe's exit code is trusted", "rules/checks", 'check.provenBySuccess ? "passed" : "hidden"', '"passed"', /^check/],
-  ["a failure is called a time-out", "rules/checks", 'exit === undefined ? "timed_out" : "failed"', '"timed_out"', /^check/],
+  ["failures are called passes", "checks/result", '0)) return { result: "failed" }', '0)) return { result: "passed" }', /^check/],
+  ["passes are called failures", "checks/result", ': { result: "passed" }', ': { result: "failed" }', /^check/],
+  ["failures in a summary are passed over", "checks/result", 'if (outcome === "failed") return { result: "failed" };', "", /^check/],
+  ["a run with no tests passes", "checks/result", 'return { result: "empty" }', 'return { result: "passed" }', /^check/],
+  ["a status that was not seen is trusted", "checks/result", 'return { result: "hidden", doubt: lineFailed ? "failed" : "hid" }', 'return { result: "passed" }', /^check/],
+  ["a failure is called a time-out", "checks/result", '0)) return { result: "failed" }', '0)) return { result: "timed_out" }', /^check/],
+  ["totals are wrong", "checks/result", "failed: failed || undefined", "failed: undefined", /^check/],
+  ["a failing test is not named", "status/checks", "failing.map(({ name }) => name)", "[]", /^check/],
+  ["a covered run stays", "facts/checks", "other.coveredBy = key", "void 0", /^check/],
   ["a pass never goes stale", "facts/checks", 'if (isOutdated(record)) return "stale";', "", /^check/],
   ["a flaky check passes", "facts/checks", 'return "flaky";', 'return "passed";', /^check/],
   ["a run keeps its first turn", "facts/checks", "turn: task.turn }", "turn: 1 }", /^check/],

@@ -3,7 +3,6 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { findChecks, resultOf } from "../../src/rules/checks";
 import { hitsOf } from "../../src/rules/hits";
 import { parseCommandLine } from "../../src/workspace/processes/command-line";
 import { findProgram } from "../../src/workspace/processes/environment";
@@ -12,6 +11,7 @@ import { judge } from "../support/guarded-project";
 import { propertyRuns } from "../support/property-runs";
 import { cleanUp, scratchFolder } from "../support/scratch";
 import { counterRule } from "../support/simulated";
+import { runTraced } from "../support/traced";
 
 // These lines are really run. They hold no slash and no tilde, and find no programs but `mark` and `cat`.
 const LEAVES = ["mark good", "mark bad", "mark bad", "true", "false", "echo a", "echo a >1", "exit 0"];
@@ -47,10 +47,10 @@ describe("random command lines, against what bash does with them", () => {
   function run(line) {
     writeFileSync(join(bin, "mark.log"), "");
     const options = { cwd: root, env: { PATH: bin }, stdio: ["ignore", "pipe", "pipe"], timeout: 10_000 };
-    const { status } = spawnSync(findProgram("bash"), ["--norc", "-c", "--", line], options);
+    spawnSync(findProgram("bash"), ["--norc", "-c", "--", line], options);
     const written = readdirSync(root);
     for (const name of written) rmSync(join(root, name));
-    return { status, written, marks: readFileSync(join(bin, "mark.log"), "utf8").split("\n").slice(0, -1) };
+    return { written, marks: readFileSync(join(bin, "mark.log"), "utf8").split("\n").slice(0, -1) };
   }
 
   it("are allowed only if they write nothing, and run no program but by a remembered prefix", async () => {
@@ -66,18 +66,12 @@ describe("random command lines, against what bash does with them", () => {
     await fc.assert(property, propertyRuns(300));
   });
 
-  it("hide no run from a counter and no write, and give a check no result but its own", () => {
+  it("hide no run from a counter, and no write", () => {
     const counter = counterRule({ match: { command: "^mark( |$)" }, by: undefined });
-    const declared = ["good", "bad"].map((name) => ({ name, match: `^mark ${name}$` }));
     const property = fc.property(lines, (line) => {
-      const { status, written, marks } = run(line);
+      const { written, marks } = run(line);
       const hits = hitsOf(counter, { tool: "run_command", input: { command: line } });
       assert.ok(marks.length <= hits.length || hits.some(({ exact }) => !exact), "a run was not counted");
-      const { checks } = findChecks(line, root, { roots: [root], trusted: true }, declared);
-      for (const check of checks) {
-        const result = resultOf(check, status);
-        if (result === "passed") assert.ok(check.name === "good" && marks.includes("good"), "a false pass");
-      }
       const { commands, valid } = parseCommandLine(line);
       if (valid && written.length > 0 && !line.includes("eval"))
         assert.ok(
@@ -86,6 +80,24 @@ describe("random command lines, against what bash does with them", () => {
         );
     });
     fc.assert(property, propertyRuns(150));
+  });
+
+  it("give a check no status but its own", async () => {
+    const declaredChecks = ["good", "bad"].map((name) => ({ name, match: `^mark ${name}$` }));
+    const shell = { name: "bash", program: findProgram("bash") };
+    const property = fc.asyncProperty(lines, async (line) => {
+      writeFileSync(join(bin, "mark.log"), "");
+      const { parts } = await runTraced(line, {
+        shell,
+        cwd: scratchFolder(),
+        env: { PATH: bin },
+        declaredChecks,
+      });
+      const marks = readFileSync(join(bin, "mark.log"), "utf8");
+      for (const { site } of parts.filter(({ site, exit }) => site.isCheck && exit === 0))
+        assert.ok(site.name === "good" && marks.includes("good"), "a false pass");
+    });
+    await fc.assert(property, propertyRuns(150));
   });
 
   // Only GNU sed can say, without running a script, that it would read, write or run something.

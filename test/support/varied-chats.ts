@@ -19,6 +19,9 @@ export function variedChats() {
     command("npm test | tail -5"),
     command("npm install"),
     command("npm run lint && npm test", { exit: 1 }),
+    command("pytest -q", { output: "FAILED test_a.py::test_b - assert 0\n1 failed, 2 passed in 0.01s" }),
+    command("pytest", { output: "===== 3 passed in 0.01s =====" }),
+    command("pytest -k none", { exit: 5, output: "===== 3 deselected in 0.01s =====" }),
   ])
     checks.turn(call);
   checks.request();

@@ -1,12 +1,23 @@
 import assert from "node:assert/strict";
-import { findChecks, resultOf } from "../../src/rules/checks";
+import { readLine } from "../../src/checks/line";
+import { expectedOf } from "../../src/checks/stretch";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
 describe("recognising checks", () => {
   let root;
   before(() => (root = scratchFolder({ "sub/a": "" })));
   after(cleanUp);
-  const checksIn = (line) => findChecks(line, root, { roots: [root], trusted: true }, []).checks;
+  function sitesIn(line, name = "bash") {
+    const around = {
+      workspace: { roots: [root] },
+      shell: { name },
+      declaredChecks: [],
+      isCheck: () => false,
+    };
+    return readLine(line, root, around).all;
+  }
+  const checksIn = (line, shell) =>
+    sitesIn(line, shell).flatMap(({ isCheck, title }) => (isCheck ? title : []));
 
   for (const line of [
     "npm test",
@@ -31,12 +42,10 @@ describe("recognising checks", () => {
     "dotnet build",
     "bundle exec rspec",
     "npx prettier . --check",
+    "mise run test",
+    "python3 tests/runtests.py",
   ])
-    it(`knows ${line}`, () =>
-      assert.deepEqual(
-        checksIn(line).map(({ command }) => command),
-        [line],
-      ));
+    it(`knows ${line}`, () => assert.deepEqual(checksIn(line), [line]));
 
   for (const line of [
     "npm ci",
@@ -55,72 +64,36 @@ describe("recognising checks", () => {
   ])
     it(`passes over ${line}`, () => assert.deepEqual(checksIn(line), []));
 
-  // The last two columns are what an exit code of 0, and of 1, is recorded as.
-  for (const [line, ...expected] of [
-    ["npm test", "npm test", ".", "passed", "failed"],
-    ["npm run test", "npm test", ".", "passed", "failed"],
-    ["npm t", "npm test", ".", "passed", "failed"],
-    ["timeout 60 'npm' test > out.txt 2>&1", "npm test", ".", "passed", "failed"],
-    ["timeout -k 2 --signal=INT --foreground 5m npm test", "npm test", ".", "passed", "failed"],
-    ["npm test -- -g 'a b'", "npm test -- -g 'a b'", ".", "passed", "failed"],
-    ["ONLY=a npm test", "ONLY=a npm test", ".", "passed", "failed"],
-    ["env ONLY=a npm test", "ONLY=a npm test", ".", "passed", "failed"],
-    ["export ONLY=a && npm test", "ONLY=a npm test", ".", "passed", "failed"],
-    ["F=a; npm test -- $F", "F=a npm test -- $F", ".", "passed", "failed"],
-    ["cd sub && npm test", "npm test", "sub", "passed", "failed"],
-    ["cd sub || exit 1; npm test", "npm test", "sub", "passed", "hidden"],
-    ["cd missing && npm test", "npm test", "missing", "passed", "hidden"],
-    ["(cd sub); npm test", "npm test", ".", "passed", "failed"],
-    ["cd $A && npm test", "npm test", "(cd $A)", "passed", "hidden"],
-    ["cd $A && cd sub && npm test", "npm test", "((cd $A); cd sub)", "passed", "hidden"],
-    ["npm test && echo fine", "npm test", ".", "passed", "failed"],
-    ["npm install && npm test", "npm test", ".", "passed", "hidden"],
-    ["set -o pipefail; npm test 2>&1 | tail -5", "npm test", ".", "passed", "hidden"],
-    ["set -euo pipefail && cd sub && npm test | tee log", "npm test", "sub", "passed", "hidden"],
-    ...[
-      "set -o pipefail; npm test | tail || true",
-      "set -o pipefail; set +o pipefail; npm test | tail",
-      "set -o pipefail; ! npm test | tail",
-      "(set -o pipefail); npm test | tail",
-      "npm test | tail",
-      "npm test 2>&1 | grep ok",
-      "npm test || true",
-      "npm test; echo $?",
-      "npm test &",
-      "! npm test",
-      "true || npm test",
-      "exit 0; npm test",
-      "trap 'exit 0' EXIT; npm test",
-      "echo $(npm test)",
-      "if npm test; then echo y; fi",
-      "for i in 1 2; do npm test; done",
-      "f() { npm test; }",
-    ].map((hiding) => [hiding, "npm test", ".", "hidden", "hidden"]),
-  ]) {
-    it(`records ${line}`, () => {
-      const found = checksIn(line).map((check) => [
-        check.command,
-        check.cwd,
-        resultOf(check, 0),
-        resultOf(check, 1),
-      ]);
-      assert.deepEqual(found, [expected]);
-    });
-  }
+  for (const [line, title] of [
+    ["npm.cmd test", "npm.cmd test"],
+    [".\\gradlew test", "./gradlew test"],
+    [".\\gradlew.bat test", "./gradlew.bat test"],
+    ["py -m pytest tests\\unit", "py -m pytest tests/unit"],
+    ["py -3 -m pytest", "py -3 -m pytest"],
+    [".venv\\Scripts\\python.exe -m pytest", ".venv/Scripts/python.exe -m pytest"],
+    ['& "C:\\Program Files\\nodejs\\npm.cmd" test', "'C:/Program Files/nodejs/npm.cmd' test"],
+  ])
+    it(`knows ${line} in PowerShell`, () => assert.deepEqual(checksIn(line, "powershell"), [title]));
+
+  for (const [line, title] of [
+    ["npm run test", "npm test"],
+    ["npm t", "npm test"],
+    ["timeout 60 'npm' test > out.txt 2>&1", "npm test"],
+    ["timeout -k 2 --signal=INT --foreground 5m npm test", "npm test"],
+    ["npm test -- -g 'a b'", "npm test -- -g 'a b'"],
+    ["ONLY=a npm test", "ONLY=a npm test"],
+    ["env ONLY=a npm test", "ONLY=a npm test"],
+    ["export ONLY=a && npm test", "ONLY=a npm test"],
+    ["F=a; npm test -- $F", "F=a npm test -- $F"],
+    ["bash -c 'npm test | tail'", "npm test"],
+  ])
+    it(`calls the check in ${line} ${title}`, () => assert.deepEqual(checksIn(line), [title]));
 
   it("tells a check's own output from what another command of its line writes", () => {
-    const othersIn = (rest) => findChecks(`npm test ${rest}`, root, { roots: [root] }, []).others;
+    const writersIn = (rest) => expectedOf(sitesIn(`npm test ${rest}`)).writers.length;
     for (const rest of ["2>&1 | tee log", "| sort -r | head", "> log"])
-      assert.equal(othersIn(rest), undefined, rest);
-    for (const rest of ["&& echo 1 | tee a", "&& tee a < b", "&& sort -ro a b", "; sort --output=a b"])
-      assert.equal(othersIn(rest), "after", rest);
-  });
-
-  it("passes both of two chained checks, and blames neither", () => {
-    const results = checksIn("npm run lint && npm test").map((check) => [
-      resultOf(check, 0),
-      resultOf(check, 1),
-    ]);
-    assert.deepEqual(results, Array(2).fill(["passed", "hidden"]));
+      assert.equal(writersIn(rest), 0, rest);
+    for (const rest of ["&& tee a < b", "&& sort -ro a b", "; sort --output=a b"])
+      assert.equal(writersIn(rest), 1, rest);
   });
 });

@@ -104,13 +104,58 @@ describe("counters", () => {
     });
   }
 
-  it("asks about a loop though all is approved, and owns up to not knowing its count", async () => {
+  it("asks about a wrapper though all is approved, and owns up to not knowing its count", async () => {
     const answers = [false, true];
     const agent = await merchants({ host: { approve: async () => ({ allowed: answers.shift() }) } });
-    const loop = run("for m in acme orbit; do ./call.sh $m; done");
+    const loop = run("echo acme orbit | xargs -n1 ./call.sh");
     await agent.task([loop, loop, "Done."]);
     assert.equal(agent.line(KEY, agent.server.requests[1].block), "none yet, limit 3 each");
     assert.match(agent.line(KEY), /1 call could not be counted exactly/);
+  });
+
+  for (const [line, expected] of [
+    ["for m in acme orbit; do ./call.sh $m; done", '"orbit" 1/3, "acme" 1/3'],
+    [Array(4).fill("./call.sh zenith").join(" || "), '"zenith" 2/3'],
+    ["false && ./call.sh acme; M=orbit; ./call.sh $M | cat", '"orbit" 1/3'],
+    ['f() { ./call.sh "$1"; }; f acme; out=$(f acme)', '"acme" 2/3'],
+    ["for i in 1 2; do ./call.sh acme & done; wait", '"acme" 2/3'],
+  ]) {
+    it(`counts what ran of ${line}, and asks nothing`, async () => {
+      const agent = await merchants();
+      await agent.task([run(line), "Done."]);
+      assert.equal(agent.line(KEY), expected);
+      await agent.reopen();
+      await agent.task(["Done."]);
+      assert.equal(agent.line(KEY), expected);
+    });
+  }
+
+  for (const line of [
+    "while true; do ./call.sh acme || true; done",
+    "for i in 1 2 3 4 5; do (./call.sh acme) | cat; done; touch after",
+    "for i in 1 2 3 4 5; do ./call.sh acme & wait; done",
+  ]) {
+    it(`holds the limit inside ${line}`, async () => {
+      const agent = await merchants();
+      await agent.task([run(line), "Done."]);
+      assert.deepEqual(made(agent), ["acme", "acme", "acme"]);
+      assert.match(
+        agent.results()[0],
+        /^\[error: refused.*\nThis would be call 4 .* The line was stopped there/,
+      );
+      assert.match(agent.line(KEY), /^"acme" 3\/3/);
+    });
+  }
+
+  it("asks inside a loop when the limit is reached, and goes on if the user allows it", async () => {
+    const answers = [true, false];
+    const host = { approve: async () => ({ allowed: answers.shift() }) };
+    const agent = await merchants({ change: ["block", "ask"], host });
+    await agent.task([run("for i in 1 2 3 4 5 6; do ./call.sh acme; done"), "Done."]);
+    assert.deepEqual(
+      [made(agent).length, agent.events("ask").map(({ access }) => access.command)],
+      [4, ["./call.sh acme", "./call.sh acme"]],
+    );
   });
 
   it("counts an interrupted call, and not those behind it", async () => {

@@ -65,7 +65,7 @@ describe("a result belongs to the content that it ran on", () => {
       "it passes only between a stash and a pop in one line",
       {},
       [run("echo no > ok"), run(`${GIT} stash && ${SUITE} && git stash pop`)],
-      "stale, passed; files changed while it ran",
+      stale("ok"),
     ],
     ["one of two edits is undone", {}, [suite, run("echo >> ok; touch b"), run("rm b")], stale("ok")],
     ["more files come and go than are named", {}, [suite, run(many("touch")), run(many("rm"))], FRESH],
@@ -86,6 +86,12 @@ describe("a result belongs to the content that it ran on", () => {
       "a script before it changes a file unnamed",
       { "fix.sh": "touch b" },
       [run(`sh fix.sh; ${SUITE}`)],
+      FRESH,
+    ],
+    [
+      "a script after it changes a file unnamed",
+      { "fix.sh": "touch b" },
+      [run(`${SUITE}; sh fix.sh`)],
       stale("b"),
     ],
     [
@@ -159,15 +165,18 @@ describe("a result belongs to the content that it ran on", () => {
         stale("config.local"),
       ],
     ),
-    ...[`touch stub && ${SUITE} && rm stub`, `mv src .git/src && ${SUITE} && mv .git/src src`].flatMap(
-      (line) =>
-        [[run(line)], [calls(run(line, { background: true }), awaitJob)]].map((steps, at) => [
-          `it passes within ${line}${at ? ", in the background" : ""}`,
-          {},
-          [meanwhile(() => {}), ...steps],
-          "stale, passed; files changed while it ran",
-        ]),
-    ),
+    ...[
+      [`touch stub && ${SUITE} && rm stub`, "stub"],
+      [`mv src .git/src && ${SUITE} && mv .git/src src`, "src/a.txt"],
+    ].flatMap(([line, file]) => [
+      [`it passes within ${line}`, {}, [run(line)], stale(file)],
+      [
+        `it passes within ${line}, in the background`,
+        {},
+        [meanwhile(() => {}), calls(run(line, { background: true }), awaitJob)],
+        "stale, passed; files changed while it ran",
+      ],
+    ]),
     [
       "a source beside a virtual environment changes",
       { "tool/pyvenv.cfg": "" },

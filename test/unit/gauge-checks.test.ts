@@ -48,22 +48,24 @@ describe("the checks gauge", () => {
     ["a fix by a tool, all in one reply", failing, [calls(suite, edit("ok", "no", "yes"), suite)], FRESH],
     ["a fix by a command, all in one reply", failing, [calls(suite, run("echo yes > ok"), suite)], FRESH],
     ["a fix in the check's own line", failing, [calls(suite, run(`echo yes > ok; ${SUITE}`))], FRESH],
-    [
-      "a pipe",
-      failing,
-      [run(`${SUITE} | tail`)],
-      "unknown, the command line hid its exit code at turn 1 -> run it by itself",
-    ],
+    ["a pipe", failing, [run(`${SUITE} | tail`)], "failed (exit 1) at turn 1; nothing changed since"],
     [
       "|| true after a failure",
       failing,
       [suite, run(`${SUITE} || true`)],
-      "failed (exit 1) at turn 1; nothing changed since; the command line hid its exit code at turn 2 -> run it by itself",
+      "failed (exit 1) at turn 2; nothing changed since",
+    ],
+    ["a chain that fails after a pass", {}, [run(`${SUITE} && false`)], FRESH],
+    [
+      "a line that cannot be traced",
+      failing,
+      [run(`set -v; ${SUITE} | tail`)],
+      "unknown, the command line hid its exit code at turn 1 -> run it by itself",
     ],
     [
-      "a chain that fails after a pass",
+      "such a line that fails after a pass",
       {},
-      [suite, run(`${SUITE} && false`)],
+      [suite, run(`set -v; ${SUITE} && false`)],
       "unknown, passed at turn 1; nothing changed since; a command line that includes it failed at turn 2 -> run it by itself",
     ],
     [
@@ -192,7 +194,8 @@ describe("the checks gauge", () => {
 
   for (const [earlier, exit, later, isAskedFor] of [
     ["python3 -m pytest -q", 1, "pytest -v", false],
-    ["pytest a.py::b -xvs", 0, "pytest", false],
+    ["pytest test_a.py::b -xvs", 0, "pytest", false],
+    ["pytest a.py::b", 0, "pytest", true],
     ["npx vitest run cart", 0, "npx vitest run", false],
     ["npm test -- -g cart", 0, "npm test", false],
     ["npm test", 1, "npm test -- -g cart", true],
@@ -206,7 +209,10 @@ describe("the checks gauge", () => {
       chat.turn(command(earlier, { exit }));
       chat.turn(simulatedEdit("a.ts"));
       chat.turn(command(later));
-      assert.equal(chat.line(`check "${earlier}"`).includes("-> run it again"), isAskedFor);
+      assert.match(
+        chat.line(`check "${earlier}"`) ?? "no line",
+        isAskedFor ? /-> run it again/ : /^no line$/,
+      );
       assert.equal(unreconciled(chat.state.facts).length, Number(isAskedFor));
     });
   }

@@ -49,14 +49,6 @@ describe("plans", () => {
     ["no phases", plan("Other"), /phases/],
     ["a phase listed twice", plan("Other", "P", "P"), /Two phases/],
     ["advancing with no summary", call("advance"), /summary/],
-    ...[
-      "npm test | tail",
-      "./check.sh || true",
-      "./check.sh || exit 0",
-      "./check.sh; echo ok",
-      "./check.sh &",
-      "npm test; git status",
-    ].map((verify) => [`verify ${verify}`, todos(["B", "completed", verify]), /hides its check's exit code/]),
   ]) {
     it(`refuses ${name}, changes nothing and says why`, async () => {
       const agent = await startAgent();
@@ -172,7 +164,7 @@ describe("plans", () => {
       (event) =>
         event.type === "tool_start" && event.verify && setImmediate(() => userEdits(agent, "add", "Mine")),
     );
-    await agent.task([todos(["A", "completed", "sleep 0.05"]), ...INSISTS]);
+    await agent.task([todos(["A", "completed", "sleep 0.05 && test -d ."]), ...INSISTS]);
     assert.deepEqual(rows(agent).slice(1), [
       '1 completed "A" (verified)',
       '2 pending "Mine" (added by the user)',

@@ -105,12 +105,12 @@ describe("the recount", () => {
     const flip = (run) => ({ ...run, result: run.result === "passed" ? "failed" : "passed" });
     const blind = longChat(45).map((event) => {
       if (event.type !== "tool_result") return event;
-      const { checks, exit, empty, jobs, wrote } = event.facts;
+      const { checks, verifies, exit, empty, jobs, wrote } = event.facts;
       const text = event.text.replace(
         /^.*/,
         (line) => `[${line.match(/; call \d+ with these arguments/) ?? ""}]`,
       );
-      return { ...event, text, facts: { exit, empty, jobs, wrote, checks: checks?.map(flip) } };
+      return { ...event, text, facts: { exit, empty, jobs, wrote, verifies, checks: checks?.map(flip) } };
     });
     assert.deepEqual([reportFor(blind).drift, reportFor(blind).turns], [[], 45]);
   });

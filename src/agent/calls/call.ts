@@ -78,12 +78,17 @@ function contextFor(
     mayRead: (path) => gate.mayRead(path),
     declaredChecks: state.facts.counters.rules().checks,
     isCheck: (key) => state.facts.checks.records.has(key),
+    failingTests: () => state.facts.checks.failingTests(),
     seen: (path) => state.facts.files.seen.get(path),
     plan: () => state.facts.plan.current(),
-    async permit(access) {
+    async permit(access, holdable) {
       if (access.effect === "run") requireNoPlaceholder(access.command);
       if (access.effect === "mcp") requireNoPlaceholder(access.input);
-      return gate.permit(access, effect === "none" && access.effect === "run" ? access.command : undefined);
+      return gate.permit(
+        access,
+        effect === "none" && access.effect === "run" ? access.command : undefined,
+        holdable,
+      );
     },
   };
 }

@@ -1,25 +1,26 @@
 import { decide, type Decision, hasEffect, mayRead, type Offer, type Policy } from "../../permissions/decide";
 import { addRules, readRules, type Rule } from "../../permissions/remembered";
-import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
+import { countedAs, type CountedCall, countedPart, type Hit, hitsOf } from "../../rules/hits";
 import type { BrokenRules } from "../../rules/parse";
-import { quote, quoteWhole } from "../../text/quote";
-import { type Report, ToolError } from "../../tools/tool";
+import { quote } from "../../text/quote";
+import { type Permit, type Report, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { Access, Approval, Concern } from "../../transcript/access";
 import { folderBeside } from "../../transcript/companions";
 import type { ToolCall } from "../../transcript/events";
-import type { CounterRule } from "../../transcript/readings";
+import { createKeys } from "../../transcript/secrets";
 import { currentShell } from "../../workspace/processes/shell";
 import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
 import type { Host } from "../session";
 import type { AgentSettings } from "../settings";
+import { reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
 import { createQueue, type Place } from "./queue";
 
 /** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
 export interface Gate {
   /** `verify` is set when the access is for a verify command rather than the call itself. */
-  permit(access: Access, verify?: string): Promise<number>;
+  permit(access: Access, verify?: string, holdable?: () => number[]): Promise<Permit>;
   /** Whether reading the file needs no approval. */
   mayRead(path: string): boolean;
   /** Time spent waiting for the user, which is not the tool's. */
@@ -31,14 +32,6 @@ export interface Gate {
 type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict">;
 
 const MAX_TOLD_CONCERNS = 5;
-
-interface Use {
-  rule: CounterRule;
-  key?: string;
-  exact: boolean;
-  /** Which call of its key this would be. */
-  ordinal: number;
-}
 
 /** The chats of one host have one user, who is asked one question at a time. */
 const questionQueues = new WeakMap<Host, () => Place>();
@@ -56,25 +49,10 @@ export function createGate(
   place: Place,
 ): Gate {
   const { host, log, state } = session;
+  const { counters } = state.facts;
   const callId = call.id;
   let waitedMs = 0;
   let onlyReads = false;
-
-  function usesOf(counted: CountedCall): Use[] {
-    const uses: Use[] = [];
-    for (const rule of state.facts.counters.rules().counters) {
-      for (const { key, exact } of rule.question === undefined ? hitsOf(rule, counted) : []) {
-        const earlier = uses.filter((use) => use.rule === rule && use.key === key).length;
-        uses.push({
-          rule,
-          key,
-          exact,
-          ordinal: key === undefined ? 0 : state.facts.counters.count(rule, key) + earlier + 1,
-        });
-      }
-    }
-    return uses;
-  }
 
   function policyFor({ approval, shell }: AgentSettings, rules: Rule[]): Policy {
     const { skills } = session;
@@ -171,22 +149,32 @@ export function createGate(
     waitedMs += performance.now() - queuedAt;
   }
 
-  async function permit(access: Access, verify?: string): Promise<number> {
+  /** Counts one command of a line that is running. */
+  async function admit(line: CountedCall, access: Access, command: string): Promise<void> {
+    requireGoing();
+    const shown = createKeys(log).redact(command);
+    const uses = usesOf(counters, countedPart(line, shown));
+    requireWithinLimits(uses);
+    const why = [...new Set(uses.flatMap((use) => reasonToAsk(use) ?? []))].join(" ");
+    if (why) await ask(access.effect === "run" ? { ...access, command: shown } : access, { why });
+    reportUses(uses, report);
+    if (uses.length > 0) log.append({ type: "part_start", callId, command: shown });
+  }
+
+  async function permit(access: Access, verify?: string, holdable?: () => number[]): Promise<Permit> {
     await waitFor(place);
     const decision = await decideNow(access);
     requireGoing();
     if (decision.verdict === "deny")
       throw new ToolError("refused", decision.why, "Describe what you would do instead.");
     const counted = countedAs(call, verify);
-    const uses = usesOf(counted);
-    const blocked = uses.find((use) => isPastLimit(use) && use.rule.atLimit === "block");
-    if (blocked) {
-      throw new ToolError(
-        "refused",
-        `${describeExcess(blocked)} Nothing was run.`,
-        "Do not try it another way. Go on without it, or tell the user.",
-      );
-    }
+    const places = usesOf(counters, counted).map(({ place }) => place);
+    const held = places.length > 0 ? (holdable?.() ?? []).filter((place) => places.includes(place)) : [];
+    const uses = usesOf(counters, { ...counted, held });
+    // A line that is bound to go past a limit is better not begun than stopped halfway.
+    const isSure = ({ place = -1, exact, isOptional }: Hit): boolean =>
+      !held.includes(place) || (exact && !isOptional);
+    requireWithinLimits(usesOf(counters, counted, isSure), "Nothing was run.");
     const doubt = doubtAbout(counted, access, session.brokenRules);
     const reasons = [
       ...new Set(
@@ -196,14 +184,15 @@ export function createGate(
     if (decision.verdict === "ask" || reasons.length > 0)
       await ask(access, { ...decision, why: reasons.join(" ") || undefined });
 
-    report.notes.push(...uses.filter(({ key }) => key !== undefined).map(describeUse));
-    const limited = uses.filter(({ rule, key }) => rule.limit !== undefined && key !== undefined);
-    if (limited.length > 0)
-      report.facts.expectedRepeat = (report.facts.expectedRepeat ?? true) && !limited.some(isPastLimit);
+    reportUses(uses, report);
     onlyReads = decision.verdict === "allow" && !!decision.onlyReads;
     // Like a command, an MCP tool may do anything.
     const effect = access.effect === "mcp" ? "run" : access.effect;
-    return log.append({ type: "tool_start", callId, effect, verify, onlyReads: onlyReads || undefined }).at;
+    const { at } = log.append({
+      ...{ type: "tool_start", callId, effect, verify },
+      ...{ onlyReads: onlyReads || undefined, held: held.length > 0 ? held : undefined },
+    });
+    return { startedAt: at, held, admit: (command) => admit(counted, access, command) };
   }
 
   return {
@@ -211,7 +200,7 @@ export function createGate(
     waitedMs: () => waitedMs,
     onlyReads: () => onlyReads,
 
-    permit: (access, verify) => permit(access, verify).finally(() => place.leave()),
+    permit: (...asked) => permit(...asked).finally(() => place.leave()),
   };
 }
 
@@ -229,27 +218,4 @@ function doubtAbout(call: CountedCall, access: Access, broken: BrokenRules | und
   return isCovered
     ? `.tally/status.yaml may limit this call, but has an error at line ${problem.line}: ${problem.message}`
     : undefined;
-}
-
-function isPastLimit({ rule, ordinal }: Use): boolean {
-  return ordinal > (rule.limit ?? Infinity);
-}
-
-function reasonToAsk(use: Use): string | undefined {
-  const { rule, exact } = use;
-  if (rule.limit === undefined || rule.atLimit === "warn") return undefined;
-  if (isPastLimit(use)) return describeExcess(use);
-  return exact
-    ? undefined
-    : `It may count towards the limit on ${quote(rule.name)}, but a loop, wrapper or expansion hides how often; a direct call is counted exactly.`;
-}
-
-function describeExcess({ rule, key, ordinal }: Use): string {
-  return `This would be call ${ordinal}${rule.by ? ` for ${quote(key ?? "")}` : ""}, and the workspace limits ${quote(rule.name)} to ${rule.limit}.`;
-}
-
-function describeUse(use: Use): string {
-  const { rule, key = "", ordinal } = use;
-  const of = rule.limit === undefined ? "" : `/${rule.limit}`;
-  return `counter ${quoteWhole(rule.name)}${rule.by ? ` for ${quote(key, 200)}` : ""} ${ordinal}${of}${isPastLimit(use) ? ", past its limit" : ""}`;
 }

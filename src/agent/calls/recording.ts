@@ -1,18 +1,25 @@
+import { standingOf } from "../../facts/checks";
 import type { Span, ToolContext } from "../../tools/tool";
+import type { CheckRun } from "../../transcript/facts";
 import { resolvePath } from "../../workspace/workspace";
 import type { Turn } from "../hooks";
+import { FINAL_WAIT_MS } from "../observe/observe";
 import { keepSnapshot } from "../writes/snapshots";
 import { hasChecks } from "../writes/work";
 import type { Gate } from "./gate";
 
 /** One call's use of the record of the workspace. */
 export interface Recording {
-  forTool: Pick<ToolContext, "recordEdit" | "recordWork">;
+  forTool: Pick<ToolContext, "recordEdit" | "recordWork" | "freshPasses">;
   /** Time spent on scans, which is not the tool's. */
   tookMs(): number;
 }
 
-const NO_SPAN: Span = { end: () => Promise.resolve({}), detach: () => () => undefined };
+const NO_SPAN: Span = {
+  step: () => Promise.resolve({}),
+  end: () => Promise.resolve({}),
+  detach: () => () => undefined,
+};
 
 export function recordingFor({ session, signal }: Turn, callId: string, gate: Gate): Recording {
   const { recorder, host } = session;
@@ -36,6 +43,20 @@ export function recordingFor({ session, signal }: Turn, callId: string, gate: Ga
         return recorder.edit(resolvePath(host.workspace, path), keepAndWrite, signal);
       },
 
+      async freshPasses(keys) {
+        const passes = (): CheckRun[] | undefined => {
+          const records = keys.map((key) => session.state.facts.checks.speakingFor(key));
+          const runs = records.flatMap((record) =>
+            record?.known && standingOf(record) === "passed" ? record.known.run : [],
+          );
+          return runs.length === keys.length ? runs : undefined;
+        };
+        if (!passes()) return undefined;
+        const late = await timed(() => recorder.refresh(FINAL_WAIT_MS, signal));
+        recorder.log();
+        return late.length === 0 ? passes() : undefined;
+      },
+
       async recordWork(work) {
         // Even a check that only reads must know the content that it ran on.
         if (gate.onlyReads() && !hasChecks(work)) {
@@ -43,7 +64,11 @@ export function recordingFor({ session, signal }: Turn, callId: string, gate: Ga
           return NO_SPAN;
         }
         const span = await timed(() => recorder.begin(callId, work, signal));
-        return { ...span, end: (exit) => timed(() => span.end(exit)) };
+        return {
+          ...span,
+          step: (ran) => timed(() => span.step(ran)),
+          end: (ran, exit) => timed(() => span.end(ran, exit)),
+        };
       },
     },
   };

@@ -49,7 +49,8 @@ export async function prepareMessage(
       : stampFor(session.state.facts.task, Date.now(), -new Date().getTimezoneOffset());
     // The API rejects a block of blank text.
     const text = message.text.trim() && defuseTags(message.text);
-    session.log.append({ text, stamp, ...as, attachments });
+    const keepsPlan = (as.type === "user" && session.state.facts.plan.isInDoubt()) || undefined;
+    session.log.append({ text, stamp, ...as, ...(keepsPlan && { keepsPlan }), attachments });
     invokeSkill?.();
   };
 }

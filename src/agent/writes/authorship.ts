@@ -32,8 +32,6 @@ export interface Change extends Difference {
   /** It is a check's output, and so leaves every result as fresh as it was. */
   isOutput: boolean;
   isSuspect?: boolean;
-  /** An earlier command of the line made it, so the line's checks ran on it. */
-  precedesChecks?: boolean;
   /** For a new file: the path that had its content, and no longer exists. */
   movedFrom?: string;
 }
@@ -82,9 +80,9 @@ export function couldBeNewOutput(difference: Difference): boolean {
 function duringCall(writer: Writer, around: Circumstances): (each: Difference) => Verdict {
   const { callId, work } = writer;
   const isNamed = namedByWriters(work);
-  const { others, installs } = work.found ?? {};
+  const { writers = [], installs } = work.found ?? {};
   const [checks, rewrites, checksCreate] = [hasChecks(work), hasRewritingCheck(work), onlyChecksCreate(work)];
-  const onlyChecks = checks && !others && !rewrites;
+  const onlyChecks = checks && writers.length === 0 && !rewrites;
   const hadCompany = writer.hadCompany?.();
   return (difference) => {
     const { file, entry } = difference;
@@ -103,7 +101,6 @@ function duringCall(writer: Writer, around: Circumstances): (each: Difference) =
       isSuspect: mayBeChecks || entry.isOutput,
       // People go on working while tests run, and a new file of theirs looks just like a check's output.
       doubt: onlyChecks || isOutput ? "check" : hadCompany && !isMeant ? "chat" : undefined,
-      precedesChecks: others === "before" && !rewrites && isMeant,
     };
   };
 }

@@ -46,9 +46,9 @@ const HEARTBEAT_MS = 200;
 const PATIENCE_MS = 500;
 const ASSUMED_PATH = "installed packages";
 
-/** As in `git stash; npm test; git stash pop`, where the files are the same before and after, but not for the check. */
+/** As in `git stash; npm test; git stash pop` with no scan between them, where the files are the same before and after, but not for the check. */
 function mayHaveSwapped({ found }: Work, hasRewrites = false): boolean {
-  return found?.others === "around" && hasRewrites;
+  return (found?.writers.length ?? 0) > 1 && hasRewrites;
 }
 
 /** `onNews` is called when a file or a repository has changed, or may have. */
@@ -75,7 +75,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
 
   function announce(changes: Change[]): void {
     scans.announce(changes);
-    for (const job of jobs) if (job.content) job.changes = job.changes.concat(changes);
+    for (const job of jobs) if (job.content) for (const change of changes) job.changes.push(change);
   }
 
   /** Finds what changed while no call ran. Returns the paths that are watched from now on. */
@@ -113,22 +113,25 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
   }
 
-  async function endCall(running: Writer, named: string[], exit: number | undefined): Promise<RanOn> {
-    const { found } = running.work;
+  async function endStretch(running: Writer): Promise<RanOn> {
+    const content = scans.last()?.content;
     const { changes, hasRewrites } = await scans.scan({ running, jobs: [...jobs] });
     const counted = withoutOutputs(changes);
-    announce(counted.filter(({ precedesChecks }) => precedesChecks));
+    announce(counted);
     // What pip or apt installs may land where no scan looks.
-    const assumes = found?.installs === "anywhere" && (exit === 0 || found.checks.length > 0);
+    const assumes = running.work.found?.installs === "anywhere";
     if (assumes) scans.announce([], [{ path: ASSUMED_PATH, after: newContentId(), assumed: true }]);
-    const content = scans.last()?.content;
-    const later = counted.filter(({ precedesChecks }) => !precedesChecks);
-    announce(later);
     scans.log();
+    const mixed = counted.length > 0 || assumes || mayHaveSwapped(running.work, hasRewrites);
+    return { content: scans.last() && content, mixed: mixed || undefined };
+  }
+
+  async function endCall(running: Writer, named: string[]): Promise<RanOn> {
+    const ranOn = await endStretch(running);
     await unwatchMissing(named);
     await scans.save(lastJob());
     isJustScanned = true;
-    return { content, mixed: later.length > 0 || mayHaveSwapped(running.work, hasRewrites) || undefined };
+    return ranOn;
   }
 
   /** Until a job ends by itself, a new file may as well be the user's. */
@@ -152,20 +155,24 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
   }
 
   function spanOf(writer: Writer, named: string[], showLife: () => void): Span {
-    const job: Job = {
-      ...writer,
-      content: hasChecks(writer.work) ? scans.last()?.content : undefined,
-      changes: [],
-    };
+    const job: Job = { ...writer, content: scans.last()?.content, changes: [] };
+    const having = (found = writer.work.found): Writer => ({ ...writer, work: { ...writer.work, found } });
     const heartbeat = setInterval(showLife, HEARTBEAT_MS).unref();
     let leave = (): void => undefined;
     callOver = new Promise((resolve) => (leave = resolve));
     void callOver.then(() => clearInterval(heartbeat));
     return {
-      end(exit) {
-        if (jobs.has(job)) return serially(() => endJob(job, exit));
+      async step(ran) {
+        const ranOn = await endStretch(having(ran));
+        // The next commands may write over what these wrote.
+        await scans.secure(writer.callId);
+        return ranOn;
+      },
+      async end(ran, exit) {
+        if (jobs.has(job) && ran?.checks.length)
+          return serially(() => endJob(Object.assign(job, having(ran)), exit));
         job.content = undefined;
-        return endCall(writer, named, exit).finally(leave);
+        return jobs.has(job) ? {} : endCall(having(ran), named).finally(leave);
       },
       detach() {
         jobs.add(job);

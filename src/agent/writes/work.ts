@@ -7,7 +7,7 @@ import { repositoryOf } from "../../workspace/walk";
 import { isWithin, throughLinks, type Workspace } from "../../workspace/workspace";
 
 // What a command line's text says about the files that it will touch. The record observes what changed. The text only
-// widens what is watched, and orders changes within one line, where no scan can be taken.
+// widens what is watched, and tells a command's own files from a check's output where no scan lies between the two.
 
 const MOST_NAMED = 200;
 const MOST_MATCHES = 20;
@@ -68,20 +68,22 @@ export function hasChecks({ found }: Work): boolean {
 
 /** Whether a check such as `eslint --fix` is meant to change sources. */
 export function hasRewritingCheck({ found }: Work): boolean {
-  return !!found?.checks.some(({ command }) => REWRITES.test(command));
+  return !!found?.checks.some((title) => REWRITES.test(title));
 }
 
 /** Whether a new file can only have been made by one of the line's checks. */
 export function onlyChecksCreate(work: Work): boolean {
   const createsNoFile = ({ words: [program], outputs }: SimpleCommand): boolean =>
     (program === "rm" || program === "mkdir") && outputs.length === 0;
-  return hasChecks(work) && !!work.found?.writers.every(createsNoFile);
+  return hasChecks(work) && !!work.found?.writers.every(({ command }) => createsNoFile(command));
 }
 
 /** Returns the test of whether one of the line's other commands names a file, or a folder that holds it. */
 export function namedByWriters({ found, cwd }: Work): (file: string) => boolean {
-  const writers = found?.writers ?? [];
-  const folders = pathsIn(writers, cwd).filter((folder) => !isWithin(folder, cwd));
+  const writers = found?.writers.map(({ command }) => command) ?? [];
+  const folders = (found?.writers ?? [])
+    .flatMap((writer) => pathsIn([writer.command], writer.cwd ?? cwd))
+    .filter((folder) => !isWithin(folder, cwd));
   const patterns = folders
     .filter((each) => GLOB.test(basename(each)))
     .map((each) => [dirname(each), matcherOf(each)] as const);

@@ -1,7 +1,8 @@
 import type { LineValues } from "../../block/lines";
 import { lastingOf } from "../../rules/lasting";
 import { sum } from "../../text/counts";
-import { steady } from "../../text/hash";
+import { shortHash, steady } from "../../text/hash";
+import { isFarApart, totalDuration } from "../../text/time";
 import { isFromUser } from "../../transcript/messages";
 import { nameCall, traitsOf } from "../../transcript/tool-traits";
 import type { CounterBook } from "./counter-book";
@@ -138,19 +139,19 @@ export function createPaceBook(): Book {
   };
 }
 
-function kindOfFailure({ call, failure, exit, output, launches }: Exchange): ReturnType<typeof lastingOf> {
+function kindOfFailure({ call, failure, exit, output, checks }: Exchange): ReturnType<typeof lastingOf> {
   if (failure === "not_found" || failure === "permission") return "permanent";
   if (!traitsOf(call.name).runsShell || !failure) return undefined;
   if (exit === undefined) return failure === "timeout" ? "passing" : undefined;
   if ([126, 127, 9009].includes(exit)) return "permanent";
-  const isCheck = launches.some(({ checks }) => checks.length > 0);
-  return isCheck ? undefined : lastingOf(output.replace(/\nInput: .*$/, ""));
+  return checks.length > 0 ? undefined : lastingOf(output.replace(/\nInput: .*$/, ""));
 }
 
 /** Calls that give the same result again and again. */
 export function createLoopBook(counters: CounterBook): Book {
   /** `position` is the number of the last of them among all calls. */
-  const streaks = new Map<string, { exchanges: Exchange[]; position: number }>();
+  const streaks = new Map<string, { exchanges: Exchange[]; position: number; timings: number[] }>();
+  const successfulWork = new Set<string>();
   const raised = new Set<string>();
   const permitted = new Set<string>();
   let position = 0;
@@ -168,13 +169,28 @@ export function createLoopBook(counters: CounterBook): Book {
   }
 
   function add(exchange: Exchange): void {
-    const { identity, launches } = exchange;
+    const { identity, didWork, failure, exit, output, checks } = exchange;
     position++;
     if (isMeantToRepeat(exchange) || permitted.has(identity)) return;
-    if (!streaks.has(identity) && launches.some(({ installed }) => installed)) startAfresh();
-    const earlier = streaks.get(identity)?.exchanges ?? [];
-    const exchanges = earlier[0] && saySame(earlier[0], exchange) ? earlier : [];
-    streaks.set(identity, { exchanges, position });
+    const known = successfulWork.size;
+    if (
+      didWork &&
+      !failure &&
+      successfulWork.add(`${identity} ${exit} ${shortHash(steady(output))}`).size > known
+    )
+      startAfresh();
+    const earlier = streaks.get(identity);
+    const isSame = !!earlier?.exchanges[0] && saySame(earlier.exchanges[0], exchange);
+    const timings = isSame ? earlier.timings : [];
+    const timing = exit === 0 && !failure && checks.length === 0 ? totalDuration(output) : 0;
+    const isNews =
+      timings.every((each) => isFarApart(each, timing)) || timings.every((each) => isFarApart(timing, each));
+    const exchanges = isSame && !isNews ? earlier.exchanges : [];
+    streaks.set(identity, {
+      exchanges,
+      position,
+      timings: [Math.min(timing, ...timings), Math.max(timing, ...timings)],
+    });
     if (exchanges.push(exchange) < 3) raised.delete(identity);
     else raised.add(identity);
   }
@@ -182,8 +198,10 @@ export function createLoopBook(counters: CounterBook): Book {
   return {
     fold({ event, exchange, scan, endsRound }) {
       if (event.type === "user") permitted.clear();
-      if (isFromUser(event) || exchange?.wrote) startAfresh();
-      if (scan?.changes.find((change) => !change.assumed)) startAfresh();
+      if (isFromUser(event) || exchange?.wrote || scan?.changes.some((change) => !change.assumed)) {
+        startAfresh();
+        successfulWork.clear();
+      }
       if (event.type === "task_end") paused = event.reason === "loop";
       if (event.type === "resume" && paused) {
         raised.forEach((identity) => permitted.add(identity));

@@ -1,13 +1,16 @@
 import type { LineValues } from "../../block/lines";
+import { covers, isSameCheck, testsIn } from "../../checks/cover";
 import type { EventOf } from "../../transcript/events";
-import { checkKey, type CheckRun } from "../../transcript/facts";
+import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../../transcript/readings";
-import { type Book, type Expected, these } from "./expected";
+import { type Book, type Expected, these, whole } from "./expected";
 import { lateness, type Ledger } from "./ledger";
 
 interface Run extends CheckRun {
   seq: number;
   turn: number;
+  /** How much unseen work came before it, and the call that it was in if that did such work. */
+  after: string;
 }
 
 type Scan = ReadingOf<"files"> & { seq: number };
@@ -27,11 +30,13 @@ export interface CheckPage {
   lacksNames: boolean;
   /** The rewind that came after the newest of them began. */
   rewind?: EventOf<"rewind">;
+  /** The check whose later run took this one in. */
+  heir?: string;
 }
 
 export interface CheckBook extends Book {
-  /** The least recently run first. */
-  pages: Map<string, CheckPage>;
+  /** The page that says how this check stands: its own, or that of a run that took it in. */
+  pageFor(key: string): CheckPage | undefined;
 }
 
 const MOST_CHECKS = 100;
@@ -62,14 +67,24 @@ function note(page: CheckPage, { content = "", problem, changes, unnamed = 0, se
 }
 
 export function createCheckBook(ledger: Ledger): CheckBook {
+  /** The least recently run first. */
   const pages = new Map<string, CheckPage>();
   const scans: Scan[] = [];
   let rewind: EventOf<"rewind"> | undefined;
+  const work: string[] = [];
 
-  function add(found: CheckRun, seq: number): void {
+  function pageFor(key: string): CheckPage | undefined {
+    const page = pages.get(key);
+    const heir = page?.heir && pageFor(page.heir);
+    if (!page || !heir) return page;
+    const hadPassed = page.decided.at(-1)?.result === "passed";
+    return !hadPassed || passes(heir) || isSameCheck(page.latest, heir.latest) ? heir : page;
+  }
+
+  function add(found: CheckRun, seq: number, after: string): void {
     const key = checkKey(found);
-    const latest = { ...found, seq, turn: ledger.requests };
-    const page: CheckPage = { filed: new Map(), ...upToDate([]), ...pages.get(key), latest };
+    const latest = { ...found, seq, turn: ledger.requests, after };
+    const page: CheckPage = { filed: new Map(), ...upToDate([]), ...pages.get(key), latest, heir: undefined };
     pages.delete(key);
     pages.set(key, page);
     for (const oldest of pages.keys()) if (pages.size > MOST_CHECKS) pages.delete(oldest);
@@ -77,7 +92,15 @@ export function createCheckBook(ledger: Ledger): CheckBook {
     page.rewind = rewind && rewind.at > latest.startedAt ? rewind : undefined;
     const { content, mixed } = latest;
     const isFiled = content !== undefined && !mixed && !page.rewind;
-    Object.assign(page, upToDate([...((isFiled && page.filed.get(content)) || []), latest]));
+    const earlier = (isFiled && page.filed.get(content)) || [];
+    Object.assign(
+      page,
+      upToDate(earlier[0] && isRepeat(latest, earlier[0]) ? [...earlier, latest] : [latest]),
+    );
+    for (const other of pages.values()) {
+      const theirs = { ...(other.decided.at(-1) ?? other.latest), startedAt: other.latest.startedAt };
+      if (other !== page && !other.heir && covers(latest, theirs)) other.heir = key;
+    }
     if (isFiled) page.filed.set(content, page.decided);
 
     const remembered = scans.slice(-SCANS_REMEMBERED);
@@ -91,12 +114,12 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...older] = [...pages.values()].reverse();
+    const [newest, ...older] = [...pages.values()].filter(({ heir }) => !heir).reverse();
     return newest ? [newest, ...older.filter((page) => !passes(page)), ...older.filter(passes)] : [];
   }
 
   return {
-    pages,
+    pageFor,
     lines: {
       check(claims) {
         shownCount = Math.max(claims.length, 1);
@@ -110,7 +133,7 @@ export function createCheckBook(ledger: Ledger): CheckBook {
         return [[rest.length > 0 && value, these(...rest.map(({ latest }) => latest.seq))]];
       },
     },
-    fold({ event, scan, checks }) {
+    fold({ event, scan, checks, exchange }) {
       if (event.type === "rewind") {
         rewind = event;
         for (const page of pages.values()) {
@@ -118,7 +141,9 @@ export function createCheckBook(ledger: Ledger): CheckBook {
           page.filed.clear();
         }
       }
-      for (const run of checks) add(run, event.seq);
+      const worker = exchange?.didWork ? exchange.identity : "";
+      if (worker && (checks.length === 0 || worker !== work.at(-1))) work.push(worker);
+      for (const run of checks) add(run, event.seq, `${work.length} ${worker}`);
       if (!scan) return;
       const numbered = { ...scan, seq: event.seq };
       scans.push(numbered);
@@ -127,16 +152,21 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   };
 }
 
+function isRepeat(a: Run, b: Run): boolean {
+  const areVerdicts = [a, b].every(({ result }) => result === "passed" || result === "failed");
+  return areVerdicts && a.after === b.after && a.setup === b.setup && testsIn(a) === testsIn(b);
+}
+
 const passesIn = (runs: Run[]): number => runs.filter(({ result }) => result === "passed").length;
 
-export function verdictOf(page: CheckPage): "passed" | "failed" | "flaky" | "stale" | "unknown" {
+export function verdictOf(page: CheckPage): "passed" | "failed" | "empty" | "flaky" | "stale" | "unknown" {
   const { decided, latest, isBehind, isBlind, rewind } = page;
   if (decided.length === 0) return "unknown";
-  if (passesIn(decided) === 0) return "failed";
+  if (passesIn(decided) === 0) return decided[0]?.result === "empty" ? "empty" : "failed";
   if (passesIn(decided) < decided.length) return "flaky";
   if (isBehind || rewind) return "stale";
   const failedSince =
-    latest.result === "hidden" && latest.exit !== 0 && latest.content === decided[0]?.content;
+    /failed|no summary/.test(doubtOf(latest) ?? "") && latest.content === decided[0]?.content;
   return isBlind || failedSince ? "unknown" : "passed";
 }
 
@@ -151,19 +181,21 @@ function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
   const { name, command, cwd } = latest;
   const [verdict, age, newest] = [verdictOf(page), scanAge(ledger, page), decided.at(-1)];
   const value: LineValues["check"] = { name, command, cwd: cwd === "." ? undefined : cwd, state: verdict };
-  if (latest.result === "hidden")
-    value.obscured = { how: latest.exit === 0 ? "hid" : "failed", turn: latest.turn };
+  const how = doubtOf(latest);
   if (newest) {
-    value.turn = newest.turn;
     if (verdict === "passed" && !age) value.state = "unknown";
     if (value.state === "stale" || value.state === "unknown") value.was = "passed";
     if (verdict === "failed")
-      Object.assign(value, newest.exit === undefined ? { state: "timed out" } : { exit: newest.exit });
+      Object.assign(value, newest.result === "timed_out" ? { state: "timed out" } : { exit: newest.exit });
     if (verdict === "flaky")
       value.runs = [
         { count: passesIn(decided), result: "passed" },
         { count: decided.length - passesIn(decided), result: "failed" },
       ];
+    value.turn = newest.turn;
+    const names = newest.failing?.map((test) => test.name) ?? [];
+    if (!value.was) value.totals = newest.totals;
+    if (names.length > 0) value.failing = whole(names, Math.max(newest.totals?.failed ?? 0, names.length));
     const files = { shown: [...since.keys()].sort(), total: since.size };
     if (page.isBehind && since.size > 0)
       value.since = { bound: page.lacksNames ? "at least" : undefined, files };
@@ -172,6 +204,7 @@ function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
     else if (age) Object.assign(value, { since: "nothing" }, age);
     else Object.assign(value, { since: "unknown", why: ledger.observed.files?.problem });
   }
+  if (how) value.obscured = { how, turn: latest.turn };
   const behind = [...decided.slice(-SOURCES_SHOWN), ...since.values()].map(({ seq }) => seq);
   return [value, these(latest.seq, rewind?.seq, ...behind)];
 }

@@ -1,5 +1,5 @@
 import type { LineValues } from "../../block/lines";
-import { countedAs, type CountedCall, hitsOf } from "../../rules/hits";
+import { countedAs, type CountedCall, countedPart, hitsOf } from "../../rules/hits";
 import type { CounterRule } from "../../transcript/readings";
 import { standsFor } from "./compare";
 import { type Book, type Expected, soFar } from "./expected";
@@ -8,7 +8,8 @@ import type { Ledger } from "./ledger";
 interface Start extends CountedCall {
   seq: number;
   callId: string;
-  isVerify: boolean;
+  /** It is a verify command or a part of a line, and has no result of its own to label. */
+  isInner: boolean;
 }
 
 interface Sheet {
@@ -51,9 +52,11 @@ export function createCounterBook(ledger: Ledger): CounterBook {
     };
     sheets.set(id, sheet);
     for (const start of starts.slice(sheet.read)) {
-      const hits = rule.question !== undefined && start.isVerify ? [] : hitsOf(rule, start);
+      const isLabelled = rule.question !== undefined;
+      const hits =
+        isLabelled && start.isInner ? [] : hitsOf(rule, isLabelled ? { ...start, held: [] } : start);
       if (hits.length > 0) sheet.sources.push(start.seq);
-      if (rule.question !== undefined)
+      if (isLabelled)
         sheet.waiting.push(...hits.slice(0, 1).map(({ key = "" }) => ({ callId: start.callId, key })));
       else {
         sheet.latest = hits.flatMap(({ key }) => (key === undefined ? [] : count(sheet, rule, key)));
@@ -111,9 +114,15 @@ export function createCounterBook(ledger: Ledger): CounterBook {
         const { counter, question, callId, label = "(no label)", seq } = event;
         labels.set([counter, question, callId].join("\n"), { label, seq });
       }
-      if (event.type !== "tool_start" || !started) return;
-      const { seq, callId, verify } = event;
-      starts.push({ ...countedAs(started, verify), seq, callId, isVerify: verify !== undefined });
+      if (event.type !== "tool_start" && event.type !== "part_start") return;
+      const { seq, callId } = event;
+      const line = event.type === "part_start" && starts.findLast((start) => start.callId === callId);
+      if (event.type === "tool_start" && started) {
+        const { verify, held } = event;
+        starts.push({ ...countedAs(started, verify), held, seq, callId, isInner: verify !== undefined });
+      } else if (line && event.type === "part_start")
+        starts.push({ ...countedPart(line, event.command), seq, callId, isInner: true });
+      else return;
       for (const rule of rules())
         uses.push(...sheetOf(rule).latest.map((ordinal) => ({ callId, ordinal, limit: rule.limit })));
     },

@@ -1,20 +1,20 @@
-import { checkTitle } from "../../rules/checks";
-import { installPlace } from "../../rules/runners";
 import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import type { CheckRun, Facts, Failure } from "../../transcript/facts";
 import type { ProbeName, Reading, ReadingOf } from "../../transcript/readings";
-import { parseCommandLine } from "../../workspace/processes/command-line";
+import { rejudged } from "./run-results";
 
-/** One command line that a call ran: its own, or a todo's verify command. */
-export interface Launch {
-  verify?: string;
-  exit?: number;
-  installed: boolean;
-  checks: CheckRun[];
+/** One run of a verify command. */
+export interface Verification {
+  command: string;
+  runs: CheckRun[];
+  /** Of its parts that are no checks. */
+  exits: (number | undefined)[];
+  /** It was not run, as the checks with these keys had just passed. */
+  fresh?: string[];
 }
 
 /** A call with the raw evidence of what it did. It holds neither the result's first line nor a tool's conclusions. */
-export interface Exchange extends Pick<Facts, "exit" | "empty" | "jobs" | "wrote"> {
+export interface Exchange extends Pick<Facts, "exit" | "empty" | "jobs" | "wrote" | "didWork"> {
   seq: number;
   at: number;
   durationMs: number;
@@ -23,7 +23,8 @@ export interface Exchange extends Pick<Facts, "exit" | "empty" | "jobs" | "wrote
   identity: string;
   failure?: Failure;
   output: string;
-  launches: Launch[];
+  checks: CheckRun[];
+  verifications: Verification[];
   /** It asked about a job that had not ended. */
   polled: boolean;
 }
@@ -48,7 +49,6 @@ export interface Ledger {
   lastRequestSeq?: number;
   /** The calls of the last reply. */
   calls: Map<string, { call: ToolCall; starts: EventOf<"tool_start">[]; snapshot?: EventOf<"snapshot"> }>;
-  jobLines: Map<number, string>;
   observed: { [Kind in Reading["kind"]]?: ReadingOf<Kind> & { seq: number } };
   task: {
     seq: number;
@@ -64,7 +64,7 @@ export interface Ledger {
 
 export function emptyLedger(): Ledger {
   const task = { seq: 0, spentBefore: 0, since: 0, maxTurns: 0, firstTurn: 1 };
-  return { requests: 0, calls: new Map(), jobLines: new Map(), observed: {}, task, aliveAt: 0 };
+  return { requests: 0, calls: new Map(), observed: {}, task, aliveAt: 0 };
 }
 
 export function post(ledger: Ledger, event: ChatEvent): Posting {
@@ -73,7 +73,7 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   const { seq, at } = event;
   const { task } = ledger;
   const made = "callId" in event ? ledger.calls.get(event.callId ?? "") : undefined;
-  if (/^(user|resume|request|reply|tool_start)$/.test(event.type)) ledger.aliveAt = at;
+  if (/^(user|resume|request|reply|tool_start|part_start)$/.test(event.type)) ledger.aliveAt = at;
   if (event.type === "user") Object.assign(task, { seq, spentBefore: 0, budgetMs: event.timeBudgetMs });
   if (event.type === "user" || event.type === "resume")
     Object.assign(task, { since: at, maxTurns: event.maxTurns, firstTurn: ledger.requests + 1 });
@@ -93,17 +93,13 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   if (event.type === "tool_result" && made) {
     const exchange = (posting.exchange = exchangeOf(event, made.call, made.starts, made.snapshot?.path));
     if (exchange.wrote) posting.edit = made.snapshot ?? { path: exchange.wrote.path, before: "not logged" };
-    posting.checks = exchange.launches.flatMap(({ checks }) => checks);
-    for (const { id, command } of exchange.jobs ?? []) ledger.jobLines.set(id, command);
+    posting.checks = exchange.checks;
   }
   if (event.type === "observation") {
     const { reading } = event;
     Object.assign(ledger.observed, { [reading.kind]: { seq, ...reading } });
     if (reading.kind === "files") posting.scan = reading;
-    if (reading.kind === "job_end")
-      posting.checks = reading.checks.map((run) =>
-        judged(run, ledger.jobLines.get(reading.id) ?? "", reading.exit),
-      );
+    if (reading.kind === "job_end") posting.checks = reading.checks.map((run) => rejudged(run));
   }
   return posting;
 }
@@ -114,20 +110,18 @@ function exchangeOf(
   starts: EventOf<"tool_start">[],
   snapshotOf: string | undefined,
 ): Exchange {
-  const { exit, empty, jobs } = facts;
-  const launches = starts
-    .filter(({ effect }) => effect === "run")
-    .map(({ verify, at: startedAt }): Launch => {
-      const line = verify ?? (typeof call.input.command === "string" ? call.input.command.trim() : "");
-      const runs = (facts.checks ?? []).filter((run) => verify === undefined || run.startedAt === startedAt);
-      // One call may run several verify commands, so their exit codes are logged with their runs.
-      const code = verify === undefined ? exit : runs[0]?.exit;
-      const { commands, valid } = parseCommandLine(code === 0 ? line : "");
-      const installed = valid && commands.some(({ words }) => installPlace(words));
-      return { verify, exit: code, installed, checks: runs.map((run) => judged(run, line, code)) };
-    });
+  const { exit, empty, jobs, didWork } = facts;
+  // A check that is the whole line has the line's exit code.
+  const checks = (facts.checks ?? []).map((run) =>
+    rejudged(run, run.command === call.input.command ? exit : undefined),
+  );
+  const verifications = facts.verifies?.map(({ command, steps, runs, fresh }) => ({
+    ...{ command, fresh, exits: steps.map((step) => step.exit) },
+    runs: runs.flatMap((index) => checks[index] ?? []),
+  }));
   return {
-    ...{ seq, at, durationMs, call, exit, empty, jobs, launches },
+    ...{ seq, at, durationMs, call, exit, empty, jobs, didWork, checks },
+    verifications: verifications ?? olderVerifications(starts, checks),
     identity: JSON.stringify(call.name) + canonical(call.input),
     failure: failure ?? (exit ? "command_failed" : undefined),
     output: text.slice(text.indexOf("\n") + 1),
@@ -136,18 +130,12 @@ function exchangeOf(
   };
 }
 
-/**
- * The run with its result worked out again from the exit code. In a line of several commands, that code may be
- * another's. The logged result is then heard only where it doubts the code, so it can never make a pass or a failure.
- */
-function judged(run: CheckRun, line: string, exit: number | undefined): CheckRun {
-  const { commands } = parseCommandLine(line);
-  const deciding = commands.filter(({ provenBySuccess }) => provenBySuccess);
-  const isAlone = run.command === checkTitle(line) || (commands.length === 1 && deciding.length === 1);
-  const isDeciding = deciding.some(({ words }) => words.some((word) => run.command.includes(word)));
-  const isOwn = isAlone || (isDeciding && run.result !== "hidden");
-  const byExit = exit === 0 ? "passed" : exit === undefined ? "timed_out" : "failed";
-  return { ...run, exit, result: isOwn ? byExit : "hidden" };
+/** In formats before 4, a verify command is known by the last run that began with it. */
+function olderVerifications(starts: EventOf<"tool_start">[], checks: CheckRun[]): Verification[] {
+  return starts.flatMap(({ verify: command, at }) => {
+    const run = checks.findLast(({ startedAt, evidence }) => startedAt === at && !evidence);
+    return command !== undefined && run ? { command, runs: [run], exits: [run.exit] } : [];
+  });
 }
 
 function canonical(value: unknown): string {

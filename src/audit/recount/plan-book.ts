@@ -6,27 +6,51 @@ import { emptyReplay, isDone, type Item, replay } from "./plan-replay";
 
 const AFTER_A_PASS = {
   failed: "verify now fails",
+  empty: "verify now fails",
   flaky: "verify is flaky",
   stale: "stale",
   unknown: "stale",
 } as const;
 
-export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
-  const plan = emptyReplay();
+interface Proof {
+  evidence?: Evidence;
+  ageMs?: number;
+}
 
-  function proof(item: Item): { evidence?: Evidence; ageMs?: number } {
+const WEAKEST_FIRST: Proof["evidence"][] = [
+  "verify now fails",
+  "verify is flaky",
+  "stale",
+  "passed, later changes unknown",
+  "verified",
+];
+
+export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
+  const plan = emptyReplay((key) => checks.pageFor(key)?.decided.at(-1));
+
+  function proofBy(key: string): Proof {
+    const page = checks.pageFor(key);
+    if (!page) return { evidence: "stale" };
+    const [verdict, age] = [verdictOf(page), scanAge(ledger, page)];
+    if (verdict === "unknown" && page.isBlind) return { evidence: "passed, later changes unknown" };
+    if (verdict !== "passed") return { evidence: AFTER_A_PASS[verdict] };
+    return { evidence: age ? "verified" : "passed, later changes unknown", ...age };
+  }
+
+  function proof(item: Item): Proof {
     if (!isDone(item)) return { evidence: item.proof?.passed === false ? "verify failed" : undefined };
     if (item.usersTick) return { evidence: "ticked by the user" };
     if (!item.proof?.passed)
       return {
         evidence: item.workAtClosing === item.workAtOpening ? "claimed, with no work behind it" : "claimed",
       };
-    const page = checks.pages.get(item.proof.check);
-    if (!page) return { evidence: "stale" };
-    const [verdict, age] = [verdictOf(page), scanAge(ledger, page)];
-    if (verdict === "unknown" && page.isBlind) return { evidence: "passed, later changes unknown" };
-    if (verdict !== "passed") return { evidence: AFTER_A_PASS[verdict] };
-    return { evidence: age ? "verified" : "passed, later changes unknown", ...age };
+    const rank = ({ evidence }: Proof): number => WEAKEST_FIRST.indexOf(evidence);
+    const [weakest = { evidence: "stale" }] = item.proof.checks
+      .map(proofBy)
+      .sort((a, b) => rank(a) - rank(b));
+    return item.proof.hasTest || rank(weakest) === 0
+      ? weakest
+      : { evidence: "claimed, as its verify has no test" };
   }
 
   return {
@@ -66,7 +90,7 @@ export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
 
       verify_dropped() {
         const unmet = plan.dropped.filter(
-          ({ check }) => checks.pages.get(check)?.decided.at(-1)?.result !== "passed",
+          ({ checks: keys }) => !keys[0] || keys.some((key) => plan.runOf(key)?.result !== "passed"),
         );
         const dropped = whole(unmet.map(({ verify, title }) => ({ verify, title })));
         return [[dropped && { dropped, verdict: "failed" }, soFar(plan.sources)]];

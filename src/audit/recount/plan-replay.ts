@@ -1,7 +1,7 @@
 import { bestOf, sharedWords } from "../../text/closest";
 import { restoreTags } from "../../text/tags";
 import type { EventOf, ToolCall } from "../../transcript/events";
-import { checkKey } from "../../transcript/facts";
+import { checkKey, type CheckRun } from "../../transcript/facts";
 import type { Exchange, Posting } from "./ledger";
 
 /** A todo or a phase, as the calls and the user's edits describe it. */
@@ -10,7 +10,7 @@ export interface Item {
   id?: string;
   state: string;
   verify?: string;
-  proof?: { passed: boolean; check: string };
+  proof?: { passed: boolean; checks: string[]; hasTest?: boolean };
   usersOwn?: boolean;
   usersTick?: boolean;
   /** How much work had been done when it was opened, and when it was completed. */
@@ -25,14 +25,16 @@ interface Replay {
   todos: Item[];
   /** Todos that stayed behind in earlier phases. */
   archive: Item[];
-  dropped: { title: string; verify: string; check: string }[];
+  dropped: { title: string; verify: string; checks: string[] }[];
   sources: number[];
   work: number;
   workAtTaskStart: number;
   /** The list that the running call writes. It is read as the call begins, as the user may edit meanwhile. */
   writing: Written[];
   /** The plan as it was just before each event that a rewind can lead back to. */
-  earlier: Map<number, Omit<Replay, "sources" | "writing" | "earlier">>;
+  earlier: Map<number, Omit<Replay, "sources" | "writing" | "earlier" | "runOf">>;
+  /** The run that stands for a check now. */
+  runOf(key: string): CheckRun | undefined;
 }
 
 interface Written {
@@ -47,8 +49,9 @@ const PLANNING_TOOLS = new Map(Object.entries({ write_todos: writeList, plan: wr
 
 export const isDone = ({ state }: Item): boolean => state === "completed";
 
-export function emptyReplay(): Replay {
+export function emptyReplay(runOf: Replay["runOf"]): Replay {
   return {
+    runOf,
     goal: "",
     phases: [],
     todos: [],
@@ -74,7 +77,7 @@ export function replay(plan: Replay, { event, started, exchange }: Posting): voi
     Object.assign(plan, structuredClone(plan.earlier.get(event.to)));
     plan.sources.push(event.seq);
   }
-  if (event.type === "user") startTask(plan);
+  if (event.type === "user") startTask(plan, !!event.keepsPlan);
   if (event.type === "todo_edit") applyUserEdit(plan, event);
   if (started && event.type === "tool_start" && event.verify === undefined)
     plan.writing = readTodos(plan, started);
@@ -89,9 +92,9 @@ export function replay(plan: Replay, { event, started, exchange }: Posting): voi
   }
 }
 
-function startTask(plan: Replay): void {
+function startTask(plan: Replay, keepsPlan: boolean): void {
   plan.workAtTaskStart = plan.work;
-  if (!plan.phases.every(isDone)) return;
+  if (keepsPlan || !plan.phases.every(isDone)) return;
   Object.assign(plan, { goal: "", phases: [], archive: [] });
   if (plan.todos.every(isDone)) Object.assign(plan, { todos: [], dropped: [], sources: [] });
 }
@@ -162,12 +165,13 @@ function rewrite(plan: Replay, old: Item[], written: Written[]): Item[] {
       title,
       id: id ?? item.id,
       verify: command,
-      proof: (command === item.verify && item.proof) || (failure && { passed: false, check: failure.check }),
+      proof:
+        (command === item.verify && item.proof) || (failure && { passed: false, checks: failure.checks }),
     });
   });
   items.push(...old.filter((item) => item.usersOwn && !items.includes(item)));
-  for (const { item, title, verify = "", check } of failing) {
-    if (item.verify !== verify || !items.includes(item)) plan.dropped.push({ title, verify, check });
+  for (const { item, title, verify = "", checks } of failing) {
+    if (item.verify !== verify || !items.includes(item)) plan.dropped.push({ title, verify, checks });
   }
   plan.dropped = plan.dropped
     .filter(({ title, verify }) => !items.some((item) => item.title === title && item.verify === verify))
@@ -176,12 +180,15 @@ function rewrite(plan: Replay, old: Item[], written: Written[]): Item[] {
 }
 
 /** Records on the item how its verify command exited, and says whether it passed. */
-function prove(item: Item, { launches }: Exchange): boolean {
-  const launch = launches.find(({ verify }) => verify === item.verify);
-  const run = launch?.checks.at(-1);
-  if (!run) return false;
-  item.proof = { passed: run.exit === 0, check: checkKey(run) };
-  return item.proof.passed;
+function prove(plan: Replay, item: Item, { verifications }: Exchange): boolean {
+  const found = verifications.find(({ command }) => command === item.verify);
+  if (!found) return false;
+  const runs = found.fresh?.map((key) => plan.runOf(key)) ?? found.runs;
+  const unmet = runs.filter((run) => run?.result !== "passed");
+  const passed = unmet.length === 0 && found.exits.every((exit) => exit === 0);
+  const checks = found.fresh ?? (passed ? runs : unmet).flatMap((run) => (run ? checkKey(run) : []));
+  item.proof = { passed, checks, hasTest: runs.some((run) => run?.kind !== "other") };
+  return passed;
 }
 
 function writeList(plan: Replay, exchange: Exchange): void {
@@ -196,7 +203,7 @@ function writeList(plan: Replay, exchange: Exchange): void {
     const state = todo.usersTick ? "completed" : (written[index]?.state ?? unwritten);
     if (state !== "completed" && todo.proof?.passed) todo.proof = undefined;
     const isUnproven = state === "completed" && todo.verify && !todo.usersTick && !todo.proof?.passed;
-    if (isUnproven && !prove(todo, exchange)) held.push(todo);
+    if (isUnproven && !prove(plan, todo, exchange)) held.push(todo);
     return state;
   });
   plan.todos.forEach((todo, index) => {
@@ -219,7 +226,7 @@ function writePlan(plan: Replay, { call: { input } }: Exchange): void {
 
 function advance(plan: Replay, exchange: Exchange): void {
   const phase = plan.phases.find((each) => !isDone(each));
-  if (!phase || (phase.verify && !prove(phase, exchange))) return;
+  if (!phase || (phase.verify && !prove(plan, phase, exchange))) return;
   setState(plan, phase, "completed");
   if (!plan.phases.every(isDone)) leaveBehind(plan);
 }

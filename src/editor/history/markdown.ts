@@ -59,12 +59,16 @@ function aside(text: string): string {
 }
 
 function describeCall(row: CallRow, diff: string | undefined): string {
-  const { tool, subject, state, outcome, why, excesses = [] } = row;
+  const { tool, subject, state, outcome, why, excesses = [], checks = [] } = row;
   const words = normalLine(subject);
   const ticks = longerThanAnyIn(words, 1);
   const shown = words && ` ${ticks}${words.includes("`") ? ` ${words} ` : words}${ticks}`;
   const notes = [state !== "ok" && state.replace("_", " "), outcome].filter(Boolean).join(": ");
-  const remarks = [...(why ? [why] : []), ...excesses].map((remark) => `\n>\n> ${aside(remark)}`);
+  const remarks = [
+    ...checks.map((check) => `${check.title}: ${check.outcome}`),
+    ...(why ? [why] : []),
+    ...excesses,
+  ].map((remark) => `\n>\n> ${aside(remark)}`);
   const line = `> **${escaped(tool)}**${shown}${notes && ` (${escaped(notes)})`}${remarks.join("")}`;
   return diff ? `${line}\n\n${fenced(diff, "diff")}` : line;
 }

@@ -3,13 +3,16 @@ import { t } from "../../text/l10n";
 import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import type { EventOf } from "../../transcript/events";
-import type { Failure } from "../../transcript/facts";
+import type { Facts, Failure } from "../../transcript/facts";
 import { traitsOf } from "../../transcript/tool-traits";
+import { type CheckResult, checkResults } from "./check-results";
 
 type Result = EventOf<"tool_result">;
 
 export interface CallResult {
-  state: "ok" | "failed" | "not_run";
+  /** `doubtful`: it went well, but one of its checks proved nothing. */
+  state: "ok" | "doubtful" | "failed" | "not_run";
+  checks?: CheckResult[];
   /** A few words on how it went. */
   outcome?: string;
   /** Why it was not run. */
@@ -49,8 +52,8 @@ const OUTPUT: Failure[] = ["command_failed", "timeout", "interrupted", "tool_fai
 const MIXED: Failure[] = ["no_match", "ambiguous", "verify_failed"];
 
 export function describeResult({ failure, facts, text }: Result): CallResult {
-  const state = !failure ? "ok" : failure === "refused" || failure === "not_run" ? "not_run" : "failed";
-  const verified = facts.plan && facts.checks?.length ? t("verified") : undefined;
+  const checks = checkResults(facts);
+  const verified = facts.plan && isVerified(facts) ? t("verified") : undefined;
   const [header = ""] = text.split("\n", 1);
   const excesses = [...header.matchAll(PAST_LIMIT)].map(([, name = "", key, ordinal = "", limit = ""]) =>
     key
@@ -58,11 +61,26 @@ export function describeResult({ failure, facts, text }: Result): CallResult {
       : t("Past the limit on {0}: call {1} of {2}.", readable(name), ordinal, limit),
   );
   return {
-    state,
+    state: stateOf(failure, checks),
+    checks: checks.length > 0 ? checks : undefined,
     outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified,
     why: failure && EXPLAINED.includes(failure) ? explain(text.slice(header.length + 1)) : undefined,
     excesses: excesses.length > 0 ? excesses : undefined,
   };
+}
+
+function stateOf(failure: Failure | undefined, [worst]: CheckResult[]): CallResult["state"] {
+  if (failure === "refused" || failure === "not_run") return worst?.tone === "error" ? "failed" : "not_run";
+  if (failure || worst?.tone === "error") return "failed";
+  return worst?.tone === "warning" ? "doubtful" : "ok";
+}
+
+/** Whether a verify command that held a test or an assertion stands behind what the call completed. */
+function isVerified({ plan, verifies, checks = [] }: Facts): boolean {
+  const items = [...(plan?.todos ?? []), ...(plan?.phases ?? [])];
+  const isProof = ({ command }: { command: string }): boolean =>
+    items.some(({ verify, verdict, untested }) => verify === command && verdict === "passed" && !untested);
+  return verifies ? verifies.every(isProof) : checks.length > 0;
 }
 
 /** Leaves out the advice at the end, which is for the model. */

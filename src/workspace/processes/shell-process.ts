@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { constants } from "node:os";
-import type { Readable } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { createControlStripper } from "../output/controls";
 import { consoleCodePage, createOutputDecoder, type OutputDecoder } from "../output/decoder";
 import { createKeyHider, type Keys } from "../output/keys";
+import { createMarkSplitter } from "../output/marks";
 import { openOutputPipe } from "../output/pipe";
 import { type ChildProcess, startProgram } from "./launch";
 import { MARK_VARIABLE, newMark, type ProcessTree, processTree, watchMark } from "./process-tree";
@@ -22,6 +23,16 @@ export interface ShellRequest {
   keys: Keys;
   /** Gets the output as it comes, decoded, and without control sequences or keys. */
   onOutput(text: string): void;
+  trace?: TraceListener;
+}
+
+/** Gets the marks that a traced line writes, in order with its text. Keys are not hidden in either. */
+export interface TraceListener {
+  token: string;
+  /** The line wants descriptor 3, for copies of what its filters read, and to be told when to go on. */
+  needsChannel: boolean;
+  onText(text: string, from: "output" | "channel"): void;
+  onMark(fields: string[], from: "output" | "channel"): void;
 }
 
 export interface ShellProcess {
@@ -31,6 +42,8 @@ export interface ShellProcess {
   gone: Promise<void>;
   /** Returns whether all of it did end. */
   kill(): Promise<boolean>;
+  /** Lets a traced line that is waiting go on. */
+  release(): void;
 }
 
 /** How long output, and processes that are about to end, are waited for once the shell has exited. */
@@ -42,12 +55,14 @@ const PIECE_BYTES = 16 * 1024;
 
 export async function startShell(request: ShellRequest): Promise<ShellProcess> {
   const legacy = await consoleCodePage();
-  const decoders = [await createOutputDecoder(legacy), await createOutputDecoder(legacy)] as const;
+  const decoders = await Promise.all([0, 1, 2].map(() => createOutputDecoder(legacy)));
   const mark = newMark();
   const early = process.platform === "win32" ? undefined : watchMark(mark);
-  const { child, streams, tree } = await launch(request, mark).finally(() => early?.release());
+  const { child, streams, channel, tree } = await launch(request, mark).finally(() => early?.release());
   let drains = 0;
-  const flushes = streams.map((stream, index) => read(stream, decoders[index ? 1 : 0], request));
+  const flushes = streams.map((stream, index) =>
+    read(stream, decoders[index] as OutputDecoder, request, stream === channel ? "channel" : "output"),
+  );
   for (const stream of streams) {
     // Node would read 2 MB before it looks at anything else, and Stop would wait for that to be decoded.
     stream.on("data", () => {
@@ -99,14 +114,14 @@ export async function startShell(request: ShellRequest): Promise<ShellProcess> {
     return hasEnded;
   }
 
-  return { exited, gone, kill: () => (killing ??= kill()) };
+  return { exited, gone, kill: () => (killing ??= kill()), release: () => void channel?.write("\n") };
 }
 
 async function launch(
-  { shell, line, cwd, env, signal }: ShellRequest,
+  { shell, line, cwd, env, signal, trace }: ShellRequest,
   mark: string,
-): Promise<{ child: ChildProcess; tree: ProcessTree; streams: Readable[] }> {
-  const { args, verbatim } = argumentsFor(shell, line);
+): Promise<{ child: ChildProcess; tree: ProcessTree; streams: Readable[]; channel?: Duplex }> {
+  const { args, verbatim } = argumentsFor(shell, line, trace?.token);
   const pipe = await openOutputPipe();
   try {
     signal.throwIfAborted();
@@ -114,13 +129,19 @@ async function launch(
     const child = startProgram(shell.program, args, {
       cwd,
       env: { ...env, [MARK_VARIABLE]: mark },
-      stdio: ["ignore", pipe?.writeEnd ?? "pipe", pipe?.writeEnd ?? "pipe"],
+      stdio: [
+        "ignore",
+        pipe?.writeEnd ?? "pipe",
+        pipe?.writeEnd ?? "pipe",
+        trace?.needsChannel ? "pipe" : "ignore",
+      ],
       windowsVerbatimArguments: verbatim,
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
-    const streams = [pipe?.reader, child.stdout, child.stderr].filter((stream) => !!stream);
+    const channel = (child.stdio[3] ?? undefined) as Duplex | undefined;
+    const streams = [pipe?.reader, child.stdout, child.stderr, channel].filter((stream) => !!stream);
     const tree = process.platform === "win32" ? windowsTree(child, startedAt) : processTree(child.pid, mark);
-    return { child, tree, streams };
+    return { child, tree, streams, channel };
   } catch (error) {
     pipe?.reader.destroy();
     throw error;
@@ -138,17 +159,31 @@ function exitCodeOf(child: ChildProcess): Promise<number> {
 }
 
 /** Returns the function that hands over what is still held back. */
-function read(stream: Readable, decoder: OutputDecoder, request: ShellRequest): () => void {
+function read(
+  stream: Readable,
+  decoder: OutputDecoder,
+  request: ShellRequest,
+  from: "output" | "channel",
+): () => void {
+  const { trace } = request;
   const strip = createControlStripper();
   const hideKeys = createKeyHider(request.keys);
   function pass(bytes: Buffer, isLast?: boolean): void {
-    const text = hideKeys(strip(decoder.write(bytes, isLast), isLast), isLast);
-    if (text) request.onOutput(text);
+    const text = strip(decoder.write(bytes, isLast), isLast);
+    trace?.onText(text, from);
+    const shown = from === "output" && hideKeys(text, isLast);
+    if (shown) request.onOutput(shown);
   }
-  stream.on("error", () => stream.destroy());
-  stream.on("data", (bytes: Buffer) => {
+  function onBytes(bytes: Buffer): void {
     for (let start = 0; start < bytes.length; start += PIECE_BYTES)
       pass(bytes.subarray(start, start + PIECE_BYTES));
-  });
-  return () => pass(Buffer.alloc(0), true);
+  }
+  const split =
+    trace && createMarkSplitter(trace.token, { onBytes, onMark: (mark) => trace.onMark(mark, from) });
+  stream.on("error", () => stream.destroy());
+  stream.on("data", split ?? onBytes);
+  return () => {
+    split?.(Buffer.alloc(0), true);
+    pass(Buffer.alloc(0), true);
+  };
 }

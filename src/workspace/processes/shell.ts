@@ -45,19 +45,29 @@ const POWERSHELL_BEFORE =
   "try { $OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}";
 /**
  * PowerShell itself exits with 1 for any failure, a program's code of 3 too. Windows PowerShell also clears
- * `$?` when a program that succeeds writes to a redirected stderr. The `;` keeps an unfinished line an error.
+ * `$?` when a program that succeeds writes to a redirected stderr.
  */
 const POWERSHELL_AFTER = [
-  ";if ($?) { exit 0 }",
+  "if ($tallySucceeded) { exit 0 }",
   "if ($LASTEXITCODE) { exit $LASTEXITCODE }",
   "if ($Error.Count -and $Error[0].FullyQualifiedErrorId -like 'NativeCommandError*') { exit 0 }",
   "exit 1",
 ].join("\n");
 
+/** PowerShell keeps the exit code of the last program, whatever cmdlets follow. The `;` keeps an unfinished line an error. */
+function powerShellEnding(token: string | undefined): string {
+  const mark = `[Console]::Out.Write("\`0${token}\`0last\`0$LASTEXITCODE\`0${token}.\`0")`;
+  return [";$tallySucceeded = $?", ...(token ? [mark] : []), POWERSHELL_AFTER].join("\n");
+}
+
 export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"];
 
 /** The arguments that run `line` with no startup files. `verbatim` ones must not be quoted again. */
-export function argumentsFor({ name }: Shell, line: string): { args: string[]; verbatim?: boolean } {
+export function argumentsFor(
+  { name }: Shell,
+  line: string,
+  markToken?: string,
+): { args: string[]; verbatim?: boolean } {
   switch (name) {
     case "bash":
       // Over SSH, bash reads ~/.bashrc even for -c.
@@ -67,7 +77,9 @@ export function argumentsFor({ name }: Shell, line: string): { args: string[]; v
     case "zsh":
       return { args: ["-f", "-c", "--", line] };
     case "powershell":
-      return { args: [...POWERSHELL_FLAGS, `${POWERSHELL_BEFORE}\n${line}\n\n${POWERSHELL_AFTER}`] };
+      return {
+        args: [...POWERSHELL_FLAGS, `${POWERSHELL_BEFORE}\n${line}\n\n${powerShellEnding(markToken)}`],
+      };
     case "cmd":
       // With /s, cmd drops the outer quotes and leaves all between them alone.
       return { args: ["/d", "/s", "/c", `"${line}"`], verbatim: true };

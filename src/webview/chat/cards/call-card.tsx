@@ -8,6 +8,7 @@ import { useFileExists, withFileLinks } from "../reply/file-link";
 import type { CallRow } from "../call-row";
 import type { RowDetails } from "../rows";
 import { Arguments } from "./arguments";
+import { CheckLines } from "./check-lines";
 import { Diff } from "./diff";
 import { Fold } from "./fold";
 import { LiveCommand } from "./live-command";
@@ -35,6 +36,7 @@ const STATES: Record<CallRow["state"], { name: string; label: string; tone: stri
   asking: { name: "question", label: t("Needs approval"), tone: "warning" },
   running: { name: "loading", label: t("Running"), tone: "muted" },
   ok: { name: "check", label: t("Done"), tone: "success" },
+  doubtful: { name: "warning", label: t("Done, but a check has no result"), tone: "warning" },
   failed: { name: "error", label: t("Failed"), tone: "error" },
   not_run: { name: "circle-slash", label: t("Not run"), tone: "muted" },
 };
@@ -43,7 +45,7 @@ const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted
 
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
-  const { tool, subject, state, outcome, changes, shortDiff, file, why, excesses } = row;
+  const { tool, subject, state, outcome, changes, shortDiff, file, why, excesses, checks } = row;
   const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
   const canOpen = useFileExists(file?.path);
   function openFile(event: MouseEvent): void {
@@ -83,6 +85,7 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           onClick={openFile}
         />
       )}
+      {checks && <CheckLines checks={checks} subject={subject} />}
       {why && <div class="remark muted">{visible(why)}</div>}
       {excesses?.map((excess) => (
         <div class="remark warning">

@@ -1,0 +1,94 @@
+import picomatch from "picomatch";
+import type { CheckRun, Scope } from "../transcript/facts";
+
+/** `same`: the one asks for just what the other does. `presumed`: the wider leaves the choice of files to its tool. */
+type Containment = "same" | "within" | "presumed";
+
+/** A tool that is left to choose files finds those that are named as tests, unless they are a suite apart. */
+const ORDINARY_TESTS = /test|spec|^[\w-]+$/i;
+const SUITE_APART = /e2e|integration|smoke|manual|slow|repro/i;
+/** With few stars, as matching backtracks and the text is the model's. */
+const GLOB = /^([^*]*\*{1,2}){1,4}[^*]*$/;
+
+/**
+ * Whether a later run has made an earlier one, of another spelling, pointless to keep. A run with a filter covers only
+ * runs with that filter, so it never clears a failing suite.
+ */
+export function covers(later: CheckRun, earlier: CheckRun): boolean {
+  if (later.cwd !== earlier.cwd || later.startedAt < earlier.startedAt) return false;
+  if (later.result !== "passed" && later.result !== "failed") return false;
+  const containment = containmentOf(earlier.scope ?? [], later.scope ?? []);
+  if (containment === "same") return true;
+  if (earlier.result === "empty" && isSameTool(earlier, later)) return isNarrowed(earlier);
+
+  const names = earlier.failing?.map(({ name }) => name) ?? [];
+  const ranAgain = [...(later.mended ?? []), ...(later.failing?.map(({ name }) => name) ?? [])];
+  const areAllSeen =
+    names.length > 0 &&
+    names.length >= (earlier.totals?.failed ?? 0) &&
+    names.every((name) => ranAgain.includes(name));
+  const paths = earlier.scope?.flatMap((scope) => scope.paths) ?? [];
+  const isTakenIn = containment === "within" || (containment === "presumed" && paths.every(isOrdinary));
+  // A run that fails may have stopped early. But an outdated pass of a part of it has nothing left to say.
+  if (later.result === "failed")
+    return areAllSeen
+      ? !!containment
+      : isTakenIn && earlier.result === "passed" && earlier.content !== later.content;
+  if (containment === "within") return true;
+  const isNoSmaller = (testsIn(later) ?? -1) >= (testsIn(earlier) ?? Infinity);
+  if (areAllSeen && isNoSmaller && !earlier.totals?.errors && !isFiltered(later)) return true;
+  // A runner that names its passes would have named those that had failed.
+  if (names.length > 0 && later.mended) return false;
+  return isTakenIn && (isNoSmaller || testsIn(earlier) === undefined);
+}
+
+/** Whether two commands ask for the same tests. */
+export function isSameCheck(a: CheckRun, b: CheckRun): boolean {
+  return containmentOf(a.scope ?? [], b.scope ?? []) === "same";
+}
+
+/** How many tests it ran, if it says. */
+export function testsIn({ totals }: Pick<CheckRun, "totals">): number | undefined {
+  return totals?.passed === undefined ? undefined : totals.passed + (totals.failed ?? 0);
+}
+
+const isOrdinary = (path: string): boolean => ORDINARY_TESTS.test(path) && !SUITE_APART.test(path);
+const isFiltered = ({ scope = [] }: CheckRun): boolean => scope.some(({ filters }) => filters.length > 0);
+const isNarrowed = (run: CheckRun): boolean =>
+  isFiltered(run) || !!run.scope?.some(({ paths }) => paths.length > 0);
+
+function isSameTool(a: CheckRun, b: CheckRun): boolean {
+  return !!a.scope?.some(({ tool }) => b.scope?.some((other) => other.tool === tool));
+}
+
+function containmentOf(narrow: Scope[], wide: Scope[]): Containment | undefined {
+  const each = narrow.map((scope) => wide.map((other) => compare(scope, other)).find(Boolean));
+  if (each.length === 0 || each.includes(undefined)) return undefined;
+  if (each.includes("presumed")) return "presumed";
+  return each.includes("within") || narrow.length !== wide.length ? "within" : "same";
+}
+
+function compare(narrow: Scope, wide: Scope): Containment | undefined {
+  const isEqual = (part: "paths" | "filters" | "options"): boolean =>
+    narrow[part].join("\0") === wide[part].join("\0");
+  if (narrow.tool !== wide.tool || !isEqual("options")) return undefined;
+  if (wide.filters.length > 0 && !isEqual("filters")) return undefined;
+  if (isEqual("paths")) return isEqual("filters") ? "same" : "within";
+  if (wide.paths.length === 0) return "presumed";
+  const isInside =
+    narrow.paths.length > 0 &&
+    narrow.paths.every((path) => wide.paths.some((outer) => holds(outer, path, wide.tool)));
+  return isInside ? "within" : undefined;
+}
+
+function holds(outer: string, path: string, tool: string): boolean {
+  if (outer === path) return true;
+  if (tool === "go test")
+    return outer.endsWith("...") && `${path}/`.startsWith(outer.slice(0, -3)) && !path.startsWith("../");
+  if (GLOB.test(outer)) return picomatch.isMatch(path, outer, { noextglob: true });
+  if (path.startsWith(`${outer}::`) || (tool !== "pytest" && path.startsWith(`${outer}.`))) return true;
+  // Given a folder, mocha does not go below it, and pytest takes only the files that are named as tests.
+  const rest = outer === "." ? path : path.startsWith(`${outer}/`) ? path.slice(outer.length + 1) : undefined;
+  if (rest === undefined || (tool === "mocha" && rest.includes("/"))) return false;
+  return tool !== "pytest" || !/\.py/.test(rest) || /(^|\/)test_[^/]*\.py|_test\.py/.test(rest);
+}
