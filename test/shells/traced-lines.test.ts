@@ -89,7 +89,7 @@ for (const [name, own] of Object.entries(ONLY)) {
     it("keeps the line numbers in the shell's messages", async () => {
       const options = { shell: { name, program: findProgram(name) }, cwd: scratchFolder(), env: process.env };
       const { output, isTraced } = await runTraced("sh -c : | tail\n\nno-such-program", options);
-      assert.deepEqual([isTraced, /\d+/.exec(output)[0]], [true, "3"]);
+      assert.deepEqual([isTraced, /[: ](\d+):/.exec(output)[1]], [true, "3"]);
     });
 
     it("does what the plain line does, and each run of a check has its own status", async () => {
