@@ -14,6 +14,7 @@ const BENCHMARKS = [
   "skills",
   "files",
   "commands",
+  "checks",
   "record",
   "context",
   "activation",

@@ -29,14 +29,17 @@ export function covers(later: CheckRun, earlier: CheckRun): boolean {
     names.every((name) => ranAgain.includes(name));
   const paths = earlier.scope?.flatMap((scope) => scope.paths) ?? [];
   const isTakenIn = containment === "within" || (containment === "presumed" && paths.every(isOrdinary));
-  // A run that fails may have stopped early. But an outdated pass of a part of it has nothing left to say.
-  if (later.result === "failed")
-    return areAllSeen
-      ? !!containment
-      : isTakenIn && earlier.result === "passed" && earlier.content !== later.content;
-  if (containment === "within") return true;
   const isNoSmaller = (testsIn(later) ?? -1) >= (testsIn(earlier) ?? Infinity);
-  if (areAllSeen && isNoSmaller && !earlier.totals?.errors && !isFiltered(later)) return true;
+  // A suite that fails may have stopped early. But it has to be run again, which makes an outdated part of it moot.
+  if (later.result === "failed") {
+    const isMoot =
+      isTakenIn && earlier.content !== later.content && (isNoSmaller || earlier.result === "passed");
+    return isMoot || (areAllSeen && !!containment);
+  }
+  if (containment === "within") return true;
+  // Two files may each have a test of one name.
+  const areTwoFiles = !containment && [earlier, later].every(namesFiles);
+  if (areAllSeen && isNoSmaller && !earlier.totals?.errors && !isFiltered(later) && !areTwoFiles) return true;
   // A runner that names its passes would have named those that had failed.
   if (names.length > 0 && later.mended) return false;
   return isTakenIn && (isNoSmaller || testsIn(earlier) === undefined);
@@ -53,6 +56,8 @@ export function testsIn({ totals }: Pick<CheckRun, "totals">): number | undefine
 }
 
 const isOrdinary = (path: string): boolean => ORDINARY_TESTS.test(path) && !SUITE_APART.test(path);
+const namesFiles = ({ command }: CheckRun): boolean =>
+  /[._](test|spec)\.|\btest_\w+\.py|^node \S+\.[cm]?js$/.test(command);
 const isFiltered = ({ scope = [] }: CheckRun): boolean => scope.some(({ filters }) => filters.length > 0);
 const isNarrowed = (run: CheckRun): boolean =>
   isFiltered(run) || !!run.scope?.some(({ paths }) => paths.length > 0);
@@ -77,18 +82,20 @@ function compare(narrow: Scope, wide: Scope): Containment | undefined {
   if (wide.paths.length === 0) return "presumed";
   const isInside =
     narrow.paths.length > 0 &&
-    narrow.paths.every((path) => wide.paths.some((outer) => holds(outer, path, wide.tool)));
+    narrow.paths.every((path) => wide.paths.some((outer) => holds(outer, path, wide)));
   return isInside ? "within" : undefined;
 }
 
-function holds(outer: string, path: string, tool: string): boolean {
+function holds(outer: string, path: string, { tool, options }: Scope): boolean {
   if (outer === path) return true;
   if (tool === "go test")
     return outer.endsWith("...") && `${path}/`.startsWith(outer.slice(0, -3)) && !path.startsWith("../");
   if (GLOB.test(outer)) return picomatch.isMatch(path, outer, { noextglob: true });
-  if (path.startsWith(`${outer}::`) || (tool !== "pytest" && path.startsWith(`${outer}.`))) return true;
+  if (path.startsWith(`${outer}::`) || (tool === "manage.py test" && path.startsWith(`${outer}.`)))
+    return true;
   // Given a folder, mocha does not go below it, and pytest takes only the files that are named as tests.
   const rest = outer === "." ? path : path.startsWith(`${outer}/`) ? path.slice(outer.length + 1) : undefined;
-  if (rest === undefined || (tool === "mocha" && rest.includes("/"))) return false;
+  if (rest === undefined || (tool === "mocha" && rest.includes("/") && !options.includes("--recursive")))
+    return false;
   return tool !== "pytest" || !/\.py/.test(rest) || /(^|\/)test_[^/]*\.py|_test\.py/.test(rest);
 }

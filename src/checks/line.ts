@@ -40,6 +40,10 @@ export interface Site extends Invocation {
   /** Its name in the workspace's rules. */
   name?: string;
   mayWrite: boolean;
+  /** Stands for what it is fed apart from its words, which makes it another check. */
+  input?: string;
+  /** It hands a pipeline to a shell that is not traced, so its exit status may be a filter's. */
+  isOpaque: boolean;
   /** For `bash -c '…'`: the script, and which of the command's words it is. */
   nested?: Script & { word: number };
 }
@@ -67,6 +71,12 @@ export interface Surroundings {
 
 type Invocation = Pick<SimpleCommand, "words" | "assignments">;
 
+interface Variable {
+  name: string;
+  text: string;
+  isExported: boolean;
+}
+
 const MAX_NESTING = 2;
 const MAX_TITLE = 200;
 
@@ -78,7 +88,7 @@ export function readLine(source: string, cwd: string, around: Surroundings, isVe
     // A line that cannot be parsed may still print a runner's summary.
     const known = parsed.valid ? commands : [bareCommand(text.split(/\s+/))];
     const directories = locate(known, start, around.workspace);
-    const variables: string[] = [];
+    const variables: Variable[] = [];
     const sites = known.map((command, index) => {
       const site = siteOf(command, text, variables, directories[index], parsed.valid ? around : undefined);
       variables.push(...variablesSetBy(command));
@@ -119,31 +129,71 @@ function asBash(source: string): string {
 function siteOf(
   command: SimpleCommand,
   source: string,
-  variables: string[],
+  variables: Variable[],
   directory: string | undefined,
   around: Surroundings | undefined,
 ): Site {
   const { words, assignments: own } = withoutWrappers(command);
-  const assignments = [...variables, ...own];
   const { pipeline, source: range } = command;
   const text = range ? source.slice(range.start, range.end) : command.words.join(" ");
+  const isReached = ({ name, isExported }: Variable): boolean =>
+    isExported ||
+    /\bset -[a-z]*a\b/.test(source) ||
+    variables.some((other) => other.name === name && other.isExported) ||
+    words.some((word) => word.includes(`$${name}`) || word.includes(`\${${name}`));
+  const assignments = [...variables.filter(isReached).map((variable) => variable.text), ...own];
+  const input = inputOf(command, text, source);
   const name = around?.declaredChecks.find(({ match }) => compilePattern(match).test(words.join(" ")))?.name;
   const isDenial = !!pipeline?.isNegated && pipeline.stages === 1;
   const asserts = (isDenial || isAssertion(words, !!pipeline?.stage)) && !command.isCaptured;
   const role = name !== undefined || !isReader(words) ? "program" : asserts ? "assertion" : "reader";
   // An assertion means nothing without the commands that feed it, and the `!` before them.
   const assertion = range && pipeline ? source.slice(pipeline.start, range.end) : text;
-  const title = role === "program" ? titleOf({ words, assignments }) : checkTitle(assertion);
+  const title = role === "program" ? titleOf({ words, assignments }, input) : checkTitle(assertion);
   const isKnown = (): boolean =>
     !!directory &&
     !!around?.isCheck(checkKey({ command: title, cwd: displayPath(around.workspace, directory) }));
   const isCheck = name !== undefined || (!!around && role === "program" && isUsualCheck(words)) || isKnown();
+  const isOpaque =
+    /^(bash|sh|zsh|eval)$/.test(programName(words[0])) &&
+    [...words, ...command.stdin].some((each) => each.includes("|"));
   const mayWrite = command.outputs.length > 0 || !changesNothing(words);
-  return { id: 0, command, text, words, assignments, role, title, directory, isCheck, name, mayWrite };
+  return {
+    id: 0,
+    command,
+    text,
+    words,
+    assignments,
+    role,
+    title,
+    directory,
+    isCheck,
+    name,
+    mayWrite,
+    input,
+    isOpaque,
+  };
+}
+
+function inputOf(
+  { words, stdin, pipeline }: SimpleCommand,
+  text: string,
+  source: string,
+): string | undefined {
+  const [, file] = /\s<\s*([^\s<(&]\S*)/.exec(text.replace(/'[^']*'|"[^"]*"/g, "…")) ?? [];
+  // Its arguments or its input come from elsewhere in the line, so only the same line repeats it.
+  const isFed = !!pipeline?.stage || words[0] === "xargs" || words.some((word) => /\$\{?[@*1-9]/.test(word));
+  if (stdin.length > 0 || isFed) return `< input ${shortHash(isFed ? source : stdin.join()).slice(0, 6)}`;
+  return file && `< ${file}`;
 }
 
 function becomeGroup(site: Site): Site {
-  return Object.assign(site, { role: "group", isCheck: false, mayWrite: site.command.outputs.length > 0 });
+  return Object.assign(site, {
+    role: "group",
+    isCheck: false,
+    isOpaque: false,
+    mayWrite: site.command.outputs.length > 0,
+  });
 }
 
 /** Which word is the script, in `bash -c 'script'` with nothing left to expand. */
@@ -171,8 +221,8 @@ export function soleRunner(sites: Site[]): Site | undefined {
   return suspects.length === 1 && !isShown ? suspects[0] : undefined;
 }
 
-export function titleOf({ words, assignments }: Invocation): string {
-  return checkTitle([...assignments, ...words.map(requote)].join(" "));
+export function titleOf({ words, assignments }: Invocation, input?: string): string {
+  return checkTitle([...assignments, ...words.map(requote), ...(input ? [input] : [])].join(" "));
 }
 
 /** One name for one command, short enough for a result's first line. */
@@ -200,11 +250,10 @@ function locate(
   });
 }
 
-/** A variable can filter a suite, so those that the line sets are part of a check's name. */
-function variablesSetBy({ words: [program, ...args], assignments }: SimpleCommand): string[] {
+/** A variable can filter a suite, so one that the line sets is part of the name of each check that gets it. */
+function variablesSetBy({ words: [program, ...args], assignments }: SimpleCommand): Variable[] {
   const set = program === undefined ? assignments : program === "export" ? args : [];
-  // These keep a command's result, as in `out=$(npm test); code=$?`, and set nothing up.
-  return program === undefined ? set.filter((each) => !/^\w+="?(\$[(?]|`|\$\{PIPESTATUS)/.test(each)) : set;
+  return set.map((text) => ({ text, name: text.split("=", 1)[0] ?? "", isExported: program === "export" }));
 }
 
 /** These pass on the exit code of what they run, and do not make it another check. */

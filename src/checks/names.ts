@@ -10,6 +10,7 @@ const RUNNERS = [
   `(make|just|task|mise|rake|nx|turbo|composer|deno task)( run)? ${OPTIONS}${TASK}`,
   "make( -\\S+)*( all)?$",
   "(node|tsx) (-\\S+ )*(\\S+ )?--test",
+  "(node|tsx|bun|python|ruby) (\\S*[._](test|spec)\\.\\w+|(\\S*/)?test_\\w+\\.py)",
   "deno (test|lint|check)",
   "jest|vitest|mocha|ava|tsc|vue-tsc|eslint|stylelint|oxlint|biome (check|lint|ci)|prettier .*--check",
   "playwright test|cypress run|(vite|next|ng|astro) (build|test|lint)",
@@ -44,7 +45,7 @@ export const BUILTINS = setOf(
     "pushd pwd read readarray readonly return set shift shopt source test trap true type typeset ulimit umask unset wait",
 );
 const ONLY_READ = setOf(
-  "basename bat cmp column date df diff dirname du file findstr journalctl ls more printenv ps readlink realpath seq sleep " +
+  "basename bat cmp bc column date df diff dirname du expr file findstr journalctl ls more printenv ps readlink realpath seq sleep " +
     "stat strings tac tree which xxd yq zcat select sls",
 );
 const FILE_TOOLS = setOf("chmod cp curl find gh git glab ln mkdir mv patch rm rmdir tar touch unzip wget");
@@ -92,6 +93,7 @@ export function onlyInspects(words: string[]): boolean {
 /** For a script: whether it is named as tests are, or asserts. */
 export function isNamedLikeTests(words: string[]): boolean {
   const [program = "", ...args] = words;
+  if (args.some((word) => NOT_A_RUN.test(word) || word === "--check")) return false;
   const isInline = args.some((word) => /^(-[cep]|--eval)$/.test(word));
   if (isInline) return args.some((word) => /\bassert/.test(word));
   return [program, args.find((word) => !word.startsWith("-")) ?? ""].some((word) => ABOUT_TESTS.test(word));
@@ -109,6 +111,23 @@ export function isReader(words: string[]): boolean {
     [FILTERS, BUILTINS, ONLY_READ, FILE_TOOLS].some((names) => names.has(name)) ||
     CMDLET.test(name) ||
     second === "logs"
+  );
+}
+
+/** Whether PowerShell runs it itself, and so leaves the exit code of the last program alone. */
+export function isPowerShellsOwn([program]: string[]): boolean {
+  return (
+    CMDLET.test(programName(program)) || /^(echo|cd|pwd|select|sls|exit|\$.*)$/.test(programName(program))
+  );
+}
+
+/** For a filter: whether it may exit before the end of its input. */
+export function quitsEarly([program, ...args]: string[]): boolean {
+  if (/^([ef]?grep|rg)$/.test(programName(program)))
+    return args.some((word) => /^-[a-zA-Z]*[qml]|^--(quiet|silent|max-count)/.test(word));
+  return (
+    programName(program) === "head" ||
+    (/^(sed|awk)$/.test(programName(program)) && args.some((word) => /(\b|\d)q\b|exit/.test(word)))
   );
 }
 

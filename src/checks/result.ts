@@ -31,7 +31,9 @@ function verdictOf(
   if ((outcome === "empty" && NOTHING_FOUND_EXITS.includes(exit)) || (ending === "idle" && exit === 0))
     return { result: "empty" };
   if (exit !== (negated ? 1 : 0)) return { result: "failed" };
-  return outcome === "unfinished" ? { result: "hidden", doubt: "no summary" } : { result: "passed" };
+  return outcome === "unfinished" || ending === "unfinished"
+    ? { result: "hidden", doubt: "no summary" }
+    : { result: "passed" };
 }
 
 function figuresOf(summary: Summary | undefined): Pick<Judged, "totals" | "failing"> {

@@ -11,7 +11,7 @@ import { displayPath, isWithin, throughLinks, type Workspace } from "../workspac
 import { mayBeCheck, type Site, titleOf, withoutWrappers } from "./line";
 import { isNamedLikeTests, isUsualCheck, onlyInspects, runsNoTests } from "./names";
 import { judge } from "./result";
-import { isIdle, scopeOf } from "./scope";
+import { isIdle, lacksScript, scopeOf } from "./scope";
 import type { Part } from "./trace/part";
 
 /** A run of a check, but for when it was and what content it had. */
@@ -35,6 +35,7 @@ const TIME_IS_UP = 124;
 /** File times come from a clock that may be this far behind. */
 const CLOCK_LAG_MS = 20;
 const MOST_READ_BYTES = 8 * 1024 * 1024;
+const ALWAYS_SUMS_UP = ["pytest", "unittest", "mocha", "jest", "vitest", "rspec"];
 const NOTHING: Sifted = { lines: [], hasPassed: () => false, namesPasses: false };
 
 /** For each part, the run of a check that it was, if it was one. */
@@ -70,6 +71,7 @@ async function outputOf(part: Part, parts: Part[], isAlone: boolean, since: numb
   const best =
     heard[outcomes.findIndex((each) => each && each !== "unfinished")] ??
     heard[outcomes.indexOf("unfinished")] ??
+    heard.find(({ showsProgress }) => showsProgress) ??
     NOTHING;
   const summary = summarize(best.lines);
   if (!cwd || !isAlone || summary?.passed !== undefined || summary?.runner === "go") return best;
@@ -99,21 +101,29 @@ async function redirected({ site, cwd }: Part, parts: Part[], since: number): Pr
 }
 
 function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefined {
-  const { site, exit } = part;
+  const { site } = part;
+  const exit = site.isOpaque && part.exit === 0 ? undefined : part.exit;
   if (!mayBeCheck(site)) return undefined;
   const words = part.words ? withoutWrappers({ words: part.words, assignments: [] }).words : site.words;
   const invocation = { words, assignments: site.assignments };
-  const command = reading.redact(site.role === "program" ? titleOf(invocation) : site.title);
+  const command = reading.redact(site.role === "program" ? titleOf(invocation, site.input) : site.title);
   const cwd = folderOf(part, reading.workspace);
   const lines = sifted.lines.map((line) => reading.redact(line));
   const summary = summarize(lines);
   // Without its status, all that can be known of an unnamed program is that its tests failed.
-  const speaks = summary && (exit !== undefined || part.wasKilled || summary.outcome === "failed");
+  const speaks =
+    summary?.outcome === "failed" ||
+    (summary?.kind === "tests" && (part.exit !== undefined || part.wasKilled));
   if (!site.isCheck && !speaks && !reading.isCheck({ command, cwd })) return undefined;
+  // A slip of the name is no failure of the code.
+  if (exit && !summary && lacksScript(words, part.cwd)) return undefined;
 
+  const scope = site.role === "program" && !site.input ? scopeOf(invocation, part.cwd) : undefined;
+  const hasDied =
+    !summary && sifted.showsProgress && scope?.some(({ tool }) => ALWAYS_SUMS_UP.includes(tool));
   const evidence: RunEvidence = {
     summary: lines,
-    ending: endingOf(part, words),
+    ending: endingOf(part, words) ?? (hasDied ? "unfinished" : undefined),
     negated: (site.role === "assertion" && site.command.pipeline?.isNegated) || undefined,
     lineFailed: (exit === undefined && reading.lineFailed) || undefined,
   };
@@ -124,7 +134,8 @@ function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefin
     ...{ command, cwd, name: site.name, exit, evidence, ...judge(exit, evidence) },
     kind: site.role === "assertion" ? "assertion" : hasTests ? "tests" : "other",
     mended: sifted.namesPasses ? reading.failingTests.filter((name) => sifted.hasPassed(name)) : undefined,
-    scope: site.role === "program" ? scopeOf(invocation, part.cwd) : undefined,
+    scope,
+    sourced: setup.some((text) => /^(source|\.)\s/.test(text)) || undefined,
     setup: setup.length > 0 ? shortHash(setup.join("\n")) : undefined,
   };
 }

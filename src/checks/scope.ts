@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join, posix, resolve } from "node:path";
 import * as z from "zod";
 import type { Scope } from "../transcript/facts";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
+import { chosenBy, definesTestsOnly, textIn } from "./discovery";
+import { GRAMMARS, grammarOf } from "./grammars";
 import { withoutWrappers } from "./line";
 import { changesNothing, programName, withoutLauncher } from "./names";
 
@@ -10,78 +11,6 @@ import { changesNothing, programName, withoutLauncher } from "./names";
 
 type Invocation = Pick<SimpleCommand, "words" | "assignments">;
 
-interface Grammar {
-  /** Flags that change what is printed or when the tool gives up, and not what a pass proves. */
-  output: string;
-  /** Those of them that take a value. */
-  outputWithValue?: string;
-  filters?: string;
-  /** Its bare words pick tests by name. */
-  takesNames?: boolean;
-}
-
-const JEST: Grammar = {
-  output:
-    "--verbose --silent --ci --runInBand -i --bail --no-cache --coverage --no-coverage --run --forceExit",
-  outputWithValue: "--reporter --reporters --maxWorkers --testTimeout --outputFile",
-  filters: "-t --testNamePattern --testPathPattern --testPathPatterns",
-};
-const DJANGO: Grammar = {
-  output: "--failfast --noinput -b --buffer",
-  outputWithValue: "-v --verbosity --parallel",
-  filters: "-k",
-};
-
-/** In any other program, a flag may mean anything. */
-const GRAMMARS: Record<string, Grammar> = {
-  pytest: {
-    output: "-q -v -s -x -l --quiet --verbose --no-header --exitfirst --disable-warnings --showlocals",
-    outputWithValue: "--tb --color --maxfail --durations --junitxml --junit-xml --timeout -r -n",
-    filters: "-k --deselect",
-  },
-  unittest: { output: "-v -q -f -b --verbose --failfast --buffer discover", filters: "-k" },
-  "manage.py test": DJANGO,
-  "node --test": {
-    output: "",
-    outputWithValue: "--test-reporter --test-reporter-destination --test-concurrency --test-timeout",
-    filters: "--test-name-pattern --test-skip-pattern",
-  },
-  mocha: {
-    output: "--bail -b --exit --parallel --full-trace",
-    outputWithValue: "-R --reporter -t --timeout",
-    filters: "-g --grep -f --fgrep",
-  },
-  jest: JEST,
-  vitest: { ...JEST, output: `${JEST.output} run` },
-  "bun test": {
-    output: "--bail --coverage",
-    outputWithValue: "--timeout",
-    filters: "-t --test-name-pattern",
-  },
-  "playwright test": {
-    output: "--quiet -x",
-    outputWithValue: "--reporter --workers --timeout",
-    filters: "-g --grep",
-  },
-  "go test": {
-    output: "-v -json -cover -failfast",
-    outputWithValue: "-count -timeout -coverprofile -p",
-    filters: "-run -skip",
-  },
-  "cargo test": {
-    output: "-q -v --quiet --verbose --no-fail-fast -- --nocapture",
-    outputWithValue: "--color --test-threads",
-    takesNames: true,
-  },
-  rspec: { output: "--fail-fast -b", outputWithValue: "-f --format", filters: "-e --example" },
-  "dotnet test": { output: "--nologo", outputWithValue: "-v --verbosity -l --logger", filters: "--filter" },
-  mvn: { output: "-q -B --quiet --batch-mode -e", filters: "-Dtest" },
-  gradle: { output: "-q -i --info --stacktrace", outputWithValue: "--console", filters: "--tests" },
-  tsc: { output: "--pretty" },
-  eslint: { output: "--quiet --cache", outputWithValue: "-f --format" },
-  "ruff check": { output: "-q --quiet", outputWithValue: "--output-format" },
-  mypy: { output: "--pretty --show-error-codes" },
-};
 /** For these, a bare word is a goal, not a path. */
 const TAKES_GOALS = new Set(["mvn", "gradle"]);
 /** These variables choose no tests. */
@@ -99,13 +28,13 @@ export function scopeOf(invocation: Invocation, folder: string | undefined, dept
     return undefined;
   const call = scriptCall(words);
   const scripts = call && depth < MAX_DEPTH ? scriptsIn(folder) : undefined;
-  if (!call) return [toolScope(invocation)];
+  if (!call) return [toolScope(invocation, folder)];
   if (
     scripts?.[call.script] === undefined &&
     /^(yarn|pnpm)$/.test(programName(words[0])) &&
     call.script in GRAMMARS
   )
-    return [toolScope({ words: words.slice(1), assignments })];
+    return [toolScope({ words: words.slice(1), assignments }, folder)];
 
   const inner = ["pre", "", "post"].flatMap((prefix) => {
     const text = scripts?.[prefix + call.script];
@@ -144,8 +73,16 @@ export function isIdle(words: string[], folder: string | undefined): boolean {
     return (
       args.includes("test") && args.some((word) => /^-D(skipTests|maven\.test\.skip)(=true)?$/.test(word))
     );
-  const script = args.includes("--if-present") ? scriptCall(words)?.script : undefined;
-  const scripts = script === undefined ? undefined : scriptsIn(folder);
+  if (args.includes("--dry-run")) return true;
+  if (program === "python" && folder && args.length === 1)
+    return definesTestsOnly(resolve(folder, args[0] ?? ""));
+  return args.includes("--if-present") && lacksScript(words, folder);
+}
+
+/** Whether it asks npm for a script that the package does not have. */
+export function lacksScript(words: string[], folder: string | undefined): boolean {
+  const script = /^p?npm$/.test(programName(words[0])) ? scriptCall(words)?.script : undefined;
+  const scripts = script === undefined || script in GRAMMARS ? undefined : scriptsIn(folder);
   return !!scripts && scripts[script ?? ""] === undefined;
 }
 
@@ -166,25 +103,14 @@ function scriptCall(words: string[]): { script: string; args: string[] } | undef
 
 function scriptsIn(folder: string | undefined): Record<string, string> | undefined {
   try {
-    const text = new TextDecoder().decode(readFileSync(join(folder ?? "\0", "package.json")));
+    const text = folder ? textIn(join(folder, "package.json")) : "";
     return manifestSchema.parse(JSON.parse(text)).scripts;
   } catch {
     return undefined;
   }
 }
 
-function grammarOf(invoked: string[]): { tool: string; grammar: Grammar; args: string[] } | undefined {
-  let words = withoutLauncher(invoked);
-  if (words[0] === "python" && /manage\.py$/.test(words[1] ?? "")) words = ["manage.py", ...words.slice(2)];
-  if (words[0] === "node" && words.includes("--test"))
-    words = ["node", "--test", ...words.slice(1).filter((word) => word !== "--test")];
-  const program = (words[0] ?? "").replace(/^py\.test$/, "pytest").replace(/^(mvn|gradle)w$/, "$1");
-  const tool = [`${program} ${words[1]}`, program].find((each) => Object.hasOwn(GRAMMARS, each));
-  const grammar = GRAMMARS[tool ?? ""];
-  return tool && grammar ? { tool, grammar, args: words.slice(tool.split(" ").length) } : undefined;
-}
-
-function toolScope({ words, assignments }: Invocation): Scope {
+function toolScope({ words, assignments }: Invocation, folder: string | undefined): Scope {
   const known = grammarOf(words);
   const scope: Scope = {
     tool: known?.tool ?? plainName(words),
@@ -193,6 +119,8 @@ function toolScope({ words, assignments }: Invocation): Scope {
     options: optionsIn(assignments),
   };
   if (!known) return scope;
+  // Naming a version of Python asks whether the tests pass on that one.
+  scope.options.push(...(/python\d\.\d+$/.exec(words[0] ?? "") ?? []));
   const { output, outputWithValue = "", filters = "", takesNames } = known.grammar;
   const args = [...known.args];
   const isAmong = (flags: string, flag: string): boolean => flags.split(" ").includes(flag);
@@ -220,8 +148,13 @@ function toolScope({ words, assignments }: Invocation): Scope {
     else if (takesNames) scope.filters.push(word);
     else scope.paths.push(posix.normalize(word).replace(/(.)\/$/, "$1"));
   }
-  // With no package, go takes the one in its folder, and not all.
-  if (known.tool === "go test" && scope.paths.length === 0) scope.paths.push(".");
+  if (known.tool === "unittest") {
+    // Only discovery looks into a package.
+    if (!words.includes("discover") && scope.paths.some((path) => /^(?!test_)\w+$/.test(path)))
+      scope.options.push("no discovery");
+    scope.paths = scope.paths.map((path) => path.replace(/\.py$/, "").replace(/(?<=\w)\./g, "/"));
+  }
+  if (scope.paths.length === 0 && folder) scope.paths = chosenBy(known.tool, folder);
   return {
     ...scope,
     options: scope.options.sort(),

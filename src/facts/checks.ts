@@ -12,6 +12,8 @@ interface Result {
   passed: number;
   /** What else must be the same for a pass and a failure to disagree. Missing if the run is like no other. */
   conditions?: string;
+  /** How many calls had done work that no scan sees. */
+  work: number;
 }
 
 export interface CheckRecord {
@@ -44,6 +46,8 @@ export interface Checks {
   current(): CheckRecord[];
   /** The record that says how this check stands now, which may be that of a run that covers it. */
   speakingFor(key: string): CheckRecord | undefined;
+  /** The run that makes it pointless to run this check again, if there is one. */
+  freshPass(key: string): CheckRun | undefined;
   failingTests(): string[];
 }
 
@@ -97,11 +101,18 @@ export function foldChecks(task: TaskState): Checks {
   let rewoundAt = 0;
   /** Counts the calls that may have changed what no scan sees. A line that prepares its own checks may be repeated. */
   const work = { count: 0, signature: "" };
-  const current = (): CheckRecord[] => [...records.values()].filter(({ coveredBy }) => !coveredBy);
+  const current = (): CheckRecord[] => [...records.values()].filter((record) => !coverOf(record));
+
+  function coverOf({ coveredBy, known, content }: CheckRecord): CheckRecord | undefined {
+    const next = coveredBy === undefined ? undefined : records.get(coveredBy);
+    const cover = next && (coverOf(next) ?? next);
+    // After `git stash pop`, a result on this content says more than a later one on the stashed content.
+    return known && content === "same" && cover?.content !== "same" ? undefined : cover;
+  }
 
   function speakingFor(key: string): CheckRecord | undefined {
     const own = records.get(key);
-    const cover = own?.coveredBy === undefined ? undefined : speakingFor(own.coveredBy);
+    const cover = own && coverOf(own);
     if (!own || !cover) return own;
     // A wider run may fail for reasons that are not this check's.
     const isBeside = own.known?.run.result === "passed" && !isSameCheck(own.last, cover.last);
@@ -132,6 +143,7 @@ export function foldChecks(task: TaskState): Checks {
       runs: runs + 1,
       passed: passed + Number(run.result === "passed"),
       conditions,
+      work: work.count,
     };
     for (const other of current()) {
       const earlier = { ...(other.known?.run ?? other.last), startedAt: other.last.startedAt };
@@ -148,6 +160,11 @@ export function foldChecks(task: TaskState): Checks {
 
   return {
     ...{ records, current, speakingFor },
+    freshPass(key) {
+      const record = speakingFor(key);
+      const known = record && standingOf(record) === "passed" ? record.known : undefined;
+      return known?.work === work.count && !known.run.sourced ? known.run : undefined;
+    },
     failingTests: () => [
       ...new Set(current().flatMap(({ known }) => known?.run.failing?.map(({ name }) => name) ?? [])),
     ],

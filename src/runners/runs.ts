@@ -28,6 +28,12 @@ export interface Runs {
   all(): Run[];
 }
 
+/** A retry has as many tests as the run before it, and a run that a test printed began within the later one. */
+function isAnotherSuite(earlier: Run, later: Run): boolean {
+  const size = ({ passed = 0, failed = 0 }: Run): number => passed + failed;
+  return size(earlier) !== size(later) && (earlier.startedAt === undefined || later.startedAt !== undefined);
+}
+
 export function createRuns(
   format: Pick<Run, "runner" | "kind">,
   now: () => number,
@@ -37,8 +43,12 @@ export function createRuns(
   const labels = new Map<string, Count>();
   let failure: FailedTest | undefined;
   let unnamed = 0;
+  /** Failed runs that a later summary took the place of. */
+  const replaced: Run[] = [];
 
   function store(run: Run, part: string): void {
+    const earlier = part === "" && parts.get(part);
+    if (earlier && earlier.failures.length > 0 && replaced.length < MAX_PARTS) replaced.push(earlier);
     if (parts.size < MAX_PARTS || parts.has(part)) {
       parts.set(part, run);
       return;
@@ -88,7 +98,10 @@ export function createRuns(
       increase(run, count, value);
       return run;
     },
-    all: () => [...parts.values(), ...(runs.open ? [runs.open] : [])].filter(outcomeOf),
+    all() {
+      const others = replaced.filter((run) => isAnotherSuite(run, parts.get("") ?? run));
+      return [...others, ...parts.values(), ...(runs.open ? [runs.open] : [])].filter(outcomeOf);
+    },
   };
   return runs;
 }

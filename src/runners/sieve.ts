@@ -6,6 +6,11 @@ import { createReader } from "./reader";
 /** Beyond either, the runner's own lines are folded into counted ones. */
 const MAX_OWN_LINES = 20;
 const MAX_OWN_LENGTH = 4000;
+/** After this many of a runner's lines, only failures and the end of its output are read. */
+const MOST_FOLLOWED = 20_000;
+/** These are counted a line at a time, so their number of passes is not known once lines were passed over. */
+const COUNTED_BY_LINE = ["go", "tap"];
+const DOTS = /^\s*[.·]{2,}$/;
 
 export interface Sieve {
   /** Takes decoded text without colour codes, cut anywhere. */
@@ -20,12 +25,14 @@ export interface Sifted {
   hasPassed(name: string): boolean;
   /** Whether the output names passing tests at all. */
   namesPasses: boolean;
+  /** It has ticks or dots, as a runner prints before its summary. */
+  showsProgress?: boolean;
 }
 
 export function createSieve(): Sieve {
   const own: string[] = [];
   const passes = createPasses();
-  let namedPass = false;
+  let [namedPass, showsProgress, followed] = [false, false, 0];
   const reader = createReader((runner, name) => {
     passes.add(runner, name);
     namedPass = true;
@@ -34,7 +41,8 @@ export function createSieve(): Sieve {
     namedPass = false;
     const isNeeded = reader.read(line);
     if (isNeeded && own.length <= MAX_OWN_LINES) own.push(line);
-    return isNeeded || namedPass;
+    showsProgress ||= namedPass || DOTS.test(line);
+    return (isNeeded || namedPass) && ++followed <= MOST_FOLLOWED;
   });
 
   return {
@@ -42,16 +50,18 @@ export function createSieve(): Sieve {
     end() {
       lines.end();
       const summary = reader.summary();
-      if (!summary) return { lines: [], hasPassed: () => false, namesPasses: false };
+      if (!summary) return { lines: [], hasPassed: () => false, namesPasses: false, showsProgress };
+      const isWhole = followed <= MOST_FOLLOWED;
+      if (!isWhole && COUNTED_BY_LINE.includes(summary.runner)) delete summary.passed;
       const speakers = reader.speakers();
-      const areFew = own.length <= MAX_OWN_LINES && own.join("").length <= MAX_OWN_LENGTH;
+      const areFew = isWhole && own.length <= MAX_OWN_LINES && own.join("").length <= MAX_OWN_LENGTH;
       return {
         lines: areFew ? own : countedLines(summary),
         // Two tests can share a name, and the one that fails is then the one that is asked about.
         hasPassed: (name) =>
           !summary.failures.some((failure) => failure.name === name) &&
           speakers.some((runner) => passes.has(runner, name)),
-        namesPasses: speakers.some((runner) => passes.areNamedBy(runner)),
+        namesPasses: isWhole && speakers.some((runner) => passes.areNamedBy(runner)),
       };
     },
   };

@@ -37,3 +37,11 @@ export function splitAtFileRefs(text: string): { text: string; ref?: FileRef }[]
   }
   return [...pieces, { text: text.slice(end) }];
 }
+
+/** A place as a program that ran in this folder wrote it. */
+export function placeIn(folder: string, place = ""): FileRef | undefined {
+  const ref = parseFileRef(place);
+  return ref && folder !== "." && !/^([\\/]|[a-z]:)/i.test(ref.path)
+    ? { ...ref, path: `${folder}/${ref.path}` }
+    : ref;
+}

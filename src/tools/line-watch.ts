@@ -91,7 +91,7 @@ export function watchLine(
       const begin = performance.now();
       try {
         const asWritten = site.command.source?.words.map(({ start, end }) => line.source.slice(start, end));
-        if (counted.has(site.id)) await permit.admit((words?.map(shellQuote) ?? asWritten ?? []).join(" "));
+        if (counted.has(site.id)) await permit.admit(words?.map(shellQuote) ?? asWritten ?? [], !!words);
         if (!site.command.pipeline?.stage) await scanBefore(site);
         holds?.release(performance.now() - begin);
       } catch (error) {

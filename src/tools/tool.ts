@@ -61,7 +61,7 @@ export interface Permit {
   /** The places, among the line's commands, of those that need `admit` each time. */
   held: number[];
   /** Counts one command that is about to start. Throws a `ToolError` if it may not. */
-  admit(command: string): Promise<void>;
+  admit(words: string[], areExpanded: boolean): Promise<void>;
 }
 
 export interface ToolContext {

@@ -98,13 +98,18 @@ function keysIfOnlyChecks({ all }: Line, { workspace }: ToolContext): string[] |
 }
 
 function stepsOf(line: Line, { steps, exit, isWhole }: Finished): VerifyRun["steps"] {
-  const own = steps.flatMap(({ part: { site, exit: status }, run }) => {
-    const { inBackground, isCondition, pipedInto } = site.command;
+  const own = steps.flatMap(({ part: { site, exit: status, tap }, run }) => {
+    const { inBackground, isCondition, pipedInto, repeats } = site.command;
     // `grep -q` stops reading as soon as it has its answer.
-    const wasCut = pipedInto !== undefined && status === BROKEN_PIPE;
-    const isAside = isFilter(site) || site.role === "group" || inBackground || isCondition || wasCut;
+    const wasCut = (pipedInto !== undefined && status === BROKEN_PIPE) || tap?.wasCut;
+    // A line may start a server, wait for it in a loop, and look before it leaps.
+    const isMeans =
+      (inBackground && status === undefined) || (isCondition && (repeats || site.role !== "program"));
+    const isAside = isFilter(site) || site.role === "group" || isMeans || wasCut;
     const isHarmless = status === undefined && site.role === "reader" && !site.mayWrite;
-    return run || isAside || isHarmless ? [] : { command: site.title, exit: status };
+    return run || isAside || isHarmless
+      ? []
+      : { command: site.title, exit: site.isOpaque ? status || undefined : status };
   });
   const last = line.sites.at(-1);
   const endsInFilter =

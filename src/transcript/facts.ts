@@ -78,8 +78,8 @@ export function wordTotals({ failed, errors, passed, skipped }: Totals): string 
 const evidenceSchema = z.object({
   /** The lines of the runner's summary. */
   summary: z.array(z.string()),
-  /** `cut`: the filter that read it stopped reading. `idle`: it was told to run nothing. */
-  ending: z.enum(["timed out", "cut", "idle"]).optional(),
+  /** `cut`: the filter that read it stopped reading. `idle`: it was told to run nothing. `unfinished`: it showed tests, and no summary. */
+  ending: z.enum(["timed out", "cut", "idle", "unfinished"]).optional(),
   /** It is an assertion after `!`. */
   negated: z.boolean().optional(),
   /** Its own status was not seen, and its line failed. */
@@ -107,6 +107,8 @@ export const checkRunSchema = z.object({
   scope: z.array(scopeSchema).optional(),
   /** A hash of the commands that prepared for it in its line, such as activating a virtual environment. */
   setup: z.string().optional(),
+  /** One of them was sourced, and so may have set any variable. */
+  sourced: z.boolean().optional(),
   startedAt: z.number(),
   endedAt: z.number(),
   /** The workspace's content when it began, as a `files` reading names it. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
 import { calls, run } from "../support/model-server";
+import { playInProject } from "../support/node-project";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
 import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
 
@@ -48,6 +49,17 @@ for (const [shell, cases] of Object.entries(CASES)) {
         assert.equal(facts.exit, exit, text);
         assert.match(text.replace(/^.*\n/, ""), output);
         assert.match(agent.line("workspace"), new RegExp(`, ${shell}\\b`));
+      });
+    }
+
+    for (const [line, result] of [
+      ["node --test; echo done", "failed"],
+      ["node --test | tail -1", shell === "zsh" ? "failed" : "hidden"],
+      ["node --test; git --version", shell === "zsh" ? "failed" : "hidden"],
+    ]) {
+      it(`give the check in ${line} the result ${result}`, async () => {
+        const agent = await playInProject([run(line)], {}, { settings: { shell } });
+        assert.equal(agent.events("tool_result")[0].facts.checks[0].result, result);
       });
     }
 

@@ -32,6 +32,7 @@ const FORMS = [
     "A || B",
     "A | cat",
     "A | tail -n 1",
+    "A | head -n 999",
     "A 2>&1 | grep mark",
     "A | { cat; B; }",
   ],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { call, calls, edit, run, todos } from "../support/model-server";
-import { checkLines, MENDED, playInProject } from "../support/node-project";
+import { checkLines, MENDED, NODE_PROJECT, playInProject } from "../support/node-project";
 import { cleanUp } from "../support/scratch";
 import { GIT, repositoryOf } from "../support/git";
 import { PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
@@ -17,16 +17,38 @@ describe("a later run", () => {
     ["npm test", "node --test --test-reporter=spec", []],
     ["node --test cart.test.js", "npm test", []],
     ["node cart.test.js", "npm test", []],
+    ["failed=0; node --test || failed=1", "npm test", []],
+    ["node cart.test.js", "node twin.js", ['"node cart.test.js": failed']],
     ["npm test", "node --test --test-name-pattern=cart", ['"npm test": failed']],
     ["npm test", "node --test --test-name-pattern=tax", ['"npm test": failed']],
     ["npm test", "node other.js", ['"npm test": failed']],
   ]) {
     it(`of ${later} ${expected.length > 0 ? "leaves" : "clears"} a failure of ${earlier}`, async () => {
-      const files = { "other.js": 'for (const name of "abc") require("node:test").test(name, () => {});' };
+      const files = {
+        "twin.js": NODE_PROJECT["cart.test.js"],
+        "other.js": 'for (const name of "abc") require("node:test").test(name, () => {});',
+      };
       const agent = await playInProject([calls(run(earlier), mend, run(later))], files);
       assert.deepEqual(titles(agent), [`"${later}": passed`, ...expected]);
     });
   }
+
+  it("of the whole suite that fails takes the place of an outdated part", async () => {
+    const agent = await playInProject([
+      calls(run("node --test cart.test.js"), edit("cart.test.js", "on zero", "on nothing"), run("npm test")),
+    ]);
+    assert.deepEqual(titles(agent), ['"npm test": failed']);
+  });
+
+  it("on stashed content clears no failure of the present one", async () => {
+    const root = repositoryOf({ ...NODE_PROJECT, ...MENDED });
+    const agent = await playInProject(
+      [calls(run("node --test"), run(`${GIT} stash; node --test --test-reporter=spec; git stash pop`))],
+      {},
+      { root },
+    );
+    assert.deepEqual(titles(agent), ['"node --test --test-reporter=spec": stale', '"node --test": failed']);
+  });
 
   it("of another spelling keeps a todo verified, or shows that it fails", async () => {
     const again = [edit("tax.js", ";", "; "), run("node --test")];
@@ -56,6 +78,11 @@ describe("verified", () => {
     "node --test --test-name-pattern=none",
     "test -f missing; test -f tax.js",
     "false; test -f tax.js",
+    'bash -c "cd $PWD && node --test | grep pass"',
+    "bash <<E\nnode --test | tail -1\nE",
+    'eval "node --test | tail -1"; test -f tax.js',
+    "sh -c 'exit 1' x & node -e 'throw 1' & wait; test -f tax.js",
+    "if node -e 'throw 1'; then :; fi; test -f tax.js",
   ]) {
     it(`is not said of ${verify} over a failing suite`, async () => {
       const agent = await playInProject([complete(verify)], { Makefile: "build:\n\t@true" });
@@ -68,6 +95,7 @@ describe("verified", () => {
     "true",
     "make build",
     "node tax.js",
+    "node --check cart.test.js",
     "cat tax.js | grep module",
     "node --test &",
   ]) {
@@ -108,6 +136,23 @@ describe("verified", () => {
         files,
       );
       assert.deepEqual([todoOf(agent), agent.read("runs.log").length], ['completed "A" (verified)', runs]);
+    });
+  }
+
+  for (const [earlier, verify] of [
+    [`${SUITE}; rm -r dist`, SUITE],
+    [`. ./narrow.sh && ${SUITE}`, SUITE],
+    ["node <<E\nrequire('node:test').test('a', () => {})\nE", "node <<E\nthrow 1\nE"],
+  ]) {
+    it(`does not take the pass of ${JSON.stringify(earlier)} for that of its own command`, async () => {
+      const files = { ...PROJECT, "test.sh": 'test "$ONLY" -o -e dist', "narrow.sh": "export ONLY=a" };
+      const [first, ...rest] = earlier.split("; ").map((line) => run(line));
+      const agent = await playInProject(
+        [calls(first, ...rest, complete(verify))],
+        rest[0] ? { ...files, "dist/a": "" } : files,
+      );
+      assert.equal(agent.events("tool_result")[0].facts.checks[0].result, "passed");
+      assert.equal(todoOf(agent), 'in_progress "A" (verify failed)');
     });
   }
 

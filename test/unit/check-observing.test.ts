@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { call, calls, run } from "../support/model-server";
 import { checkLines, MENDED, playInProject } from "../support/node-project";
 import { cleanUp } from "../support/scratch";
 
 const FAILED = 'failed (exit 1); 1 failed, 1 passed; "tax on zero"';
 const linesAfter = async (line, files) => checkLines(await playInProject([run(line)], files));
+const MOCHA = resolve("node_modules/.bin/mocha");
 const FLOOD = 'test("loud", () => { for (let n = 0; n < 20000; n++) console.log("line", n); });';
 
 describe("a check within a line", () => {
@@ -65,6 +68,29 @@ describe("a check within a line", () => {
     ]);
   });
 
+  for (const line of ["sh start.sh | head -1", "sh start.sh 2>&1 | grep -q started"]) {
+    it(`does not keep ${line} waiting for what it left running`, async () => {
+      const agent = await playInProject([run(line, { timeout_s: 15 })], {
+        "start.sh": "echo started; sleep 60 &",
+      });
+      assert.match(agent.results()[0], /^\[ok; exit 0/);
+    });
+  }
+
+  it("has no value in its name that the line itself does not show", async () => {
+    const agent = await playInProject(
+      [run("for t in $(cat token); do node --test --test-name-pattern=$t; done")],
+      { token: "hunter2" },
+    );
+    assert.deepEqual(
+      [checkLines(agent).length, readFileSync(agent.file, "utf8").includes("hunter2")],
+      [1, false],
+    );
+  });
+
+  it("is not made of a script that the package lacks", async () =>
+    assert.deepEqual(await linesAfter("npm run tests"), []));
+
   it("is timed out by timeout, and only the command that was running is", async () => {
     const files = { Makefile: "lint:\n\t@true\ntest:\n\t@sleep 30" };
     const expected = ['"make test": timed out', '"make lint": passed'];
@@ -99,6 +125,16 @@ describe("what a runner says", () => {
       /^failed \(exit 1\); 1 failed, 1 passed; ".*tax on zero"$/,
     ],
     ["node --test --test-name-pattern=none", {}, "empty"],
+    [
+      "sh go.sh",
+      { "go.sh": "node --test; node one.js", "one.js": 'require("node:test").test("one", () => {});' },
+      'failed (exit 0); 1 failed, 2 passed; "tax on zero"',
+    ],
+    [
+      MOCHA,
+      { "test/a.js": 'it("a", () => {}); it("b", () => process.reallyExit(0));' },
+      "unknown, it ended with no summary",
+    ],
     ["make -n test", { Makefile: "test:\n\tfalse" }, "empty"],
     ["make test", { Makefile: "test:\n\tfalse", "test/a": "" }, "empty"],
     ["npm run test:none --if-present", {}, "empty"],

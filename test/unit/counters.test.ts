@@ -147,6 +147,15 @@ describe("counters", () => {
     });
   }
 
+  it("logs no expanded word that a counter does not need", async () => {
+    const agent = await merchants({ files: { settings: "TOKEN=hunter2 M=orbit" } });
+    await agent.task([run('. ./settings; ./call.sh $M "$TOKEN"'), "Done."]);
+    assert.deepEqual(
+      agent.events("part_start").map(({ command }) => command),
+      ["./call.sh orbit _"],
+    );
+  });
+
   it("asks inside a loop when the limit is reached, and goes on if the user allows it", async () => {
     const answers = [true, false];
     const host = { approve: async () => ({ allowed: answers.shift() }) };

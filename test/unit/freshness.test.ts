@@ -81,6 +81,19 @@ describe("a result belongs to the content that it ran on", () => {
       [run(`${SUITE} && npm run lint:fix`)],
       stale("src/a.txt"),
     ],
+    [
+      "a source appears beside others during the check",
+      { ...makes("echo > src/new.py"), "src/old.py": "" },
+      [suite],
+      stale("src/new.py"),
+    ],
+    [
+      "the check writes such a source each time",
+      { ...makes("echo $$ > src/new.py"), "src/old.py": "" },
+      [suite, suite],
+      FRESH,
+    ],
+    ["the check compiles beside its sources", makes("echo > src/a.js; echo > src/b.js"), [suite], FRESH],
     ["the check rewrites a tracked file", makes("echo $$ > src/a.txt"), [suite], stale("src/a.txt")],
     [
       "a script before it changes a file unnamed",

@@ -201,6 +201,7 @@ describe("the checks gauge", () => {
     ["npm test", 1, "npm test -- -g cart", true],
     ["npm test", 0, "npm test -- -g cart", true],
     ["pytest integration", 1, "pytest", true],
+    ["python3.9 -m pytest", 1, "python3.12 -m pytest", true],
     ["make test", 0, "make", true],
     ["npm run lint", 0, "npm test", true],
   ]) {

@@ -31,12 +31,24 @@ function under(prefix, name) {
 describe("output with more than one run", () => {
   const RETRIED = ["bun/", "dotnet/", "jest/", "mocha/", "node/spec-", "node/tap-", "playwright/", "pytest/"];
   for (const runner of [...RETRIED, "rspec/", "sympy/", "unittest/", "unittest/django-", "vitest/"]) {
-    it(`goes by the last summary of ${runner}fail and ${runner}pass`, () => {
+    it(`counts ${runner}fail once when it is tried again, and keeps it beside another suite`, () => {
       const [fail, pass] = [capture(`${runner}fail`), capture(`${runner}pass`)];
-      assert.deepEqual(read(fail + pass), read(pass));
+      assert.deepEqual(read(fail + fail), read(fail));
       assert.deepEqual(read(pass + fail), read(fail));
+      assert.deepEqual(read(fail + pass).failures, read(fail).failures);
     });
   }
+
+  it("goes by the last summary when the same tests pass at a second try", () => {
+    const first = "FAILED test_a.py::test_b - assert 0\n1 failed, 2 passed in 0.01s\n";
+    assert.deepEqual(totalsOf(`${first}3 passed in 0.01s\n`), ["passed", 3, 0]);
+  });
+
+  it("reads the end of a flood of passes, and then vouches for no name", () => {
+    const passes = Array.from({ length: 80_000 }, (_, at) => `  ✔ a test with a name of the usual length, ${at}\n`);
+    const { lines, namesPasses } = sift(`${passes.join("")}\n  80000 passing (9s)\n`);
+    assert.deepEqual([summarize(lines).passed, namesPasses], [80_000, false]);
+  });
 
   const STARTED = ["bun/", "node/spec-", "node/tap-", "playwright/", "pytest/", "sympy/", "unittest/"];
   for (const runner of [...STARTED, "unittest/django-", "vitest/"]) {

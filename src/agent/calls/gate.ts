@@ -14,7 +14,7 @@ import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
 import type { Host } from "../session";
 import type { AgentSettings } from "../settings";
-import { reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
+import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
 import { createQueue, type Place } from "./queue";
 
 /** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
@@ -192,7 +192,12 @@ export function createGate(
       ...{ type: "tool_start", callId, effect, verify },
       ...{ onlyReads: onlyReads || undefined, held: held.length > 0 ? held : undefined },
     });
-    return { startedAt: at, held, admit: (command) => admit(counted, access, command) };
+    return {
+      startedAt: at,
+      held,
+      admit: (words, areExpanded) =>
+        admit(counted, access, areExpanded ? asCounted(counters, counted, words) : words.join(" ")),
+    };
   }
 
   return {

@@ -1,5 +1,5 @@
 import type { Counters } from "../../facts/counters";
-import { type CountedCall, type Hit, hitsOf } from "../../rules/hits";
+import { type CountedCall, countedPart, type Hit, hitsOf } from "../../rules/hits";
 import { quote, quoteWhole } from "../../text/quote";
 import { type Report, ToolError } from "../../tools/tool";
 import type { CounterRule } from "../../transcript/readings";
@@ -28,6 +28,21 @@ export function usesOf(
     }
   }
   return uses;
+}
+
+/** The command without those of its expanded words that no counter needs, as any of them may be a secret. */
+export function asCounted(counters: Counters, line: CountedCall, words: string[]): string {
+  const countOf = (each: string[]): string =>
+    JSON.stringify(
+      usesOf(counters, countedPart(line, each.join(" "))).map(({ rule, key }) => [rule.name, key]),
+    );
+  const [count, written] = [countOf(words), String(line.input.command).split(/\s+/)];
+  let kept = words;
+  words.forEach((word, index) => {
+    const fewer = kept.with(index, "_");
+    if (!written.includes(word) && countOf(fewer) === count) kept = fewer;
+  });
+  return kept.join(" ");
 }
 
 /** Throws if one of the uses is past a limit that blocks. `consequence` ends the message. */

@@ -1,4 +1,3 @@
-import { standingOf } from "../../facts/checks";
 import type { Span, ToolContext } from "../../tools/tool";
 import type { CheckRun } from "../../transcript/facts";
 import { resolvePath } from "../../workspace/workspace";
@@ -45,10 +44,7 @@ export function recordingFor({ session, signal }: Turn, callId: string, gate: Ga
 
       async freshPasses(keys) {
         const passes = (): CheckRun[] | undefined => {
-          const records = keys.map((key) => session.state.facts.checks.speakingFor(key));
-          const runs = records.flatMap((record) =>
-            record?.known && standingOf(record) === "passed" ? record.known.run : [],
-          );
+          const runs = keys.flatMap((key) => session.state.facts.checks.freshPass(key) ?? []);
           return runs.length === keys.length ? runs : undefined;
         };
         if (!passes()) return undefined;

@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { dirname, extname, join } from "node:path";
 import { type Difference, timeOf } from "../../record/compare";
 import type { Scan } from "../../record/record";
 import type { Work } from "../../tools/tool";
@@ -36,6 +38,8 @@ export interface Change extends Difference {
   movedFrom?: string;
 }
 
+const SOURCE = /(?<!\.d)\.([cm]?[jt]sx?|py|go|rs|java|kt|rb|cs|c|cc|cpp|h|php|swift|vue|svelte)$/;
+
 type Verdict = Omit<Change, keyof Difference>;
 
 /** Says whose each difference is. */
@@ -45,7 +49,7 @@ export function attribute({ differences, git }: Scan, around: Circumstances): Ch
     if (!after && !isOneSided)
       removed.set(before?.version, [...(removed.get(before?.version) ?? []).slice(-9), file]);
   const earlier = new Set(differences.map(({ before }) => before?.version));
-  const judge = around.running ? duringCall(around.running, around) : betweenCalls(around);
+  const judge = around.running ? duringCall(around.running, around, differences) : betweenCalls(around);
 
   return differences.map((difference) => {
     const { file, entry, before, after, isOneSided, isMovedIn } = difference;
@@ -77,12 +81,34 @@ export function couldBeNewOutput(difference: Difference): boolean {
   return !before && !isOneSided && !isMovedIn && isUntracked(difference);
 }
 
-function duringCall(writer: Writer, around: Circumstances): (each: Difference) => Verdict {
+/** Returns the test of whether a new file is code among older code of its kind, which people write and checks seldom do. */
+export function newSourcesIn(differences: Difference[]): (file: string) => boolean {
+  const added = new Set(differences.flatMap(({ file, before }) => (before ? [] : file)));
+  const older = new Map<string, Set<string>>();
+  function kindsIn(folder: string): Set<string> {
+    try {
+      return new Set(
+        readdirSync(folder).flatMap((name) => (added.has(join(folder, name)) ? [] : extname(name))),
+      );
+    } catch {
+      return new Set();
+    }
+  }
+  return (file) => {
+    if (!SOURCE.test(file)) return false;
+    const folder = dirname(file);
+    if (!older.has(folder)) older.set(folder, kindsIn(folder));
+    return !!older.get(folder)?.has(extname(file));
+  };
+}
+
+function duringCall(writer: Writer, around: Circumstances, all: Difference[]): (each: Difference) => Verdict {
   const { callId, work } = writer;
   const isNamed = namedByWriters(work);
   const { writers = [], installs } = work.found ?? {};
   const [checks, rewrites, checksCreate] = [hasChecks(work), hasRewritingCheck(work), onlyChecksCreate(work)];
   const onlyChecks = checks && writers.length === 0 && !rewrites;
+  const isNewSource = newSourcesIn(all);
   const hadCompany = writer.hadCompany?.();
   return (difference) => {
     const { file, entry } = difference;
@@ -90,7 +116,7 @@ function duringCall(writer: Writer, around: Circumstances): (each: Difference) =
       return onlyChecks ? { isOutput: false } : { callId, doubt: "saved", isOutput: false };
     const isMeant = isNamed(file) || (!!installs && entry.reason === "packages");
     const isOutput =
-      (checksCreate && couldBeNewOutput(difference)) ||
+      (checksCreate && couldBeNewOutput(difference) && !isNewSource(file)) ||
       (checks && isKnownOutput(difference) && (checksCreate || !isMeant)) ||
       (onlyChecks && isUntracked(difference) && around.suspects.has(file));
     // Nobody saw an ignored file being made, so only its being written again and again shows it for a build's.

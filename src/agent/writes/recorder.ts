@@ -1,7 +1,7 @@
 import { type RanOn, type Span, ToolError, type Work } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { ReadingOf } from "../../transcript/readings";
-import { type Change, couldBeNewOutput, withoutOutputs, type Writer } from "./authorship";
+import { type Change, couldBeNewOutput, newSourcesIn, withoutOutputs, type Writer } from "./authorship";
 import { newContentId } from "./change-events";
 import { createScans, type ScanSession } from "./scans";
 import { filesNamed, hasChecks, onlyChecksCreate } from "./work";
@@ -141,7 +141,11 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
     const { content, changes, callId, work } = job;
     job.content = undefined;
     const byOthers = new Set(changes.flatMap((change) => (change.callId === callId ? [] : change.file)));
-    const created = exit !== undefined && onlyChecksCreate(work) ? changes.filter(couldBeNewOutput) : [];
+    const isNewSource = newSourcesIn(changes);
+    const created =
+      exit !== undefined && onlyChecksCreate(work)
+        ? changes.filter((change) => couldBeNewOutput(change) && !isNewSource(change.file))
+        : [];
     const outputs = new Map(
       created.flatMap(({ file, entry }) => (byOthers.has(file) ? [] : [[file, entry]])),
     );

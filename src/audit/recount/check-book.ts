@@ -73,9 +73,15 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   let rewind: EventOf<"rewind"> | undefined;
   const work: string[] = [];
 
+  function heirOf(page: CheckPage): CheckPage | undefined {
+    const first = pages.get(page.heir ?? "");
+    const heir = first && (heirOf(first) ?? first);
+    return heir && (holdsNow(heir) || !holdsNow(page)) ? heir : undefined;
+  }
+
   function pageFor(key: string): CheckPage | undefined {
     const page = pages.get(key);
-    const heir = page?.heir && pageFor(page.heir);
+    const heir = page && heirOf(page);
     if (!page || !heir) return page;
     const hadPassed = page.decided.at(-1)?.result === "passed";
     return !hadPassed || passes(heir) || isSameCheck(page.latest, heir.latest) ? heir : page;
@@ -99,7 +105,7 @@ export function createCheckBook(ledger: Ledger): CheckBook {
     );
     for (const other of pages.values()) {
       const theirs = { ...(other.decided.at(-1) ?? other.latest), startedAt: other.latest.startedAt };
-      if (other !== page && !other.heir && covers(latest, theirs)) other.heir = key;
+      if (other !== page && !heirOf(other) && covers(latest, theirs)) other.heir = key;
     }
     if (isFiled) page.filed.set(content, page.decided);
 
@@ -114,7 +120,7 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...older] = [...pages.values()].filter(({ heir }) => !heir).reverse();
+    const [newest, ...older] = [...pages.values()].filter((page) => !heirOf(page)).reverse();
     return newest ? [newest, ...older.filter((page) => !passes(page)), ...older.filter(passes)] : [];
   }
 
@@ -151,6 +157,9 @@ export function createCheckBook(ledger: Ledger): CheckBook {
     },
   };
 }
+
+const holdsNow = ({ decided, isBehind, isBlind }: CheckPage): boolean =>
+  decided.length > 0 && !isBehind && !isBlind;
 
 function isRepeat(a: Run, b: Run): boolean {
   const areVerdicts = [a, b].every(({ result }) => result === "passed" || result === "failed");

@@ -23,9 +23,9 @@ export function rejudged(logged: CheckRun, exit = logged.exit): CheckRun {
       return { ...run, result: "empty" };
   }
   const result = said !== "failed" && exit === Number(!!negated) ? "passed" : "failed";
-  if (!summary) return { ...run, result };
-  if (said === "unfinished")
+  if (said === "unfinished" || ending === "unfinished")
     return result === "passed" ? { ...run, result: "hidden", doubt: "no summary" } : { ...run, result };
+  if (!summary) return { ...run, result };
 
   const { passed, failures } = summary;
   const [failed, errors, skipped] = [summary.failed, summary.errors, summary.skipped].map(

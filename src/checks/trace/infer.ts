@@ -1,6 +1,6 @@
 import type { Sieve } from "../../runners/sieve";
 import { type Line, type Site, soleRunner } from "../line";
-import { programName } from "../names";
+import { isPowerShellsOwn, programName } from "../names";
 import type { Part } from "./part";
 
 export interface LineEnd {
@@ -31,7 +31,7 @@ export function inferParts(line: Line, { exit, lastExit }: LineEnd, output: Siev
   const mayFail = sites.filter(
     (site, index) => !NEVER_FAILS.has(programName(site.words[0])) && !enters(site, sites[index + 1]),
   );
-  const programs = sites.filter(({ role }) => role === "program");
+  const programs = sites.filter(({ words }) => !isPowerShellsOwn(words));
   const earlyEnd = sites.findIndex(mayEndWithSuccess);
   const isStraight = !/&&|\|\|/.test(line.source.replace(/^cd \S+ &&/, "")) && line.valid;
   const speaker = soleRunner(sites);

@@ -27,6 +27,9 @@ export function canTrace({ valid, shell, source, sites, functions }: Script): bo
   if (/BASH_(XTRACEFD|EXECUTION_STRING)|_tally/.test(source)) return false;
   // Shells other than bash name no descriptor above 9.
   if (shell !== "bash" && /\b[6-8][<>]|[<>]&[6-8]/.test(source)) return false;
+  // Bash 5.2 loses a `;` that follows a here-document inside `$(…)`.
+  if (sites.some(({ role, command }) => role === "program" && command.isCaptured && command.stdin.length > 0))
+    return false;
   if (shell === "zsh" && differsInZsh(source, sites)) return false;
   return !sites.some(({ command: { words } }) => {
     const [program, options] = [words[0], words.slice(1).join(" ")];
@@ -120,7 +123,9 @@ function marksOf(
   if (command.pipeline?.isTimed && script.shell !== "bash") return undefined;
   if (command.inBackground) {
     // A shell between the line and its job would take that job's id, and hold its pipes open.
-    const isLeftAlone = !isCheck || command.isCaptured || /\$\{?!|\b(kill|jobs|disown)\b/.test(script.source);
+    const isAwaited = role === "program" && /\bwait\b/.test(script.source);
+    const isLeftAlone =
+      !(isCheck || isAwaited) || command.isCaptured || /\$\{?!|\b(kill|jobs|disown)\b/.test(script.source);
     if (isLeftAlone)
       return command.opensBackgroundAt === undefined || /\$\{?[?_]/.test(site.text)
         ? undefined

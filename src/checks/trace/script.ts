@@ -1,5 +1,6 @@
 import { parseCommandLine, type Range, shellQuote } from "../../workspace/processes/command-line";
 import type { Line, Script, Site } from "../line";
+import { quitsEarly } from "../names";
 import type { Probe } from "./probes";
 
 // A line is traced by putting marks around its commands, which are otherwise left as they were written:
@@ -53,9 +54,13 @@ function functionsFor({ token, tee, probes }: Tracing, { marks, channel }: Descr
     all.some(({ waits }) => waits) &&
       `_tally_wait() { _tally wait "$2" 0; ${mark("wait", channel)}; read -r _tally_go <&${channel} || exit 125; ` +
         `unset _tally_go; _tally "$@"; }`,
-    // `tee` writes to Tally first, so that nothing is lost when the filter has gone.
+    // `tee` writes to Tally first, so that nothing is lost when the filter has gone. It begins with its own id.
     all.some(({ taps }) => taps !== undefined) &&
-      `_tally_tap() { ${mark('tap "$1"', channel)}; ${shellQuote(tee ?? "")} /dev/fd/6 6>&1 >&${channel} || ${mark("cut", channel)}; }`,
+      `_tally_tap() { ${mark('tap "$1"', channel)}; /bin/sh -c 'echo $$ >&6; exec "$0" /dev/fd/6' ` +
+        `${shellQuote(tee ?? "")} 6>&1 >&${channel} || ${mark("cut", channel)}; }; ` +
+        // Without this, a filter that quits early would leave `tee` waiting, and the line with it.
+        `_tally_untap() { if kill -0 "$_tally_tee"; then (sleep 0.05; kill -PIPE "$_tally_tee") ` +
+        `>/dev/null ${marks}>&- ${channel}>&- & fi; return "$1"; }`,
   ]
     .filter(Boolean)
     .join("; ");
@@ -118,8 +123,11 @@ function editsFor(site: Site, probe: Probe, script: Script): Edit[] {
   let [before, after] = isShielded
     ? [`{ ${own}if `, `; then ${end}; else ${end}; fi; }`]
     : [`{ ${own}`, probe.marksEnd ? `; ${end}; }` : "; }"];
-  if (probe.taps !== undefined)
-    [before, after] = [`( ${quietly(`_tally_tap ${probe.taps}`)} | ${before}`, `${after} )`];
+  if (probe.taps !== undefined) {
+    const untap = quitsEarly(site.words) ? `; ${quietly(keeping("_tally_untap"))}` : "";
+    before = `( ${quietly(`_tally_tap ${probe.taps}`)} | { ${quietly("read -r _tally_tee || :")}; ${before}`;
+    after = `${after}${untap}; } )`;
+  }
   return [
     ...(early ? [insertAt(opensBackgroundAt, start)] : []),
     insertAt(source.start, before),

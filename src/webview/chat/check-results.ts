@@ -1,3 +1,4 @@
+import { type FileRef, placeIn } from "../../text/file-refs";
 import { t, tCount } from "../../text/l10n";
 import { type CheckRun, checkKey, type Facts, type Totals } from "../../transcript/facts";
 
@@ -7,7 +8,7 @@ export interface CheckResult {
   tone: "success" | "warning" | "error";
   /** Its result and totals, in words. */
   outcome: string;
-  failing: NonNullable<CheckRun["failing"]>;
+  failing: { name: string; at?: FileRef }[];
   /** How many more failed than are named. */
   unnamed: number;
 }
@@ -33,11 +34,13 @@ export function checkResults({ checks = [], jobChecks = [] }: Facts): CheckResul
     .slice(0, MOST_CHECKS);
 }
 
-function describe({ name, command, result, totals = {}, failing = [] }: CheckRun): CheckResult {
+function describe({ name, command, cwd, result, totals = {}, failing = [] }: CheckRun): CheckResult {
   const [words, tone] = RESULTS[result];
   // "3 passed" alone would hide that the run failed after its tests.
   const isSaid = result === "passed" ? totals.passed : (totals.failed ?? totals.errors);
-  const shown = failing.slice(0, MOST_NAMES);
+  const shown = failing
+    .slice(0, MOST_NAMES)
+    .map((test) => ({ name: test.name, at: placeIn(cwd, test.place) }));
   return {
     ...{ title: name ?? command, tone, failing: shown },
     outcome: [!isSaid && words, wordCounts(totals)].filter(Boolean).join(" · "),

@@ -50,7 +50,7 @@ export interface SimpleCommand {
 export interface CommandLine {
   /** In source order, but that what a command's words substitute comes before the command. */
   commands: SimpleCommand[];
-  /** The names of the functions that it defines, and of the variables of its `for` loops. */
+  /** The names of the functions that it defines, and of the variables of its `for` loops over written words or file names. */
   functions: string[];
   loopVariables: string[];
   valid: boolean;
@@ -141,7 +141,8 @@ export function parseCommandLine(source: string): CommandLine {
         return void line.commands.push(placed(["test"], position, { ...rangeOf(node), words: [] }));
       default:
         if (node.type === "Function") line.functions.push(node.name.value);
-        if (node.type === "For") line.loopVariables.push(node.name.value);
+        if (node.type === "For" && node.wordlist?.every((word) => !/[$`]/.test(word.text)))
+          line.loopVariables.push(node.name.value);
         return forEachChild(node, (child) => {
           const isCondition = "clause" in node && child === node.clause;
           visit(child, {

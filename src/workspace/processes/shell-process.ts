@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import type { Duplex, Readable } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { createControlStripper } from "../output/controls";
 import { consoleCodePage, createOutputDecoder, type OutputDecoder } from "../output/decoder";
@@ -55,13 +56,16 @@ const PIECE_BYTES = 16 * 1024;
 
 export async function startShell(request: ShellRequest): Promise<ShellProcess> {
   const legacy = await consoleCodePage();
-  const decoders = await Promise.all([0, 1, 2].map(() => createOutputDecoder(legacy)));
+  const decoders = await Promise.all([0, 1].map(() => createOutputDecoder(legacy)));
   const mark = newMark();
   const early = process.platform === "win32" ? undefined : watchMark(mark);
   const { child, streams, channel, tree } = await launch(request, mark).finally(() => early?.release());
   let drains = 0;
+  // What a filter was given is shown to nobody, so it is not worth judging its encoding line by line.
   const flushes = streams.map((stream, index) =>
-    read(stream, decoders[index] as OutputDecoder, request, stream === channel ? "channel" : "output"),
+    stream === channel
+      ? read(stream, new StringDecoder(), request, "channel")
+      : read(stream, decoders[index] as OutputDecoder, request, "output"),
   );
   for (const stream of streams) {
     // Node would read 2 MB before it looks at anything else, and Stop would wait for that to be decoded.
