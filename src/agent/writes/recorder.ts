@@ -4,7 +4,7 @@ import type { ReadingOf } from "../../transcript/readings";
 import { type Change, couldBeNewOutput, newSourcesIn, withoutOutputs, type Writer } from "./authorship";
 import { newContentId } from "./change-events";
 import { createScans, type ScanSession } from "./scans";
-import { filesNamed, hasChecks, onlyChecksCreate } from "./work";
+import { filesNamed, onlyChecksCreate } from "./work";
 
 /** Scans the workspace before and after each call that may write, so that every change has an author or none. */
 export interface Recorder {
