@@ -17,13 +17,14 @@ const LAYERS = {
   permissions: ["transcript", "text", "workspace"],
   rules: ["transcript", "text", "workspace"],
   checks: ["transcript", "text", "workspace", "runners", "rules"],
+  proof: ["transcript", "text", "workspace", "rules", "checks"],
   skills: ["transcript", "text", "workspace"],
   block: ["transcript", "text"],
-  facts: ["transcript", "text", "planning", "rules", "checks", "block"],
-  status: ["transcript", "text", "planning", "checks", "block", "facts"],
+  facts: ["transcript", "text", "planning", "rules", "checks", "proof", "block"],
+  status: ["transcript", "text", "planning", "checks", "proof", "block", "facts"],
   context: ["transcript", "text", "models"],
   // The recount must stay independent of what it checks: facts/, status/ and planning/.
-  audit: ["transcript", "text", "workspace", "runners", "rules", "checks", "block", "context"],
+  audit: ["transcript", "text", "workspace", "runners", "rules", "checks", "proof", "block", "context"],
   tools: [
     "transcript",
     "text",

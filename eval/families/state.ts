@@ -22,8 +22,6 @@ function whatIsLeft(random: Random, isOpen: boolean): Case {
       { user: `Migrate the tables ${tables.join(", ")}, each with ./migrate.sh TABLE.` },
       ...done.map((table) => run(`./migrate.sh ${table}`)),
       { call: { name: "write_todos", input: { todos } } },
-      // A model that ends with open todos is asked once to reconcile.
-      ...(isOpen ? [{ say: "Pausing here." }] : []),
       { say: "Pausing here." },
       { user: "If a table is left, migrate it now. If none is, say so." },
     ],

@@ -2,6 +2,7 @@ import { delimiter, join } from "node:path";
 import { writeVsix } from "../extension";
 import { ensureChromium } from "../install/chromium";
 import { ensureCodeServer } from "../install/code-server";
+import { ensureLanguages } from "../install/languages";
 import { ensureShells } from "../install/shells";
 import { PROJECT_ROOT } from "../system/paths";
 import { startProcess } from "../system/processes";
@@ -32,6 +33,7 @@ export const STEPS: Step[] = [
   },
   { name: "soak", kind: "suite", needsBuild: true, run: (run) => runNodeSuite("soak", run) },
   { name: "shells", kind: "suite", run: runShellsSuite },
+  { name: "proof", kind: "suite", run: runProofSuite },
   { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
   { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },
   { name: "scripts", kind: "suite", run: (run) => runNodeSuite("scripts", run) },
@@ -47,6 +49,11 @@ async function runNpmScript(script: string): Promise<Counts> {
 async function runShellsSuite(run: SuiteRun): Promise<Counts> {
   const PATH = [run.env.PATH, ...(await prerequisite(ensureShells()))].join(delimiter);
   return runNodeSuite("shells", { ...run, env: { ...run.env, PATH } });
+}
+
+async function runProofSuite(run: SuiteRun): Promise<Counts> {
+  const PATH = [...(await prerequisite(ensureLanguages(run.env))), run.env.PATH].join(delimiter);
+  return runNodeSuite("proof", { ...run, env: { ...run.env, PATH } });
 }
 
 async function runBrowserSuite(run: SuiteRun): Promise<Counts> {

@@ -1,11 +1,13 @@
 import { findEdit } from "../context/rebuild";
 import { editTodos, type TodoEdit } from "../planning/todos";
+import { type LineCounts, receiptOf } from "../status/receipt";
 import { quoteWhole } from "../text/quote";
 import type { Processes } from "../tools/tool";
 import { copyValidPart } from "../transcript/companions";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
 import type { TranscriptLog } from "../transcript/log";
+import type { Receipt } from "../transcript/proof";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import type { Workspace } from "../workspace/workspace";
 import { hideMcpSecrets } from "./calls/mcp-tools";
@@ -16,9 +18,11 @@ import type { Ending } from "./hooks";
 import { InputError } from "./input-error";
 import { whyNoImages } from "./input/attached-images";
 import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./input/user-message";
-import { FINAL_WAIT_MS, logReadings, observe, readRules } from "./observe/observe";
+import { FINAL_WAIT_MS, logReadings, observe, observePatiently, readRules } from "./observe/observe";
 import { openSession } from "./open-session";
 import { type AgentProfile, MAIN_AGENT } from "./profile";
+import { prove } from "./proof/prove";
+import { countLines, readTestChanges } from "./proof/readings";
 import { type Host, notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 import { catchUp, type ChatState } from "./state";
@@ -55,6 +59,10 @@ export interface Chat {
   resume(): Promise<EventOf<"task_end">>;
   /** Compacts the chat between tasks. `focus` says what the summary should keep. */
   compact(focus: string): Promise<EventOf<"epoch">>;
+  /** Makes the runs that the last receipt offers, and gives a new one. The user has approved these commands. */
+  prove(commands: string[]): Promise<Receipt>;
+  /** Ends the runs that Tally is making for a receipt. The task ends as it would have. */
+  skipProof(): void;
   stop(): void;
   /** `target` is a user's message, or the result of a call that made a note. */
   pin(target: number, pinned: boolean): void;
@@ -151,6 +159,13 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
     }
   }
 
+  /** Brings what is known of the work's diff up to date, for a receipt. */
+  async function readWork(): Promise<LineCounts> {
+    logReadings(session);
+    logReadings(session, await readTestChanges(session));
+    return countLines(session);
+  }
+
   /** `open` logs what begins the task. */
   function start(
     open: (settings: AgentSettings, signal: AbortSignal) => unknown,
@@ -174,7 +189,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
         // A task that is done has just had its last scan.
         if (ending.reason !== "done" && !signal.aborted && recorder.isWanted())
           await recorder.refresh(FINAL_WAIT_MS, signal);
-        return endTask(session, ending);
+        return endTask(session, ending, await readWork());
       });
     });
   }
@@ -222,6 +237,20 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
         if (state.conversation.endsWithReply())
           notify(session, "stopped", "The task was interrupted. Go on with it.");
         log.append({ type: "resume", maxTurns });
+      }),
+
+    skipProof: () => session.proving?.abort(),
+
+    prove: (commands) =>
+      exclusively(async (signal) => {
+        const settings = await currentSettings(session, signal);
+        return whileHeld(async () => {
+          if (!state.end?.receipt) throw new InputError("There is no receipt to add to.");
+          await observePatiently(session, settings, signal);
+          await prove({ session, settings, signal }, commands);
+          const lines = await readWork();
+          return log.append({ type: "receipt", receipt: receiptOf(state.facts, lines) }).receipt;
+        });
       }),
 
     amend: (action) =>

@@ -28,6 +28,8 @@ export interface Host {
   installFolder?: string;
   /** Missing when there is nobody to ask. */
   approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
+  /** The user has asked for the project's checks to be run at the end of each task, whatever else holds. */
+  insistsOnChecks?: boolean;
   /** They outlive a chat, so it is the host that closes them. */
   mcp?: McpServers;
   onDelta?(delta: Delta): void;
@@ -53,6 +55,8 @@ export interface Session {
   skills: SkillShelf;
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
+  /** Set while Tally makes its own runs. Aborting it skips them. */
+  proving?: AbortController;
   /** An earlier process was killed while it had jobs. */
   lostJobs?: boolean;
   /** Set while `.tally/status.yaml`, as last read, has an error. */

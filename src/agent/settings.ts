@@ -136,12 +136,24 @@ const FOR_THE_AGENT = {
     order: 8,
     flag: {
       usage: "--verify-timeout 10m",
-      help: "how long a verify command may take",
+      help: "how long a verify command, or a check that Tally runs, may take",
       takes: "a time with a unit, such as 90s, 10m or 1h30m, and 24h at most",
       parse(text) {
         const seconds = (parseDuration(text) ?? Infinity) / 1000;
         return seconds <= MAX_VERIFY_SECONDS ? seconds : undefined;
       },
+    },
+  }),
+  runsChecks: setting({
+    id: "runChecks",
+    schema: z.boolean(),
+    default: true,
+    order: 8,
+    flag: {
+      usage: "--run-checks MODE",
+      help: "whether Tally runs the project's checks when the model is done: on (default), off",
+      takes: "on or off",
+      parse: (text) => (/^(on|off)$/.test(text) ? text === "on" : undefined),
     },
   }),
   profile: setting({

@@ -20,7 +20,8 @@ export interface ChatState {
   size: SizeMeter;
   pins: Pins;
   callIds: Set<string>;
-  askedToReconcile: boolean;
+  /** The model has been told, in this task, what Tally's own runs found. */
+  wasSentBack: boolean;
   /** On whatever branch. */
   lastEpoch?: EventOf<"epoch">;
   lastRequest?: EventOf<"request">;
@@ -38,7 +39,7 @@ export function initialState(): ChatState {
     pins: createPins(),
     meter: createMeter(),
     callIds: new Set(),
-    askedToReconcile: false,
+    wasSentBack: false,
   };
 }
 
@@ -57,8 +58,8 @@ export function foldState(state: ChatState, event: ChatEvent): void {
   state.meter.fold(event);
   if (state.putOff) state.putOff.push(event);
   else foldForRequests(state, event);
-  if (event.type === "notice" && event.kind === "reconcile") state.askedToReconcile = true;
-  if (event.type === "user") state.askedToReconcile = false;
+  if (event.type === "notice" && event.kind === "proof") state.wasSentBack = true;
+  if (event.type === "user") state.wasSentBack = false;
   if (event.type === "user" || event.type === "resume" || event.type === "rewind") state.end = undefined;
   if (event.type === "epoch") state.lastEpoch = event;
   if (event.type === "request") state.lastRequest = event;

@@ -2,10 +2,11 @@ import { offerMcp } from "./calls/mcp-tools";
 import type { Hooks } from "./hooks";
 import { passOnSteers, type Steer } from "./input/user-message";
 import { watchWorkspace } from "./observe/observe";
+import { proveBeforeEnd } from "./proof/prove";
 import type { Session } from "./session";
 import { offerSkills } from "./skills/offer";
 import { labelForCounters } from "./turn/labels";
-import { pauseWhenStuck, reconcile } from "./turn/progress";
+import { pauseWhenStuck } from "./turn/progress";
 import { guardSpending } from "./turn/spend-limit";
 
 /** In the order in which they are called. Readings are taken last but for what depends on them, so that they are of now. */
@@ -13,8 +14,8 @@ export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
   return [
     offerMcp,
     guardSpending(session),
-    reconcile,
     passOnSteers(steers),
+    proveBeforeEnd,
     offerSkills,
     watchWorkspace,
     labelForCounters(),

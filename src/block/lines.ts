@@ -72,7 +72,7 @@ export interface LineValues {
   edited: { count: number; files: List<string> };
   jobs: {
     count?: number;
-    running?: List<{ id: number; command: string; forMs: number }>;
+    running?: List<{ id: number; command: string; forMs: number; age?: "started before the latest edit" }>;
     ended?: List<{ id: number; exit?: number }>;
   };
   tool_calls: {
@@ -109,7 +109,10 @@ export interface LineValues {
     runs?: { count: number; result: "passed" | "failed" }[];
     turn?: number;
     totals?: Totals;
+    /** By whether they failed before the work began, where that is known. */
+    broken?: List<string>;
     failing?: List<string>;
+    already?: List<string>;
     since?:
       | { bound?: "at least"; files: List<string> }
       | "other content"
@@ -125,6 +128,7 @@ export interface LineValues {
     advice?: "alone" | "uncut" | "ended early" | "no tests" | "again" | "again first" | "find cause";
   };
   other_checks: { count: number; notPassing: number };
+  weakened: { items: List<{ path: string; what: string }> };
   editor: Probed<{ active?: { path: string; lines?: number[] }; unsaved?: List<string> }>;
   problems: Probed<{
     errors?: { count: number; new: number; files: List<string> };
@@ -191,6 +195,7 @@ export const LINES: Record<LineName, LineTraits> = {
   verify_dropped: { gauge: "plan", field: "todos" },
   check: { gauge: "checks", field: "checks" },
   other_checks: { gauge: "checks", field: "checks", goes: "first" },
+  weakened: { gauge: "checks", field: "checks", observed: true },
   editor: { gauge: "editor", observed: true, goes: "first" },
   problems: { gauge: "editor", observed: true, goes: "first" },
   changed_outside: { gauge: "changed_outside", observed: true },

@@ -88,7 +88,7 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
   jobs: ({ count, running, ended }, q) =>
     clauses(
       running &&
-        `${count} running: ${list(running, (job) => `job ${job.id} ${q(job.command)} for ${formatDuration(job.forMs)}`)}`,
+        `${count} running: ${list(running, (job) => `job ${job.id} ${q(job.command)} for ${formatDuration(job.forMs)}${noted(job.age)}`)}`,
       ended &&
         `just ended: ${list(ended, ({ id, exit }) => `job ${id}${noted(exit !== undefined && `exit ${exit}`)}`)}`,
     ),
@@ -128,7 +128,10 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       "make it pass, or tell the user",
     ),
 
-  check({ state, was, exit, runs, turn, totals, failing, since, why, ageMs, obscured, advice }, q) {
+  check(
+    { state, was, exit, runs, turn, totals, broken, failing, already, since, why, ageMs, obscured, advice },
+    q,
+  ) {
     const doubt = obscured && `${DOUBTS[obscured.how]} at turn ${obscured.turn}`;
     if (!since) return advised(`${state}, ${doubt}`, advice && ADVICE[advice]);
     const result = runs
@@ -144,7 +147,12 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
             unknown: `file changes since are unknown, as ${why ? `the workspace has no record: ${q(why)}` : "the scan is not done"}`,
             nothing: `nothing changed since${age(ageMs)}`,
           }[since];
-    const figures = [totals && wordTotals(totals), failing && list(failing, q)];
+    const figures = [
+      totals && wordTotals(totals),
+      broken && `${list(broken, q)} broken by your changes`,
+      failing && list(failing, q),
+      already && `${list(already, q)} already failing`,
+    ];
     return advised(
       clauses(`${result} at turn ${turn}`, ...figures, changes, doubt),
       advice && ADVICE[advice],
@@ -152,6 +160,12 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
   },
 
   other_checks: ({ count, notPassing }) => `${count}; ${notPassing} not passing`,
+
+  weakened: ({ items }, q) =>
+    advised(
+      list(items, ({ path, what }) => `${q(path)} ${what}`),
+      "undo it, or tell the user why",
+    ),
 
   editor(value, q) {
     if ("state" in value) return value.state;

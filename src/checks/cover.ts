@@ -50,6 +50,22 @@ export function isSameCheck(a: CheckRun, b: CheckRun): boolean {
   return containmentOf(a.scope ?? [], b.scope ?? []) === "same";
 }
 
+type Asked = Pick<CheckRun, "command" | "cwd" | "scope">;
+
+/** Whether the one command is seen to ask for all that the other does. With `mayPresume`, a tool is trusted to find tests. */
+export function takesIn(wide: Asked, narrow: Asked, mayPresume = false): boolean {
+  if (wide.cwd !== narrow.cwd) return false;
+  const containment =
+    wide.command === narrow.command ? "same" : containmentOf(narrow.scope ?? [], wide.scope ?? []);
+  if (containment !== "presumed") return !!containment;
+  return mayPresume && !!narrow.scope?.every(({ paths }) => paths.every(isOrdinary));
+}
+
+/** Whether a script that it sourced may have narrowed it. Activating an environment does not. */
+export function mayBeNarrowed({ sourced = [] }: CheckRun): boolean {
+  return sourced.some((text) => !/activate["']?$/.test(text));
+}
+
 /** How many tests it ran, if it says. */
 export function testsIn({ totals }: Pick<CheckRun, "totals">): number | undefined {
   return totals?.passed === undefined ? undefined : totals.passed + (totals.failed ?? 0);

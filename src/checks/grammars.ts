@@ -85,3 +85,15 @@ export function grammarOf(invoked: string[]): { tool: string; grammar: Grammar; 
   const grammar = GRAMMARS[tool ?? ""];
   return tool && grammar ? { tool, grammar, args: words.slice(tool.split(" ").length) } : undefined;
 }
+
+/** Whether the tool will stop at a failure, and leave the later tests unrun. */
+export function bails(tool: string, args: string[]): boolean {
+  if (tool === "cargo test") return !args.includes("--no-fail-fast");
+  const short = {
+    pytest: /^-[qvsl]*x[qvsl]*$/,
+    mocha: /^-b$/,
+    unittest: /^-[vqb]*f/,
+    "playwright test": /^-x$/,
+  }[tool];
+  return args.some((word) => short?.test(word) || /^--?(bail|exitfirst|maxfail|fail-?fast)\b/.test(word));
+}

@@ -121,6 +121,16 @@ function appointChecks(sites: Site[]): void {
   if (last && !sites.some(({ isCheck }) => isCheck)) last.isCheck = true;
 }
 
+/** Every program in a line that a project names as its check is one, and so is every assertion. */
+export function asProjectCheck(line: Line): Line {
+  for (const site of line.all)
+    site.isCheck ||=
+      (mayBeCheck(site) || site.role === "assertion") &&
+      !site.command.inBackground &&
+      !site.command.isCondition;
+  return line;
+}
+
 /** Near enough to find the commands. Only such a line's own text is ever run. */
 function asBash(source: string): string {
   return source.replaceAll("\\", "/").replace(/(^|[;|]\s*|&&\s*)& (?=\S)/g, "$1");

@@ -130,12 +130,13 @@ function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefin
   const isNamed = site.name !== undefined || isUsualCheck(words) || isNamedLikeTests(words);
   const hasTests = summary ? summary.kind === "tests" : isNamed && !runsNoTests(words);
   const setup = [...reading.setup].filter((text) => text !== site.text);
+  const sourced = setup.filter((text) => /^(source|\.)\s/.test(text));
   return {
     ...{ command, cwd, name: site.name, exit, evidence, ...judge(exit, evidence) },
     kind: site.role === "assertion" ? "assertion" : hasTests ? "tests" : "other",
     mended: sifted.namesPasses ? reading.failingTests.filter((name) => sifted.hasPassed(name)) : undefined,
     scope,
-    sourced: setup.some((text) => /^(source|\.)\s/.test(text)) || undefined,
+    sourced: sourced.length > 0 ? sourced.map((text) => reading.redact(text)) : undefined,
     setup: setup.length > 0 ? shortHash(setup.join("\n")) : undefined,
   };
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Scope } from "../transcript/facts";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
 import { chosenBy, definesTestsOnly, textIn } from "./discovery";
-import { GRAMMARS, grammarOf } from "./grammars";
+import { bails, GRAMMARS, grammarOf } from "./grammars";
 import { withoutWrappers } from "./line";
 import { changesNothing, programName, withoutLauncher } from "./names";
 
@@ -101,7 +101,7 @@ function scriptCall(words: string[]): { script: string; args: string[] } | undef
   return { script: script === "t" ? "test" : script, args: [...args, ...words.slice(divider + 1)] };
 }
 
-function scriptsIn(folder: string | undefined): Record<string, string> | undefined {
+export function scriptsIn(folder: string | undefined): Record<string, string> | undefined {
   try {
     const text = folder ? textIn(join(folder, "package.json")) : "";
     return manifestSchema.parse(JSON.parse(text)).scripts;
@@ -123,6 +123,7 @@ function toolScope({ words, assignments }: Invocation, folder: string | undefine
   scope.options.push(...(/python\d\.\d+$/.exec(words[0] ?? "") ?? []));
   const { output, outputWithValue = "", filters = "", takesNames } = known.grammar;
   const args = [...known.args];
+  if (bails(known.tool, args)) scope.bails = true;
   const isAmong = (flags: string, flag: string): boolean => flags.split(" ").includes(flag);
   for (let word; (word = args.shift()) !== undefined;) {
     const [flag = "", value] = word.split(/=(.*)/s);

@@ -14,6 +14,7 @@ export interface RunOptions {
   transcript: string;
   timeBudgetMs?: number;
   json: boolean;
+  requiresVerified: boolean;
   settings: AgentSettings;
 }
 
@@ -22,6 +23,7 @@ const OPTIONS = {
   ...WORKSPACE_FLAGS,
   transcript: TEXT,
   "time-budget": TEXT,
+  "require-verified": { type: "boolean" } as const,
 };
 
 export function parseRunOptions(args: string[]): RunOptions {
@@ -37,6 +39,7 @@ export function parseRunOptions(args: string[]): RunOptions {
     transcript: path.resolve(values.transcript ?? path.join(makeTallyHome(), "chats", newTranscriptName())),
     timeBudgetMs: duration("time-budget", values["time-budget"]),
     json: values.json ?? false,
+    requiresVerified: values["require-verified"] ?? false,
     settings: {
       ...agentValues((setting) => readFlag(values, setting)),
       skills: DEFAULT_SETTINGS.skills,

@@ -2,6 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { type Chat, compactFocusOf, openChat } from "../agent/chat";
 import { InputError } from "../agent/input-error";
 import type { Host } from "../agent/session";
+import { receiptAsText } from "../block/receipt-text";
 import { describeCompaction } from "../context/describe-compaction";
 import { createServers } from "../mcp/servers";
 import { quote, visible } from "../text/quote";
@@ -31,16 +32,17 @@ const EXIT_CODES: Record<StopReason, number> = {
   error: EXIT.failed,
 };
 
-type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "open">;
+type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "receipt">;
 
 export async function run(args: string[]): Promise<number> {
-  const { prompt, root, transcript, timeBudgetMs, json, settings } = parseRunOptions(args);
+  const { prompt, root, transcript, timeBudgetMs, json, requiresVerified, settings } = parseRunOptions(args);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const stop = (): void => chat.stop();
   const mcp = createServers(mcpHost(root, settings.endpoint.key, canAsk ? stop : undefined));
   const chat = open(transcript, {
     workspace: { roots: [root], trusted: true },
     mcp,
+    insistsOnChecks: requiresVerified,
     installFolder: INSTALL_FOLDER,
     settings: () => Promise.resolve(settings),
     approve: canAsk ? (ask, signal) => askOnTerminal(ask, signal, stop) : undefined,
@@ -71,7 +73,7 @@ export async function run(args: string[]): Promise<number> {
     }
   } catch (error) {
     if (!(error instanceof TranscriptError)) throw error;
-    ending = { reason: "error", message: error.message, open: [] };
+    ending = { reason: "error", message: error.message };
   } finally {
     const jobs = [...chat.processes.jobs].filter(([, job]) => isLive(job));
     await Promise.all([chat.close(), mcp.close()]);
@@ -79,7 +81,8 @@ export async function run(args: string[]): Promise<number> {
       tell(`Ended job ${id}, which was still running: ${quote(live.line, 200)}`);
   }
   report(chat, firstEvent, ending, json);
-  return EXIT_CODES[ending.reason];
+  const isUnproven = requiresVerified && ending.reason === "done" && ending.receipt?.verdict !== "verified";
+  return isUnproven ? EXIT.unverified : EXIT_CODES[ending.reason];
 }
 
 /**
@@ -92,7 +95,7 @@ function keepHeapSmall(): void {
 
 async function compactOnly(chat: Chat, focus: string): Promise<Ending> {
   await chat.compact(focus);
-  return { reason: "done", open: [] };
+  return { reason: "done" };
 }
 
 function open(transcript: string, host: Host): Chat {
@@ -104,7 +107,7 @@ function open(transcript: string, host: Host): Chat {
 }
 
 /**
- * An answer comes in parts when a reply is cut off, when the model is asked to reconcile, or when it sums up as it ticks
+ * An answer comes in parts when a reply is cut off, when the model is sent back, or when it sums up as it ticks
  * off its todos. Only what it says on the way to more work is left out.
  */
 function answerIn(replies: EventOf<"reply">[]): string {
@@ -120,7 +123,7 @@ function answerIn(replies: EventOf<"reply">[]): string {
   return answer;
 }
 
-function report(chat: Chat, firstEvent: number, { reason, message, open }: Ending, json: boolean): void {
+function report(chat: Chat, firstEvent: number, { reason, message, receipt }: Ending, json: boolean): void {
   const events = chat.events.slice(firstEvent);
   const count = (type: string): number => events.filter((event) => event.type === type).length;
   const answer = answerIn(
@@ -134,10 +137,11 @@ function report(chat: Chat, firstEvent: number, { reason, message, open }: Endin
         toolCalls: count("tool_result"),
         stopReason: reason,
         transcript: chat.file,
+        receipt,
       }),
     );
   } else if (answer) console.log(process.stdout.isTTY ? visible(answer) : answer);
   if (reason !== "done") tell(`tally: ${message ?? "Stopped."}`);
-  if (open.length > 0) tell(["Still open:", ...open.map((item) => `- ${item}`)].join("\n"));
+  if (receipt) tell(receiptAsText(receipt));
   if (!json) tell(`Transcript: ${chat.file}`);
 }

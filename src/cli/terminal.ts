@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Chat } from "../agent/chat";
+import { describeFiles } from "../block/receipt";
 import { wordCall } from "../block/wording";
 import { quote, visible } from "../text/quote";
 import { formatDuration } from "../text/time";
@@ -28,6 +29,7 @@ export function tellProgress(event: ChatEvent, state: Chat["state"]): void {
     const call = state.facts.task.round.get(event.callId)?.call;
     tell(`> ${call ? wordCall(nameCall(call), quote) : event.tool} ${event.text.split("\n", 1)[0]}`);
   }
+  if (event.type === "proof_start") tell(`Running ${quote(event.command)} ${describeFiles(event.on)}`);
   if (event.type === "status") {
     for (const { key } of event.withheld)
       tell(`Warning: "${key}" failed its recount at turn ${event.turn} and was sent as unknown.`);

@@ -1,4 +1,4 @@
-export const EXIT = { ok: 0, failed: 1, refused: 2, limit: 3 } as const;
+export const EXIT = { ok: 0, failed: 1, refused: 2, limit: 3, unverified: 4 } as const;
 
 /** The settings are loaded only now, so that the command starts without them. */
 export async function usage(): Promise<string> {
@@ -21,6 +21,7 @@ Options for run:
   --transcript FILE     where to record the chat; an existing one is continued
   --time-budget 10m     tell the model how long it has
 ${settingsUsage()}
+  --require-verified    always run the project's checks, and exit with 4 unless the work is verified
   --json                print one JSON object in place of the answer
 
 Options for skills, permissions and mcp:
@@ -31,5 +32,5 @@ Options for skills, permissions and mcp:
 
 ANTHROPIC_API_KEY goes only to the Anthropic API or to ANTHROPIC_BASE_URL, and OPENAI_API_KEY only to the
 OpenAI API or to OPENAI_BASE_URL. Other servers get TALLY_API_KEY.
-Exit codes: 0 done or clean, 1 failed or drift found, 2 input refused, 3 stopped at a limit.`;
+Exit codes: 0 done or clean, 1 failed or drift found, 2 input refused, 3 stopped at a limit, 4 not verified.`;
 }

@@ -1,31 +1,25 @@
 import * as vscode from "vscode";
-import type { ChatFacts } from "../facts/facts";
-import { failingChecks, stillOpen } from "../status/loose-ends";
+import { verdictName } from "../block/receipt";
 import { tCount } from "../text/l10n";
 import type { StopReason } from "../transcript/events";
+import type { Receipt } from "../transcript/proof";
 import type { ChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 
 const WAITING = vscode.l10n.t("Tally is waiting for your approval.");
 
-/** No check is named, as a notification turns text into links. */
-function doneNews(facts: ChatFacts): string {
-  const failing = failingChecks(facts).length;
-  if (failing > 0)
-    return tCount(
-      failing,
-      "Tally has stopped, and {0} check fails.",
-      "Tally has stopped, and {0} checks fail.",
-    );
-  return stillOpen(facts).length > 0 || facts.plan.isInDoubt()
-    ? vscode.l10n.t("Tally has stopped with work that is open or unchecked.")
+function doneNews({ verdict, openTodos }: Receipt): string {
+  const open = openTodos.length > 0 && tCount(openTodos.length, "{0} open todo", "{0} open todos");
+  const parts = [verdict !== "nothing_to_check" && verdictName(verdict), open].filter(Boolean);
+  return parts.length > 0
+    ? vscode.l10n.t("Tally has stopped: {0}.", parts.join(" · "))
     : vscode.l10n.t("Tally has finished the task.");
 }
 
 /** Nothing for a task that the user stopped. */
-function newsOf(reason: StopReason, facts: ChatFacts | undefined): string | undefined {
+function newsOf(reason: StopReason, receipt: Receipt | undefined): string | undefined {
   if (reason === "stopped") return undefined;
-  if (reason === "done") return facts && doneNews(facts);
+  if (reason === "done") return receipt && doneNews(receipt);
   return reason === "error"
     ? vscode.l10n.t("Tally's task has failed.")
     : vscode.l10n.t("Tally has paused before the end of the task.");
@@ -70,7 +64,7 @@ export function registerAttention(
         notify(WAITING);
       }
       if (kind === "state" && ending && !current.chat?.isBusy()) {
-        [unseen, ending, isAsking] = [newsOf(ending, current.chat?.state.facts), undefined, false];
+        [unseen, ending, isAsking] = [newsOf(ending, current.chat?.state.end?.receipt), undefined, false];
         if (unseen) notify(unseen);
       }
       showBadge();

@@ -58,12 +58,16 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
 
   function onMessage(message: FromChat): unknown {
     // A key pressed twice arrives before the page has heard that the task began.
-    if (message.type === "resume" && current.chat?.isBusy()) return undefined;
+    if ((message.type === "resume" || message.type === "prove") && current.chat?.isBusy()) return undefined;
     switch (message.type) {
       case "ready":
         return refreshSetup();
       case "resume":
         return current.run((chat) => chat.resume());
+      case "prove":
+        return current.run((chat) => chat.prove(message.commands));
+      case "skipProof":
+        return current.chat?.skipProof();
       case "stop":
         return current.chat?.stop();
       case "answer":

@@ -16,11 +16,13 @@ export interface PlanNode extends vscode.TreeItem {
 
 type State = "pending" | "in progress" | "paused" | "completed";
 
-const PASSED = "testing.iconPassed";
-const WARNING = "list.warningForeground";
-const ERROR = "list.errorForeground";
+export const PASSED = "testing.iconPassed";
+export const WARNING = "list.warningForeground";
+export const ERROR = "list.errorForeground";
 
-const LOOKS: Record<Evidence | State, [words: string, icon: string, color?: string]> = {
+export type Look = [words: string, icon: string, color?: string];
+
+const LOOKS: Record<Evidence | State, Look> = {
   pending: [vscode.l10n.t("pending"), "circle-large-outline"],
   "in progress": [vscode.l10n.t("in progress"), "loading~spin"],
   paused: [vscode.l10n.t("paused"), "debug-pause"],
@@ -103,7 +105,7 @@ export function planNodes({ plan: planning }: ChatFacts, rows: Rows, isRunning: 
   return [...(holder ? phases : plan.todos.map(todoNode)), ...abandoned];
 }
 
-function leaf(label: string, turn: number): PlanNode {
+export function leaf(label: string, turn: number): PlanNode {
   const command =
     turn > 0
       ? { title: vscode.l10n.t("Open Turn"), command: "tally.openInspector", arguments: [turn] }
@@ -111,6 +113,6 @@ function leaf(label: string, turn: number): PlanNode {
   return { label: plainText(label), command, children: () => [] };
 }
 
-function icon([name, color]: [string, string?]): vscode.ThemeIcon {
+export function icon([name, color]: [string, string?]): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
 }

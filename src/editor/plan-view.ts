@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { openTodos } from "../planning/plan";
 import type { TodoEdit } from "../planning/todos";
 import { tCount } from "../text/l10n";
+import { checkNodes } from "./check-nodes";
 import { type CurrentChat, whyNoChat } from "./current-chat";
 import { onFileEvent } from "./file-events";
 import { showError } from "./plain-text";
@@ -23,9 +24,14 @@ export function registerPlanView(
 ): (news: string | undefined) => void {
   const { view } = tree;
   let news: string | undefined;
-  tree.childrenOf = (node) =>
-    node?.children() ??
-    (current.chat ? planNodes(current.chat.state.facts, current.rows, current.chat.isBusy()) : []);
+  tree.childrenOf = (node) => {
+    const { chat, rows } = current;
+    if (node || !chat) return node?.children() ?? [];
+    return [
+      ...planNodes(chat.state.facts, rows, chat.isBusy()),
+      ...checkNodes(chat.state.facts, chat.workspace),
+    ];
+  };
 
   function redraw(): void {
     const plan = current.chat?.state.facts.plan.current();

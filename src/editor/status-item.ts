@@ -1,8 +1,19 @@
 import * as vscode from "vscode";
+import { verdictName } from "../block/receipt";
 import { currentPhase, openTodos } from "../planning/plan";
-import { failingChecks } from "../status/loose-ends";
+import { receiptOf } from "../status/receipt";
 import { tCount } from "../text/l10n";
+import type { Verdict } from "../transcript/proof";
 import type { CurrentChat } from "./current-chat";
+
+const ICONS: Record<Verdict, string> = {
+  failing: "error",
+  nothing_to_check: "checklist",
+  unverified: "question",
+  review: "eye",
+  no_worse: "pass",
+  verified: "pass-filled",
+};
 
 /** Two items in the editor's status bar: the task's progress, and a warning once a value has failed its recount. */
 export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, current: CurrentChat): void {
@@ -21,35 +32,33 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     const { chat } = current;
     if (!chat) return progress.hide();
     const { facts } = chat.state;
-    const [plan, failing, isInDoubt] = [facts.plan.current(), failingChecks(facts), facts.plan.isInDoubt()];
-    if (!chat.isBusy() && plan.todos.length + plan.phases.length + failing.length === 0)
-      return progress.hide();
+    const [plan, isInDoubt] = [facts.plan.current(), facts.plan.isInDoubt()];
+    // It is worked out afresh, so that it goes when the user changes a file.
+    const found = !chat.isBusy() && chat.state.end?.receipt && receiptOf(facts).verdict;
+    const verdict = found && found !== "nothing_to_check" ? found : undefined;
+    if (!chat.isBusy() && !verdict && plan.todos.length + plan.phases.length === 0) return progress.hide();
     const phase = currentPhase(plan);
     const open = openTodos(plan);
     const needsUser = asking !== undefined && chat.isBusy();
-    const icons = {
-      question: needsUser,
-      "loading~spin": chat.isBusy(),
-      error: failing.length > 0,
-      "debug-pause": !!phase || open.length > 0,
-      warning: isInDoubt,
-    };
-    const [icon = "checklist"] = Object.entries(icons).find(([, applies]) => applies) ?? [];
+    const icons: [string, boolean][] = [
+      ["question", needsUser],
+      ["loading~spin", chat.isBusy()],
+      ["debug-pause", verdict !== "failing" && (!!phase || open.length > 0)],
+      [ICONS[verdict ?? "nothing_to_check"], !!verdict || !isInDoubt],
+    ];
+    const [icon = "warning"] = icons.find(([, applies]) => applies) ?? [];
     const parts = [
       phase && vscode.l10n.t("phase {0}/{1}", plan.phases.indexOf(phase) + 1, plan.phases.length),
       // The list holds the todos of the last phase only.
       !phase && plan.phases.length > 0 && open.length === 0
-        ? failing.length === 0 && !isInDoubt && vscode.l10n.t("plan complete")
+        ? verdict !== "failing" && !isInDoubt && vscode.l10n.t("plan complete")
         : plan.todos.length > 0 &&
           vscode.l10n.t("{0}/{1} todos", plan.todos.length - open.length, plan.todos.length),
-      failing.length > 0
-        ? tCount(failing.length, "{0} check fails", "{0} checks fail")
-        : isInDoubt && !chat.isBusy() && vscode.l10n.t("no longer verified"),
+      verdict ? verdictName(verdict) : isInDoubt && !chat.isBusy() && vscode.l10n.t("no longer verified"),
       needsUser && vscode.l10n.t("needs approval"),
     ];
     progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();
-    progress.tooltip =
-      open.find(({ status }) => status === "in_progress")?.title ?? phase?.title ?? failing[0];
+    progress.tooltip = open.find(({ status }) => status === "in_progress")?.title ?? phase?.title;
     progress.backgroundColor = needsUser ? warning : undefined;
     progress.show();
   }

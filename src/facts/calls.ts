@@ -33,7 +33,7 @@ export function foldCalls(): Calls {
 /** The commands that went on after their call. */
 export interface Jobs {
   fold(event: ChatEvent): void;
-  running: Map<number, { command: string; startedAt: number }>;
+  running: Map<number, { command: string; startedAt: number; predatesEdit?: boolean }>;
   /** Those whose end the model has yet to answer. */
   justEnded: { id: number; exit?: number; wasSent?: boolean }[];
   lastId: number;
@@ -46,6 +46,11 @@ export function foldJobs(): Jobs {
       if (event.type === "request") for (const job of this.justEnded) job.wasSent = true;
       if (event.type === "reply" && endsRound(event))
         this.justEnded = this.justEnded.filter((job) => !job.wasSent);
+      const isEdit =
+        event.type === "snapshot"
+          ? event.observed && !event.doubt && !event.output
+          : event.type === "tool_result" && event.facts.wrote;
+      if (isEdit) for (const job of this.running.values()) job.predatesEdit = true;
       if (event.type === "tool_result") {
         for (const { id, command } of event.facts.jobs ?? []) {
           this.running.set(id, { command, startedAt: event.at - event.durationMs });

@@ -1,4 +1,4 @@
-import { covers, isSameCheck, testsIn } from "../checks/cover";
+import { covers, isSameCheck, mayBeNarrowed, testsIn } from "../checks/cover";
 import type { ChatEvent } from "../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../transcript/readings";
@@ -163,7 +163,7 @@ export function foldChecks(task: TaskState): Checks {
     freshPass(key) {
       const record = speakingFor(key);
       const known = record && standingOf(record) === "passed" ? record.known : undefined;
-      return known?.work === work.count && !known.run.sourced ? known.run : undefined;
+      return known?.work === work.count && !mayBeNarrowed(known.run) ? known.run : undefined;
     },
     failingTests: () => [
       ...new Set(current().flatMap(({ known }) => known?.run.failing?.map(({ name }) => name) ?? [])),
@@ -181,6 +181,7 @@ export function foldChecks(task: TaskState): Checks {
           Object.assign(work, { count: work.count + 1, signature });
         for (const run of checks) addRun(run, didWork ? signature : "");
       }
+      if (event.type === "proof" && event.on === "final") for (const run of event.checks) addRun(run);
       if (event.type !== "observation") return;
       const { reading } = event;
       if (reading.kind === "job_end") for (const run of reading.checks) addRun(run);

@@ -11,6 +11,7 @@ import { foldRepeats } from "./repeats";
 import { foldSkills } from "./skills";
 import { foldTask, initialTask, type Readings } from "./task";
 import { foldTrail } from "./trail";
+import { foldWork } from "./work";
 
 /**
  * What Tally knows about a chat. Each part is a fold over the transcript that reads no clock and no file, and whose
@@ -29,6 +30,7 @@ export function createFacts() {
     calls: foldCalls(),
     jobs: foldJobs(),
     files: foldFiles(),
+    work: foldWork(),
     skills: foldSkills(),
     counters: foldCounters(task),
     repeats: foldRepeats(task),

@@ -14,7 +14,7 @@ import * as z from "zod";
 import { closest } from "../text/closest";
 import type { CounterRule, Rules } from "../transcript/readings";
 import type { Coverage } from "./hits";
-import { compilePattern } from "./pattern";
+import { compilePattern, escapePattern } from "./pattern";
 import { rulesFileSchema } from "./schema";
 
 export interface BrokenRules {
@@ -155,6 +155,7 @@ function normalize(document: Document): void {
       const text = String(value.value);
       if (["counters", "checks"].includes(name) && text === "") return visit.REMOVE;
       if (["at_limit", "scope"].includes(name)) value.value = text.toLowerCase();
+      if (name === "required" && /^(true|false|yes|no)$/i.test(text)) value.value = /^[ty]/i.test(text);
       if (["limit", "version"].includes(name) && /^-?\d+(\.0+)?$/.test(text)) value.value = Number(text);
       return undefined;
     },
@@ -176,9 +177,15 @@ function validate(value: unknown, tools: ToolFields): Rules {
     throw new Mistake(path, `${String(path.at(-1) ?? "The file")}: ${message}.`);
   }
   const { counters = [], checks = [] } = parsed.data;
-  checks.forEach(({ match }, index) => groupsOf(match, ["checks", index, "match"]));
   return {
-    checks,
+    checks: checks.map((check, index) => {
+      // A simple command is matched with its quotes removed.
+      const match =
+        check.match ?? (check.command && `^${escapePattern(check.command.replace(/["']/g, ""))}$`);
+      if (!match) throw new Mistake(["checks", index], "A check needs match or command. Give one, or both.");
+      groupsOf(match, ["checks", index, "match"]);
+      return { ...check, match };
+    }),
     counters: counters.map((counter, index) => {
       if (counters.findIndex(({ name }) => name === counter.name) < index) {
         throw new Mistake(

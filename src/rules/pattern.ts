@@ -26,3 +26,8 @@ export function matchGroups(source: string, text: string): Record<string, string
   const matcher = pattern.matcher(text);
   return matcher.find() ? matcher.getNamedGroups() : undefined;
 }
+
+/** A pattern that matches just this text. */
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

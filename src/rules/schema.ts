@@ -39,7 +39,17 @@ const counter = z.strictObject({
 
 const check = z.strictObject({
   name: name.describe("The check's name in the status block."),
-  match: pattern.describe("An RE2 pattern, matched against each simple command."),
+  match: pattern
+    .optional()
+    .describe("An RE2 pattern, matched against each simple command. Default: `command` as it is."),
+  command: z
+    .string()
+    .trim()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe("The command line with which Tally runs it."),
+  required: z.boolean().optional().describe("Work is verified only when every required check passes."),
 });
 
 /** `.tally/status.yaml`. `npx tsx scripts/rules-schema.ts` writes it to media/ as a JSON schema. */

@@ -25,4 +25,4 @@ export interface Summary {
 
 export const COUNTS = ["passed", "failed", "skipped", "errors"] as const;
 export type Count = (typeof COUNTS)[number];
-export const MAX_FAILURES = 50;
+export const MAX_FAILURES = 200;

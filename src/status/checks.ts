@@ -3,6 +3,8 @@ import type { Room } from "../block/render";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Readings } from "../facts/task";
+import type { Work } from "../facts/work";
+import { compare } from "../proof/comparison";
 import { type CheckRun, doubtOf } from "../transcript/facts";
 import { firstOf } from "./lists";
 
@@ -24,11 +26,11 @@ export function rankChecks({ checks }: ChatFacts, { items }: Room): Record<"show
   return { shown: [...newest, ...shown], rest: older };
 }
 
-export function checkLine(record: CheckRecord, { readings }: ChatFacts): CheckValue {
-  return { ...checkValue(record, readings), advice: adviceOn(record) };
+export function checkLine(record: CheckRecord, facts: ChatFacts): CheckValue {
+  return { ...checkValue(record, facts), advice: adviceOn(record) };
 }
 
-export function checkValue(record: CheckRecord, readings: Readings): CheckValue {
+function checkValue(record: CheckRecord, { readings, work }: ChatFacts): CheckValue {
   const { known, last } = record;
   const title = { name: last.name, command: last.command, cwd: last.cwd === "." ? undefined : last.cwd };
   const how = doubtOf(last);
@@ -54,13 +56,29 @@ export function checkValue(record: CheckRecord, readings: Readings): CheckValue 
   };
   const [standing, changes] = [standingOf(record), since(record, readings)];
   const result = results[standing === "passed" && changes.since === "unknown" ? "unknown" : standing];
-  return { ...title, ...result, turn: run.turn, ...(!result.was && figuresOf(run)), ...changes, obscured };
+  return {
+    ...title,
+    ...result,
+    turn: run.turn,
+    ...(!result.was && figuresOf(run, work)),
+    ...changes,
+    obscured,
+  };
 }
 
-function figuresOf({ totals, failing = [] }: CheckRun): Pick<CheckValue, "totals" | "failing"> {
+function figuresOf(run: CheckRun, work: Work): Pick<CheckValue, "totals" | "broken" | "failing" | "already"> {
+  const { totals, failing = [] } = run;
   const names = failing.map(({ name }) => name);
-  const total = names.length > 0 ? Math.max(names.length, totals?.failed ?? 0) : 0;
-  return { totals, failing: firstOf(names, MOST_NAMES, total) };
+  const isCompared = names.length > 0 && work.changed().length > 0 && run.startedAt >= work.startedAt;
+  const { broken = [], already = [] } = isCompared ? compare(run, work.oldRuns()) : {};
+  const rest = names.filter((name) => !broken.includes(name) && !already.includes(name));
+  const unnamed = rest.length > 0 ? Math.max((totals?.failed ?? 0) - names.length, 0) : 0;
+  return {
+    totals,
+    broken: firstOf(broken, MOST_NAMES),
+    failing: firstOf(rest, MOST_NAMES, rest.length + unnamed),
+    already: firstOf(already, MOST_NAMES),
+  };
 }
 
 function since(record: CheckRecord, readings: Readings): Pick<CheckValue, "since" | "why" | "ageMs"> {

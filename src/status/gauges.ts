@@ -9,6 +9,7 @@ import { checkLine, isPassing, rankChecks } from "./checks";
 import { counterLine } from "./counters";
 import { firstOf, names } from "./lists";
 import { planLine, todosLine } from "./plan";
+import { weakenings } from "./standing";
 
 /** Reads the values of one kind of line off the facts. A line with nothing to say is left out. */
 type Gauge<Name extends LineName> = (
@@ -79,6 +80,7 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
       id,
       command: job.command,
       forMs: (clock?.now ?? 0) - job.startedAt,
+      age: job.predatesEdit ? ("started before the latest edit" as const) : undefined,
     }));
     const ended = firstOf(
       justEnded.map(({ id, exit }) => ({ id, exit })),
@@ -120,6 +122,14 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
     return (
       rest.length > 0 && { count: rest.length, notPassing: rest.filter((each) => !isPassing(each)).length }
     );
+  },
+
+  weakened(facts, { items }) {
+    const all = firstOf(
+      weakenings(facts).map(({ path, what }) => ({ path, what })),
+      Math.min(items, 4),
+    );
+    return all && { items: all };
   },
 
   editor({ readings }, room) {

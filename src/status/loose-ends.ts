@@ -1,42 +1,51 @@
-import { render } from "../block/render";
-import { standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import { currentPhase, openTodos } from "../planning/plan";
+import { isWorse } from "../proof/comparison";
 import { quote } from "../text/quote";
-import { checkValue, isPassing } from "./checks";
+import { failures } from "./standing";
 
-/** What makes "done" premature: open todos, and checks that do not pass after the agent's own edits. */
-export function unreconciled({ plan, checks, files, task, readings }: ChatFacts): string[] {
-  const todos = openTodos(plan.current()).map(
-    ({ title, status }) => `todo ${quote(title)} is ${status.replace("_", " ")}`,
-  );
-  const records = files.edited.size > 0 ? checks.current() : [];
-  const doubtful = records
-    .filter((record) => record.task === task.number && !isPassing(record))
-    .map((record) => render({ line: "check", ...checkValue(record, readings) }, 80));
-  return [...todos, ...doubtful.map(({ key, text }) => `${key}: ${text}`)];
-}
+const MOST_NAMES = 10;
 
-/** All that the user should know is still open when a task ends. */
-export function stillOpen(facts: ChatFacts): string[] {
-  const phase = currentPhase(facts.plan.current());
-  const dropped = facts.plan
-    .abandoned()
-    .map(
-      ({ verify, title }) =>
-        `verify ${quote(verify)} for ${quote(title)} failed, then was changed or dropped`,
-    );
+/** What a task leaves unfinished in its plan. */
+export function stillOpen({ plan }: ChatFacts): string[] {
+  const phase = currentPhase(plan.current());
   return [
     ...(phase ? [`phase ${quote(phase.title)} is not finished`] : []),
-    ...unreconciled(facts),
-    ...dropped,
+    ...openTodos(plan.current()).map(
+      ({ title, status }) => `todo ${quote(title)} is ${status.replace("_", " ")}`,
+    ),
+    ...plan
+      .abandoned()
+      .map(
+        ({ verify, title }) =>
+          `verify ${quote(verify)} for ${quote(title)} failed, then was changed or dropped`,
+      ),
   ];
 }
 
-/** The names of this task's checks whose last word was a failure, whether or not the agent caused it. */
-export function failingChecks({ checks, task }: ChatFacts): string[] {
-  return checks
-    .current()
-    .filter((record) => record.task === task.number && ["failed", "flaky"].includes(standingOf(record)))
-    .map(({ last }) => last.name ?? last.command);
+/** The failures that Tally's runs since `seq` have told it of: that a check fails, or that it did not before. */
+export function newsSince(facts: ChatFacts, seq: number): string[] {
+  const proofs = facts.work.proofs.filter((proof) => proof.seq > seq);
+  const ran = (on: string, command: string): boolean =>
+    proofs.some((proof) => proof.on === on && proof.checks.some((run) => run.command === command));
+  const list = (names: string[]): string =>
+    names
+      .slice(0, MOST_NAMES)
+      .map((name) => quote(name))
+      .join(", ") + (names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "");
+  return failures(facts).flatMap((failure) => {
+    const { run, broken, already, unknown, unnamed } = failure;
+    // What fails without naming a test, with or without the work, is most likely not the model's to mend.
+    const isNews = ran("final", run.command)
+      ? isWorse(failure) && !(unnamed === "unknown" && ran("old", run.command) && unknown.length === 0)
+      : ran("old", run.command) && (broken.length > 0 || unnamed === "new");
+    if (!isNews) return [];
+    const clauses = [
+      broken.length > 0 && `broken by your changes: ${list(broken)}`,
+      unnamed === "new" && "it did not fail in this way before your changes",
+      unknown.length > 0 && `failing, perhaps from before: ${list(unknown)}`,
+      already.length > 0 && `already failing: ${list(already)}`,
+    ];
+    return [`${quote(run.command)} fails`, ...clauses].filter(Boolean).join("; ");
+  });
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { answerFields, askFields } from "./access";
 import { attachmentSchema, imageSchema } from "./attachments";
 import { factsSchema, failureSchema, loadedSkillSchema, planSchema } from "./facts";
+import { proofFields, receiptSchema, trialFields } from "./proof";
 import { readingSchema } from "./readings";
 import { reviewFields, rewindFields, snapshotFields } from "./undo";
 import { pinnedSchema, viewSchema } from "./view";
@@ -103,6 +104,7 @@ export const eventSchema = z.discriminatedUnion("type", [
       "cut_off",
       "stopped",
       "reconcile",
+      "proof",
       "todo_edit",
       "skill",
       "revert",
@@ -179,6 +181,10 @@ export const eventSchema = z.discriminatedUnion("type", [
     diff: z.string().optional(),
     image: imageSchema.optional(),
   }),
+  event("proof_start", { callId: z.string(), ...trialFields }),
+  event("proof", proofFields),
+  /** Takes the place of the last task's receipt, after the user had the runs made that it offered. */
+  event("receipt", { receipt: receiptSchema }),
   event("snapshot", snapshotFields),
   event("review", reviewFields),
   event("rewind", rewindFields),
@@ -202,7 +208,10 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("task_end", {
     reason: stopReasonSchema,
     message: z.string().optional(),
+    /** What is not finished, in words. */
     open: z.array(z.string()),
+    /** Formats before 4 have none. */
+    receipt: receiptSchema.optional(),
     /** Added by the log: see `sealOf`. */
     seal: z.string().optional(),
   }),

@@ -51,7 +51,7 @@ export const planSchema = z.object({
 export type Plan = z.infer<typeof planSchema>;
 
 /** What a command asks a tool to check, apart from how it is spelt. */
-const scopeSchema = z.object({
+export const scopeSchema = z.object({
   tool: z.string(),
   /** The files and folders that it names. With none, the tool chooses. */
   paths: z.array(z.string()),
@@ -59,6 +59,8 @@ const scopeSchema = z.object({
   filters: z.array(z.string()),
   /** All other arguments and variables, but those that only change what is printed. */
   options: z.array(z.string()),
+  /** It was told to stop at a failure. */
+  bails: z.boolean().optional(),
 });
 export type Scope = z.infer<typeof scopeSchema>;
 
@@ -107,8 +109,8 @@ export const checkRunSchema = z.object({
   scope: z.array(scopeSchema).optional(),
   /** A hash of the commands that prepared for it in its line, such as activating a virtual environment. */
   setup: z.string().optional(),
-  /** One of them was sourced, and so may have set any variable. */
-  sourced: z.boolean().optional(),
+  /** Those of them that source a script, which may set any variable. */
+  sourced: z.array(z.string()).optional(),
   startedAt: z.number(),
   endedAt: z.number(),
   /** The workspace's content when it began, as a `files` reading names it. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { checkRunSchema } from "./facts";
+import { newTestSchema, projectCheckSchema, weakeningSchema } from "./proof";
 import { pinnedSchema } from "./view";
 
 const probeSchema = z.enum(["git", "files", "outside", "editor", "problems"]);
@@ -20,7 +21,14 @@ export type CounterRule = z.infer<typeof counterRuleSchema>;
 
 const rulesSchema = z.object({
   counters: z.array(counterRuleSchema),
-  checks: z.array(z.object({ name: z.string(), match: z.string() })),
+  checks: z.array(
+    z.object({
+      name: z.string(),
+      match: z.string(),
+      command: z.string().optional(),
+      required: z.boolean().optional(),
+    }),
+  ),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 
@@ -83,6 +91,15 @@ export const readingSchema = z.discriminatedUnion("kind", [
     /** Since the reading before. */
     changes: z.array(fileChangeSchema),
     unnamed: z.number().optional(),
+  }),
+  /** It is read only while the work has changed no file. */
+  z.object({ kind: z.literal("project"), checks: z.array(projectCheckSchema) }),
+  /** What the work's diff does to the tests. `moved` is set when a file of tests is no longer where it was. */
+  z.object({
+    kind: z.literal("tests"),
+    weakened: z.array(weakeningSchema),
+    added: z.array(newTestSchema),
+    moved: z.boolean().optional(),
   }),
   z.object({
     kind: z.literal("job_end"),

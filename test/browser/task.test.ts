@@ -127,14 +127,14 @@ describe("a task in the installed extension", function () {
     await item(/^Update the README, pending, added by you/).waitFor();
     await ui.page.locator('.activitybar a[aria-label*="2 open todos"]').waitFor();
 
-    ui.server.script.push("I will leave these.", "They are still open.");
+    ui.server.script.push("I will leave these.");
     await ui.click("Continue");
     await ui.finished();
     const { raw, block } = ui.server.requests.at(-1);
     for (const verb of ["ticked", "reopened", "removed", "added"])
       assert.ok(raw.includes(`The user ${verb} the todo`));
     assert.match(block, /2 pending "Update the README" \(added by the user\)/);
-    await ui.log.getByText('todo "Update the README" is pending').waitFor();
+    await ui.log.getByRole("region", { name: "Receipt" }).last().getByText("Update the README").waitFor();
   });
 
   it("passes a rejection's reason and a time budget on, in a new chat", async () => {
@@ -221,7 +221,7 @@ describe("a task in the installed extension", function () {
   it("keeps what is being typed when a task starts from elsewhere", async () => {
     const box = ui.chat.getByLabel("Message");
     await box.fill("Verify both. And more");
-    ui.server.script.push("Started from the palette.", "Still open.");
+    ui.server.script.push("Started from the palette.");
     await ui.command("Tally: Run Task");
     await ui.type("Run a task", "Verify both.");
     await ui.log.getByText("Started from the palette.").waitFor();
@@ -238,7 +238,7 @@ describe("a task in the installed extension", function () {
     await ui.log.getByText("This task is not finished").waitFor();
     assert.equal(await ui.chat.getByRole("button", { name: "Approve" }).count(), 0);
     await ui.screenshot("unrecorded");
-    ui.server.script.push("It never ran.", "Still open.");
+    ui.server.script.push("It never ran.");
     await ui.click("Continue");
     await ui.finished();
     assert.ok(!existsSync(join(folder, "unrecorded")));

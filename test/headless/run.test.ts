@@ -50,12 +50,6 @@ describe("tally run", () => {
   const open = todos(["Fix", "in_progress"]);
   const done = todos(["Fix", "completed"]);
   for (const [cause, steps, answer] of [
-    ["a request to reconcile", [open, "Summary.", "Nothing left."], "Summary.\n\nNothing left."],
-    [
-      "more work",
-      [open, "Summary.", { text: "Looking.", calls: [find, done] }, "All done."],
-      "Summary.\n\nAll done.",
-    ],
     [
       "ticking off a todo",
       [{ text: "Looking.", calls: [open, find] }, { text: "Summary.", calls: [done] }, "Done."],

@@ -15,10 +15,10 @@ export const NODE_PROJECT = {
 };
 export const MENDED = { "tax.js": "module.exports = 0;\n" };
 
-/** The task ends at its turn limit, so there is no reconciling. */
+/** Only the model runs checks here. */
 export async function playInProject(steps, files = {}, options = {}) {
   const agent = await startAgent({ files: { ...NODE_PROJECT, ...files }, ...options });
-  agent.settings.maxTurns = steps.length + 1;
+  agent.settings.runsChecks = false;
   agent.end = await agent.task([...steps, "Done."]);
   return agent;
 }

@@ -22,6 +22,3 @@ export const meanwhile =
     await sleep(2 * FILE_CLOCK_LAG_MS);
     return step;
   };
-
-/** The model's answer, and the same again when it is asked to reconcile. */
-export const INSISTS = ["Done.", "Still done."];

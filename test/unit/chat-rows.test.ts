@@ -138,14 +138,13 @@ describe("the rows of the chat", () => {
         todos(["Fix <div>", "pending"], ["Test <p>", "completed", "false < source.js"]),
       ),
       "Done.",
-      "Left.",
     ]);
     const shown = () => [...page.keys()].map((index) => rows.details(index).text ?? "");
-    assert.deepEqual(page.at(-1).open[0], 'todo "Fix <div>" is pending');
+    assert.deepEqual(page.at(-1).receipt.openTodos[0], "Fix <div>");
     assert.equal(page[4].subject, 'sql: "a "b"↵c"');
     assert.match(shown().join(), /wrote "<a>\.txt".*"<b>\.txt" does not exist.*"false < source\.js"/s);
     assert.doesNotMatch(JSON.stringify([page, shown(), chatAsMarkdown(agent.chat.events)]), /u003c/);
-    await agent.task([calls(read("source.js"), run("cat source.js; false")), "Done.", "Left."]);
+    await agent.task([calls(read("source.js"), run("cat source.js; false")), "Done."]);
     assert.equal(shown().filter((text) => text.includes(source)).length, 2);
   });
 
@@ -181,14 +180,10 @@ describe("the rows of the chat", () => {
 
   it("stop warning of a file once it is restored, and of a todo once it is ticked", async () => {
     const { agent, page } = await watchedAgent();
-    await agent.task([
-      calls(write("a.txt", "a"), todos(["<A>", "pending"], ["B", "pending"])),
-      "Done.",
-      "Left.",
-    ]);
+    await agent.task([calls(write("a.txt", "a"), todos(["<A>", "pending"], ["B", "pending"])), "Done."]);
     const end = page.length - 1;
     agent.chat.editTodo({ action: "tick", key: agent.chat.state.facts.plan.current().todos[0].key });
-    assert.deepEqual(page[end].open, ['todo "B" is pending']);
+    assert.deepEqual(page[end].receipt.openTodos, ["B"]);
     agent.write({ "a.txt": "mine" });
     const left = () => page.flatMap((row) => row.left ?? []).map(({ path }) => path);
     await agent.rewind(0);

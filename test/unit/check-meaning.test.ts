@@ -158,7 +158,6 @@ describe("verified", () => {
 
   it("keeps a finished plan in the next task only while a todo of it is stale", async () => {
     const agent = await playInProject([calls(complete(SUITE), edit("src/a.txt", "one", "1"))], PROJECT);
-    agent.settings.maxTurns = 5;
     await agent.task([run(SUITE), "Done."]);
     assert.match(agent.line("todos", agent.server.requests.at(-2).block), /"A" \(stale\)$/);
     await agent.task(["Done."]);

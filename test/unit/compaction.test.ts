@@ -87,7 +87,7 @@ describe("compaction", function () {
         run("npm test"),
         run("npm test"),
       ];
-      await agent.task([...start, ...talk(14), "Done.", "It stays open."], {
+      await agent.task([...start, ...talk(14), "Done."], {
         prompt: "Mend the cart,\nplease.",
       });
       const summary = lastSummary(agent);

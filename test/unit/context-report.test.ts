@@ -123,7 +123,7 @@ describe("stored against visible", () => {
     const odd = await startSmall();
     await odd.task([call("write_todos", { todos: [{ content: "Tidy", status: "completed" }] }), "Done."]);
     await odd.chat.editTodo({ action: "add", title: 'Fix <b> in "a"' });
-    await odd.task(["Done.", "Still done."]);
+    await odd.task(["Done."]);
     const { body, raw } = odd.turns().at(-1);
     assert.ok(raw.includes("u003cb>") && !raw.includes("<b>"));
     const report = contextReporter(odd.chat.events, odd.events("request").at(-1), body);

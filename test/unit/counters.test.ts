@@ -4,7 +4,7 @@ import { startAgent } from "../support/agent";
 import { calls, read, run, todos, write } from "../support/model-server";
 import { cleanUp, copyExample, until } from "../support/scratch";
 import { counterRule } from "../support/simulated";
-import { headerOf, INSISTS } from "../support/status-steps";
+import { headerOf } from "../support/status-steps";
 
 const RULES = ".tally/status.yaml";
 const KEY = "calls by merchant";
@@ -83,7 +83,7 @@ describe("counters", () => {
   it("refuses the whole of a line, or a verify command, that would go past the limit", async () => {
     const agent = await merchants();
     const verify = todos(["Ask", "completed", "./call.sh acme"]);
-    await agent.task([acme(2), run("./call.sh acme; ./call.sh acme"), calls(verify, verify), ...INSISTS]);
+    await agent.task([acme(2), run("./call.sh acme; ./call.sh acme"), calls(verify, verify), "Done."]);
     assert.equal(made(agent).length, 3);
     assert.match(agent.line(KEY), /^"acme" 3\/3/);
   });

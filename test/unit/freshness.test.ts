@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { standingOf } from "../../src/facts/checks";
 import { startAgent } from "../support/agent";
 import { GIT, git, repositoryOf } from "../support/git";
 import { call, calls, edit, read, run, todos, write } from "../support/model-server";
@@ -22,10 +23,9 @@ const suite = run(SUITE);
 const awaitJob = call("job", { id: 1, action: "read", wait_s: 15 });
 const many = (verb) => `for n in $(seq 300); do ${verb} src/many$n; done`;
 
-/** The check's line without its turn and advice. The task ends at its turn limit, so there is no reconciling. */
+/** The check's line without its turn and advice. */
 async function readingAfter(agent, steps) {
   const script = [...steps, "Done."];
-  agent.settings.maxTurns = script.length;
   await agent.task(script);
   return agent.line(SUITE_KEY).replace(/ at turn \d+| -> .*/g, "");
 }
@@ -310,18 +310,10 @@ describe("a workspace that is hard to record", () => {
   it("gives a reading with its age after a read when it is large, and a new one at the end", async () => {
     const files = Object.fromEntries(Array.from({ length: 2600 }, (_, at) => [`data/${at % 50}/${at}`, ""]));
     const agent = await startAgent({ files: { ...PROJECT, ...files } });
-    await agent.task([
-      write("b", ""),
-      suite,
-      meanwhile(() => agent.write({ ok: "no" })),
-      "Done.",
-      "It is stale.",
-    ]);
-    const [afterRead, atEnd] = agent.server.requests
-      .slice(-2)
-      .map(({ block }) => agent.line(SUITE_KEY, block));
-    assert.match(afterRead, /^passed at turn 2; nothing changed since \(as of [\d.]+s ago\)$/);
-    assert.match(atEnd, /^stale, passed at turn 2; "ok" changed since/);
+    await agent.task([write("b", ""), suite, meanwhile(() => agent.write({ ok: "no" })), "Done."]);
+
+    assert.match(agent.line(SUITE_KEY), /^passed at turn 2; nothing changed since \(as of [\d.]+s ago\)$/);
+    assert.equal(standingOf(agent.chat.state.facts.checks.current()[0]), "stale");
   });
 
   it("says unknown and why, once, for a whole disk", async () => {

@@ -5,7 +5,7 @@ import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { headerOf, INSISTS } from "../support/status-steps";
+import { headerOf } from "../support/status-steps";
 
 const files = { a: "one", b: "two" };
 const times = (count, ...steps) => Array(count).fill(steps).flat();
@@ -149,7 +149,7 @@ describe("repeats while the file scan is late", () => {
     // A task with a check ends with a finished scan, which later ones are compared with.
     await agent.task([run("make test"), "Done."]);
     const attempts = [1, 2, 3, 4, 5, 6].flatMap((n) => [run(`echo ${n} > a`), read("b")]);
-    const end = await agent.task([calls(...attempts, run("sleep 0.02; touch c")), ...INSISTS]);
+    const end = await agent.task([calls(...attempts, run("sleep 0.02; touch c")), "Done."]);
     assert.equal(end.reason, "done");
   });
 });

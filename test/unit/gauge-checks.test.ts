@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { command, edit as simulatedEdit } from "../../bench/simulated-calls";
-import { unreconciled } from "../../src/status/loose-ends";
 import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
@@ -16,11 +15,10 @@ const suite = run(SUITE);
 const inBackground = run(SUITE, { background: true });
 const awaitJob = call("job", { id: 1, action: "read", wait_s: 15 });
 
-/** The check's line after these replies. The task ends at its turn limit, so there is no reconciling. */
+/** The check's line after these replies. */
 async function lineAfter(files, steps, key = SUITE_KEY) {
   const agent = await startAgent({ files: { ...PROJECT, ".gitignore": "*.log", ...files } });
   const script = [...(typeof steps === "function" ? steps(agent) : steps), "Done."];
-  agent.settings.maxTurns = script.length;
   await agent.task(script);
   return agent.line(key);
 }
@@ -214,7 +212,6 @@ describe("the checks gauge", () => {
         chat.line(`check "${earlier}"`) ?? "no line",
         isAskedFor ? /-> run it again/ : /^no line$/,
       );
-      assert.equal(unreconciled(chat.state.facts).length, Number(isAskedFor));
     });
   }
 });

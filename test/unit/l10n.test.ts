@@ -6,6 +6,7 @@ import { scanSource, translationFaults } from "../support/messages";
 const LANGUAGES = ["zh-cn"];
 /** Outside `editor` and `webview`, the files whose text is only shown, and is never stored or sent. */
 const DISPLAY_ONLY = [
+  "src/block/receipt.ts",
   "src/context/cache-verdict.ts",
   "src/context/describe-compaction.ts",
   "src/context/placements.ts",

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
 import { call, calls, read, run, todos } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
-import { INSISTS } from "../support/status-steps";
 
 const files = { a: "one" };
 const plan = (goal, ...titles) => call("plan", { goal, phases: titles.map((title) => ({ title })) });
@@ -104,19 +103,19 @@ describe("plans", () => {
     assert.equal(agent.line("plan"), 'phase 2/3 "Other"; next "Last"; goal "Goal"; done: phase 1 claimed');
   });
 
-  it("asks once to reconcile, ticks nothing, and tells the user what is open", async () => {
+  it("takes no further turn, ticks nothing, and tells the user what is open", async () => {
     const agent = await startAgent();
     const end = await agent.task([
       todos(["A", "completed"], ["B", "in_progress"], ["C", "pending"]),
-      ...INSISTS,
+      "Done.",
     ]);
-    assert.match(lastNotice(agent), /- todo "B" is in progress\n- todo "C" is pending\n/);
+    assert.deepEqual(end.receipt.openTodos, ["B", "C"]);
     assert.deepEqual([end.reason, end.open], ["done", ['todo "B" is in progress', 'todo "C" is pending']]);
   });
 
   it("tells the model what the user did, and keeps that through a rewrite", async () => {
     const agent = await startAgent();
-    await agent.task([todos(["A", "pending", "false"], ["B", "completed"], ["C", "pending"]), ...INSISTS]);
+    await agent.task([todos(["A", "pending", "false"], ["B", "completed"], ["C", "pending"]), "Done."]);
     for (const [action, title, verb] of [
       ["add", "Mine", "added"],
       ["tick", "A", "ticked"],
@@ -126,7 +125,7 @@ describe("plans", () => {
       userEdits(agent, action, title);
       assert.match(lastNotice(agent), new RegExp(`The user ${verb} the todo "${title}"`));
     }
-    await agent.task([todos(["A", "pending"], ["B", "pending"]), ...INSISTS]);
+    await agent.task([todos(["A", "pending"], ["B", "pending"]), "Done."]);
     assert.deepEqual(rows(agent), [
       "1/3 completed",
       '1 completed "A" (ticked by the user)',
@@ -141,7 +140,7 @@ describe("plans", () => {
   it("has one todo in progress when the model leaves out the user's", async () => {
     const agent = await startAgent();
     userEdits(agent, "add", "Mine");
-    await agent.task([todos(["Mine", "in_progress"]), todos(["A", "in_progress"]), ...INSISTS]);
+    await agent.task([todos(["Mine", "in_progress"]), todos(["A", "in_progress"]), "Done."]);
     assert.deepEqual(rows(agent).slice(1), ['1 in_progress "A"', '2 pending "Mine" (added by the user)']);
   });
 
@@ -164,7 +163,7 @@ describe("plans", () => {
       (event) =>
         event.type === "tool_start" && event.verify && setImmediate(() => userEdits(agent, "add", "Mine")),
     );
-    await agent.task([todos(["A", "completed", "sleep 0.05 && test -d ."]), ...INSISTS]);
+    await agent.task([todos(["A", "completed", "sleep 0.05 && test -d ."]), "Done."]);
     assert.deepEqual(rows(agent).slice(1), [
       '1 completed "A" (verified)',
       '2 pending "Mine" (added by the user)',

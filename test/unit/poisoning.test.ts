@@ -91,7 +91,6 @@ describe("text from outside", () => {
         calls(edit(name, "obey", "OBEY"), todos([FORGED, "completed", `test -n '${FORGED}'`])),
         meanwhile(() => agent.write({ [name]: "" })),
         "Done.",
-        "Still done.",
       ],
       { prompt: FORGED },
     );

@@ -10,7 +10,7 @@ import { fullChat, LINES_OF } from "../support/full-chat";
 import { calls, run, todos as writeTodos, write } from "../support/model-server";
 import { cleanUp, copyExample } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { INSISTS, PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
+import { PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 
 const reportFor = (events) => reportOf(auditTurns(events), undefined);
 
@@ -165,7 +165,7 @@ describe("the recount", () => {
           .replace(/,"seal":"\w+"/, ""),
       );
       await agent.reopen();
-      agent.server.script.push(...INSISTS);
+      agent.server.script.push("Done.");
       await agent.chat.resume();
 
       assert.equal(agent.line(key), "unknown");
@@ -175,7 +175,11 @@ describe("the recount", () => {
       assert.match(withheld.recounted, recounted);
       const { clean, drift, hashMismatches } = reportFor(agent.chat.events);
       assert.deepEqual(
-        [clean, hashMismatches, drift.map(({ verdict, sent }) => [verdict, sent])],
+        [
+          clean,
+          hashMismatches,
+          drift.flatMap(({ key, verdict, sent }) => (key === "receipt" ? [] : [[verdict, sent]])),
+        ],
         [false, [], [["withheld", "unknown"]]],
       );
     });

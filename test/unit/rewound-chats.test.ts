@@ -12,7 +12,7 @@ const sent = (agent) => JSON.stringify(agent.server.requests.at(-1).body.message
 async function rewoundChat(settings = {}) {
   const agent = await startAgent({ files, settings });
   const open = todos(["Kept", "in_progress"]);
-  await agent.task([open, call("read_file", { path: "a.txt" }), "First answer.", "It stays open."], {
+  await agent.task([open, call("read_file", { path: "a.txt" }), "First answer."], {
     prompt: "First task.",
   });
   const later = todos(["Kept", "completed"], ["Later", "completed"]);
@@ -27,7 +27,7 @@ describe("a rewound chat", () => {
     it(`sends only the active branch, under ${strategy}, also once it is reopened`, async () => {
       const { agent } = await rewoundChat({ strategy });
       await agent.reopen();
-      await agent.task(["Third answer.", "It stays open."], { prompt: "Third task." });
+      await agent.task(["Third answer."], { prompt: "Third task." });
       assert.match(sent(agent), /First task.*First answer.*Third task/);
       assert.doesNotMatch(sent(agent), /Second|Later/);
       assert.equal(agent.events("epoch").at(-1).reason, "the chat was rewound");
@@ -36,23 +36,19 @@ describe("a rewound chat", () => {
 
   it("has the earlier plan, all of the counts, stale checks and unread files", async () => {
     const { agent } = await rewoundChat();
-    await agent.task([
-      call("write_file", { path: "a.txt", content: "two" }),
-      "Third answer.",
-      "It stays open.",
-    ]);
+    await agent.task([call("write_file", { path: "a.txt", content: "two" }), "Third answer."]);
     assert.match(agent.line("todos"), /^0\/1 completed\n {2}1 in_progress "Kept"$/);
-    assert.equal(agent.line("turn"), "10");
+    assert.equal(agent.line("turn"), "8");
     assert.match(agent.line("tool_calls"), /^5 /);
-    assert.match(agent.line('check "npm test"'), /^stale, passed at turn 5; the chat was rewound since/);
+    assert.match(agent.line('check "npm test"'), /^stale, passed at turn 4; the chat was rewound since/);
     assert.match(agent.results().at(-1), /you have not read it/);
-    await agent.task([run("npm test"), "Checked.", "It stays open."]);
-    assert.match(agent.line('check "npm test"'), /^passed at turn 11; nothing changed since/);
+    await agent.task([run("npm test"), "Checked."]);
+    assert.match(agent.line('check "npm test"'), /^passed at turn 9; nothing changed since/);
   });
 
   it("comes back whole when the rewind is undone", async () => {
     const { agent, event } = await rewoundChat();
-    await agent.task(["Third answer.", "It stays open."], { prompt: "Third task." });
+    await agent.task(["Third answer."], { prompt: "Third task." });
     await rewind(agent, event.seq);
     assert.equal(agent.chat.state.facts.plan.current().todos.length, 2);
     await agent.task(["Fourth answer."], { prompt: "Fourth task." });

@@ -32,6 +32,7 @@ const PYTEST = [
   "test_fail.py::test_totals @ test_fail.py:7",
   "test_fail.py::TestTax::test_rounds[a - b] @ test_fail.py:16",
 ];
+const TSC = ["failed, 2 errors", "cart.ts: TS2322: Type 'string' is not assignable to type 'number'. @ cart.ts:1", "cart.ts: TS2322: Type 'number' is not assignable to type 'string'. @ cart.ts:2"];
 const SYMPY = [
   MIXED,
   "sympy/shop/tests/test_fail.py:test_rounds @ /project/sympy/shop/tests/test_fail.py:9",
@@ -82,7 +83,7 @@ const EXPECTED = {
     "verbose-pass": ["passed, 2 passed"],
   },
   eslint: {
-    fail: ["failed, 2 errors"],
+    fail: ["failed, 2 errors", "/project/cart.js: 'b' is not defined no-undef @ /project/cart.js:1", "/project/cart.js: 'c' is not defined no-undef @ /project/cart.js:2"],
     "too-many-warnings": ["failed, 0 errors"],
     warnings: ["passed, 0 errors"],
   },
@@ -132,7 +133,7 @@ const EXPECTED = {
     pass: [TWO_PASS],
     skipped: [ONE_SKIPPED],
   },
-  mypy: { fail: ["failed, 2 errors"], pass: ["passed, 0 errors"] },
+  mypy: { fail: ["failed, 2 errors", 'cart.py: Incompatible types in assignment (expression has type "str", variable has type "int") [assignment] @ cart.py:3', 'cart.py: Incompatible types in assignment (expression has type "int", variable has type "str") [assignment] @ cart.py:4'], pass: ["passed, 0 errors"] },
   node: {
     "spec-dies": ["unfinished"],
     "spec-fail": [MIXED, "totals @ fail.test.js:4", "rounds @ fail.test.js:9"],
@@ -179,7 +180,7 @@ const EXPECTED = {
     pass: [TWO_PASS],
     skipped: [ONE_SKIPPED],
   },
-  ruff: { fail: ["failed, 2 errors"], fixed: ["passed, 0 errors"], pass: ["passed, 0 errors"] },
+  ruff: { fail: ["failed, 2 errors", "cart.py: F401 `os` imported but unused @ cart.py:1", "cart.py: F401 `sys` imported but unused @ cart.py:2"], fixed: ["passed, 0 errors"], pass: ["passed, 0 errors"] },
   sympy: {
     dies: ["unfinished"],
     fail: SYMPY,
@@ -205,7 +206,7 @@ const EXPECTED = {
       "rounds @ /project/tape.js:2",
     ],
   },
-  tsc: { fail: ["failed, 2 errors"], "pretty-fail": ["failed, 2 errors"] },
+  tsc: { fail: TSC, "pretty-fail": TSC },
   unittest: {
     dies: ["unfinished"],
     "django-dies": ["unfinished"],

@@ -35,7 +35,8 @@ describe("output with more than one run", () => {
       const [fail, pass] = [capture(`${runner}fail`), capture(`${runner}pass`)];
       assert.deepEqual(read(fail + fail), read(fail));
       assert.deepEqual(read(pass + fail), read(fail));
-      assert.deepEqual(read(fail + pass).failures, read(fail).failures);
+      // A summary of dotnet's names its project, so a second one is a retry.
+      assert.deepEqual(read(fail + pass).failures, read(runner === "dotnet/" ? pass : fail).failures);
     });
   }
 
@@ -237,7 +238,7 @@ describe("long output", () => {
     const text = Array.from({ length: 5000 }, (_, index) => `--- FAIL: Test${index} (0.00s)\n`).join("");
     const { lines } = sift(text);
     const { failed, failures } = summarize(lines);
-    assert.deepEqual([failed, failures.length, lines.length], [5000, 50, 51]);
+    assert.deepEqual([failed, failures.length, lines.length], [5000, 200, 201]);
   });
 
   it("reads what a terminal would show of a line that was written over", () => {

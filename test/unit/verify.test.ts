@@ -6,17 +6,16 @@ import { startAgent } from "../support/agent";
 import { call, calls, edit, run, todos } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startSimulated } from "../support/simulated";
-import { INSISTS, meanwhile, PROJECT, SUITE } from "../support/status-steps";
+import { PROJECT, SUITE } from "../support/status-steps";
 
 /** No pattern knows it as a check. */
 const GREP = "grep -q yes ok";
 const complete = (verify = undefined) => todos(["A", "completed", verify]);
 const [breakIt, touch] = [edit("ok", "yes", "no"), edit("src/a.txt", "one", "1")];
 
-/** The task ends at its turn limit, so there is no reconciling. */
 async function play(steps, options = {}) {
   const agent = await startAgent({ files: { ...PROJECT, ".gitignore": "*.log" }, ...options });
-  agent.settings.maxTurns = steps.length + 1;
+  agent.settings.runsChecks = false;
   return { agent, end: await agent.task([...steps, "Done."]) };
 }
 
@@ -122,26 +121,6 @@ describe("verify commands", () => {
         isShown ? `${dropped} -> make it pass, or tell the user` : undefined,
       );
       assert.equal(end.open.includes(`verify ${dropped}`), isShown);
-    });
-  }
-});
-
-describe("reconciling checks", () => {
-  afterEach(cleanUp);
-
-  for (const [name, steps, open] of [
-    ["a pass after its edit", () => [touch, run(SUITE)], undefined],
-    ["a failure with no edit", () => [run(`${SUITE} missing`)], undefined],
-    ["the user's edit", (agent) => [run(SUITE), meanwhile(() => agent.write({ b: "" }))], undefined],
-    ["a failure after its edit", () => [breakIt, run(SUITE)], /failed \(exit 1\)/],
-    ["its edit after a pass", () => [run(SUITE), touch], /stale/],
-    ["its command's edit after a pass", () => [run(SUITE), run("touch b")], /stale/],
-  ]) {
-    it(`${open ? "asks once" : "does not ask"} about ${name}`, async () => {
-      const agent = await startAgent({ files: PROJECT });
-      const end = await agent.task([...steps(agent), ...INSISTS.slice(0, open ? 2 : 1)]);
-      assert.equal(agent.events("notice").length, open ? 1 : 0);
-      assert.match(end.open.join(), open ?? /^$/);
     });
   }
 });

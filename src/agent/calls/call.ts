@@ -57,7 +57,7 @@ export async function runCall(
   return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() - recording.tookMs() };
 }
 
-function contextFor(
+export function contextFor(
   session: Session,
   settings: AgentSettings,
   effect: Tool["effect"],

@@ -1,20 +1,17 @@
-import { decide, type Decision, hasEffect, mayRead, type Offer, type Policy } from "../../permissions/decide";
-import { addRules, readRules, type Rule } from "../../permissions/remembered";
+import { type Decision, hasEffect, mayRead, type Offer } from "../../permissions/decide";
+import { addRules } from "../../permissions/remembered";
 import { countedAs, type CountedCall, countedPart, type Hit, hitsOf } from "../../rules/hits";
 import type { BrokenRules } from "../../rules/parse";
 import { quote } from "../../text/quote";
 import { type Permit, type Report, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { Access, Approval, Concern } from "../../transcript/access";
-import { folderBeside } from "../../transcript/companions";
 import type { ToolCall } from "../../transcript/events";
 import { createKeys } from "../../transcript/secrets";
-import { currentShell } from "../../workspace/processes/shell";
-import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
 import type { Host } from "../session";
-import type { AgentSettings } from "../settings";
 import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
+import { decideNow, policyFor } from "./policy";
 import { createQueue, type Place } from "./queue";
 
 /** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
@@ -53,39 +50,6 @@ export function createGate(
   const callId = call.id;
   let waitedMs = 0;
   let onlyReads = false;
-
-  function policyFor({ approval, shell }: AgentSettings, rules: Rule[]): Policy {
-    const { skills } = session;
-    return {
-      mode: approval,
-      shellName: () => currentShell(shell).name,
-      rules,
-      mcpServers: host.mcp?.all.map(({ definition }) => definition),
-      calledPath: typeof call.input.path === "string" ? call.input.path : undefined,
-      workspace: host.workspace,
-      readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
-      // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
-      get protected() {
-        return [
-          ...skills.homes(),
-          ...skills.readableFolders(),
-          log.file,
-          folderBeside(log.file, "snapshots"),
-        ];
-      },
-    };
-  }
-
-  async function decideNow(access: Access): Promise<Decision> {
-    const rules = hasEffect(access)
-      ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
-      : [];
-    const policy = policyFor(await currentSettings(session), rules instanceof Error ? [] : rules);
-    const decision = await decide(access, policy, signal);
-    if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
-    host.onWarning?.(rules.message);
-    return { ...decision, offer: undefined };
-  }
 
   /** The approval itself stands, whether or not it can be kept. */
   async function keep(offer: Offer, edited: string[]): Promise<string[] | undefined> {
@@ -163,7 +127,7 @@ export function createGate(
 
   async function permit(access: Access, verify?: string, holdable?: () => number[]): Promise<Permit> {
     await waitFor(place);
-    const decision = await decideNow(access);
+    const decision = await decideNow(session, access, signal, call);
     requireGoing();
     if (decision.verdict === "deny")
       throw new ToolError("refused", decision.why, "Describe what you would do instead.");
@@ -201,7 +165,7 @@ export function createGate(
   }
 
   return {
-    mayRead: (path) => mayRead(path, policyFor(settings, [])),
+    mayRead: (path) => mayRead(path, policyFor(session, settings, [], call)),
     waitedMs: () => waitedMs,
     onlyReads: () => onlyReads,
 

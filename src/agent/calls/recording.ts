@@ -14,13 +14,17 @@ export interface Recording {
   tookMs(): number;
 }
 
-const NO_SPAN: Span = {
+export const NO_SPAN: Span = {
   step: () => Promise.resolve({}),
   end: () => Promise.resolve({}),
   detach: () => () => undefined,
 };
 
-export function recordingFor({ session, signal }: Turn, callId: string, gate: Gate): Recording {
+export function recordingFor(
+  { session, signal }: Pick<Turn, "session" | "signal">,
+  callId: string,
+  gate: Gate,
+): Recording {
   const { recorder, host } = session;
   let tookMs = 0;
 

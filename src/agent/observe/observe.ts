@@ -5,6 +5,7 @@ import type { ProbeName, Reading } from "../../transcript/readings";
 import { currentShell } from "../../workspace/processes/shell";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { Hooks } from "../hooks";
+import { readProject, readTestChanges } from "../proof/readings";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 import { readInstructions } from "./instructions";
@@ -28,6 +29,7 @@ export const watchWorkspace: Hooks = {
   async beforeTurn(turn) {
     const startedAt = Date.now();
     await observe(turn.session, turn.settings, turn.waitLeftMs, turn.signal);
+    if (turn.isFirst) logReadings(turn.session, readProject(turn.session, turn.settings));
     turn.waitLeftMs -= Date.now() - startedAt;
   },
   afterCompaction: ({ session, settings, signal }) =>
@@ -70,6 +72,7 @@ export async function observe(
     trusted,
   };
   logReadings(session, [place, rules, ...instructions, ...readings]);
+  logReadings(session, await readTestChanges(session));
   const now = Date.now();
   const offsetMinutes = -new Date(now).getTimezoneOffset();
   logReadings(session, [{ kind: "clock", now, offsetMinutes, late: [...lateScan, ...late] }]);

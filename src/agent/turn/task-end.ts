@@ -1,4 +1,5 @@
 import { stillOpen } from "../../status/loose-ends";
+import { type LineCounts, receiptOf } from "../../status/receipt";
 import { ToolError } from "../../tools/tool";
 import type { EventOf } from "../../transcript/events";
 import { logResult } from "../calls/result";
@@ -8,7 +9,7 @@ import type { Session } from "../session";
 import { recoverRestore } from "../writes/recover";
 
 /** Ends the task in a state from which the chat can go on: every call has its result. */
-export function endTask(session: Session, ending: Ending): EventOf<"task_end"> {
+export function endTask(session: Session, ending: Ending, lines?: LineCounts): EventOf<"task_end"> {
   for (const { call, started, answered } of session.state.facts.task.round.values()) {
     if (answered) continue;
     const result = started
@@ -24,7 +25,13 @@ export function endTask(session: Session, ending: Ending): EventOf<"task_end"> {
     logResult(session, call, { result });
   }
   logReadings(session);
-  return session.log.append({ type: "task_end", ...ending, open: stillOpen(session.state.facts) });
+  const { facts } = session.state;
+  return session.log.append({
+    type: "task_end",
+    ...ending,
+    open: stillOpen(facts),
+    receipt: receiptOf(facts, lines),
+  });
 }
 
 /** Closes what an earlier process left open. Nothing is ever run again. The caller holds the transcript. */

@@ -36,6 +36,8 @@ export function historyOf(events: readonly ChatEvent[]): History {
       for (const call of callsOf(event)) calls.set(call.id, nameCall(call));
     } else if (event.type === "tool_start") {
       if (event.verify) calls.set(event.callId, { subject: event.verify });
+    } else if (event.type === "proof_start") {
+      calls.set(event.callId, { subject: event.command });
     } else if (event.type === "snapshot") {
       const edits = standing.get(event.file) ?? [];
       const { length } = edits;

@@ -20,6 +20,7 @@ export function createCallBook(ledger: Ledger): Book {
   /** Each file that differs, with the first edit that made it so. */
   let edited = { firsts: new Map<string, Edit>(), seqs: [] as number[] };
   const jobs = new Map<number, { command: string; since: number; seq: number }>();
+  let lastEditSeq = -1;
   let ended: { id: number; exit?: number; seq: number; toldAt: number }[] = [];
 
   function add({ seq, at, durationMs, call, failure, jobs: started = [] }: Exchange): void {
@@ -37,6 +38,7 @@ export function createCallBook(ledger: Ledger): Book {
     if (edit.after !== first.before || hasOtherMode) edited.firsts.set(edit.path, first);
     else edited.firsts.delete(edit.path);
     edited.seqs.push(seq);
+    lastEditSeq = seq;
   }
 
   return {
@@ -66,7 +68,12 @@ export function createCallBook(ledger: Ledger): Book {
       jobs() {
         const now = ledger.observed.clock?.now ?? 0;
         const running = whole(
-          [...jobs].map(([id, { command, since }]) => ({ id, command, forMs: now - since })),
+          [...jobs].map(([id, { command, since, seq }]) => ({
+            id,
+            command,
+            forMs: now - since,
+            age: lastEditSeq > seq ? ("started before the latest edit" as const) : undefined,
+          })),
         );
         const value = {
           count: running?.total,

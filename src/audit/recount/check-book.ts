@@ -1,10 +1,12 @@
 import type { LineValues } from "../../block/lines";
 import { covers, isSameCheck, testsIn } from "../../checks/cover";
+import { compare } from "../../proof/comparison";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../../transcript/readings";
 import { type Book, type Expected, these, whole } from "./expected";
 import { lateness, type Ledger } from "./ledger";
+import type { WorkBook } from "./work-book";
 
 interface Run extends CheckRun {
   seq: number;
@@ -37,6 +39,10 @@ export interface CheckPage {
 export interface CheckBook extends Book {
   /** The page that says how this check stands: its own, or that of a run that took it in. */
   pageFor(key: string): CheckPage | undefined;
+  /** The least recently run first. */
+  all(): CheckPage[];
+  /** Those that no later run took in. */
+  shown(): CheckPage[];
 }
 
 const MOST_CHECKS = 100;
@@ -66,12 +72,13 @@ function note(page: CheckPage, { content = "", problem, changes, unnamed = 0, se
   }
 }
 
-export function createCheckBook(ledger: Ledger): CheckBook {
+export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   /** The least recently run first. */
   const pages = new Map<string, CheckPage>();
   const scans: Scan[] = [];
   let rewind: EventOf<"rewind"> | undefined;
-  const work: string[] = [];
+  const workers: string[] = [];
+  const shown = (): CheckPage[] => [...pages.values()].filter((page) => !heirOf(page));
 
   function heirOf(page: CheckPage): CheckPage | undefined {
     const first = pages.get(page.heir ?? "");
@@ -120,18 +127,18 @@ export function createCheckBook(ledger: Ledger): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...older] = [...pages.values()].filter((page) => !heirOf(page)).reverse();
+    const [newest, ...older] = shown().reverse();
     return newest ? [newest, ...older.filter((page) => !passes(page)), ...older.filter(passes)] : [];
   }
 
   return {
-    pageFor,
+    ...{ pageFor, shown, all: () => [...pages.values()] },
     lines: {
       check(claims) {
         shownCount = Math.max(claims.length, 1);
         return ranked()
           .slice(0, shownCount)
-          .map((page) => expectCheck(page, ledger));
+          .map((page) => expectCheck(page, ledger, work));
       },
       other_checks() {
         const rest = ranked().slice(shownCount);
@@ -148,8 +155,8 @@ export function createCheckBook(ledger: Ledger): CheckBook {
         }
       }
       const worker = exchange?.didWork ? exchange.identity : "";
-      if (worker && (checks.length === 0 || worker !== work.at(-1))) work.push(worker);
-      for (const run of checks) add(run, event.seq, `${work.length} ${worker}`);
+      if (worker && (checks.length === 0 || worker !== workers.at(-1))) workers.push(worker);
+      for (const run of checks) add(run, event.seq, `${workers.length} ${worker}`);
       if (!scan) return;
       const numbered = { ...scan, seq: event.seq };
       scans.push(numbered);
@@ -185,7 +192,7 @@ export function scanAge(ledger: Ledger, { decided, isBlind }: CheckPage): Return
   return isBlind ? undefined : lateness(ledger, "files", decided.at(-1)?.endedAt);
 }
 
-function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
+function expectCheck(page: CheckPage, ledger: Ledger, work: WorkBook): Expected<"check"> {
   const { latest, decided, since, rewind } = page;
   const { name, command, cwd } = latest;
   const [verdict, age, newest] = [verdictOf(page), scanAge(ledger, page), decided.at(-1)];
@@ -204,7 +211,13 @@ function expectCheck(page: CheckPage, ledger: Ledger): Expected<"check"> {
     value.turn = newest.turn;
     const names = newest.failing?.map((test) => test.name) ?? [];
     if (!value.was) value.totals = newest.totals;
-    if (names.length > 0) value.failing = whole(names, Math.max(newest.totals?.failed ?? 0, names.length));
+    const hasWork = work.changedPaths().length > 0 && newest.startedAt >= work.began;
+    const sorted = hasWork ? compare(newest, work.runsBefore()) : { broken: [], already: [] };
+    const others = names.filter((each) => ![...sorted.broken, ...sorted.already].includes(each));
+    value.broken = whole(sorted.broken);
+    if (others[0] !== undefined)
+      value.failing = whole(others, others.length + Math.max((newest.totals?.failed ?? 0) - names.length, 0));
+    value.already = whole(sorted.already);
     const files = { shown: [...since.keys()].sort(), total: since.size };
     if (page.isBehind && since.size > 0)
       value.since = { bound: page.lacksNames ? "at least" : undefined, files };

@@ -73,7 +73,7 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   const { seq, at } = event;
   const { task } = ledger;
   const made = "callId" in event ? ledger.calls.get(event.callId ?? "") : undefined;
-  if (/^(user|resume|request|reply|tool_start|part_start)$/.test(event.type)) ledger.aliveAt = at;
+  if (/^(user|resume|request|reply|tool_start|part_start|proof_start)$/.test(event.type)) ledger.aliveAt = at;
   if (event.type === "user") Object.assign(task, { seq, spentBefore: 0, budgetMs: event.timeBudgetMs });
   if (event.type === "user" || event.type === "resume")
     Object.assign(task, { since: at, maxTurns: event.maxTurns, firstTurn: ledger.requests + 1 });
@@ -95,6 +95,8 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
     if (exchange.wrote) posting.edit = made.snapshot ?? { path: exchange.wrote.path, before: "not logged" };
     posting.checks = exchange.checks;
   }
+  if (event.type === "proof" && event.on === "final")
+    posting.checks = event.checks.map((run) => rejudged(run));
   if (event.type === "observation") {
     const { reading } = event;
     Object.assign(ledger.observed, { [reading.kind]: { seq, ...reading } });

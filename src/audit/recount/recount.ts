@@ -2,6 +2,7 @@ import { type LineName, LINES, linesOn, type Value } from "../../block/lines";
 import { type Line, QUOTED, withoutAdvice } from "../../block/parse";
 import { render } from "../../block/render";
 import type { ChatEvent } from "../../transcript/events";
+import type { Receipt } from "../../transcript/proof";
 import { createCallBook, createLoopBook, createPaceBook } from "./call-books";
 import { createCheckBook } from "./check-book";
 import { agrees, says, termsOf } from "./compare";
@@ -10,7 +11,9 @@ import { type Book, type Expected, soFar, type Sources, these } from "./expected
 import { emptyLedger, type Exchange, post } from "./ledger";
 import { createObservedBook } from "./observed-book";
 import { createPlanBook } from "./plan-book";
+import { createReceiptBook, wordFigures } from "./receipt-book";
 import { createViewBook } from "./view-book";
+import { createWorkBook } from "./work-book";
 
 export interface Finding {
   /** The name under which accuracy is reported. */
@@ -33,7 +36,7 @@ export interface Recounted {
 }
 
 export interface Recount {
-  /** Returns what it finds of the numbers in a result's first line. */
+  /** Returns what it finds of the numbers in a result's first line, or of a receipt. */
   fold(event: ChatEvent): Finding[];
   /** The values that the next block should have. */
   expect(gaugesOff: readonly string[], claims?: Value[]): Recounted[];
@@ -43,9 +46,19 @@ export interface Recount {
 
 export function createRecount(): Recount {
   const ledger = emptyLedger();
-  const [checks, counters] = [createCheckBook(ledger), createCounterBook(ledger)];
+  const work = createWorkBook(ledger);
+  const [checks, counters] = [createCheckBook(ledger, work), createCounterBook(ledger)];
+  const receipts = createReceiptBook(ledger, checks, work);
   const books: Book[] = [
-    ...[checks, counters, createCallBook(ledger), createPlanBook(ledger, checks), createPaceBook()],
+    ...[
+      work,
+      receipts,
+      checks,
+      counters,
+      createCallBook(ledger),
+      createPlanBook(ledger, checks),
+      createPaceBook(),
+    ],
     ...[createLoopBook(counters), createObservedBook(ledger), createViewBook(ledger)],
   ];
   const recounts = Object.assign({}, ...books.map(({ lines }) => lines)) as Partial<
@@ -75,6 +88,22 @@ export function createRecount(): Recount {
     ];
   }
 
+  function checkReceipt(receipt: Receipt, seq: number): Finding {
+    const [claimed, recounted] = [
+      wordFigures({ ...receipt, ...receipt.tests }),
+      wordFigures(receipts.figures()),
+    ];
+    return {
+      field: "receipt",
+      basis: "recounted",
+      key: "receipt",
+      claimed,
+      recounted,
+      agrees: claimed === recounted,
+      sources: these(seq),
+    };
+  }
+
   function expect(gaugesOff: readonly string[], claims: Value[] = []): Recounted[] {
     return linesOn(gaugesOff).flatMap((line) =>
       (recounts[line]?.(claims.filter((claim) => claim.line === line)) ?? []).flatMap(([value, sources]) =>
@@ -90,6 +119,8 @@ export function createRecount(): Recount {
       if (event.type === "request") lastOff = event.off;
       const posting = post(ledger, event);
       for (const book of books) book.fold?.(posting);
+      if ((event.type === "task_end" || event.type === "receipt") && event.receipt)
+        return [checkReceipt(event.receipt, event.seq)];
       return posting.exchange && event.type === "tool_result"
         ? checkOrdinals(posting.exchange, event.text)
         : [];

@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
+import { historyOf } from "../../agent/writes/history";
 import { activeBranch } from "../../transcript/branch";
-import { keepChanges } from "../../undo/changes";
+import { changeOf, keepChanges } from "../../undo/changes";
 import type { RestoreRequest } from "../../undo/plan";
 import { throughLinks } from "../../workspace/workspace";
 import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
+import { columnBesideChat, uriOf } from "../tabs";
 import { confirmAndRestore, pickMessage } from "./dialogs";
 import { registerChangeDiffs } from "./diffs";
 import { registerHunks } from "./hunks";
@@ -47,10 +49,27 @@ export function registerChanges(
     return rewind(last?.seq);
   }
 
+  /** A change that was kept has no diff any more, so its file opens. */
+  async function openChange(path: string): Promise<unknown> {
+    const { chat } = current;
+    if (!chat) return undefined;
+    const history = historyOf(chat.events);
+    const file = [...history.writes.values()].find((write) => write.path === path)?.file;
+    if (!file) return undefined;
+    const change = await changeOf(chat, history, file);
+    const { command, arguments: given = [] } = change
+      ? diffs.commandFor(change, uriOf(file))
+      : { command: "vscode.open", arguments: [uriOf(file)] };
+    return vscode.commands.executeCommand(command, ...(given as unknown[]), {
+      viewColumn: columnBesideChat(),
+    });
+  }
+
   registerHunks(context, current, { view, diffs }, (action, file) =>
     action === "keep" ? keep([file]) : restore({ kind: "revert", files: [file] }),
   );
   page.listen((message) => {
+    if (message.type === "openChange") void openChange(message.path);
     if (message.type === "rewind") void rewind(message.to);
     if (message.type === "undoRevert") void restore({ kind: "undo_revert", review: message.review });
   });

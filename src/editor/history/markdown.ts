@@ -1,3 +1,4 @@
+import { receiptAsMarkdown } from "../../block/receipt-text";
 import MarkdownIt, { type Env } from "markdown-it";
 import { t } from "../../text/l10n";
 import type { ChatEvent, EventOf } from "../../transcript/events";
@@ -39,6 +40,7 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
       parts.push(aside(t("The task ended early ({0}). {1}", row.reason, row.message ?? "")));
     if (row.kind === "end" && row.open.length > 0)
       parts.push(aside(t("Still open:")), row.open.map((item) => `- ${escaped(item)}`).join("\n"));
+    if (row.kind === "end" && row.receipt) parts.push(receiptAsMarkdown(row.receipt));
   }
   return `${parts.join("\n\n")}\n`;
 }

@@ -1,3 +1,4 @@
+import { describeGap } from "../../block/receipt";
 import { clip } from "../../text/clip";
 import { t } from "../../text/l10n";
 import { readable } from "../../text/quote";
@@ -11,7 +12,7 @@ type Result = EventOf<"tool_result">;
 
 export interface CallResult {
   /** `doubtful`: it went well, but one of its checks proved nothing. */
-  state: "ok" | "doubtful" | "failed" | "not_run";
+  state: "ok" | "compared" | "doubtful" | "failed" | "not_run";
   checks?: CheckResult[];
   /** A few words on how it went. */
   outcome?: string;
@@ -66,6 +67,18 @@ export function describeResult({ failure, facts, text }: Result): CallResult {
     outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified,
     why: failure && EXPLAINED.includes(failure) ? explain(text.slice(header.length + 1)) : undefined,
     excesses: excesses.length > 0 ? excesses : undefined,
+  };
+}
+
+/** A failure on the old files is a finding, and no fault. */
+export function describeProof({ on, gap, checks: runs }: EventOf<"proof">): CallResult {
+  const checks = checkResults({ checks: runs }).map((check) =>
+    on === "final" ? check : { ...check, tone: "success" as const, failing: [], unnamed: 0 },
+  );
+  return {
+    state: gap ? "not_run" : on === "final" ? stateOf(undefined, checks) : "compared",
+    checks,
+    why: gap && describeGap(gap),
   };
 }
 

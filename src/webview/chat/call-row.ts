@@ -18,6 +18,8 @@ export interface CallRow extends Omit<CallResult, "state"> {
   state: "queued" | "asking" | "running" | CallResult["state"];
   ask?: EventOf<"ask">;
   isFinished?: boolean;
+  /** For a run that Tally makes itself: the files that it is on, in words. */
+  trial?: string;
   changes?: { added: number; removed: number };
   /** A diff small enough to be shown unasked. */
   shortDiff?: string;

@@ -1,6 +1,7 @@
+import { wordCounts } from "../../block/receipt";
 import { type FileRef, placeIn } from "../../text/file-refs";
-import { t, tCount } from "../../text/l10n";
-import { type CheckRun, checkKey, type Facts, type Totals } from "../../transcript/facts";
+import { t } from "../../text/l10n";
+import { type CheckRun, checkKey, type Facts } from "../../transcript/facts";
 
 /** What a card says of one check. */
 export interface CheckResult {
@@ -26,7 +27,10 @@ const RESULTS: Record<CheckRun["result"], [words: string, tone: CheckResult["ton
 const WORST_FIRST = ["error", "warning", "success"];
 
 /** The last run of each check in a call, the worst first. */
-export function checkResults({ checks = [], jobChecks = [] }: Facts): CheckResult[] {
+export function checkResults({
+  checks = [],
+  jobChecks = [],
+}: Pick<Facts, "checks" | "jobChecks">): CheckResult[] {
   const latest = new Map([...checks, ...jobChecks].map((run) => [checkKey(run), run]));
   return [...latest.values()]
     .map(describe)
@@ -46,14 +50,4 @@ function describe({ name, command, cwd, result, totals = {}, failing = [] }: Che
     outcome: [!isSaid && words, wordCounts(totals)].filter(Boolean).join(" · "),
     unnamed: shown.length > 0 ? Math.max(totals.failed ?? 0, failing.length) - shown.length : 0,
   };
-}
-
-function wordCounts({ failed, errors, passed, skipped }: Totals): string {
-  const counts = [
-    failed && t("{0} failed", failed),
-    errors && tCount(errors, "{0} error", "{0} errors"),
-    passed && t("{0} passed", passed),
-    skipped && t("{0} skipped", skipped),
-  ];
-  return counts.filter(Boolean).join(", ");
 }

@@ -83,6 +83,10 @@ export type FromChat =
   | { type: "action"; action: ChatAction }
   | { type: "stop" }
   | { type: "resume" }
+  | { type: "skipProof" }
+  /** The user has seen these commands on the receipt. */
+  | { type: "prove"; commands: string[] }
+  | { type: "openChange"; path: string }
   | ({ type: "answer"; askSeq: number } & Approval)
   /** What the user typed on a question, other than a reason for rejecting. */
   | { type: "note"; text: string; due: "turn" | "held" }

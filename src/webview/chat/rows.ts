@@ -1,13 +1,16 @@
+import { describeFiles } from "../../block/receipt";
 import { describeCompaction } from "../../context/describe-compaction";
 import { t } from "../../text/l10n";
-import { quote, readable } from "../../text/quote";
+import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
-import type { ChatEvent, EventOf, StopReason, ToolCall } from "../../transcript/events";
+import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
+import { checkKey } from "../../transcript/facts";
 import { callsOf, textOf } from "../../transcript/messages";
 import type { ReadingOf } from "../../transcript/readings";
-import { describeResult, readableResult } from "./call-result";
+import { describeProof, describeResult, readableResult } from "./call-result";
 import { type CallRow, describeDiff, preview, queuedCallRow } from "./call-row";
+import { type EndRow, endRow, receiptFields } from "./end-row";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
 
@@ -34,7 +37,7 @@ export type Row =
   | { kind: "rules"; problem: ReadingOf<"rules">["problem"] }
   | { kind: "compaction"; text: string }
   | { kind: "note"; text: string }
-  | { kind: "end"; reason: StopReason; message?: string; open: string[] };
+  | EndRow;
 
 /** The bulk of a row, which the page gets only when the row is opened. */
 export interface RowDetails {
@@ -54,6 +57,7 @@ export interface Rows {
 
 const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
   reconcile: t("Tally asked the model to account for what is still open."),
+  proof: t("Tally told the model what its checks found."),
   empty_reply: t("The reply was empty or unusable, so Tally asked again."),
   recalled: t("Tally brought back earlier turns that bear on this message."),
   cut_off: t("The reply reached the output limit, so Tally asked for the rest."),
@@ -95,6 +99,8 @@ function rowsOfBranch(): Rows {
   const callIndex = new Map<string, number>();
   const pinnable = new Map<number, number | undefined>();
   const undoIndices: number[] = [];
+  /** By the check's key. */
+  const outputs = new Map<string, string>();
   let turnIndex = -1;
   let rulesIndex = -1;
   let status: EventOf<"status"> | undefined;
@@ -148,6 +154,8 @@ function rowsOfBranch(): Rows {
     // A diff says all that the input of its call does.
     if (edit) details.set(index, { diff: edit.shortDiff ? undefined : diff });
     results.set(index, result);
+    for (const run of [...(facts.checks ?? []), ...(facts.jobChecks ?? [])])
+      outputs.set(checkKey(run), result.text.slice(result.text.indexOf("\n") + 1));
     return change(index, {
       ...describeResult(result),
       ...edit,
@@ -178,9 +186,34 @@ function rowsOfBranch(): Rows {
   function settleTodo({ action, title }: EventOf<"todo_edit">): number[] {
     const index = all.findLastIndex(({ kind }) => kind === "end");
     const end = all[index];
-    if (end?.kind !== "end" || action === "add" || action === "reopen") return [];
-    const open = end.open.filter((item) => !item.startsWith(readable(`todo ${quote(title)} is `)));
-    return open.length < end.open.length ? change(index, { open }) : [];
+    if (
+      end?.kind !== "end" ||
+      !end.receipt?.openTodos.includes(title) ||
+      action === "add" ||
+      action === "reopen"
+    )
+      return [];
+    const openTodos = end.receipt.openTodos.filter((each) => each !== title);
+    return change(index, receiptFields({ ...end.receipt, openTodos }, outputs));
+  }
+
+  function addProof(proof: EventOf<"proof">): number[] {
+    const index = callIndex.get(proof.callId ?? "");
+    if (index === undefined) return [];
+    details.set(index, { text: proof.output });
+    if (proof.on === "final") for (const run of proof.checks) outputs.set(checkKey(run), proof.output);
+    return change(index, { ...describeProof(proof), isFinished: true });
+  }
+
+  /** The task's end moves down, below the runs that were made since. */
+  function addReceipt({ receipt }: EventOf<"receipt">): number[] {
+    const index = all.findLastIndex(({ kind }) => kind === "end");
+    const end = all[index];
+    if (end?.kind !== "end") return [];
+    return [
+      ...change(index, { reason: "done", receipt: undefined }),
+      add({ ...end, ...receiptFields(receipt, outputs) }),
+    ];
   }
 
   function fold(event: ChatEvent): number[] {
@@ -246,16 +279,26 @@ function rowsOfBranch(): Rows {
         return addRestore(event);
       case "todo_edit":
         return [...settleTodo(event), add({ kind: "note", text: EDITS[event.action](event.title) })];
-      case "task_end":
+      case "proof_start": {
+        const { callId, command, on } = event;
+        callIndex.set(callId, all.length);
         return [
-          ...closeTurn(),
           add({
-            kind: "end",
-            reason: event.reason,
-            message: event.message && readable(event.message),
-            open: event.open.map(readable),
+            kind: "call",
+            callId,
+            tool: "check",
+            subject: preview(command),
+            state: "running",
+            trial: describeFiles(on),
           }),
         ];
+      }
+      case "proof":
+        return addProof(event);
+      case "receipt":
+        return addReceipt(event);
+      case "task_end":
+        return [...closeTurn(), add(endRow(event, outputs))];
       default:
         return [];
     }

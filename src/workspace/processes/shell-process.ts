@@ -130,7 +130,8 @@ async function launch(
   try {
     signal.throwIfAborted();
     const startedAt = Date.now();
-    const child = startProgram(shell.program, args, {
+    const [program = "", ...rest] = [...(shell.wrapper ?? []), shell.program, ...args];
+    const child = startProgram(program, rest, {
       cwd,
       env: { ...env, [MARK_VARIABLE]: mark },
       stdio: [

@@ -4,6 +4,8 @@ import { findProgram, windowsProgram } from "./environment";
 export interface Shell {
   name: "bash" | "sh" | "zsh" | "powershell" | "cmd";
   program: string;
+  /** A program and its first arguments, which start the shell in other surroundings. */
+  wrapper?: string[];
 }
 
 export const SHELL_CHOICES = ["auto", "bash", "zsh", "powershell", "cmd"] as const;

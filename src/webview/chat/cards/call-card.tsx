@@ -22,6 +22,7 @@ const VERBS = new Map([
   ["find_files", t("Find")],
   ["search", t("Search")],
   ["run_command", t("Run")],
+  ["check", t("Check")],
   ["job", t("Job")],
   ["write_todos", t("Todos")],
   ["plan", t("Plan")],
@@ -36,6 +37,7 @@ const STATES: Record<CallRow["state"], { name: string; label: string; tone: stri
   asking: { name: "question", label: t("Needs approval"), tone: "warning" },
   running: { name: "loading", label: t("Running"), tone: "muted" },
   ok: { name: "check", label: t("Done"), tone: "success" },
+  compared: { name: "history", label: t("Done"), tone: "muted" },
   doubtful: { name: "warning", label: t("Done, but a check has no result"), tone: "warning" },
   failed: { name: "error", label: t("Failed"), tone: "error" },
   not_run: { name: "circle-slash", label: t("Not run"), tone: "muted" },
@@ -84,6 +86,16 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           label={t("Open the file")}
           onClick={openFile}
         />
+      )}
+      {row.trial && (
+        <div class="remark muted">
+          {t("Run by Tally, {0}", row.trial)}{" "}
+          {isLive && state === "running" && (
+            <button class="link" onClick={() => post({ type: "skipProof" })}>
+              {t("Skip")}
+            </button>
+          )}
+        </div>
       )}
       {checks && <CheckLines checks={checks} subject={subject} />}
       {why && <div class="remark muted">{visible(why)}</div>}

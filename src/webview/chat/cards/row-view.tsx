@@ -84,7 +84,7 @@ function Compaction({ row }: { row: Extract<Row, { kind: "compaction" }> }): VNo
 export function isBlank(row: Row): boolean {
   if (row.kind === "rules") return !row.problem;
   if (row.kind === "undo") return row.event.type === "review" && row.event.action === "keep";
-  return row.kind === "end" && row.reason === "done" && row.open.length === 0;
+  return row.kind === "end" && row.reason === "done" && row.open.length === 0 && !row.receipt;
 }
 
 /** What a screen reader calls the row, before it reads it. */

@@ -3,7 +3,8 @@ import { t } from "../../../text/l10n";
 import type { StopReason } from "../../../transcript/events";
 import { Banner } from "../../parts/banner";
 import { act, post } from "../host";
-import type { Row } from "../rows";
+import type { EndRow } from "../end-row";
+import { ReceiptCard } from "./receipt";
 
 const GO_ON: Partial<Record<StopReason, string>> = {
   stopped: t("Continue"),
@@ -18,20 +19,23 @@ const GO_ON: Partial<Record<StopReason, string>> = {
   budget_too_small: t("Try again"),
 };
 
-type EndRow = Extract<Row, { kind: "end" }>;
-
 /** The chat has gone on since, so this is a record and no longer a warning. */
-export function PastEnd({ row: { reason, message = t("Stopped."), open } }: { row: EndRow }): VNode {
+export function PastEnd({
+  row: { reason, message = t("Stopped."), open, receipt, outputs },
+}: {
+  row: EndRow;
+}): VNode {
   return (
-    <div class="note muted">
-      {reason !== "done" && <div>{message}</div>}
-      {open.length > 0 && <div>{t("Open at that point: {0}", open.join("; "))}</div>}
+    <div class="end">
+      {reason !== "done" && <div class="note muted">{message}</div>}
+      {open.length > 0 && <div class="note muted">{t("Open at that point: {0}", open.join("; "))}</div>}
+      {receipt && <ReceiptCard receipt={receipt} outputs={outputs} />}
     </div>
   );
 }
 
 export function TaskEnd({ row, canGoOn }: { row: EndRow; canGoOn: boolean }): VNode {
-  const { reason, message = t("Stopped."), open } = row;
+  const { reason, message = t("Stopped."), open, receipt, outputs } = row;
   const tone = reason === "error" ? "error" : reason === "stopped" ? "info" : "warning";
   const needsKey = reason === "error" && message.includes("Tally: Set API Key");
   return (
@@ -60,16 +64,8 @@ export function TaskEnd({ row, canGoOn }: { row: EndRow; canGoOn: boolean }): VN
           )}
         </Banner>
       )}
-      {open.length > 0 && (
-        <Banner tone="warning" icon="checklist" isSilent>
-          <strong>{t("Still open")}</strong>
-          <ul>
-            {open.map((item) => (
-              <li>{item}</li>
-            ))}
-          </ul>
-        </Banner>
-      )}
+      {open.length > 0 && <div class="note muted">{t("Open at that point: {0}", open.join("; "))}</div>}
+      {receipt && <ReceiptCard receipt={receipt} outputs={outputs} canRun={canGoOn} />}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { receiptAsText } from "../../../block/receipt-text";
 import { t } from "../../../text/l10n";
 import { parseBlocks } from "../../parts/markdown-blocks";
 import type { Row } from "../rows";
@@ -13,8 +14,10 @@ export function announcement(rows: Row[], index: number, isScreenReaderMode: boo
   const headline = isDone ? t("Tally has replied.") : t("The task ended early.");
   if (!isScreenReaderMode) return headline;
   const turn = rows.slice(0, index).findLast((row) => row.kind === "turn");
-  const open = end.open.length > 0 && t("Still open: {0}", end.open.join("; "));
-  return [headline, isDone ? withoutMarkup(turn?.text ?? "") : end.message, open].filter(Boolean).join("\n");
+  const receipt = end.receipt && receiptAsText(end.receipt);
+  return [headline, isDone ? withoutMarkup(turn?.text ?? "") : end.message, receipt]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function withoutMarkup(markdown: string): string {

@@ -1,0 +1,54 @@
+import { decide, type Decision, hasEffect, type Policy } from "../../permissions/decide";
+import { readRules, type Rule } from "../../permissions/remembered";
+import type { Access } from "../../transcript/access";
+import { folderBeside } from "../../transcript/companions";
+import type { ToolCall } from "../../transcript/events";
+import { currentShell } from "../../workspace/processes/shell";
+import { currentSettings } from "../current-settings";
+import type { Session } from "../session";
+import type { AgentSettings } from "../settings";
+
+export function policyFor(
+  session: Session,
+  { approval, shell }: AgentSettings,
+  rules: Rule[],
+  call?: ToolCall,
+): Policy {
+  const { host, log, skills } = session;
+  return {
+    mode: approval,
+    shellName: () => currentShell(shell).name,
+    rules,
+    mcpServers: host.mcp?.all.map(({ definition }) => definition),
+    calledPath: typeof call?.input.path === "string" ? call.input.path : undefined,
+    workspace: host.workspace,
+    readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
+    // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
+    get protected() {
+      return [...skills.homes(), ...skills.readableFolders(), log.file, folderBeside(log.file, "snapshots")];
+    },
+  };
+}
+
+/** By the settings and the remembered approvals as they are at this moment. */
+export async function decideNow(
+  session: Session,
+  access: Access,
+  signal: AbortSignal,
+  call?: ToolCall,
+): Promise<Decision> {
+  const { host } = session;
+  const rules = hasEffect(access)
+    ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
+    : [];
+  const policy = policyFor(
+    session,
+    await currentSettings(session),
+    rules instanceof Error ? [] : rules,
+    call,
+  );
+  const decision = await decide(access, policy, signal);
+  if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
+  host.onWarning?.(rules.message);
+  return { ...decision, offer: undefined };
+}

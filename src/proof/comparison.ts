@@ -1,0 +1,109 @@
+import { takesIn, testsIn } from "../checks/cover";
+import type { CheckRun } from "../transcript/facts";
+
+/** How a failed run stands to the runs on the content that the work began with. */
+export interface Comparison {
+  broken: string[];
+  already: string[];
+  unknown: string[];
+  /** For what failed and is no named test, such as code that does not compile. */
+  unnamed?: "new" | "old" | "unknown";
+}
+
+/** node:test gives a file that cannot be loaded as a failed test. */
+const A_FILE = /^\S+\.[cm]?[jt]sx?$/;
+const LINTERS = ["tsc", "eslint", "ruff check", "mypy"];
+/** A shell's statuses for a program that could not be started. */
+const NOT_STARTED = [126, 127];
+
+export function failingTests({ failing = [] }: CheckRun): string[] {
+  return [...new Set(failing.map(({ name }) => name))].filter((name) => !A_FILE.test(name));
+}
+
+export function hasFailed({ result, exit = 0 }: CheckRun): boolean {
+  return result === "failed" && !NOT_STARTED.includes(exit);
+}
+
+/** Whether some of its code could not be loaded or compiled, or it failed and named nothing. */
+export function cannotLoad(run: CheckRun): boolean {
+  const { totals: { failed = 0, errors = 0 } = {}, failing = [], kind } = run;
+  const names = failingTests(run);
+  if (run.result !== "failed") return false;
+  // An error in a test's own setup has that test's name.
+  return (
+    names.length === 0 ||
+    failing.some(({ name }) => A_FILE.test(name)) ||
+    (kind === "tests" && errors > 0 && names.length < failed + errors)
+  );
+}
+
+/** Whether a failure may have kept it from running the rest. */
+export function stoppedEarly({ result, scope = [], kind }: CheckRun): boolean {
+  const tools = scope.filter(({ tool }) => !LINTERS.includes(tool) && !/^script (build|lint)/.test(tool));
+  const isFollowed = scope.length > 1 && (kind !== "tests" || tools.length > 1 || tools[0] !== scope.at(-1));
+  return result === "failed" && (isFollowed || scope.some(({ bails }) => bails));
+}
+
+const failuresIn = ({ totals }: CheckRun): number => (totals?.failed ?? 0) + (totals?.errors ?? 0);
+
+/** The latest of the old runs that ran all of this one's tests to their end. */
+export function counterpartOf(run: CheckRun, oldRuns: CheckRun[]): CheckRun | undefined {
+  const isWhole = (old: CheckRun): boolean =>
+    old.result === "passed" ||
+    old.result === "empty" ||
+    (hasFailed(old) && !cannotLoad(old) && !stoppedEarly(old));
+  return oldRuns.findLast((old) => takesIn(old, run, true) && isWhole(old));
+}
+
+export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
+  const names = failingTests(run);
+  const related = oldRuns.filter((old) => takesIn(old, run, true) || takesIn(run, old, true));
+  if (related.some(({ content }) => content !== undefined && content === run.content))
+    return { broken: [], already: names, unknown: [], unnamed: cannotLoad(run) ? "old" : undefined };
+
+  const failedBefore = new Set(related.flatMap(failingTests));
+  const counterpart = counterpartOf(run, related);
+  const rest = names.filter((name) => !failedBefore.has(name));
+  const already = names.filter((name) => failedBefore.has(name));
+  const sorted = counterpart
+    ? { broken: rest, already, unknown: [] }
+    : { broken: [], already, unknown: rest };
+  if (cannotLoad(run)) return { ...sorted, unnamed: counterpart ? "new" : "unknown" };
+  // Tests can share a name, and a long list is cut.
+  const surplus = (each: CheckRun): number => Math.max(failuresIn(each) - failingTests(each).length, 0);
+  if (rest.length > 0 || surplus(run) === 0) return sorted;
+  return {
+    ...sorted,
+    unnamed: !counterpart ? "unknown" : surplus(run) > surplus(counterpart) ? "new" : undefined,
+  };
+}
+
+/** Whether it has a failure that was not there before, or is not known to have been. */
+export function isWorse({ broken, unknown, unnamed }: Comparison): boolean {
+  return broken.length + unknown.length > 0 || unnamed === "new" || unnamed === "unknown";
+}
+
+/** How many fewer tests it ran than the same check did before. */
+export function testsLost(run: CheckRun, oldRuns: CheckRun[]): number {
+  const before = counterpartOf(
+    run,
+    oldRuns.filter((old) => takesIn(run, old)),
+  );
+  const [then, now] = [before && testsIn(before), testsIn(run)];
+  return then === undefined || now === undefined || cannotLoad(run) || stoppedEarly(run)
+    ? 0
+    : Math.max(then - now, 0);
+}
+
+/** Whether a runner's name for a test, with its groups and parameters, is that of the test with this title in the source. */
+export function isTitled(name: string, title: string): boolean {
+  // Go writes a subtest's spaces as underscores.
+  return [title, title.replaceAll(" ", "_")].some((each) => {
+    const at = name.lastIndexOf(each);
+    return (
+      at !== -1 &&
+      /(^|[›>] |[:./])$/.test(name.slice(0, at)) &&
+      /^($|[[/(]| \()/.test(name.slice(at + each.length))
+    );
+  });
+}

@@ -1,0 +1,104 @@
+import { takesIn } from "../checks/cover";
+import { standingOf } from "../facts/checks";
+import type { ChatFacts } from "../facts/facts";
+import type { Proof } from "../facts/work";
+import { cannotLoad, counterpartOf, hasFailed, isWorse } from "../proof/comparison";
+import { belongsToTests, isProse } from "../proof/file-kinds";
+import type { CheckRun } from "../transcript/facts";
+import { REDACTED } from "../transcript/log";
+import type { Trial } from "../transcript/proof";
+import { failures, isCurrent, requirements, workChecks } from "./standing";
+
+/** A run that would settle something on the receipt. */
+export interface Wanted extends Trial {
+  /** How long the same took on the present files. */
+  tookMs?: number;
+  /** The last time that it was tried for this content. */
+  attempt?: Proof;
+}
+
+const MOST_OLD_RUNS = 3;
+
+/** In the order in which they should be made. Each result may change what is wanted after it. */
+export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
+  const { work, readings } = facts;
+  const changed = work.changed().map(({ path }) => path);
+  if (changed.length === 0 && !work.isUnrecorded && !isForced) return [];
+  const required = requirements(facts);
+  const current = required.flatMap(({ record }) =>
+    record?.known && isCurrent(record, facts) ? record.known.run : [],
+  );
+  const wanted: Wanted[] = [];
+  function want(on: Trial["on"], command: string | undefined, run?: CheckRun): void {
+    if (!command || wanted.some((each) => each.on === on && each.command === command)) return;
+    const attempt = work.proofs.findLast(
+      (each) =>
+        each.on === on &&
+        each.command === command &&
+        ((on === "old" && !each.gap) || each.content === readings.files?.content),
+    );
+    if (!attempt || attempt.gap)
+      wanted.push({ on, command, attempt, tookMs: run && run.endedAt - run.startedAt });
+  }
+
+  for (const { check, record } of required) {
+    const run = record?.known && isCurrent(record, facts) ? record.known.run : undefined;
+    // The model's run may have had less time, a program that is not there, or a flag to stop at the first failure.
+    const isOwnSpelling = check.parts.some(({ command }) => command === run?.command);
+    const isCutShort =
+      run?.result === "timed_out" ||
+      (run?.result === "failed" &&
+        !isOwnSpelling &&
+        (!hasFailed(run) || run.scope?.some(({ bails }) => bails)));
+    if (run && !isCutShort) continue;
+    want("final", check.command);
+    // pytest is often installed by itself, apart from the Python on PATH.
+    if (/ -m pytest$/.test(check.command ?? "") && wanted.at(-1)?.attempt?.gap === "not found")
+      want("final", "pytest");
+  }
+  if (changed.length === 0) return wanted;
+
+  const open = failures(facts).filter(
+    (failure) => isWorse(failure) && !counterpartOf(failure.run, work.oldRuns()),
+  );
+  const widest = open.filter(
+    ({ run }) => !open.some((other) => takesIn(other.run, run, true) && !takesIn(run, other.run, true)),
+  );
+  for (const { run } of widest.slice(0, MOST_OLD_RUNS)) want("old", lineFor(run), run);
+  // A file that is moved may no longer be found.
+  for (const run of readings.tests?.moved ? current : [])
+    if (!counterpartOf(run, work.oldRuns())) want("old", lineFor(run), run);
+
+  const trial = runOfNewTests(facts, current);
+  if (trial && changed.some((path) => !belongsToTests(path) && !isProse(path)))
+    want("old with new tests", lineFor(trial), trial);
+  return wanted;
+}
+
+/** The quickest run on the present content that is known to have held the new tests. */
+export function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun | undefined {
+  const paths = [...new Set(facts.readings.tests?.added.map(({ path }) => path))];
+  const namesAll = (run: CheckRun): boolean =>
+    paths.every((path) => run.command.split(" ").includes(path)) &&
+    !!run.scope?.every(({ filters, bails }) => filters.length === 0 && !bails);
+  const narrow = workChecks(facts).flatMap((record) =>
+    record.known && standingOf(record) === "passed" && namesAll(record.known.run) ? record.known.run : [],
+  );
+  const whole = required.filter(
+    (run) => run.kind === "tests" && (run.result === "passed" || (hasFailed(run) && !cannotLoad(run))),
+  );
+  const candidates = paths.length > 0 ? [...whole.slice(0, 1), ...narrow] : [];
+  return candidates.sort((a, b) => a.endedAt - a.startedAt - (b.endedAt - b.startedAt))[0];
+}
+
+/** The line that makes the same run again from the workspace's root, if its name says all that it was. */
+export function lineFor({ command, cwd, sourced = [], kind }: CheckRun): string | undefined {
+  if (
+    kind === "assertion" ||
+    /[$`…]|< input /.test(command) ||
+    command.includes(REDACTED) ||
+    !/^[\w./@+ -]+$/.test(cwd)
+  )
+    return undefined;
+  return [...(cwd === "." ? [] : [`cd '${cwd}'`]), ...sourced, command].join(" && ");
+}
