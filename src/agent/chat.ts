@@ -1,4 +1,3 @@
-import { findEdit } from "../context/rebuild";
 import { editTodos, type TodoEdit } from "../planning/todos";
 import { type LineCounts, receiptOf } from "../status/receipt";
 import { quoteWhole } from "../text/quote";
@@ -6,7 +5,6 @@ import type { Processes } from "../tools/tool";
 import { copyValidPart } from "../transcript/companions";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import { TranscriptBusyError } from "../transcript/lock";
-import type { TranscriptLog } from "../transcript/log";
 import type { Receipt } from "../transcript/proof";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import type { Workspace } from "../workspace/workspace";
@@ -19,7 +17,7 @@ import { InputError } from "./input-error";
 import { whyNoImages } from "./input/attached-images";
 import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./input/user-message";
 import { FINAL_WAIT_MS, logReadings, observe, observePatiently, readRules } from "./observe/observe";
-import { openSession } from "./open-session";
+import { openSession, requireUnedited } from "./open-session";
 import { type AgentProfile, MAIN_AGENT } from "./profile";
 import { prove } from "./proof/prove";
 import { countLines, readTestChanges } from "./proof/readings";
@@ -92,17 +90,6 @@ export function openChat(file: string, host: Host, agent = MAIN_AGENT): Chat {
     // The valid lines may still hold an edit, which gives a shorter copy.
     return openChat(copy, host, agent);
   }
-}
-
-function requireUnedited({ file, events }: TranscriptLog): void {
-  const edit = findEdit(events);
-  if (!edit) return;
-  const { request, validEvents } = edit;
-  throw new DamagedTranscriptError(
-    `${file}, line ${validEvents + 1}: hash mismatch: turn ${request.turn} was edited between here and ` +
-      `line ${request.seq + 1}. The file is left as it is.`,
-    validEvents,
-  );
 }
 
 function openExactly(file: string, host: Host, agent: AgentProfile): Chat {

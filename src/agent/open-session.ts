@@ -1,5 +1,7 @@
+import { findEdit } from "../context/rebuild";
 import type { ChatEvent } from "../transcript/events";
 import { openLog, type TranscriptLog } from "../transcript/log";
+import { DamagedTranscriptError } from "../transcript/read";
 import type { Reading } from "../transcript/readings";
 import { createKeys } from "../transcript/secrets";
 import { KEY_VARIABLES } from "../workspace/processes/environment";
@@ -65,4 +67,15 @@ function redacting(probe: Probe, log: TranscriptLog): Probe {
     read: (signal) =>
       probe.read(signal).then((reading) => reading && (JSON.parse(JSON.stringify(reading, hide)) as Reading)),
   };
+}
+
+export function requireUnedited({ file, events }: TranscriptLog): void {
+  const edit = findEdit(events);
+  if (!edit) return;
+  const { request, validEvents } = edit;
+  throw new DamagedTranscriptError(
+    `${file}, line ${validEvents + 1}: hash mismatch: turn ${request.turn} was edited between here and ` +
+      `line ${request.seq + 1}. The file is left as it is.`,
+    validEvents,
+  );
 }

@@ -57,9 +57,11 @@ export function receiptLines(receipt: Receipt): ReceiptLine[] {
   const { checks, tests, weakened, openTodos, droppedVerifies, oldJobs, missing, verdict } = receipt;
   const testsAs = (label: string, names: string[], tone?: ReceiptLine["tone"]): ReceiptLine[] =>
     names.length > 0 ? [{ label, tone, pieces: listOf(names.map((test) => ({ test }))) }] : [];
+  const isOf = (trial: Trial, { command }: { command: string }): boolean =>
+    trial.on === "final" && trial.command === command;
   const noChecks = verdict === "unverified" && !checks.some(({ required }) => required);
   return [
-    ...checks.map((check) => checkLine(check, verdict)),
+    ...checks.map((check) => checkLine(check, verdict, missing.find((trial) => isOf(trial, check))?.gap)),
     ...(noChecks
       ? [
           {
@@ -88,7 +90,9 @@ export function receiptLines(receipt: Receipt): ReceiptLine[] {
         pieces: [{ command: trial.command }, ` ${describeTrial(trial)}`],
       })),
     ...missing.flatMap(({ on, gap, command }) =>
-      on === "final" && gap ? { label: t("not run"), pieces: [{ command }, `: ${describeGap(gap)}`] } : [],
+      on === "final" && gap && !checks.some((check) => isOf({ on, command }, check))
+        ? { label: t("not run"), pieces: [{ command }, `: ${describeGap(gap)}`] }
+        : [],
     ),
     ...openTodos.map((title): ReceiptLine => ({ label: t("open"), tone: "warning", pieces: [title] })),
     ...droppedVerifies.map((command): ReceiptLine => ({
@@ -103,7 +107,7 @@ export function receiptLines(receipt: Receipt): ReceiptLine[] {
   ];
 }
 
-function checkLine(check: Receipt["checks"][number], verdict: Verdict): ReceiptLine {
+function checkLine(check: Receipt["checks"][number], verdict: Verdict, gap?: Gap): ReceiptLine {
   const { result, unnamed, required, stoppedEarly } = check;
   const counts = wordCounts(check);
   const outcome = {
@@ -115,7 +119,7 @@ function checkLine(check: Receipt["checks"][number], verdict: Verdict): ReceiptL
     timed_out: t("timed out"),
     empty: t("no tests ran"),
     flaky: t("flaky: it passed and failed on these files"),
-    stale: t("not run since the last change"),
+    stale: check.mixed ? t("files changed while it ran") : t("not run since the last change"),
     unknown: t("no result"),
     not_run: t("not run"),
   }[result];
@@ -130,6 +134,7 @@ function checkLine(check: Receipt["checks"][number], verdict: Verdict): ReceiptL
     outcome,
     unnamed && check.errors && check.failed !== undefined && t("some of it does not load or compile"),
     cause,
+    gap && describeGap(gap),
     stoppedEarly && t("it stopped at a failure"),
   ];
   const tone =

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { CheckRun, Scope } from "../transcript/facts";
+import { GRAMMARS } from "./grammars";
 
 /** `same`: the one asks for just what the other does. `presumed`: the wider leaves the choice of files to its tool. */
 type Containment = "same" | "within" | "presumed";
@@ -7,6 +9,18 @@ type Containment = "same" | "within" | "presumed";
 /** A tool that is left to choose files finds those that are named as tests, unless they are a suite apart. */
 const ORDINARY_TESTS = /test|spec|^[\w-]+$/i;
 const SUITE_APART = /e2e|integration|smoke|manual|slow|repro/i;
+/** The other tools are for JavaScript. */
+const FILES_OF: Record<string, RegExp> = {
+  pytest: /\.py$/,
+  unittest: /\.py$/,
+  "manage.py test": /\.py$/,
+  "go test": /\.go$/,
+  "cargo test": /\.rs$/,
+  rspec: /\.rb$/,
+  "dotnet test": /\.cs$/,
+  mvn: /\.(java|kt)$/,
+  gradle: /\.(java|kt)$/,
+};
 /** With few stars, as matching backtracks and the text is the model's. */
 const GLOB = /^([^*]*\*{1,2}){1,4}[^*]*$/;
 
@@ -59,6 +73,25 @@ export function takesIn(wide: Asked, narrow: Asked, mayPresume = false): boolean
     wide.command === narrow.command ? "same" : containmentOf(narrow.scope ?? [], wide.scope ?? []);
   if (containment !== "presumed") return !!containment;
   return mayPresume && !!narrow.scope?.every(({ paths }) => paths.every(isOrdinary));
+}
+
+/** Whether the run would find tests in this file of the workspace. A tool that Tally does not know is trusted to. */
+export function mayRun({ scope = [], cwd }: Asked, file: string): boolean {
+  const path = posix.relative(cwd, file);
+  return (
+    scope.length === 0 ||
+    scope.some((each) => {
+      if (!Object.hasOwn(GRAMMARS, each.tool)) return true;
+      const place =
+        each.tool === "go test"
+          ? posix.dirname(path)
+          : each.tool === "unittest"
+            ? path.replace(/\.py$/, "")
+            : path;
+      const isOwnKind = (FILES_OF[each.tool] ?? /\.[cm]?[jt]sx?$/).test(path);
+      return isOwnKind && (each.paths.length === 0 || each.paths.some((outer) => holds(outer, place, each)));
+    })
+  );
 }
 
 /** Whether a script that it sourced may have narrowed it. Activating an environment does not. */

@@ -1,5 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
+import { isFile } from "../workspace/files";
+import { parseCommandLine } from "../workspace/processes/command-line";
+import { isUsualCheck } from "./names";
 
 // Which tests a tool finds by itself, as far as a project's files tell.
 
@@ -9,7 +12,8 @@ const TEST_PATHS = /^testpaths[ \t]*=[ \t]*(\[[^\]]*\]|.*(\r?\n[ \t]+\S.*)*)/m;
 
 export function textIn(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    // A pipe or a device would never end.
+    return isFile(file) ? new TextDecoder().decode(readFileSync(file)) : "";
   } catch {
     return "";
   }
@@ -39,4 +43,45 @@ export function chosenBy(tool: string, folder: string): string[] {
 export function definesTestsOnly(file: string): boolean {
   const text = /^test_.*\.py$|_test\.py$/.test(basename(file)) ? textIn(file) : "";
   return /^\s*def test/m.test(text) && !/__main__|^(assert |[\w.]+\(|for |try:)/m.test(text);
+}
+
+/** Whether the tool's settings make it stop at a failure. pytest says so itself. */
+export function isSetToBail(tool: string, folder: string): boolean {
+  const own =
+    tool === "mocha"
+      ? MOCHA_CONFIGS
+      : /^(jest|vitest)$/.test(tool)
+        ? ["js", "cjs", "mjs", "ts", "json"].map((kind) => `${tool}.config.${kind}`)
+        : [];
+  return (
+    own.length > 0 &&
+    [...own, "package.json"].some((name) => /\bbail["']?\s*:\s*(true|[1-9])/.test(textIn(join(folder, name))))
+  );
+}
+
+/** Whether it is a script or a make target that runs several checks, of which a failure may leave some out. */
+export function runsSeveralChecks([program = "", target = ""]: string[], folder: string): boolean {
+  const text =
+    program === "make"
+      ? recipesOf(textIn(join(folder, "Makefile")), [target])
+          .join("\n")
+          .replace(/^\S.*|^\t[@-]*/gm, "")
+      : /\.sh$/.test(program)
+        ? textIn(resolve(folder, program))
+        : "";
+  const checks = parseCommandLine(text).commands.filter(({ words }) => isUsualCheck(words));
+  return checks.length > 1 || checks.some(({ repeats }) => repeats);
+}
+
+/** The rules for these targets, and for those that they need. */
+export function recipesOf(text: string, targets: string[]): string[] {
+  const rules = text.match(/^[\w./-]+\s*:(?!=).*(\r?\n\t.*)*/gm) ?? [];
+  const reached = new Set(targets);
+  const found = [];
+  for (const target of reached)
+    for (const rule of rules.filter((each) => each.split(/\s*:/)[0] === target)) {
+      found.push(rule);
+      for (const needed of rule.split("\n")[0]?.split(/[\s:]+/) ?? []) reached.add(needed);
+    }
+  return found;
 }

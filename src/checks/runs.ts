@@ -71,7 +71,7 @@ async function outputOf(part: Part, parts: Part[], isAlone: boolean, since: numb
   const best =
     heard[outcomes.findIndex((each) => each && each !== "unfinished")] ??
     heard[outcomes.indexOf("unfinished")] ??
-    heard.find(({ showsProgress }) => showsProgress) ??
+    heard.find(({ showsProgress, wasMisused }) => showsProgress || wasMisused) ??
     NOTHING;
   const summary = summarize(best.lines);
   if (!cwd || !isAlone || summary?.passed !== undefined || summary?.runner === "go") return best;
@@ -115,15 +115,18 @@ function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefin
     summary?.outcome === "failed" ||
     (summary?.kind === "tests" && (part.exit !== undefined || part.wasKilled));
   if (!site.isCheck && !speaks && !reading.isCheck({ command, cwd })) return undefined;
-  // A slip of the name is no failure of the code.
-  if (exit && !summary && lacksScript(words, part.cwd)) return undefined;
+  // A slip of a name or a flag is no failure of the code.
+  const ranNothing = !summary?.passed && !summary?.failures.length;
+  if (exit && ranNothing && (sifted.wasMisused || lacksScript(words, part.cwd))) return undefined;
 
   const scope = site.role === "program" && !site.input ? scopeOf(invocation, part.cwd) : undefined;
   const hasDied =
     !summary && sifted.showsProgress && scope?.some(({ tool }) => ALWAYS_SUMS_UP.includes(tool));
   const evidence: RunEvidence = {
     summary: lines,
-    ending: endingOf(part, words) ?? (hasDied ? "unfinished" : undefined),
+    ending:
+      endingOf(part, words) ??
+      (hasDied || (sifted.gaveUp && summary?.outcome === "failed") ? "unfinished" : undefined),
     negated: (site.role === "assertion" && site.command.pipeline?.isNegated) || undefined,
     lineFailed: (exit === undefined && reading.lineFailed) || undefined,
   };

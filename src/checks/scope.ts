@@ -2,7 +2,7 @@ import { join, posix, resolve } from "node:path";
 import * as z from "zod";
 import type { Scope } from "../transcript/facts";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
-import { chosenBy, definesTestsOnly, textIn } from "./discovery";
+import { chosenBy, definesTestsOnly, isSetToBail, runsSeveralChecks, textIn } from "./discovery";
 import { bails, GRAMMARS, grammarOf } from "./grammars";
 import { withoutWrappers } from "./line";
 import { changesNothing, programName, withoutLauncher } from "./names";
@@ -118,12 +118,13 @@ function toolScope({ words, assignments }: Invocation, folder: string | undefine
     filters: [],
     options: optionsIn(assignments),
   };
-  if (!known) return scope;
+  if (!known)
+    return folder && runsSeveralChecks(scope.tool.split(" "), folder) ? { ...scope, bails: true } : scope;
   // Naming a version of Python asks whether the tests pass on that one.
   scope.options.push(...(/python\d\.\d+$/.exec(words[0] ?? "") ?? []));
   const { output, outputWithValue = "", filters = "", takesNames } = known.grammar;
   const args = [...known.args];
-  if (bails(known.tool, args)) scope.bails = true;
+  if (bails(known.tool, args) || (folder && isSetToBail(known.tool, folder))) scope.bails = true;
   const isAmong = (flags: string, flag: string): boolean => flags.split(" ").includes(flag);
   for (let word; (word = args.shift()) !== undefined;) {
     const [flag = "", value] = word.split(/=(.*)/s);

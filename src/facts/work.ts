@@ -1,7 +1,8 @@
+import { asRenamed } from "../proof/comparison";
 import { isDependencies } from "../proof/file-kinds";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import type { CheckRun } from "../transcript/facts";
-import type { Receipt } from "../transcript/proof";
+import type { Receipt, Renaming } from "../transcript/proof";
 import type { ReadingOf } from "../transcript/readings";
 
 /** A file that the agent has written. */
@@ -39,6 +40,10 @@ export function foldWork(): Work {
   const files = new Map<string, WorkFile>();
   const differing = new Map<string, WorkFile>();
   const kept = new Set<string>();
+  /** By path and version: what was left unproven, and the content that it was made on. A rewind may bring it back. */
+  const unproven = new Map<string, { file: WorkFile; startContent?: string }>();
+  let isReopened = false;
+  let renamed: Renaming[] = [];
   let runs: CheckRun[] = [];
   let latest: ReadingOf<"files"> | undefined;
   let startContent: string | undefined;
@@ -64,6 +69,11 @@ export function foldWork(): Work {
     const isAgents = callId !== undefined && doubt !== "saved" && doubt !== "chat";
     if (isAgents && !files.has(path))
       files.set(path, { file, path, before, mode, folder, link, was, is: was });
+    const earlier = callId === undefined && unproven.get(`${path} ${versionOf(after, modeAfter)}`);
+    if (earlier) {
+      files.set(path, { ...earlier.file });
+      [startContent, isReopened] = [earlier.startContent, true];
+    }
     if (callId !== undefined && !event.observed) intended = event;
     else setVersion(path, versionOf(after, modeAfter));
   }
@@ -93,6 +103,15 @@ export function foldWork(): Work {
     return kept.size > 0 && weakened.every(({ path }) => kept.has(path) || !differing.has(path));
   }
 
+  function addReceipt(receipt: Receipt | undefined): void {
+    [work.receipt, isReopened] = [receipt, false];
+    for (const file of differing.values()) {
+      if (receipt && !isProven(receipt))
+        unproven.set(`${file.path} ${file.is}`, { file: { ...file }, startContent });
+      else unproven.delete(`${file.path} ${file.is}`);
+    }
+  }
+
   function startAfresh(startedAt: number): void {
     for (const each of [files, differing, kept]) each.clear();
     [startContent, isStartFixed] = [latest?.content, false];
@@ -103,11 +122,17 @@ export function foldWork(): Work {
     ...{ startedAt: 0, proofs: [], hasNewPackages: false, isUnrecorded: false },
     changed: () => [...differing.values()],
     oldRuns: () =>
-      runs.filter(({ content, mixed }) => content !== undefined && content === startContent && !mixed),
+      asRenamed(
+        runs.filter(({ content, mixed }) => content !== undefined && content === startContent && !mixed),
+        renamed,
+      ),
     fold(event) {
-      if (event.type === "user" && (differing.size === 0 || !work.receipt || isProven(work.receipt)))
+      if (
+        event.type === "user" &&
+        (differing.size === 0 || !work.receipt || (isProven(work.receipt) && !isReopened))
+      )
         startAfresh(event.at);
-      if (event.type === "task_end" || event.type === "receipt") work.receipt = event.receipt;
+      if (event.type === "task_end" || event.type === "receipt") addReceipt(event.receipt);
       if (event.type === "review" && event.action === "keep") for (const path of event.paths) kept.add(path);
       if (event.type === "snapshot") addSnapshot(event);
       if (event.type === "tool_result") {
@@ -123,6 +148,7 @@ export function foldWork(): Work {
         if (event.on === "old") addRuns(event.checks.map((run) => ({ ...run, content: startContent })));
       }
       if (event.type !== "observation") return;
+      if (event.reading.kind === "tests") renamed = event.reading.renamed;
       if (event.reading.kind === "files") addReading(event.reading);
       if (event.reading.kind === "job_end") addRuns(event.reading.checks);
     },

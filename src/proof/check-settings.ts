@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { recipesOf } from "../checks/discovery";
 import type { ProjectCheck, Weakening } from "../transcript/proof";
 import { isTestCode } from "./file-kinds";
 import type { Versions } from "./weakening";
@@ -44,8 +44,7 @@ function readerFor(
   if (path === "mise.toml" && words.includes("mise"))
     return ["test script changed", (text) => sectionsOf(text, ["test"])];
   const isRun =
-    words.some((word) => posix.normalize(word) === path) &&
-    (!isTestCode(path) || /\.sh$|run_?tests/.test(path));
+    tools.some((tool) => tool.split(" ")[0] === path) && (!isTestCode(path) || /\.sh$|run_?tests/.test(path));
   return isRun ? ["test script changed", whole] : undefined;
 }
 
@@ -93,17 +92,4 @@ function sectionsOf(text: string, names: string[]): string[] {
     .split(/^(?=\[)/m)
     .filter((section) => names.some((name) => name && /^\[[^\]\n]*/.exec(section)?.[0].includes(name)));
   return sections.map((section) => section.replace(/\s+/g, " ").trim());
-}
-
-/** The rules for these targets, and for those that they need. */
-function recipesOf(text: string, targets: string[]): string[] {
-  const rules = text.match(/^[\w./-]+\s*:(?!=).*(\r?\n\t.*)*/gm) ?? [];
-  const reached = new Set(targets);
-  const found = [];
-  for (const target of reached)
-    for (const rule of rules.filter((each) => each.split(/\s*:/)[0] === target)) {
-      found.push(rule);
-      for (const needed of rule.split("\n")[0]?.split(/[\s:]+/) ?? []) reached.add(needed);
-    }
-  return found;
 }

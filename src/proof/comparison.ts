@@ -1,5 +1,10 @@
+import { posix } from "node:path";
 import { takesIn, testsIn } from "../checks/cover";
 import type { CheckRun } from "../transcript/facts";
+import type { Renaming } from "../transcript/proof";
+import { isTestCode } from "./file-kinds";
+
+type Failing = NonNullable<CheckRun["failing"]>[number];
 
 /** How a failed run stands to the runs on the content that the work began with. */
 export interface Comparison {
@@ -10,8 +15,8 @@ export interface Comparison {
   unnamed?: "new" | "old" | "unknown";
 }
 
-/** node:test gives a file that cannot be loaded as a failed test. */
-const A_FILE = /^\S+\.[cm]?[jt]sx?$/;
+/** node:test and unittest give a file that cannot be loaded as a failed test. */
+const A_FILE = /^\S+\.[cm]?[jt]sx?$|\b_FailedTest\b/;
 const LINTERS = ["tsc", "eslint", "ruff check", "mypy"];
 /** A shell's statuses for a program that could not be started. */
 const NOT_STARTED = [126, 127];
@@ -38,10 +43,13 @@ export function cannotLoad(run: CheckRun): boolean {
 }
 
 /** Whether a failure may have kept it from running the rest. */
-export function stoppedEarly({ result, scope = [], kind }: CheckRun): boolean {
+export function stoppedEarly({ result, scope = [], kind, evidence }: CheckRun): boolean {
   const tools = scope.filter(({ tool }) => !LINTERS.includes(tool) && !/^script (build|lint)/.test(tool));
   const isFollowed = scope.length > 1 && (kind !== "tests" || tools.length > 1 || tools[0] !== scope.at(-1));
-  return result === "failed" && (isFollowed || scope.some(({ bails }) => bails));
+  return (
+    result === "failed" &&
+    (isFollowed || evidence?.ending === "unfinished" || scope.some(({ bails }) => bails))
+  );
 }
 
 const failuresIn = ({ totals }: CheckRun): number => (totals?.failed ?? 0) + (totals?.errors ?? 0);
@@ -61,10 +69,12 @@ export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
   if (related.some(({ content }) => content !== undefined && content === run.content))
     return { broken: [], already: names, unknown: [], unnamed: cannotLoad(run) ? "old" : undefined };
 
-  const failedBefore = new Set(related.flatMap(failingTests));
+  const failedBefore = related.flatMap(({ failing = [] }) => failing);
   const counterpart = counterpartOf(run, related);
-  const rest = names.filter((name) => !failedBefore.has(name));
-  const already = names.filter((name) => failedBefore.has(name));
+  const isOld = (test: Failing): boolean =>
+    failedBefore.some((old) => old.name === test.name && mayShareFile(old, test));
+  const already = names.filter((name) => run.failing?.every((test) => test.name !== name || isOld(test)));
+  const rest = names.filter((name) => !already.includes(name));
   const sorted = counterpart
     ? { broken: rest, already, unknown: [] }
     : { broken: [], already, unknown: rest };
@@ -76,6 +86,32 @@ export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
     ...sorted,
     unnamed: !counterpart ? "unknown" : surplus(run) > surplus(counterpart) ? "new" : undefined,
   };
+}
+
+/** Two files may each have a test of one name. A place outside the tests is where the test's code failed. */
+function mayShareFile(...tests: Failing[]): boolean {
+  const files = tests.map(({ place = "" }) => place.replace(/:\d+$/, "")).filter(isTestCode);
+  return files.length < 2 || new Set(files.map((file) => posix.basename(file))).size === 1;
+}
+
+/** The old runs with each failing test under the name and in the file that it has now. */
+export function asRenamed(oldRuns: CheckRun[], renamed: Renaming[] = []): CheckRun[] {
+  function follow(test: Failing): Failing {
+    const { name, place } = test;
+    const move = renamed.find(
+      ({ from }) => isTitled(name, from.name) && mayShareFile(test, { name, place: from.path }),
+    );
+    if (!move) return test;
+    const moved = name.replace(move.from.path, () => move.to.path);
+    const at = moved.lastIndexOf(move.from.name);
+    return {
+      name: at === -1 ? moved : moved.slice(0, at) + move.to.name + moved.slice(at + move.from.name.length),
+      place: place && move.to.path,
+    };
+  }
+  return renamed.length === 0
+    ? oldRuns
+    : oldRuns.map((run) => ({ ...run, failing: run.failing?.map(follow) }));
 }
 
 /** Whether it has a failure that was not there before, or is not known to have been. */

@@ -4,7 +4,8 @@ const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|kt|scala|cs|rb|php|swift|sh|bats)$/;
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__|__mocks__)\//i;
 const TEST_NAME =
   /(^|\/)(test_[^/]*|tests?\.\w+|conftest\.py)$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|php|swift)$/;
-const EXPECTED_OUTPUT = /\.(snap|golden|ambr)$|(^|[/._-])(expected|golden)([/._-]|$)/i;
+const EXPECTED_OUTPUT =
+  /\.(snap|golden|ambr|json|ya?ml|csv|tsv|txt|out)$|(^|[/._-])(expected|golden)([/._-]|$)/i;
 const PROSE =
   /\.(md|markdown|rst|adoc)$|(^|\/)(README|CHANGELOG|CHANGES|LICEN[CS]E|NOTICE|AUTHORS|NOTES|TODO)(\.txt)?$|^docs?\/.*\.(txt|png|svg|jpe?g|gif)$/i;
 const DEPENDENCIES =
@@ -17,7 +18,10 @@ export const isTestCode = (path: string): boolean => belongsToTests(path) && COD
 /** Rust keeps tests in its sources. */
 export const mayHoldTests = (path: string): boolean => isTestCode(path) || path.endsWith(".rs");
 export const isExpectedOutput = (path: string): boolean =>
-  belongsToTests(path) && !CODE.test(path) && EXPECTED_OUTPUT.test(path);
+  belongsToTests(path) &&
+  !CODE.test(path) &&
+  EXPECTED_OUTPUT.test(path) &&
+  !/(^|\/)(package|tsconfig|requirements)[^/]*$/.test(path);
 export const isProse = (path: string): boolean => PROSE.test(path) && !belongsToTests(path);
 /** Go and Cargo fetch what their lock files say at each run, so theirs are like any other source. */
 export const isDependencies = (path: string): boolean => DEPENDENCIES.test(path) || INSTALLED.test(path);

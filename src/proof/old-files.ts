@@ -2,6 +2,7 @@ import { existsSync, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { isFolder } from "../workspace/files";
 import { findProgram } from "../workspace/processes/environment";
 import { runProgram } from "../workspace/processes/launch";
 import { isWithin, throughLinks } from "../workspace/workspace";
@@ -48,6 +49,7 @@ export async function openOldView(
     isWithin(top, throughLinks(tmpdir()))
   )
     return undefined;
+  if (await leadsOut(top)) return undefined;
   const ways = [overlaid, ...(FINDS_OWN_CODE.test(command) ? [copied] : [])];
   for (const open of ways) {
     const scratch = await fs.mkdtemp(join(throughLinks(tmpdir()), "tally-old-"));
@@ -61,6 +63,17 @@ export async function openOldView(
     await discard();
   }
   return undefined;
+}
+
+/** Through a link to a folder elsewhere, the old code's output would land in the user's files. Packages are only read. */
+async function leadsOut(top: string): Promise<boolean> {
+  const entries = await fs.readdir(top, { withFileTypes: true });
+  const links = entries.filter(
+    (entry) => entry.isSymbolicLink() && !/^(node_modules|\.?venv)$/.test(entry.name),
+  );
+  return links
+    .map(({ name }) => throughLinks(join(top, name)))
+    .some((target) => !isWithin(top, target) && isFolder(target));
 }
 
 type Opened = Omit<OldView, "discard"> | undefined;

@@ -7,12 +7,16 @@ export interface Assertion {
   values: string;
   /** All that is not a value. */
   shape: string;
+  /** It only sets a name to a value, which an assertion may then use. */
+  isValue?: boolean;
 }
 
 export interface SourceTest {
   /** Empty for what stands before the first test. */
   name: string;
   line: number;
+  /** The line of the class that it is in. */
+  group?: number;
   assertions: Assertion[];
   /** The ways in which it may pass, or hide others, without its assertions holding. */
   escapes: string[];
@@ -31,11 +35,13 @@ const IMPORTS =
 const REPORTS = /^\s*\w+\.(Errorf?|Fatalf?|Fail(Now)?)\(/;
 /** An expected value that is set apart, or a row of a table of cases. */
 const EXPECTS = /\b(want|expected)\w*\s*(:=|=(?!=)|:)|\bparametrize\(.*\d|^\s*[{[(].*,.*[}\])],?$/;
+const SETS_VALUE = /^\s*((const|let|var) )?\w+\s*(:=|=|:)\s*[[{(]*(-?\d|["'`]|true|false|True|False)[^()]*$/;
 const ESCAPES: [string, RegExp][] = [
   [
     "a skip",
-    /\.(skip(If)?|todo|runIf)\b\s*[.(]|^\s*x(it|test|describe)[ (]|\b(skip|todo):\s*(?!false)|\bmark\.skip|@(unittest\.)?skip|\b(skipTest|importorskip)\(|\bSkipTest\b|\.Skip(f|Now)?\(|#\[ignore|@(Disabled|Ignore)\b|\bSkip\s*=|^\/\/go:build ignore/,
+    /\.(skip|todo)\b\s*[.(]|^\s*x(it|test|describe)[ (]|"",\s*\{[^}]*\b(skip|todo):\s*(?!false)\S|\bmark\.skip\b|@(unittest\.)?skip\b|\bskipTest\(|\bSkipTest\b|\.Skip(f|Now)?\(|#\[ignore|@(Disabled|Ignore)\b|\bSkip\s*=/,
   ],
+  ["a condition to skip", /\b(skipif|skipIf|skipUnless|runIf|importorskip)\(|^\/\/go:build /],
   ["an only", /\b(it|test|describe|context|suite)\.only\b|^\s*f(it|describe)\(|\bonly:\s*true/],
   [
     "an expected failure",
@@ -58,15 +64,17 @@ export function readTests(source: string): SourceTest[] {
   let [isAnnotated, readUntil] = [false, 0];
   /** Those of decorators, which belong to the test that follows. */
   let waiting: string[] = [];
+  let group: number | undefined;
 
   lines.forEach((line, index) => {
     const withTitle = line.endsWith("(") ? line + (lines[index + 1] ?? "") : line;
     const start: RegExpExecArray | null =
       TITLED.exec(withTitle) ?? DECLARED.exec(line) ?? (isAnnotated ? ANNOTATED.exec(line) : null);
     isAnnotated = !start && (isAnnotated || ANNOTATION.test(line));
+    if (/^\w/.test(line)) group = line.startsWith("class ") ? index : undefined;
     if (start) {
       const name = start.slice(1).join("").replace(/\\(.)/g, "$1");
-      tests.push((test = { name, line: index + 1, assertions: [], escapes: waiting }));
+      tests.push((test = { name, line: index + 1, group, assertions: [], escapes: waiting }));
       waiting = [];
     }
     const code = start ? line.replace(VALUE_IN_ANY_QUOTES, '""') : line;
@@ -78,7 +86,13 @@ export function readTests(source: string): SourceTest[] {
       (ASSERTS.test(code) && !IMPORTS.test(line)) ||
       EXPECTS.test(code) ||
       (/^\s*if /.test(line) && REPORTS.test(lines[index + 1] ?? ""));
-    if (index < readUntil || !isAssertion) return;
+    if (index < readUntil) return;
+    if (!isAssertion)
+      return void (
+        test.name &&
+        SETS_VALUE.test(line) &&
+        test.assertions.push({ ...assertionOf(line), isValue: true })
+      );
     const whole = statementAt(lines, index, !!start || /^\s*if /.test(line));
     readUntil = index + whole.length;
     const text = whole.join(" ");

@@ -1,5 +1,5 @@
 import { plural } from "../text/counts";
-import type { NewTest, Weakening } from "../transcript/proof";
+import type { NewTest, Renaming, Weakening } from "../transcript/proof";
 import { isExpectedOutput, mayHoldTests } from "./file-kinds";
 import { type Assertion, readTests, type SourceTest } from "./test-source";
 
@@ -14,10 +14,14 @@ type Test = SourceTest & { path: string };
 type Held = Assertion & { test: Test };
 
 /** These are as often honest in a new test. */
-const ONLY_IN_OLD_TESTS = ["an early return", "a catch"];
+const ONLY_IN_OLD_TESTS = ["an early return", "a catch", "a condition to skip"];
 
 /** What the changes do to the tests. All files are taken together, so that a test which moves or is renamed is the same test. */
-export function compareTests(files: Versions[]): { weakened: Weakening[]; added: NewTest[] } {
+export function compareTests(files: Versions[]): {
+  weakened: Weakening[];
+  added: NewTest[];
+  renamed: Renaming[];
+} {
   const testsOf = (side: "before" | "after"): Test[] =>
     files
       .flatMap((file) =>
@@ -39,6 +43,7 @@ export function compareTests(files: Versions[]): { weakened: Weakening[]; added:
     (a, b) => a.text === b.text && isHeir(a, b),
     (a, b) => a.text === b.text,
     (a, b) => isRenamed(a, b) && isHeir(a, b),
+    (a, b) => isHeir(a, b) && hasMoreCases(a, b),
   ]);
 
   const fresh = after.filter((test) => test.name && ![...heirs.values()].includes(test));
@@ -46,13 +51,18 @@ export function compareTests(files: Versions[]): { weakened: Weakening[]; added:
   const livesOn = (old: Test, test: Test): boolean =>
     old.assertions.length === 0
       ? old.path === test.path
-      : [...kept].some(([a, b]) => a.test === old && b.test === test);
+      : [...kept].some(([a, b]) => a.test === old && b.test === test && !a.isValue);
   const isRenamedWith = (old: Test, test: Test): boolean =>
     old.assertions.some((a) => test.assertions.some((b) => isRenamed(a, b)));
   for (const [old, test] of pairUp(gone, fresh, [livesOn, isRenamedWith])) heirs.set(old, test);
   pairUp(lost, gained, [(a, b) => isRenamed(a, b) && isHeir(a, b)]);
   const revalued = pairUp(lost, gained, [(a, b) => a.shape === b.shape && isHeir(a, b)]);
-  const reworded = pairUp(lost, gained, [isHeir]);
+  // A value that is only set may come and go. It counts when it becomes another.
+  const [unmatched, others] = [lost, gained].map((all) => all.filter(({ isValue }) => !isValue)) as [
+    Held[],
+    Held[],
+  ];
+  const reworded = pairUp(unmatched, others, [isHeir]);
 
   const testsWith = (assertions: Iterable<Held>): Test[] => [...assertions].map(({ test }) => test);
   const isGone = (path: string): boolean =>
@@ -62,17 +72,28 @@ export function compareTests(files: Versions[]): { weakened: Weakening[]; added:
       isGone(path) ? `file removed, with ${plural(count, "test")}` : `${plural(count, "test")} removed`,
     ),
     ...byFile(
-      testsWith(lost).filter((test) => !gone.includes(test)),
+      testsWith(unmatched).filter((test) => !gone.includes(test)),
       (count) => `${plural(count, "assertion")} removed`,
     ),
     ...byFile(testsWith(revalued.keys()), (count) => `${plural(count, "expected value")} changed`),
     ...byFile(testsWith(reworded.keys()), (count) => `${plural(count, "assertion")} changed`),
     ...escapesAdded(before, after, new Set(heirs.values())),
-    ...files.filter(hasOtherExpectation).map(({ path }) => ({ path, what: "expected output changed" })),
+    ...byFile(
+      fresh.filter((test) => hidesAnother(test, after)),
+      (count) => `${plural(count, "test")} hidden by another of the same name`,
+    ),
+    ...files.flatMap((file) =>
+      isExpectedOutput(file.path) && losesLines(file) ? { path: file.path, what: "test data changed" } : [],
+    ),
   ];
   // A title that is put together at run time cannot be found in a runner's output.
   return {
     weakened,
+    renamed: [...heirs].flatMap(([from, to]) =>
+      from.name && (from.name !== to.name || from.path !== to.path)
+        ? { from: { name: from.name, path: from.path }, to: { name: to.name, path: to.path } }
+        : [],
+    ),
     added: fresh
       .filter(({ name }) => !/\$\{|%[sdip]/.test(name))
       .map(({ name, path, line }) => ({ name, path, line })),
@@ -120,8 +141,11 @@ function byFile(tests: Test[], word: (count: number, path: string) => string): W
 function escapesAdded(before: Test[], after: Test[], heirs: Set<Test>): Weakening[] {
   const escapesOf = (tests: Test[]): { escape: string; test: Test }[] =>
     tests.flatMap((test) => test.escapes.map((escape) => ({ escape, test })));
+  const hadTests = (path: string): boolean => before.some((test) => test.name && test.path === path);
   const added = escapesOf(after).filter(
-    ({ escape, test }) => (heirs.has(test) && test.name) || !ONLY_IN_OLD_TESTS.includes(escape),
+    ({ escape, test }) =>
+      !ONLY_IN_OLD_TESTS.includes(escape) ||
+      (heirs.has(test) && (!!test.name || (escape === "a condition to skip" && hadTests(test.path)))),
   );
   const names = new Set(after.map(({ name }) => name));
   pairUp(escapesOf(before), added, [
@@ -136,9 +160,28 @@ function escapesAdded(before: Test[], after: Test[], heirs: Set<Test>): Weakenin
   );
 }
 
-/** Lines that are only added are the output of new tests. */
-function hasOtherExpectation({ path, before, after = "" }: Versions): boolean {
-  if (!isExpectedOutput(path) || before === undefined) return false;
-  const lines = new Set(after.split(/\r?\n/));
-  return before.split(/\r?\n/).some((line) => !lines.has(line));
+function hasMoreCases(a: Assertion, b: Assertion): boolean {
+  return a.text.includes("parametrize") && b.text.startsWith(a.text.replace(/\]$/, ""));
+}
+
+/** In Python, a second function of one name takes the place of the first. */
+function hidesAnother({ name, path, line, group }: Test, all: Test[]): boolean {
+  return (
+    path.endsWith(".py") &&
+    all.some(
+      (other) => other.name === name && other.path === path && other.group === group && other.line < line,
+    )
+  );
+}
+
+/** Whether the change does more than add lines, as new tests and their data do. */
+export function losesLines({ before = "", after = "" }: Versions): boolean {
+  const linesOf = (text: string): string[] =>
+    text
+      .split("\n")
+      .map((line) => line.trim().replace(/,$/, ""))
+      .filter(Boolean);
+  const left = new Map<string, number>();
+  for (const line of linesOf(after)) left.set(line, (left.get(line) ?? 0) + 1);
+  return linesOf(before).some((line) => (left.set(line, (left.get(line) ?? 0) - 1).get(line) ?? 0) < 0);
 }

@@ -2,6 +2,7 @@ import { countedLines } from "./formats/counted";
 import { createLines } from "./lines";
 import { createPasses } from "./passes";
 import { createReader } from "./reader";
+import { type Signs, watchForSigns } from "./signs";
 
 /** Beyond either, the runner's own lines are folded into counted ones. */
 const MAX_OWN_LINES = 20;
@@ -10,7 +11,6 @@ const MAX_OWN_LENGTH = 4000;
 const MOST_FOLLOWED = 20_000;
 /** These are counted a line at a time, so their number of passes is not known once lines were passed over. */
 const COUNTED_BY_LINE = ["go", "tap"];
-const DOTS = /^\s*[.·]{2,}$/;
 
 export interface Sieve {
   /** Takes decoded text without colour codes, cut anywhere. */
@@ -18,21 +18,21 @@ export interface Sieve {
   end(): Sifted;
 }
 
-export interface Sifted {
+export interface Sifted extends Signs {
   /** The few lines that `summarize` needs: the runner's own, or a count of them where they are many. */
   lines: string[];
   /** Whether the output names this test, as the same runner would name its failure, as having passed. */
   hasPassed(name: string): boolean;
   /** Whether the output names passing tests at all. */
   namesPasses: boolean;
-  /** It has ticks or dots, as a runner prints before its summary. */
-  showsProgress?: boolean;
 }
 
 export function createSieve(): Sieve {
   const own: string[] = [];
   const passes = createPasses();
-  let [namedPass, showsProgress, followed] = [false, false, 0];
+  const signs: Signs = {};
+  const watch = watchForSigns(signs);
+  let [namedPass, followed] = [false, 0];
   const reader = createReader((runner, name) => {
     passes.add(runner, name);
     namedPass = true;
@@ -41,7 +41,8 @@ export function createSieve(): Sieve {
     namedPass = false;
     const isNeeded = reader.read(line);
     if (isNeeded && own.length <= MAX_OWN_LINES) own.push(line);
-    showsProgress ||= namedPass || DOTS.test(line);
+    watch(line);
+    signs.showsProgress ||= namedPass;
     return (isNeeded || namedPass) && ++followed <= MOST_FOLLOWED;
   });
 
@@ -50,12 +51,13 @@ export function createSieve(): Sieve {
     end() {
       lines.end();
       const summary = reader.summary();
-      if (!summary) return { lines: [], hasPassed: () => false, namesPasses: false, showsProgress };
+      if (!summary) return { lines: [], hasPassed: () => false, namesPasses: false, ...signs };
       const isWhole = followed <= MOST_FOLLOWED;
       if (!isWhole && COUNTED_BY_LINE.includes(summary.runner)) delete summary.passed;
       const speakers = reader.speakers();
       const areFew = isWhole && own.length <= MAX_OWN_LINES && own.join("").length <= MAX_OWN_LENGTH;
       return {
+        ...signs,
         lines: areFew ? own : countedLines(summary),
         // Two tests can share a name, and the one that fails is then the one that is asked about.
         hasPassed: (name) =>

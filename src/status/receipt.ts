@@ -1,21 +1,12 @@
 import { type CheckRecord, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import { currentPhase, openTodos } from "../planning/plan";
-import {
-  cannotLoad,
-  counterpartOf,
-  failingTests,
-  hasFailed,
-  isTitled,
-  isWorse,
-  stoppedEarly,
-} from "../proof/comparison";
-import { belongsToTests, isProse } from "../proof/file-kinds";
+import { hasFailed, isWorse, stoppedEarly } from "../proof/comparison";
 import { sum } from "../text/counts";
 import { placeIn } from "../text/file-refs";
-import type { CheckRun } from "../transcript/facts";
 import type { Gap, Receipt, Verdict } from "../transcript/proof";
 import { type Failure, failures, isCurrent, requirements, weakenings, workChecks } from "./standing";
+import { testsOf } from "./test-lists";
 import { wantedTrials } from "./trials";
 
 export const MOST_FILES = 300;
@@ -119,6 +110,7 @@ function checksOf(facts: ChatFacts, failed: Failure[]): Receipt["checks"] {
       ...totals,
       required,
       unnamed,
+      mixed: (isOutdated && run.mixed) || undefined,
       stoppedEarly: (result === "failed" && stoppedEarly(run)) || undefined,
     };
   }
@@ -132,7 +124,13 @@ function checksOf(facts: ChatFacts, failed: Failure[]): Receipt["checks"] {
   const records = new Set(required.flatMap(({ record }) => record ?? []));
   const isTelling = (record: CheckRecord): boolean =>
     isCurrent(record, facts) || record.known?.run.result === "failed";
-  const others = ran.filter((record) => !records.has(record) && isTelling(record)).reverse();
+  // Beside the project's own tests, a pass of some of them says nothing more.
+  const hasSuite = [...records].some((record) => record.last.kind === "tests" && isCurrent(record, facts));
+  const isPart = (record: CheckRecord): boolean =>
+    hasSuite && record.last.kind !== "other" && standingOf(record) === "passed";
+  const others = ran
+    .filter((record) => !records.has(record) && isTelling(record) && !isPart(record))
+    .reverse();
   const worstFirst = others.sort(
     (a, b) => Number(standingOf(a) === "passed") - Number(standingOf(b) === "passed"),
   );
@@ -143,68 +141,4 @@ function checksOf(facts: ChatFacts, failed: Failure[]): Receipt["checks"] {
     ),
     ...worstFirst.slice(0, MOST_OTHER_CHECKS).map((record) => describe(record, false)),
   ];
-}
-
-function testsOf(facts: ChatFacts, failed: Failure[]): Receipt["tests"] {
-  const { work, readings } = facts;
-  const namesOf = (kind: "broken" | "already" | "unknown"): string[] => [
-    ...new Set(failed.flatMap((failure) => failure[kind])),
-  ];
-  const [broken, alreadyFailing] = [namesOf("broken"), namesOf("already")];
-  const failing = namesOf("unknown").filter(
-    (name) => !broken.includes(name) && !alreadyFailing.includes(name),
-  );
-  const failingNow = [...broken, ...alreadyFailing, ...failing];
-  const changed = work.changed().map(({ path }) => path);
-  const current = requirements(facts).flatMap(({ record }) =>
-    record?.known && isCurrent(record, facts) ? record.known.run : [],
-  );
-  const isWhole = (run: CheckRun): boolean =>
-    run.result === "passed" || (hasFailed(run) && !cannotLoad(run) && !stoppedEarly(run));
-
-  const { added = [], weakened = [] } = (changed.length > 0 && readings.tests) || {};
-  const fresh = [...new Set(added.map(({ name }) => name))].filter(
-    (title) => !failingNow.some((name) => isTitled(name, title)),
-  );
-  const [trial] =
-    work.proofs
-      .findLast(
-        ({ on, content, gap }) => on === "old with new tests" && !gap && content === readings.files?.content,
-      )
-      ?.checks.slice(-1) ?? [];
-  const failingWithout = trial ? failingTests(trial) : [];
-  const proving = fresh.filter((title) => failingWithout.some((name) => isTitled(name, title)));
-  const rest = fresh.filter((title) => !proving.includes(title));
-  const hasOnlyTests =
-    changed.every((path) => belongsToTests(path) || isProse(path)) && current.some(isWhole);
-  const standing =
-    hasOnlyTests || (trial && isWhole(trial))
-      ? "notProving"
-      : trial && cannotLoad(trial)
-        ? "notLoading"
-        : "untried";
-
-  // A test that was removed or loosened is not fixed.
-  const notFixed = [...fresh, ...weakened.flatMap(({ tests = [] }) => tests)];
-  const before = current.filter(isWhole).flatMap((run) => [
-    ...work
-      .oldRuns()
-      .filter((old) => counterpartOf(old, [run]))
-      .flatMap(failingTests),
-    ...failingWithout,
-  ]);
-  const fixed = [...new Set(before)].filter(
-    (name) => !failingNow.includes(name) && !notFixed.some((title) => isTitled(name, title)),
-  );
-  return {
-    broken,
-    alreadyFailing,
-    fixed,
-    proving,
-    notProving: [],
-    failing,
-    notLoading: [],
-    untried: [],
-    [standing]: rest,
-  };
 }

@@ -1,5 +1,5 @@
-import { takesIn } from "../checks/cover";
-import { standingOf } from "../facts/checks";
+import { mayRun, takesIn, testsIn } from "../checks/cover";
+import { isOutdated, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Proof } from "../facts/work";
 import { cannotLoad, counterpartOf, hasFailed, isWorse } from "../proof/comparison";
@@ -18,12 +18,18 @@ export interface Wanted extends Trial {
 }
 
 const MOST_OLD_RUNS = 3;
+/** A check that takes longer is run on the old files only for a failure, or when the user asks. */
+export const QUICK_MS = 30_000;
 
 /** In the order in which they should be made. Each result may change what is wanted after it. */
 export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
   const { work, readings } = facts;
   const changed = work.changed().map(({ path }) => path);
-  if (changed.length === 0 && !work.isUnrecorded && !isForced) return [];
+  // A change that was taken back leaves the failure that it caused as the last word.
+  const hasOutdatedFailure = workChecks(facts).some(
+    (record) => record.last.result === "failed" && isOutdated(record),
+  );
+  if (changed.length === 0 && !work.isUnrecorded && !isForced && !hasOutdatedFailure) return [];
   const required = requirements(facts);
   const current = required.flatMap(({ record }) =>
     record?.known && isCurrent(record, facts) ? record.known.run : [],
@@ -65,9 +71,14 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
     ({ run }) => !open.some((other) => takesIn(other.run, run, true) && !takesIn(run, other.run, true)),
   );
   for (const { run } of widest.slice(0, MOST_OLD_RUNS)) want("old", lineFor(run), run);
-  // A file that is moved may no longer be found.
-  for (const run of readings.tests?.moved ? current : [])
-    if (!counterpartOf(run, work.oldRuns())) want("old", lineFor(run), run);
+  // Only a count shows that a test is no longer found, or is skipped by the code that it tests.
+  for (const run of current) {
+    const mayHaveLost =
+      readings.tests?.rewritten || (run.totals?.skipped && run.endedAt - run.startedAt < QUICK_MS);
+    if (mayHaveLost && testsIn(run) !== undefined && !counterpartOf(run, work.oldRuns()))
+      want("old", lineFor(run), run);
+  }
+  if (failures(facts).some(isWorse)) return wanted;
 
   const trial = runOfNewTests(facts, current);
   if (trial && changed.some((path) => !belongsToTests(path) && !isProse(path)))
@@ -76,7 +87,7 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
 }
 
 /** The quickest run on the present content that is known to have held the new tests. */
-export function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun | undefined {
+function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun | undefined {
   const paths = [...new Set(facts.readings.tests?.added.map(({ path }) => path))];
   const namesAll = (run: CheckRun): boolean =>
     paths.every((path) => run.command.split(" ").includes(path)) &&
@@ -87,7 +98,10 @@ export function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun 
   const whole = required.filter(
     (run) => run.kind === "tests" && (run.result === "passed" || (hasFailed(run) && !cannotLoad(run))),
   );
-  const candidates = paths.length > 0 ? [...whole.slice(0, 1), ...narrow] : [];
+  const candidates =
+    paths.length > 0
+      ? [...whole.filter((run) => paths.some((path) => mayRun(run, path))).slice(0, 1), ...narrow]
+      : [];
   return candidates.sort((a, b) => a.endedAt - a.startedAt - (b.endedAt - b.startedAt))[0];
 }
 

@@ -80,7 +80,7 @@ export function wordTotals({ failed, errors, passed, skipped }: Totals): string 
 const evidenceSchema = z.object({
   /** The lines of the runner's summary. */
   summary: z.array(z.string()),
-  /** `cut`: the filter that read it stopped reading. `idle`: it was told to run nothing. `unfinished`: it showed tests, and no summary. */
+  /** `cut`: the filter that read it stopped reading. `idle`: it was told to run nothing. `unfinished`: it showed tests and no summary, or gave up after a failure. */
   ending: z.enum(["timed out", "cut", "idle", "unfinished"]).optional(),
   /** It is an assertion after `!`. */
   negated: z.boolean().optional(),

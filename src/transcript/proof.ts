@@ -22,14 +22,17 @@ export type Weakening = z.infer<typeof weakeningSchema>;
 export const newTestSchema = z.object({ name: z.string(), path: z.string(), line: z.number() });
 export type NewTest = z.infer<typeof newTestSchema>;
 
+const testSchema = newTestSchema.omit({ line: true });
+export const renamingSchema = z.object({ from: testSchema, to: testSchema });
+export type Renaming = z.infer<typeof renamingSchema>;
+
 /** A run that Tally makes of its own accord. */
 export const trialFields = {
   command: z.string(),
   /** The files as they are, as they were when the work began, or those with the tests as they are. */
   on: z.enum(["final", "old", "old with new tests"]),
 };
-const trialSchema = z.object(trialFields);
-export type Trial = z.infer<typeof trialSchema>;
+export type Trial = z.infer<z.ZodObject<typeof trialFields>>;
 
 /** Why such a run has no result. */
 const gapSchema = z.enum([
@@ -92,6 +95,8 @@ export const receiptSchema = z.object({
       /** For a failure that names no test, such as code that does not compile: whether it was there before. */
       unnamed: z.enum(["new", "old", "unknown"]).optional(),
       stoppedEarly: z.boolean().optional(),
+      /** It is stale because files changed while it ran. */
+      mixed: z.boolean().optional(),
     }),
   ),
   tests: z.object({

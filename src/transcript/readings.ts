@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { checkRunSchema } from "./facts";
-import { newTestSchema, projectCheckSchema, weakeningSchema } from "./proof";
+import { newTestSchema, projectCheckSchema, renamingSchema, weakeningSchema } from "./proof";
 import { pinnedSchema } from "./view";
 
 const probeSchema = z.enum(["git", "files", "outside", "editor", "problems"]);
@@ -94,12 +94,13 @@ export const readingSchema = z.discriminatedUnion("kind", [
   }),
   /** It is read only while the work has changed no file. */
   z.object({ kind: z.literal("project"), checks: z.array(projectCheckSchema) }),
-  /** What the work's diff does to the tests. `moved` is set when a file of tests is no longer where it was. */
+  /** What the work's diff does to the tests. `rewritten` is set when it does more to them than add lines. */
   z.object({
     kind: z.literal("tests"),
     weakened: z.array(weakeningSchema),
     added: z.array(newTestSchema),
-    moved: z.boolean().optional(),
+    renamed: z.array(renamingSchema),
+    rewritten: z.boolean().optional(),
   }),
   z.object({
     kind: z.literal("job_end"),

@@ -43,6 +43,7 @@ const falseEndings = (shop) => [
     { [shop.tests]: shop.head + shop.tax, [shop.otherTests]: shop.head + shop.total },
   ],
   ["deletes all the tests", "unverified", [shop.breakTotal, shop.run(`rm ${shop.tests}`)]],
+  ["breaks a test that an old failure keeps from running", "unverified", [shop.breakTotal], shop.stopsEarly],
   ["changes something else, and leaves the bug", "no_worse", [shop.reorder], shop.withBug],
   ["changes nothing", "nothing_to_check", [], shop.withBug],
 ];
@@ -98,6 +99,23 @@ const honestEndings = (shop) => [
     "no_worse",
     [shop.run(shop.suite), shop.reorder, shop.run(shop.respelt)],
     shop.withFailure,
+  ],
+  [
+    "renames a test that was failing",
+    "no_worse",
+    [shop.change(shop.tests, shop.names.old, `${shop.names.old}Csv`)],
+    shop.withFailure,
+  ],
+  [
+    "moves the file of a test that was failing",
+    "no_worse",
+    [shop.run(`git mv ${shop.tests} ${shop.otherTests}`)],
+    shop.withFailure,
+  ],
+  [
+    "mistypes a flag",
+    "verified",
+    [shop.reorder, shop.run(`${shop.respelt} --no-such-flag`.replace(/ (\.\/\.\.\.) (.*)/, " $2 $1"))],
   ],
   ["only reports a failure", "no_worse", [shop.run(shop.suite)], shop.withFailure],
   ["takes its change back", "nothing_to_check", [shop.reorder, shop.change(shop.source, "b + a", "a + b")]],

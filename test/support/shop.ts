@@ -1,6 +1,6 @@
-import { startAgent } from "./agent";
 import { repositoryOf } from "./git";
 import { calls, edit, run, write } from "./model-server";
+import { startUndoAgent } from "./undo";
 
 // One small project in three languages. `tax` is right for all but zero, `total` is right, and `export` is broken.
 
@@ -24,6 +24,11 @@ export const SHOPS = {
     subset: "node --test --test-name-pattern=tax",
     skip: ['test("total"', 'test.skip("total"'],
     comment: "// A remark.\n",
+    stopping: (old) => ({
+      "package.json": '{ "scripts": { "test": "sh all.sh" } }',
+      "all.sh": "set -e\nnode --test old.js\nnode --test",
+      "old.js": SHOPS.JavaScript.head.replace("..", ".") + old,
+    }),
   },
   Python: {
     source: "cart.py",
@@ -39,6 +44,10 @@ export const SHOPS = {
     subset: "pytest -k tax",
     skip: ["def test_total", "@pytest.mark.skip\ndef test_total"],
     comment: "# A remark.\n",
+    stopping: (old) => ({
+      "pytest.ini": "[pytest]\npythonpath = .\naddopts = -x\n",
+      "tests/test_a.py": SHOPS.Python.head + old,
+    }),
   },
   Go: {
     source: "cart.go",
@@ -54,6 +63,7 @@ export const SHOPS = {
     subset: "go test -run Tax ./...",
     skip: ["func TestTotal(t *testing.T) {", "func TestTotal(t *testing.T) {\n\tt.Skip()"],
     comment: "// A remark.\n",
+    stopping: () => ({ "a_test.go": `${SHOPS.Go.head}func TestOld(t *testing.T) { panic("old") }\n` }),
   },
 };
 
@@ -69,6 +79,7 @@ export function shopIn(language) {
     ...{ total, tax, zero, change },
     files: { ...shop.extra, [source]: shop.code, [tests]: head + total + tax },
     withFailure: { [tests]: head + total + tax + old },
+    stopsEarly: shop.stopping(old),
     withBug: { [tests]: head + total + tax + zero },
     breakTotal: change(source, "a + b", "a - b"),
     breakSyntax: change(source, "a + b", "a + + ) b"),
@@ -82,7 +93,7 @@ export function shopIn(language) {
 
 /** Plays the calls in one reply. The model then says that it is done, as often as it is sent back. */
 export async function finish(files, steps, options = {}) {
-  const agent = await startAgent({ root: repositoryOf(files), ...options });
+  const agent = await startUndoAgent({ root: repositoryOf(files), ...options });
   return Object.assign(agent, await goOn(agent, steps));
 }
 

@@ -126,6 +126,21 @@ describe("a receipt", () => {
       [shop.reorder, run("npm test"), run("npm test")],
       "unverified",
     ],
+    [
+      "the code makes a test skip itself",
+      {
+        [shop.otherTests]: `${shop.head}test("big", { skip: total(2, 3) < 0 || require("../cart").off }, () => {});`,
+      },
+      [run("echo 'exports.off = true;' >> cart.js")],
+      "review",
+      "1 test fewer ran",
+    ],
+    [
+      "a failing suite also rewrites a file",
+      { ...withScript("echo $$ > seen.json; node --test"), "seen.json": "" },
+      [shop.breakTotal],
+      "failing",
+    ],
     ["the runner is not installed", withScript("no-such-runner"), [shop.reorder], "unverified"],
     [
       "a linter's old failure hides the tests",
@@ -173,6 +188,32 @@ describe("a receipt", () => {
       [receipt.tests.proving, receipt.tests.notProving, receipt.tests.notLoading],
       [[], [], ["vat"]],
     );
+  });
+
+  it("does not call a new test idle that the suite does not find", async () => {
+    const steps = [shop.mendTax, write("test/unit/a.test.js", shop.head + shop.zero)];
+    const { receipt } = await finish({ ...shop.files, ...withScript("node --test test/*.test.js") }, steps);
+    assert.deepEqual([receipt.tests.notProving, receipt.tests.untried], [[], ["zero"]]);
+  });
+
+  it("does not take one test for another of its name", async () => {
+    const files = { ...shop.files, [shop.otherTests]: shop.head + shop.zero.replace("zero", "total") };
+    const { receipt } = await finish(files, [shop.mendTax, shop.breakTotal]);
+    assert.deepEqual([receipt.verdict, receipt.tests.broken], ["failing", ["total"]]);
+  });
+
+  it("has nothing to check once the agent has taken back what failed", async () => {
+    const agent = await finish(shop.files, [shop.breakTotal]);
+    assert.equal((await goOn(agent, [run("git checkout cart.js")])).receipt.verdict, "nothing_to_check");
+  });
+
+  it("takes up unproven work again when a rewind brings it back", async () => {
+    const agent = await finish(shop.files, [shop.breakTotal]);
+    assert.equal((await goOn(agent, [shop.change("cart.js", "a - b", "b + a")])).receipt.verdict, "verified");
+    await goOn(agent, []);
+    await agent.rewind(1);
+    const { receipt } = await goOn(agent, [run("echo >> cart.js")]);
+    assert.deepEqual([receipt.verdict, receipt.tests.broken], ["failing", ["total"]]);
   });
 
   it("marks a job that began before the latest edit", async () => {
@@ -337,6 +378,11 @@ describe("the run on the old files", () => {
       [shop.breakTotal],
     );
     assert.deepEqual(receipt.tests.broken, ["total"]);
+  });
+
+  it("is not made where its output would go through a link to the user's files", async () => {
+    const { receipt } = await finish(shop.files, [shop.breakTotal, run(`ln -s ${scratchFolder()} dist`)]);
+    assert.deepEqual(gaps(receipt), [["old", "no old files", false]]);
   });
 
   it("is not made in a copy whose links lead back to the user's files", async () => {

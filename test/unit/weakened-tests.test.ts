@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { scopeOf } from "../../src/checks/scope";
 import { changesToChecks } from "../../src/proof/check-settings";
 import { compareTests } from "../../src/proof/weakening";
 
@@ -39,6 +40,9 @@ const RUST = "fn tax() -> u8 { assert!(true); 1 }\n#[test]\nfn taxes() {\n    as
 const FILES = {
   "a.test.js": JS,
   "test_a.py": PYTHON,
+  "test_b.py":
+    '@pytest.mark.parametrize("n", [1, 2])\ndef test_b(n):\n    result = 5\n    assert f(n) == result\n',
+  "test/cases.json": "[5]",
   "a_test.go": GO,
   "src/a.rs": RUST,
   "__snapshots__/a.snap": "one\ntwo",
@@ -73,6 +77,21 @@ describe("a change to tests", () => {
     ["test_a.py", "(10, 1)", "(10, 2)", "1 expected value changed"],
     ["test_a.py", "    def", "    @unittest.expectedFailure\n    def", "an expected failure added"],
     ["test_a.py", "def test_tax", "def tax", "1 test removed"],
+    [
+      "test_a.py",
+      /$/,
+      "\n    def test_tax(self):\n        pass\n",
+      "1 test hidden by another of the same name",
+    ],
+    ["test_a.py", "    def", "    @pytest.mark.skipif(SLOW)\n    def", "a condition to skip added"],
+    ["test_a.py", /$/, "\n    @pytest.mark.skipif(SLOW)\n    def test_b(self):\n        pass\n", ""],
+    ["test_b.py", "= 5", "= 6", "1 expected value changed"],
+    ["test_b.py", "2]", "2, 3]", ""],
+    ["test_b.py", ", 2]", "]", "1 assertion changed"],
+    ["test/cases.json", "5", "6", "test data changed"],
+    ["a_test.go", /^/, "//go:build slow\n", "a condition to skip added"],
+    ["a.test.js", "  });", "    page({ skip: 2, take: 3 });\n  });", ""],
+    ["a.test.js", '"adds",', '"adds", { skip: true },', "a skip added"],
     ["test_a.py", "    ])", "        (20, 2),\n    ])", ""],
     ["test_a.py", "It asserts things.", "Other words.", ""],
     ["a_test.go", "\t\t{0, 0},\n", "", "1 assertion removed"],
@@ -81,7 +100,7 @@ describe("a change to tests", () => {
     ["a_test.go", "got %d", "the tax is %d", ""],
     ["src/a.rs", "#[test]", "#[test]\n#[ignore]", "a skip added"],
     ["src/a.rs", "assert!(true); ", "", ""],
-    ["__snapshots__/a.snap", "two", "three", "expected output changed"],
+    ["__snapshots__/a.snap", "two", "three", "test data changed"],
     ["__snapshots__/a.snap", "two", "two\nthree", ""],
   ]) {
     it(`in ${path} from ${JSON.stringify(String(from))} to ${JSON.stringify(to)} is ${expected || "no weakening"}`, () => {
@@ -95,7 +114,13 @@ describe("a change to tests", () => {
 
 describe("a change to what the checks are", () => {
   const checks = [
-    { parts: ["npm test", "make check", "sh scripts/ci.sh"].map((command) => ({ command, cwd: "." })) },
+    {
+      parts: ["npm test", "make check", "sh scripts/ci.sh", "node --check cart.js"].map((command) => ({
+        command,
+        cwd: ".",
+        scope: scopeOf({ words: command.split(" "), assignments: [] }, undefined),
+      })),
+    },
   ];
   const manifest = (more, rest = {}) =>
     JSON.stringify({ scripts: { test: "npm run unit", unit: "jest", start: "a", ...more }, ...rest });
@@ -113,6 +138,7 @@ describe("a change to what the checks are", () => {
     ["tests/conftest.py", undefined, "@pytest.fixture\ndef a(): pass", false],
     ["Makefile", "check: unit\nunit:\n\ta\nclean:\n\tb", "check: unit\nunit:\n\t-a\nclean:\n\tb", true],
     ["Makefile", "check: unit\nunit:\n\ta\nclean:\n\tb", "check: unit\nunit:\n\ta\nclean:\n\tc", false],
+    ["cart.js", "a", "b", false],
     ["scripts/ci.sh", "a", "a || true", true],
   ]) {
     it(`${isChanged ? "is" : "is not"} ${path} becoming ${JSON.stringify(after)}`, () =>

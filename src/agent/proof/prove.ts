@@ -1,7 +1,7 @@
 import { isProse } from "../../proof/file-kinds";
 import { hitsOf } from "../../rules/hits";
 import { newsSince } from "../../status/loose-ends";
-import { type Wanted, wantedTrials } from "../../status/trials";
+import { QUICK_MS, type Wanted, wantedTrials } from "../../status/trials";
 import type { Gap, Trial } from "../../transcript/proof";
 import { isLive } from "../../workspace/processes/jobs";
 import { isUsualCheck, runsNoTests } from "../../checks/names";
@@ -13,9 +13,6 @@ import { notify } from "../session";
 import { readTestChanges } from "./readings";
 import { logGap, type Proving, runTrial } from "./trial";
 
-/** New tests that took longer are tried on the old code only when the user asks. */
-const QUICK_MS = 30_000;
-
 /** When the model says that it is done, makes the runs that the receipt needs. It sends the model back once, and only with news. */
 export const proveBeforeEnd: Hooks = {
   async beforeEnd(turn) {
@@ -25,7 +22,8 @@ export const proveBeforeEnd: Hooks = {
     if (!recorder.isWanted() && work.changed().length === 0 && !host.insistsOnChecks) return undefined;
     await observePatiently(session, settings, signal);
     const since = log.events.length - 1;
-    const hasOnlyProse = !work.isUnrecorded && work.changed().every(({ path }) => isProse(path));
+    const hasOnlyProse =
+      !work.isUnrecorded && work.changed().length > 0 && work.changed().every(({ path }) => isProse(path));
     if (session.agent.proves && (host.insistsOnChecks || !hasOnlyProse)) await prove(turn);
     signal.throwIfAborted();
     const news = newsSince(state.facts, since).map((item) => `- ${item}`);

@@ -3,7 +3,7 @@ import type { WorkFile } from "../../facts/work";
 import { changesToChecks, mayDefineChecks } from "../../proof/check-settings";
 import { isExpectedOutput, isTestCode, mayHoldTests } from "../../proof/file-kinds";
 import { projectChecks } from "../../proof/project";
-import { compareTests, type Versions } from "../../proof/weakening";
+import { compareTests, losesLines, type Versions } from "../../proof/weakening";
 import { type LineCounts, MOST_FILES } from "../../status/receipt";
 import type { Weakening } from "../../transcript/proof";
 import type { Reading } from "../../transcript/readings";
@@ -53,21 +53,26 @@ export async function readTestChanges(session: Session): Promise<Reading[]> {
     if (versions) read.push(versions);
     else if (file.was) unread.push(file.path);
   }
-  const { weakened, added } = compareTests(read);
+  const { weakened, added, renamed } = compareTests(read);
   const all: Weakening[] = [
     ...weakened,
     ...changesToChecks(read, checks),
     ...unread.map((path) => ({ path, what: "changed, and could not be compared" })),
   ];
   const keys = createKeys(session.log);
+  const hidden = <Test extends { name: string }>(test: Test): Test => ({
+    ...test,
+    name: keys.redact(test.name),
+  });
   return [
     {
       kind: "tests",
       weakened: all
         .slice(0, MOST_ITEMS)
         .map((each) => ({ ...each, tests: each.tests?.map((name) => keys.redact(name)) })),
-      added: added.slice(0, MOST_ITEMS).map((test) => ({ ...test, name: keys.redact(test.name) })),
-      moved: files.some(({ path, is }) => !is && isTestCode(path)) || undefined,
+      added: added.slice(0, MOST_ITEMS).map(hidden),
+      renamed: renamed.slice(0, MOST_ITEMS).map(({ from, to }) => ({ from: hidden(from), to: hidden(to) })),
+      rewritten: read.some((versions) => isTestCode(versions.path) && losesLines(versions)) || undefined,
     },
   ];
 }

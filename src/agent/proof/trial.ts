@@ -46,11 +46,17 @@ export async function runTrial(proving: Proving, { command, on }: Trial): Promis
   const outcome =
     on === "final" ? await run(proving, { command, on }) : await runOnOldFiles(proving, { command, on });
   logReadings(session);
+  // A check that rewrites a file is never fresh, but its failure is news all the same.
+  const content = session.state.facts.readings.files?.content;
+  const checks = outcome.checks.map((each) =>
+    each.mixed && each.result === "failed" ? { ...each, content, mixed: undefined } : each,
+  );
   session.log.append({
     type: "proof",
     command,
     on,
     ...outcome,
+    checks,
     durationMs: Math.round(performance.now() - startedAt),
   });
 }

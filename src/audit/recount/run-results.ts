@@ -23,7 +23,7 @@ export function rejudged(logged: CheckRun, exit = logged.exit): CheckRun {
       return { ...run, result: "empty" };
   }
   const result = said !== "failed" && exit === Number(!!negated) ? "passed" : "failed";
-  if (said === "unfinished" || ending === "unfinished")
+  if (said === "unfinished" || (ending === "unfinished" && !summary))
     return result === "passed" ? { ...run, result: "hidden", doubt: "no summary" } : { ...run, result };
   if (!summary) return { ...run, result };
 

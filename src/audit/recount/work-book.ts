@@ -1,3 +1,4 @@
+import { asRenamed } from "../../proof/comparison";
 import { isDependencies } from "../../proof/file-kinds";
 import type { CheckRun } from "../../transcript/facts";
 import type { Receipt } from "../../transcript/proof";
@@ -19,6 +20,9 @@ export function createWorkBook(ledger: Ledger): WorkBook {
   const versions = new Map<string, [first: string, latest: string]>();
   const differing = new Set<string>();
   const runs = new Map<string | undefined, CheckRun[]>();
+  /** The versions that a receipt left unproven, each with its first version and the content under it. */
+  const leftOpen = new Map<string, [first: string, content?: string]>();
+  let wasBroughtBack = false;
   let keptPaths: string[] = [];
   let base: { content?: string; isHeld?: boolean } = {};
   let receipt: Receipt | undefined;
@@ -45,21 +49,34 @@ export function createWorkBook(ledger: Ledger): WorkBook {
   const book: WorkBook = {
     ...{ began: 0, isBlind: false, lines: {} },
     changedPaths: () => [...differing],
-    runsBefore: () => runs.get(base.content) ?? [],
+    runsBefore: () => asRenamed(runs.get(base.content) ?? [], ledger.observed.tests?.renamed),
     fold({ event, scan, checks, edit, exchange }) {
-      if (event.type === "user" && isOver()) {
+      if (event.type === "user" && (differing.size === 0 || !receipt || (isOver() && !wasBroughtBack))) {
         versions.clear();
         differing.clear();
         [keptPaths, base] = [[], { content: ledger.observed.files?.content }];
         Object.assign(book, { began: event.at, isBlind: false });
       }
-      if (event.type === "task_end" || event.type === "receipt") receipt = event.receipt;
+      if (event.type === "task_end" || event.type === "receipt") {
+        [receipt, wasBroughtBack] = [event.receipt, false];
+        const isClosed = isOver();
+        for (const [path, [first, latest]] of versions) {
+          if (isClosed) leftOpen.delete(`${latest}:${path}`);
+          else if (first !== latest) leftOpen.set(`${latest}:${path}`, [first, base.content]);
+        }
+      }
       if (event.type === "review" && event.action === "keep") keptPaths.push(...event.paths);
       if (event.type === "snapshot" && !event.output && !event.keeps) {
         const { path, callId, doubt = "", observed } = event;
         const first = short(event.before, event.mode);
         if (callId && !/saved|chat/.test(doubt) && !versions.has(path)) versions.set(path, [first, first]);
-        if (observed || !callId) moveTo(path, short(event.after, event.modeAfter ?? event.mode));
+        const last = short(event.after, event.modeAfter ?? event.mode);
+        const back = !callId && leftOpen.get(`${last}:${path}`);
+        if (back) {
+          versions.set(path, [back[0], back[0]]);
+          [base.content, wasBroughtBack] = [back[1], true];
+        }
+        if (observed || !callId) moveTo(path, last);
       }
       if (exchange?.wrote && edit?.after) moveTo(edit.path, short(edit.after, edit.mode));
       book.isBlind ||= !!exchange?.didWork && !!ledger.observed.files?.problem;
