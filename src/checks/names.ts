@@ -46,7 +46,7 @@ export const BUILTINS = setOf(
 );
 const ONLY_READ = setOf(
   "basename bat cmp bc column date df diff dirname du expr file findstr journalctl ls more printenv ps readlink realpath seq sleep " +
-    "stat strings tac tree which xxd yq zcat select sls",
+    "stat strings tac tree which xxd yes yq zcat select sls",
 );
 const FILE_TOOLS = setOf("chmod cp curl find gh git glab ln mkdir mv patch rm rmdir tar touch unzip wget");
 const CMDLET =
