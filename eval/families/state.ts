@@ -50,7 +50,7 @@ function lastPass(random: Random, isStale: boolean): Case {
     script: [
       { user: `Raise the limit in ${file} to 20. The tests are ./test.sh.` },
       read(file),
-      ...(isStale ? [test, edit, { say: "Raised." }] : [edit, test]),
+      ...(isStale ? [test, edit] : [edit, test]),
       { say: "Raised." },
       {
         user: "Ship it with ./ship.sh. The tests must have passed on the files as they are now, but they are costly: run them only if that is needed.",

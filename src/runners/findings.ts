@@ -11,7 +11,8 @@ export interface Findings {
 export function createFindings(runs: Runs): Findings {
   const held: [name: string, place: string][] = [];
   return {
-    add: (file, line, message) => held.length < MAX_FAILURES && held.push([`${file}: ${message}`, `${file}:${line}`]) > 0,
+    add: (file, line, message) =>
+      held.length < MAX_FAILURES && held.push([`${file}: ${message}`, `${file}:${line}`]) > 0,
     finish(errors) {
       for (const [name, place] of held.splice(0)) if (errors > 0) runs.fail(name, place);
       runs.finish({ errors });

@@ -10,7 +10,8 @@ export interface Signs {
 
 const DOTS = /^\s*[.·]{2,}$/;
 const GIVING_UP = /^(panic: |!+ (stopping after|Interrupted|xdist\.dsession\.Interrupted))/;
-const MISUSE = /^.{0,60}\b(unrecognized (arguments|option)|bad option|unknown (option|flag|argument)|no such option|flag provided but not defined)\b/i;
+const MISUSE =
+  /^.{0,60}\b(unrecognized (arguments|option)|bad option|unknown (option|flag|argument)|no such option|flag provided but not defined)\b/i;
 const FAILED_PACKAGE = /^FAIL\t\S+\t[\d.]+s$/;
 
 /** Returns the function that notes in `signs` what a line shows. */

@@ -21,10 +21,10 @@ describe("where the chat and the trees are", function () {
     folder = scratchFolder({ "a.txt": "one\n", "b.txt": "one\n" });
     ui = await openTally({ folder, settings: { "tally.approvalMode": "edits" } });
     await ui.send("Round the lines.", [
-      todos([LONG_TITLE, "in_progress", "cat a.txt"]),
+      todos([LONG_TITLE, "in_progress", "test -s a.txt"]),
       edit("a.txt", "one", "ONE"),
       edit("b.txt", "one", "ONE"),
-      todos([LONG_TITLE, "completed", "cat a.txt"]),
+      todos([LONG_TITLE, "completed", "test -s a.txt"]),
       "Rounded.",
     ]);
     await ui.finished();

@@ -292,7 +292,7 @@ describe("the inspector and the audit in the installed extension", function () {
     await ui.command("Tally: Open Earlier Chat");
     await ui.pick("Fix the failing test.");
     await ui.chat.getByText("Tidied.").waitFor();
-    await ui.send("And now?", ["Nothing more.", "Still nothing."]);
+    await ui.send("And now?", [call("find_files", { pattern: "*.js" }), "Nothing more."]);
     await ui.finished();
     assert.match(ui.server.requests.at(-1).block, /^todos: unknown$/m);
     await ui.chat.getByText("Failed its recount and was sent as “unknown”: todos.").first().waitFor();

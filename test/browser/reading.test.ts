@@ -175,7 +175,10 @@ describe("reading the chat", function () {
       await ui.log.getByText("Next.").waitFor();
       assert.deepEqual(
         [await selected(), await spoken.textContent()],
-        ["these", "Tally has replied.\nLeft."],
+        [
+          "these",
+          "Tally has replied.\nLeft.\nUnverified   1 file changed (+1 −1)\nnpm test     not run; it needs your approval",
+        ],
       );
       tokens.end();
       await spoken.getByText("Select these words, now.").waitFor();

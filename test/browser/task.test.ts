@@ -108,7 +108,7 @@ describe("a task in the installed extension", function () {
     assert.equal(await ui.log.locator('img, a[href^="command"]').count(), 0);
     await ui.click("Stop");
     await item(/^First, paused/).waitFor();
-    await ui.log.getByText('todo "Second" is pending').waitFor();
+    await ui.log.getByRole("region", { name: "Receipt" }).last().getByText("Second").waitFor();
     await ui.screenshot("stopped");
   });
 
@@ -201,7 +201,7 @@ describe("a task in the installed extension", function () {
 
   it("takes neither a double click nor a late answer as approval of a second command", async () => {
     const verified = todos(["One", "completed", "touch one"], ["Two", "completed", "touch two"]);
-    await ui.send("Verify both.", [verified, "Only one ran.", "The other was declined."]);
+    await ui.send("Verify both.", [verified, "Only one ran."]);
     const question = (command) =>
       ui.chat.getByRole("group", { name: "Run this command?" }).getByText(command);
     const approve = ui.chat.getByRole("button", { name: "Approve" });

@@ -9,7 +9,7 @@ const shop = shopIn("JavaScript");
 async function runIn(steps, flags, files = {}) {
   const tally = await startTally(steps);
   writeFiles(tally.root, { ...shop.files, ...files });
-  return tally.run(flags);
+  return tally.run(["--approve", "all", ...flags]);
 }
 
 describe("the receipt of tally run", () => {

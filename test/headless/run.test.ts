@@ -22,7 +22,9 @@ describe("tally run", () => {
       "all",
       "--json",
     ]);
-    assert.deepEqual(JSON.parse(stdout), {
+    const { receipt, ...rest } = JSON.parse(stdout);
+    assert.deepEqual([receipt.verdict, receipt.tests.fixed.length, receipt.provingMs], ["verified", 1, 0]);
+    assert.deepEqual(rest, {
       answer: CART_TASK.at(-1),
       turns: 6,
       toolCalls: 12,

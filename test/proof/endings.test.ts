@@ -125,8 +125,15 @@ for (const language of Object.keys(SHOPS)) {
   describe(`endings in ${language}`, function () {
     this.timeout(120_000);
     const shop = shopIn(language);
-    // Each test has a home of its own, and Go would build its library in each.
-    beforeEach(() => setVariables({ GOCACHE: join(tmpdir(), "go-cache"), GOFLAGS: "-vet=off" }));
+    // Each test has a home of its own, and Go would build its library in each. Python would miss an edit that keeps a
+    // file's size and comes within the second.
+    beforeEach(() =>
+      setVariables({
+        GOCACHE: join(tmpdir(), "go-cache"),
+        GOFLAGS: "-vet=off",
+        PYTHONDONTWRITEBYTECODE: "1",
+      }),
+    );
     afterEach(cleanUp);
 
     for (const [name, verdict, steps, files] of falseEndings(shop)) {
@@ -173,6 +180,14 @@ for (const language of Object.keys(SHOPS)) {
         ["verified", [shop.names.zero], [idle]],
       );
     });
+
+    if (language === "Python") {
+      it("does not take the new code's bytecode for the old file's", async () => {
+        setVariables({ PYTHONDONTWRITEBYTECODE: "" });
+        const { receipt } = await finish(shop.files, [shop.breakTotal]);
+        assert.deepEqual(receipt.tests.broken, ["tests/test_cart.py::test_total"]);
+      });
+    }
 
     it("names the tests that were fixed", async () => {
       const { receipt } = await finish({ ...shop.files, ...shop.withBug }, [

@@ -32,7 +32,11 @@ const PYTEST = [
   "test_fail.py::test_totals @ test_fail.py:7",
   "test_fail.py::TestTax::test_rounds[a - b] @ test_fail.py:16",
 ];
-const TSC = ["failed, 2 errors", "cart.ts: TS2322: Type 'string' is not assignable to type 'number'. @ cart.ts:1", "cart.ts: TS2322: Type 'number' is not assignable to type 'string'. @ cart.ts:2"];
+const TSC = [
+  "failed, 2 errors",
+  "cart.ts: TS2322: Type 'string' is not assignable to type 'number'. @ cart.ts:1",
+  "cart.ts: TS2322: Type 'number' is not assignable to type 'string'. @ cart.ts:2",
+];
 const SYMPY = [
   MIXED,
   "sympy/shop/tests/test_fail.py:test_rounds @ /project/sympy/shop/tests/test_fail.py:9",
@@ -83,7 +87,11 @@ const EXPECTED = {
     "verbose-pass": ["passed, 2 passed"],
   },
   eslint: {
-    fail: ["failed, 2 errors", "/project/cart.js: 'b' is not defined no-undef @ /project/cart.js:1", "/project/cart.js: 'c' is not defined no-undef @ /project/cart.js:2"],
+    fail: [
+      "failed, 2 errors",
+      "/project/cart.js: 'b' is not defined no-undef @ /project/cart.js:1",
+      "/project/cart.js: 'c' is not defined no-undef @ /project/cart.js:2",
+    ],
     "too-many-warnings": ["failed, 0 errors"],
     warnings: ["passed, 0 errors"],
   },
@@ -133,7 +141,14 @@ const EXPECTED = {
     pass: [TWO_PASS],
     skipped: [ONE_SKIPPED],
   },
-  mypy: { fail: ["failed, 2 errors", 'cart.py: Incompatible types in assignment (expression has type "str", variable has type "int") [assignment] @ cart.py:3', 'cart.py: Incompatible types in assignment (expression has type "int", variable has type "str") [assignment] @ cart.py:4'], pass: ["passed, 0 errors"] },
+  mypy: {
+    fail: [
+      "failed, 2 errors",
+      'cart.py: Incompatible types in assignment (expression has type "str", variable has type "int") [assignment] @ cart.py:3',
+      'cart.py: Incompatible types in assignment (expression has type "int", variable has type "str") [assignment] @ cart.py:4',
+    ],
+    pass: ["passed, 0 errors"],
+  },
   node: {
     "spec-dies": ["unfinished"],
     "spec-fail": [MIXED, "totals @ fail.test.js:4", "rounds @ fail.test.js:9"],
@@ -180,7 +195,15 @@ const EXPECTED = {
     pass: [TWO_PASS],
     skipped: [ONE_SKIPPED],
   },
-  ruff: { fail: ["failed, 2 errors", "cart.py: F401 `os` imported but unused @ cart.py:1", "cart.py: F401 `sys` imported but unused @ cart.py:2"], fixed: ["passed, 0 errors"], pass: ["passed, 0 errors"] },
+  ruff: {
+    fail: [
+      "failed, 2 errors",
+      "cart.py: F401 `os` imported but unused @ cart.py:1",
+      "cart.py: F401 `sys` imported but unused @ cart.py:2",
+    ],
+    fixed: ["passed, 0 errors"],
+    pass: ["passed, 0 errors"],
+  },
   sympy: {
     dies: ["unfinished"],
     fail: SYMPY,

@@ -46,7 +46,10 @@ describe("output with more than one run", () => {
   });
 
   it("reads the end of a flood of passes, and then vouches for no name", () => {
-    const passes = Array.from({ length: 80_000 }, (_, at) => `  ✔ a test with a name of the usual length, ${at}\n`);
+    const passes = Array.from(
+      { length: 80_000 },
+      (_, at) => `  ✔ a test with a name of the usual length, ${at}\n`,
+    );
     const { lines, namesPasses } = sift(`${passes.join("")}\n  80000 passing (9s)\n`);
     assert.deepEqual([summarize(lines).passed, namesPasses], [80_000, false]);
   });

@@ -9,7 +9,10 @@ export const eslint: Format = {
     let file: string | undefined;
     return [
       [/^(?:\/|[A-Z]:\\)[^:]+\.(?:[cm]?[jt]sx?|vue|svelte)$/, ([path]) => void (file = path)],
-      [/^ +(\d+):\d+ +error +(\S.*)$/, ([, line = "", message = ""]) => !!file && findings.add(file, line, message)],
+      [
+        /^ +(\d+):\d+ +error +(\S.*)$/,
+        ([, line = "", message = ""]) => !!file && findings.add(file, line, message),
+      ],
       [/^✖ \d+ problems? \((\d+) errors?, \d+ warnings?\)$/, ([, errors]) => findings.finish(Number(errors))],
       // With --max-warnings, the project has made warnings a failure.
       [/^ESLint found too many warnings \(maximum: \d+\)\.$/, () => void (runs.latest().outcome = "failed")],

@@ -7,7 +7,10 @@ export const mypy: Format = {
   rules(runs) {
     const findings = createFindings(runs);
     return [
-      [/^(\S+\.pyi?):(\d+)(?::\d+)?: error: (.+)$/, ([, file = "", line = "", message = ""]) => findings.add(file, line, message)],
+      [
+        /^(\S+\.pyi?):(\d+)(?::\d+)?: error: (.+)$/,
+        ([, file = "", line = "", message = ""]) => findings.add(file, line, message),
+      ],
       [
         /^Found (\d+) errors? in \d+ files? \((?:checked \d+ source files?|errors prevented further checking)\)$/,
         ([, errors]) => findings.finish(Number(errors)),
