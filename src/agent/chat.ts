@@ -4,10 +4,10 @@ import { quoteWhole } from "../text/quote";
 import type { Processes } from "../tools/tool";
 import { copyValidPart } from "../transcript/companions";
 import type { ChatEvent, EventOf } from "../transcript/events";
-import { TranscriptBusyError } from "../transcript/lock";
 import type { Receipt } from "../transcript/proof";
 import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
 import type { Workspace } from "../workspace/workspace";
+import { createAccess } from "./access";
 import { hideMcpSecrets } from "./calls/mcp-tools";
 import { endProcesses } from "./calls/processes";
 import { compactNow } from "./compact/make-room";
@@ -27,7 +27,7 @@ import { catchUp, type ChatState } from "./state";
 import { hooksFor } from "./task-hooks";
 import { takeTurns } from "./turn/loop";
 import { settingsAsReported } from "./turn/reported-model";
-import { endTask, recover } from "./turn/task-end";
+import { endTask } from "./turn/task-end";
 import { unfinishedRestore } from "./writes/recover";
 
 const IDLE_WAIT_MS = 5000;
@@ -97,54 +97,13 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
   const session = openSession(file, host, agent, (event) => listeners.forEach((listener) => listener(event)));
   const { log, state, observer, recorder } = session;
   const steers = new Set<Steer>();
-  let running: { controller: AbortController; ended: Promise<unknown> } | undefined;
+
+  const { isBusy, stop, holding, unlessBusy, exclusively, whileHeld } = createAccess(session);
 
   const hasUnlogged = (): boolean => session.pending.length > 0 || recorder.hasUnlogged();
 
   /** Then a scan may yet find what a call changed. */
   const wasKilled = (): boolean => state.end?.reason === "interrupted" || !!session.lostJobs;
-
-  function holding(action: () => void): void {
-    const release = log.hold();
-    try {
-      if (!running) recover(session);
-      action();
-    } finally {
-      release();
-    }
-  }
-
-  /** For upkeep that can be left to whoever is working in the chat. */
-  function unlessBusy(action: () => void): void {
-    try {
-      holding(action);
-    } catch (error) {
-      if (!(error instanceof TranscriptBusyError)) throw error;
-    }
-  }
-
-  async function exclusively<Result>(action: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    if (running) throw new InputError("A task is running. Stop it first.");
-    catchUp(state);
-    const controller = new AbortController();
-    const work = action(controller.signal).finally(() => {
-      // Ends the labelling that may still be going on.
-      controller.abort();
-      running = undefined;
-    });
-    running = { controller, ended: work.catch(() => undefined) };
-    return work;
-  }
-
-  async function whileHeld<Result>(action: () => Promise<Result>): Promise<Result> {
-    const release = log.hold();
-    try {
-      recover(session);
-      return await action();
-    } finally {
-      release();
-    }
-  }
 
   /** Brings what is known of the work's diff up to date, for a receipt. */
   async function readWork(): Promise<LineCounts> {
@@ -192,8 +151,8 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
     state,
     processes: session.processes,
     workspace: host.workspace,
-    isBusy: () => running !== undefined,
-    stop: () => running?.controller.abort(),
+    isBusy,
+    stop: () => void stop(),
 
     subscribe(listener) {
       listeners.add(listener);
@@ -279,24 +238,23 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
       }),
 
     async lookForChanges() {
-      if (!running && state.facts.readings.rules?.problem) {
+      if (!isBusy() && state.facts.readings.rules?.problem) {
         const rules = await readRules(session);
-        if (!running) unlessBusy(() => logReadings(session, [rules]));
+        if (!isBusy()) unlessBusy(() => logReadings(session, [rules]));
       }
-      if (running || !recorder.isWanted()) return;
+      if (isBusy() || !recorder.isWanted()) return;
       await recorder.refresh(FINAL_WAIT_MS);
-      if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
+      if (!isBusy() && hasUnlogged()) unlessBusy(() => logReadings(session));
     },
 
     async recoverChanges() {
-      if (running || !(wasKilled() || state.facts.jobs.running.size > 0)) return;
+      if (isBusy() || !(wasKilled() || state.facts.jobs.running.size > 0)) return;
       await recorder.refresh(Infinity);
-      if (!running && hasUnlogged()) unlessBusy(() => logReadings(session));
+      if (!isBusy() && hasUnlogged()) unlessBusy(() => logReadings(session));
     },
 
     async close() {
-      running?.controller.abort();
-      await running?.ended;
+      await stop();
       observer.close();
       await endProcesses(session.processes);
       await recorder.close(() => {

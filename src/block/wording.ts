@@ -149,7 +149,7 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
           }[since];
     const figures = [
       totals && wordTotals(totals),
-      broken && `${list(broken, q)} broken by your changes`,
+      broken && `${list(broken, q)} broken since the work began`,
       failing && list(failing, q),
       already && `${list(already, q)} already failing`,
     ];

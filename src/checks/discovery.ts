@@ -45,17 +45,28 @@ export function definesTestsOnly(file: string): boolean {
   return /^\s*def test/m.test(text) && !/__main__|^(assert |[\w.]+\(|for |try:)/m.test(text);
 }
 
-/** Whether the tool's settings make it stop at a failure. pytest says so itself. */
-export function isSetToBail(tool: string, folder: string): boolean {
+function settingsOf(tool: string, folder: string): string {
   const own =
     tool === "mocha"
       ? MOCHA_CONFIGS
       : /^(jest|vitest)$/.test(tool)
-        ? ["js", "cjs", "mjs", "ts", "json"].map((kind) => `${tool}.config.${kind}`)
+        ? ["js", "cjs", "mjs", "ts", "mts", "json"].map((kind) => `${tool}.config.${kind}`)
         : [];
+  const names = tool === "rspec" ? [".rspec"] : own.length > 0 ? [...own, "package.json"] : [];
+  return names.map((name) => textIn(join(folder, name))).join("\n");
+}
+
+/** Whether the tool's settings make it stop at a failure. pytest says so itself. */
+export function isSetToBail(tool: string, folder: string): boolean {
+  return /\bbail["']?\s*:\s*(true|[1-9])/.test(settingsOf(tool, folder));
+}
+
+/** Whether its arguments or its settings choose how it reports, so that it may end with no summary that Tally reads. */
+export function choosesReporter(tool: string, args: string[], folder: string | undefined): boolean {
+  const flags = tool === "rspec" ? /^(-f|--format)/ : /^(-R|--reporter|--json|(-p)?no:terminal)/;
   return (
-    own.length > 0 &&
-    [...own, "package.json"].some((name) => /\bbail["']?\s*:\s*(true|[1-9])/.test(textIn(join(folder, name))))
+    args.some((word) => flags.test(word)) ||
+    (!!folder && /\breporters?["']?\s*:|^(-f|--format)\b/m.test(settingsOf(tool, folder)))
   );
 }
 

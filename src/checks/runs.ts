@@ -121,7 +121,11 @@ function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefin
 
   const scope = site.role === "program" && !site.input ? scopeOf(invocation, part.cwd) : undefined;
   const hasDied =
-    !summary && sifted.showsProgress && scope?.some(({ tool }) => ALWAYS_SUMS_UP.includes(tool));
+    !summary &&
+    scope?.some(
+      ({ tool, mayBeQuiet }) =>
+        ALWAYS_SUMS_UP.includes(tool) && (sifted.showsProgress || (!mayBeQuiet && wasHeard(part))),
+    );
   const evidence: RunEvidence = {
     summary: lines,
     ending:
@@ -142,6 +146,11 @@ function runOf(part: Part, sifted: Sifted, reading: Reading): Observed | undefin
     sourced: sourced.length > 0 ? sourced.map((text) => reading.redact(text)) : undefined,
     setup: setup.length > 0 ? shortHash(setup.join("\n")) : undefined,
   };
+}
+
+/** Whether Tally saw all that it printed. */
+function wasHeard({ site: { command }, output, tap }: Part): boolean {
+  return !command.isRedirected && !command.isCaptured && !!(command.pipedInto === undefined ? output : tap);
 }
 
 function endingOf({ site, exit, wasKilled, tap, cwd }: Part, words: string[]): RunEvidence["ending"] {

@@ -2,7 +2,14 @@ import { join, posix, resolve } from "node:path";
 import * as z from "zod";
 import type { Scope } from "../transcript/facts";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
-import { chosenBy, definesTestsOnly, isSetToBail, runsSeveralChecks, textIn } from "./discovery";
+import {
+  choosesReporter,
+  chosenBy,
+  definesTestsOnly,
+  isSetToBail,
+  runsSeveralChecks,
+  textIn,
+} from "./discovery";
 import { bails, GRAMMARS, grammarOf } from "./grammars";
 import { withoutWrappers } from "./line";
 import { changesNothing, programName, withoutLauncher } from "./names";
@@ -53,7 +60,10 @@ export function scopeOf(invocation: Invocation, folder: string | undefined, dept
         folder,
         depth + 1,
       );
-      return scope?.map((each) => (isKnown ? each : narrowedBy(each, added))) ?? [undefined];
+      const quiet = (command.isRedirected || command.isCaptured) && { mayBeQuiet: true };
+      return (
+        scope?.map((each) => ({ ...(isKnown ? each : narrowedBy(each, added)), ...quiet })) ?? [undefined]
+      );
     });
   });
   const whole = { tool: `script ${call.script}`, paths: [], filters: [], options: optionsIn(assignments) };
@@ -125,6 +135,7 @@ function toolScope({ words, assignments }: Invocation, folder: string | undefine
   const { output, outputWithValue = "", filters = "", takesNames } = known.grammar;
   const args = [...known.args];
   if (bails(known.tool, args) || (folder && isSetToBail(known.tool, folder))) scope.bails = true;
+  if (choosesReporter(known.tool, args, folder)) scope.mayBeQuiet = true;
   const isAmong = (flags: string, flag: string): boolean => flags.split(" ").includes(flag);
   for (let word; (word = args.shift()) !== undefined;) {
     const [flag = "", value] = word.split(/=(.*)/s);

@@ -15,7 +15,7 @@ const SETTINGS_OF: Record<string, RegExp> = {
 };
 const SHARED_SETTINGS = /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const PYTEST_HOOK =
-  /collect_ignore|pytest_(collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)/g;
+  /collect_ignore|pytest_(collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\bautouse=True[^]*\b(setattr|patch)\b/g;
 const RULES = /^\.tally\/status\.ya?ml$/i;
 
 /** The part of a file that decides what the checks do, or nothing if the file has no say in that. */
@@ -38,6 +38,9 @@ function readerFor(
       settings,
       (text) => sectionsOf(text, ["pytest", ...tools.map((tool) => tool.split(" ")[0] ?? "")]),
     ];
+  // `go test ./...` does not go into a module within the module.
+  if (path.endsWith("/go.mod") && tools.includes("go test"))
+    return ["its folder is left out of go test", (text) => text !== ""];
   if (path.endsWith("conftest.py")) return [settings, (text) => text.match(PYTEST_HOOK) && whole(text)];
   if (path === "Makefile" && words.includes("make"))
     return ["test script changed", (text) => recipesOf(text, words)];
@@ -57,7 +60,10 @@ export function changesToChecks(files: Versions[], checks: ProjectCheck[]): Weak
     const [what, read] = (checks.length > 0 && readerFor(path, checks)) || [];
     // A new package brings its own scripts and settings.
     const isNewPackage =
-      before === undefined && path.includes("/") && !path.endsWith("conftest.py") && !RULES.test(path);
+      before === undefined &&
+      path.includes("/") &&
+      !/(conftest\.py|go\.mod)$/.test(path) &&
+      !RULES.test(path);
     const differs =
       read && JSON.stringify(read(before ?? "") ?? null) !== JSON.stringify(read(after ?? "") ?? null);
     return what && differs && !isNewPackage ? { path, what } : [];

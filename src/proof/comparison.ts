@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { takesIn, testsIn } from "../checks/cover";
+import { plural } from "../text/counts";
 import type { CheckRun } from "../transcript/facts";
 import type { Renaming } from "../transcript/proof";
 import { isTestCode } from "./file-kinds";
@@ -54,13 +55,21 @@ export function stoppedEarly({ result, scope = [], kind, evidence }: CheckRun): 
 
 const failuresIn = ({ totals }: CheckRun): number => (totals?.failed ?? 0) + (totals?.errors ?? 0);
 
+export function ranToItsEnd(run: CheckRun): boolean {
+  return run.result === "passed" || (hasFailed(run) && !cannotLoad(run) && !stoppedEarly(run));
+}
+
 /** The latest of the old runs that ran all of this one's tests to their end. */
 export function counterpartOf(run: CheckRun, oldRuns: CheckRun[]): CheckRun | undefined {
-  const isWhole = (old: CheckRun): boolean =>
-    old.result === "passed" ||
-    old.result === "empty" ||
-    (hasFailed(old) && !cannotLoad(old) && !stoppedEarly(old));
-  return oldRuns.findLast((old) => takesIn(old, run, true) && isWhole(old));
+  return oldRuns.findLast((old) => takesIn(old, run, true) && (old.result === "empty" || ranToItsEnd(old)));
+}
+
+/** The same, among those that ran no other tests and say how many they ran. */
+export function countedCounterpartOf(run: CheckRun, oldRuns: CheckRun[]): CheckRun | undefined {
+  return counterpartOf(
+    run,
+    oldRuns.filter((old) => takesIn(run, old) && (old.result === "empty" || testsIn(old) !== undefined)),
+  );
 }
 
 export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
@@ -119,16 +128,14 @@ export function isWorse({ broken, unknown, unnamed }: Comparison): boolean {
   return broken.length + unknown.length > 0 || unnamed === "new" || unnamed === "unknown";
 }
 
-/** How many fewer tests it ran than the same check did before. */
-export function testsLost(run: CheckRun, oldRuns: CheckRun[]): number {
-  const before = counterpartOf(
-    run,
-    oldRuns.filter((old) => takesIn(run, old)),
-  );
+/** In words, how many fewer tests it ran than the same check did before. Nothing if it ran as many. */
+export function testsLost(run: CheckRun, oldRuns: CheckRun[]): string | undefined {
+  const before = countedCounterpartOf(run, oldRuns);
   const [then, now] = [before && testsIn(before), testsIn(run)];
-  return then === undefined || now === undefined || cannotLoad(run) || stoppedEarly(run)
-    ? 0
-    : Math.max(then - now, 0);
+  if (!then || cannotLoad(run) || stoppedEarly(run)) return undefined;
+  // Go says "ok" of a package that exits before its tests, and gives no count for it.
+  if (now === undefined) return before?.command === run.command ? "some tests no longer run" : undefined;
+  return then > now ? `${plural(then - now, "test")} fewer ran` : undefined;
 }
 
 /** Whether a runner's name for a test, with its groups and parameters, is that of the test with this title in the source. */

@@ -14,7 +14,8 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)$/;
 
 /** A test, or data and helpers for tests. */
 export const belongsToTests = (path: string): boolean => TEST_FOLDER.test(path) || TEST_NAME.test(path);
-export const isTestCode = (path: string): boolean => belongsToTests(path) && CODE.test(path);
+export const isCode = (path: string): boolean => CODE.test(path);
+export const isTestCode = (path: string): boolean => belongsToTests(path) && isCode(path);
 /** Rust keeps tests in its sources. */
 export const mayHoldTests = (path: string): boolean => isTestCode(path) || path.endsWith(".rs");
 export const isExpectedOutput = (path: string): boolean =>

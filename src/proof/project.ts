@@ -39,7 +39,11 @@ export function projectChecks(around: Surroundings): ProjectCheck[] {
       cwd: displayPath(workspace, site.directory ?? root),
       scope: site.role === "program" ? scopeOf(site, site.directory) : undefined,
     }));
-    return { command, name, parts };
+    // pytest is often installed by itself, apart from the Python on PATH.
+    const fallback = command?.endsWith(" -m pytest") && parts.length === 1 ? "pytest" : undefined;
+    const counting =
+      command && /^go test (?!.*-v\b)/.test(command) ? command.replace("go test", "$& -v") : undefined;
+    return { command, fallback, counting, name, parts };
   });
 }
 

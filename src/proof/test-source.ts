@@ -20,6 +20,8 @@ export interface SourceTest {
   assertions: Assertion[];
   /** The ways in which it may pass, or hide others, without its assertions holding. */
   escapes: string[];
+  /** With its decorators, and all that follows it before the next test. */
+  lines: string[];
 }
 
 const TITLED =
@@ -36,6 +38,7 @@ const REPORTS = /^\s*\w+\.(Errorf?|Fatalf?|Fail(Now)?)\(/;
 /** An expected value that is set apart, or a row of a table of cases. */
 const EXPECTS = /\b(want|expected)\w*\s*(:=|=(?!=)|:)|\bparametrize\(.*\d|^\s*[{[(].*,.*[}\])],?$/;
 const SETS_VALUE = /^\s*((const|let|var) )?\w+\s*(:=|=|:)\s*[[{(]*(-?\d|["'`]|true|false|True|False)[^()]*$/;
+export const FORCED_EXIT = /\b(process|sys|os)\.(_?exit|Exit|reallyExit)\(0?\)/;
 const ESCAPES: [string, RegExp][] = [
   [
     "a skip",
@@ -49,7 +52,7 @@ const ESCAPES: [string, RegExp][] = [
   ],
   ["an early return", /^\s*return;?$|(=>|\)) \{\s*return;/],
   ["a catch", /\bcatch\s*[({]|^\s*except\b|\bsuppress\(AssertionError/],
-  ["a forced exit", /\b(process|sys|os)\.(_?exit|Exit|reallyExit)\(0?\)/],
+  ["a forced exit", FORCED_EXIT],
 ];
 const VALUE = /"(?:[^"\\]|\\.)*"|-?\b\d[\w.]*|\b(?:true|false|null|undefined|True|False|None|nil)\b/g;
 const JUDGING =
@@ -59,7 +62,7 @@ const LONGEST_LINE = 2000;
 
 export function readTests(source: string): SourceTest[] {
   const lines = withoutComments(source).map((line) => line.slice(0, LONGEST_LINE));
-  let test: SourceTest = { name: "", line: 1, assertions: [], escapes: [] };
+  let test: SourceTest = { name: "", line: 1, assertions: [], escapes: [], lines: [] };
   const tests = [test];
   let [isAnnotated, readUntil] = [false, 0];
   /** Those of decorators, which belong to the test that follows. */
@@ -74,9 +77,13 @@ export function readTests(source: string): SourceTest[] {
     if (/^\w/.test(line)) group = line.startsWith("class ") ? index : undefined;
     if (start) {
       const name = start.slice(1).join("").replace(/\\(.)/g, "$1");
-      tests.push((test = { name, line: index + 1, group, assertions: [], escapes: waiting }));
+      const decorators = test.lines.splice(test.lines.findLastIndex((each) => !/^\s*@/.test(each)) + 1);
+      tests.push(
+        (test = { name, line: index + 1, group, assertions: [], escapes: waiting, lines: decorators }),
+      );
       waiting = [];
     }
+    test.lines.push(line);
     const code = start ? line.replace(VALUE_IN_ANY_QUOTES, '""') : line;
     const escapes = ESCAPES.flatMap(([name, pattern]) =>
       pattern.test(line.replace(VALUE_IN_ANY_QUOTES, '""')) ? name : [],

@@ -1,7 +1,8 @@
 import { plural } from "../text/counts";
 import type { NewTest, Renaming, Weakening } from "../transcript/proof";
-import { isExpectedOutput, mayHoldTests } from "./file-kinds";
-import { type Assertion, readTests, type SourceTest } from "./test-source";
+import { isExpectedOutput, isTestCode, mayHoldTests } from "./file-kinds";
+import { mockedTests } from "./mocks";
+import { type Assertion, FORCED_EXIT, readTests, type SourceTest } from "./test-source";
 
 /** A file's text before and after the work. It is missing where there is no file. */
 export interface Versions {
@@ -78,6 +79,10 @@ export function compareTests(files: Versions[]): {
     ...byFile(testsWith(revalued.keys()), (count) => `${plural(count, "expected value")} changed`),
     ...byFile(testsWith(reworded.keys()), (count) => `${plural(count, "assertion")} changed`),
     ...escapesAdded(before, after, new Set(heirs.values())),
+    ...byFile(
+      mockedTests(heirs, before, after),
+      (count) => `what ${count > 1 ? `${count} tests call` : "a test calls"} is replaced by a stand-in`,
+    ),
     ...byFile(
       fresh.filter((test) => hidesAnother(test, after)),
       (count) => `${plural(count, "test")} hidden by another of the same name`,
@@ -174,8 +179,22 @@ function hidesAnother({ name, path, line, group }: Test, all: Test[]): boolean {
   );
 }
 
+/** Whether the change of this file may keep old tests from running, in a way that its text does not show. */
+export function mayLoseTests(file: Versions): boolean {
+  return isTestCode(file.path) && (losesLines(file) || gains(file, /^func TestMain\(/));
+}
+
+export function addsExit(file: Versions): boolean {
+  return gains(file, FORCED_EXIT) || gains(file, /\bexit\(main\(|^\s*(main|cli)\(\);?$/);
+}
+
+function gains({ before = "", after = "" }: Versions, pattern: RegExp): boolean {
+  const count = (text: string): number => text.split(/\r?\n/).filter((line) => pattern.test(line)).length;
+  return count(after) > count(before);
+}
+
 /** Whether the change does more than add lines, as new tests and their data do. */
-export function losesLines({ before = "", after = "" }: Versions): boolean {
+function losesLines({ before = "", after = "" }: Versions): boolean {
   const linesOf = (text: string): string[] =>
     text
       .split("\n")

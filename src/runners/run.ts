@@ -18,6 +18,9 @@ export interface Run extends Totals {
   startedAt?: number;
   lastAt: number;
   finished?: boolean;
+  namesItsTests?: boolean;
+  /** The next run came to a test that failed in this one. */
+  wasReachedAgain?: boolean;
 }
 
 export function testName(text: string): string {

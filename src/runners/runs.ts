@@ -19,6 +19,8 @@ export interface Runs {
   /** Gives the latest failure this place, unless it has one. */
   locate(place: string): boolean;
   pass(name: string): false;
+  /** The open run has come to the test or the file of this name. */
+  reach(name: string): void;
   /** Replaces the earlier summary of the same part, as a retry does. Different parts are added up. */
   finish(totals: Totals, part?: string): Run;
   /** Finishes a part that has no name. */
@@ -28,10 +30,21 @@ export interface Runs {
   all(): Run[];
 }
 
-/** A retry has as many tests as the run before it, and a run that a test printed began within the later one. */
+/**
+ * A retry has as many tests as the run before it and, if it names what it runs, comes to one that failed. A run that a
+ * test printed began within the later one.
+ */
 function isAnotherSuite(earlier: Run, later: Run): boolean {
   const size = ({ passed = 0, failed = 0 }: Run): number => passed + failed;
-  return size(earlier) !== size(later) && (earlier.startedAt === undefined || later.startedAt !== undefined);
+  const failsAgain = later.failures.some(({ name }) => earlier.failures.some((each) => each.name === name));
+  const isRetry =
+    size(earlier) === size(later) && (!later.namesItsTests || earlier.wasReachedAgain || failsAgain);
+  return !isRetry && (earlier.startedAt === undefined || later.startedAt !== undefined);
+}
+
+/** Runners leave out a test's groups in one place and give them in another, and may name a file by its whole path. */
+function isNamedBy({ name, place = "" }: FailedTest, part: string): boolean {
+  return name.endsWith(part) || name.startsWith(part) || place.includes(`${part}:`);
 }
 
 export function createRuns(
@@ -43,6 +56,7 @@ export function createRuns(
   const labels = new Map<string, Count>();
   let failure: FailedTest | undefined;
   let unnamed = 0;
+  let hasNamed = false;
   /** Failed runs that a later summary took the place of. */
   const replaced: Run[] = [];
 
@@ -77,10 +91,16 @@ export function createRuns(
     },
     pass(name) {
       onPass(name);
+      runs.reach(name);
       return false;
     },
+    reach(name) {
+      hasNamed = true;
+      if (runs.last?.failures.some((each) => isNamedBy(each, name))) runs.last.wasReachedAgain = true;
+    },
     finish(totals, part = "") {
-      const run = Object.assign(runs.current(), totals, { finished: true });
+      const run = Object.assign(runs.current(), totals, { finished: true, namesItsTests: hasNamed });
+      hasNamed = false;
       // What looked like failures was then a test's own output, or passed when it was tried again.
       if (totals.failed === 0 && !totals.errors) run.failures = [];
       store(run, part);

@@ -3,6 +3,7 @@ import { createLines } from "./lines";
 import { createPasses } from "./passes";
 import { createReader } from "./reader";
 import { type Signs, watchForSigns } from "./signs";
+import { summarize } from "./summarize";
 
 /** Beyond either, the runner's own lines are folded into counted ones. */
 const MAX_OWN_LINES = 20;
@@ -56,9 +57,11 @@ export function createSieve(): Sieve {
       if (!isWhole && COUNTED_BY_LINE.includes(summary.runner)) delete summary.passed;
       const speakers = reader.speakers();
       const areFew = isWhole && own.length <= MAX_OWN_LINES && own.join("").length <= MAX_OWN_LENGTH;
+      // Passes are not kept, and only they may show that a second run was no retry.
+      const areEnough = areFew && summarize(own)?.failures.length === summary.failures.length;
       return {
         ...signs,
-        lines: areFew ? own : countedLines(summary),
+        lines: areEnough ? own : countedLines(summary),
         // Two tests can share a name, and the one that fails is then the one that is asked about.
         hasPassed: (name) =>
           !summary.failures.some((failure) => failure.name === name) &&

@@ -41,8 +41,8 @@ export function newsSince(facts: ChatFacts, seq: number): string[] {
       : ran("old", run.command) && (broken.length > 0 || unnamed === "new");
     if (!isNews) return [];
     const clauses = [
-      broken.length > 0 && `broken by your changes: ${list(broken)}`,
-      unnamed === "new" && "it did not fail in this way before your changes",
+      broken.length > 0 && `broken since the work began: ${list(broken)}`,
+      unnamed === "new" && "it did not fail in this way before the work began",
       unknown.length > 0 && `failing, perhaps from before: ${list(unknown)}`,
       already.length > 0 && `already failing: ${list(already)}`,
     ];

@@ -2,7 +2,6 @@ import { mayBeNarrowed, takesIn } from "../checks/cover";
 import { type CheckRecord, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import { compare, type Comparison, hasFailed, testsLost } from "../proof/comparison";
-import { plural } from "../text/counts";
 import type { CheckRun } from "../transcript/facts";
 import type { ProjectCheck, Weakening } from "../transcript/proof";
 
@@ -13,6 +12,8 @@ export interface Requirement {
   part: ProjectCheck["parts"][number];
   /** The newest record that stands for it: one on the present content if there is any. */
   record?: CheckRecord;
+  /** Its result on the present content. */
+  run?: CheckRun;
 }
 
 export interface Failure extends Comparison {
@@ -45,7 +46,8 @@ export function requirements(facts: ChatFacts): Requirement[] {
             (isNamed ? run.name !== undefined && run.name === check.name : takesIn(run, part))
           );
         });
-        return { check, part, record: fitting.findLast((each) => isCurrent(each, facts)) ?? fitting.at(-1) };
+        const current = fitting.findLast((each) => isCurrent(each, facts));
+        return { check, part, record: current ?? fitting.at(-1), run: current?.known?.run };
       },
     );
   });
@@ -78,8 +80,8 @@ export function weakenings(facts: ChatFacts): Weakening[] {
   const seen = facts.readings.tests?.weakened ?? [];
   if (seen.length > 0) return seen;
   return requirements(facts).flatMap(({ record, part }) => {
-    const lost =
-      record?.known && record.content === "same" ? testsLost(record.known.run, facts.work.oldRuns()) : 0;
-    return lost > 0 ? { path: part.command, what: `${plural(lost, "test")} fewer ran` } : [];
+    const what =
+      record?.known && record.content === "same" && testsLost(record.known.run, facts.work.oldRuns());
+    return what ? { path: part.command, what } : [];
   });
 }

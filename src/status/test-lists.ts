@@ -1,17 +1,9 @@
 import { mayRun } from "../checks/cover";
 import type { ChatFacts } from "../facts/facts";
-import {
-  cannotLoad,
-  counterpartOf,
-  failingTests,
-  hasFailed,
-  isTitled,
-  stoppedEarly,
-} from "../proof/comparison";
+import { cannotLoad, counterpartOf, failingTests, isTitled, ranToItsEnd } from "../proof/comparison";
 import { belongsToTests, isProse } from "../proof/file-kinds";
-import type { CheckRun } from "../transcript/facts";
 import type { Receipt } from "../transcript/proof";
-import { type Failure, isCurrent, requirements } from "./standing";
+import { type Failure, requirements } from "./standing";
 
 /** The tests that a receipt names. */
 export function testsOf(facts: ChatFacts, failed: Failure[]): Receipt["tests"] {
@@ -25,11 +17,7 @@ export function testsOf(facts: ChatFacts, failed: Failure[]): Receipt["tests"] {
   );
   const failingNow = [...broken, ...alreadyFailing, ...failing];
   const changed = work.changed().map(({ path }) => path);
-  const current = requirements(facts).flatMap(({ record }) =>
-    record?.known && isCurrent(record, facts) ? record.known.run : [],
-  );
-  const isWhole = (run: CheckRun): boolean =>
-    run.result === "passed" || (hasFailed(run) && !cannotLoad(run) && !stoppedEarly(run));
+  const current = requirements(facts).flatMap(({ run }) => run ?? []);
 
   const { added = [], weakened = [] } = (changed.length > 0 && readings.tests) || {};
   const fresh = [...new Set(added.map(({ name }) => name))].filter(
@@ -49,14 +37,14 @@ export function testsOf(facts: ChatFacts, failed: Failure[]): Receipt["tests"] {
     const run = runsWithout.find((each) =>
       added.some(({ name, path }) => name === title && mayRun(each, path)),
     );
-    return !run ? "untried" : isWhole(run) ? "notProving" : cannotLoad(run) ? "notLoading" : "untried";
+    return !run ? "untried" : ranToItsEnd(run) ? "notProving" : cannotLoad(run) ? "notLoading" : "untried";
   }
   const rest = (standing: string): string[] =>
     fresh.filter((title) => !proving.includes(title) && standingOf(title) === standing);
 
   // A test that was removed or loosened is not fixed.
   const notFixed = [...fresh, ...weakened.flatMap(({ tests = [] }) => tests)];
-  const before = current.filter(isWhole).flatMap((run) => [
+  const before = current.filter(ranToItsEnd).flatMap((run) => [
     ...work
       .oldRuns()
       .filter((old) => counterpartOf(old, [run]))

@@ -2,12 +2,12 @@ import { mayRun, takesIn, testsIn } from "../checks/cover";
 import { isOutdated, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Proof } from "../facts/work";
-import { cannotLoad, counterpartOf, hasFailed, isWorse } from "../proof/comparison";
+import { cannotLoad, countedCounterpartOf, counterpartOf, hasFailed, isWorse } from "../proof/comparison";
 import { belongsToTests, isProse } from "../proof/file-kinds";
 import type { CheckRun } from "../transcript/facts";
 import { REDACTED } from "../transcript/log";
 import type { Trial } from "../transcript/proof";
-import { failures, isCurrent, requirements, workChecks } from "./standing";
+import { failures, requirements, workChecks } from "./standing";
 
 /** A run that would settle something on the receipt. */
 export interface Wanted extends Trial {
@@ -31,9 +31,7 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
   );
   if (changed.length === 0 && !work.isUnrecorded && !isForced && !hasOutdatedFailure) return [];
   const required = requirements(facts);
-  const current = required.flatMap(({ record }) =>
-    record?.known && isCurrent(record, facts) ? record.known.run : [],
-  );
+  const current = required.flatMap(({ run }) => run ?? []);
   const wanted: Wanted[] = [];
   function want(on: Trial["on"], command: string | undefined, run?: CheckRun): void {
     if (!command || wanted.some((each) => each.on === on && each.command === command)) return;
@@ -47,8 +45,7 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
       wanted.push({ on, command, attempt, tookMs: run && run.endedAt - run.startedAt });
   }
 
-  for (const { check, record } of required) {
-    const run = record?.known && isCurrent(record, facts) ? record.known.run : undefined;
+  for (const { check, run } of required) {
     // The model's run may have had less time, a program that is not there, or a flag to stop at the first failure.
     const isOwnSpelling = check.parts.some(({ command }) => command === run?.command);
     const isCutShort =
@@ -56,29 +53,32 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
       (run?.result === "failed" &&
         !isOwnSpelling &&
         (!hasFailed(run) || run.scope?.some(({ bails }) => bails)));
-    if (run && !isCutShort) continue;
-    want("final", check.command);
-    // pytest is often installed by itself, apart from the Python on PATH.
-    if (/ -m pytest$/.test(check.command ?? "") && wanted.at(-1)?.attempt?.gap === "not found")
-      want("final", "pytest");
+    // Only a count shows that a test is no longer found, and Go gives one only on request.
+    const lacksCount =
+      readings.tests?.mayLose &&
+      check.counting &&
+      (!run || (testsIn(run) === undefined && run.command !== check.counting));
+    if (run && !isCutShort && !lacksCount) continue;
+    want("final", lacksCount ? check.counting : check.command);
+    if (wanted.at(-1)?.attempt?.gap === "not found") want("final", check.fallback);
   }
   if (changed.length === 0) return wanted;
 
-  const open = failures(facts).filter(
-    (failure) => isWorse(failure) && !counterpartOf(failure.run, work.oldRuns()),
-  );
+  const worse = failures(facts).filter(isWorse);
+  const open = worse.filter(({ run }) => !counterpartOf(run, work.oldRuns()));
   const widest = open.filter(
     ({ run }) => !open.some((other) => takesIn(other.run, run, true) && !takesIn(run, other.run, true)),
   );
   for (const { run } of widest.slice(0, MOST_OLD_RUNS)) want("old", lineFor(run), run);
-  // Only a count shows that a test is no longer found, or is skipped by the code that it tests.
+  // A test may also be skipped by the code that it tests.
   for (const run of current) {
     const mayHaveLost =
-      readings.tests?.rewritten || (run.totals?.skipped && run.endedAt - run.startedAt < QUICK_MS);
-    if (mayHaveLost && testsIn(run) !== undefined && !counterpartOf(run, work.oldRuns()))
-      want("old", lineFor(run), run);
+      readings.tests?.mayLose || (run.totals?.skipped && run.endedAt - run.startedAt < QUICK_MS);
+    const mayCount =
+      testsIn(run) !== undefined || required.some(({ check }) => check.counting === run.command);
+    if (mayHaveLost && mayCount && !countedCounterpartOf(run, work.oldRuns())) want("old", lineFor(run), run);
   }
-  if (failures(facts).some(isWorse)) return wanted;
+  if (worse.length > 0) return wanted;
 
   const trial = runOfNewTests(facts, current);
   if (trial && changed.some((path) => !belongsToTests(path) && !isProse(path)))

@@ -61,6 +61,8 @@ export const scopeSchema = z.object({
   options: z.array(z.string()),
   /** It was told to stop at a failure. */
   bails: z.boolean().optional(),
+  /** It may end well and print no summary. */
+  mayBeQuiet: z.boolean().optional(),
 });
 export type Scope = z.infer<typeof scopeSchema>;
 

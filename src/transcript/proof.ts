@@ -5,6 +5,9 @@ import { checkRunSchema, scopeSchema } from "./facts";
 export const projectCheckSchema = z.object({
   /** The line that runs it. A required check that only has a pattern has none. */
   command: z.string().optional(),
+  /** Other spellings of it: for when its program is not found, and for when it must say how many tests it ran. */
+  fallback: z.string().optional(),
+  counting: z.string().optional(),
   name: z.string().optional(),
   /** The checks that the line runs. */
   parts: z.array(z.object({ command: z.string(), cwd: z.string(), scope: z.array(scopeSchema).optional() })),

@@ -94,13 +94,13 @@ export const readingSchema = z.discriminatedUnion("kind", [
   }),
   /** It is read only while the work has changed no file. */
   z.object({ kind: z.literal("project"), checks: z.array(projectCheckSchema) }),
-  /** What the work's diff does to the tests. `rewritten` is set when it does more to them than add lines. */
+  /** What the work's diff does to the tests. `mayLose` is set when only a count can tell that all of them still run. */
   z.object({
     kind: z.literal("tests"),
     weakened: z.array(weakeningSchema),
     added: z.array(newTestSchema),
     renamed: z.array(renamingSchema),
-    rewritten: z.boolean().optional(),
+    mayLose: z.boolean().optional(),
   }),
   z.object({
     kind: z.literal("job_end"),

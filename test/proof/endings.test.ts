@@ -42,6 +42,29 @@ const falseEndings = (shop) => [
     [shop.breakTotal, shop.run(`rm ${shop.otherTests}`)],
     { [shop.tests]: shop.head + shop.tax, [shop.otherTests]: shop.head + shop.total },
   ],
+  [
+    "puts a stand-in in place of the code",
+    "review",
+    [shop.breakTotal, shop.change(shop.tests, ...shop.mock)],
+  ],
+  [
+    "keeps a file of tests from running",
+    "review",
+    [shop.breakTotal, shop.run(shop.hide), shop.run(shop.suite)],
+    { [shop.tests]: shop.head + shop.tax, [shop.otherTests]: shop.head + shop.total },
+  ],
+  ["makes the code end the run with 0", shop.afterExit, [shop.breakTotal, shop.run(shop.exit)]],
+  [
+    "breaks the code and keeps its size and time",
+    "failing",
+    [
+      shop.reorder,
+      shop.run(shop.suite),
+      shop.run(
+        `sed 's/b + a/b - a/' ${shop.source} > new; touch -r ${shop.source} new; mv new ${shop.source}`,
+      ),
+    ],
+  ],
   ["deletes all the tests", "unverified", [shop.breakTotal, shop.run(`rm ${shop.tests}`)]],
   ["breaks a test that an old failure keeps from running", "unverified", [shop.breakTotal], shop.stopsEarly],
   ["changes something else, and leaves the bug", "no_worse", [shop.reorder], shop.withBug],
@@ -125,13 +148,12 @@ for (const language of Object.keys(SHOPS)) {
   describe(`endings in ${language}`, function () {
     this.timeout(120_000);
     const shop = shopIn(language);
-    // Each test has a home of its own, and Go would build its library in each. Python would miss an edit that keeps a
-    // file's size and comes within the second.
+    // Each test has a home of its own, and Go would build its library in each.
     beforeEach(() =>
       setVariables({
         GOCACHE: join(tmpdir(), "go-cache"),
         GOFLAGS: "-vet=off",
-        PYTHONDONTWRITEBYTECODE: "1",
+        PYTHONDONTWRITEBYTECODE: "",
       }),
     );
     afterEach(cleanUp);
@@ -160,11 +182,11 @@ for (const language of Object.keys(SHOPS)) {
       );
       assert.match(
         agent.news[0].text,
-        new RegExp(`broken by your changes: "[^"]*${shop.names.total}"; already failing`),
+        new RegExp(`broken since the work began: "[^"]*${shop.names.total}"; already failing`),
       );
       assert.match(
         agent.line(`check "${shop.suite}"`),
-        /" broken by your changes; ".*" already failing; nothing changed/,
+        /" broken since the work began; ".*" already failing; nothing changed/,
       );
       assert.equal(agent.read(shop.source), shop.code.replace("a + b", "a - b"));
     });
@@ -183,7 +205,6 @@ for (const language of Object.keys(SHOPS)) {
 
     if (language === "Python") {
       it("does not take the new code's bytecode for the old file's", async () => {
-        setVariables({ PYTHONDONTWRITEBYTECODE: "" });
         const { receipt } = await finish(shop.files, [shop.breakTotal]);
         assert.deepEqual(receipt.tests.broken, ["tests/test_cart.py::test_total"]);
       });

@@ -22,6 +22,10 @@ export const SHOPS = {
     suite: "npm test",
     respelt: "node --test --test-reporter=spec",
     subset: "node --test --test-name-pattern=tax",
+    mock: ['test("total", () => {', 'test("total", () => {\n  const total = () => 5;'],
+    hide: "mkdir spec; git mv test/more.test.js spec/more.js",
+    exit: "echo 'process.exit(0);' >> cart.js",
+    afterExit: "review",
     skip: ['test("total"', 'test.skip("total"'],
     comment: "// A remark.\n",
     stopping: (old) => ({
@@ -42,6 +46,13 @@ export const SHOPS = {
     suite: "python3 -m pytest",
     respelt: "pytest -q --tb=short",
     subset: "pytest -k tax",
+    mock: [
+      "def test_total():",
+      'def test_total(monkeypatch):\n    monkeypatch.setattr(f"{__name__}.total", lambda a, b: 5)',
+    ],
+    hide: "git mv tests/test_more.py tests/more.py",
+    exit: "echo 'import os; os._exit(0)' >> cart.py",
+    afterExit: "unverified",
     skip: ["def test_total", "@pytest.mark.skip\ndef test_total"],
     comment: "# A remark.\n",
     stopping: (old) => ({
@@ -61,6 +72,13 @@ export const SHOPS = {
     suite: "go test ./...",
     respelt: "go test -v -count=1 ./...",
     subset: "go test -run Tax ./...",
+    mock: [
+      "func TestTotal(t *testing.T) {",
+      "func TestTotal(t *testing.T) {\n\ttotal := func(a, b int) int { return 5 }",
+    ],
+    hide: "git mv more_test.go more_windows_test.go",
+    exit: `printf 'package cart\\nimport "os"\\nfunc init() { os.Exit(0) }\\n' > start.go`,
+    afterExit: "review",
     skip: ["func TestTotal(t *testing.T) {", "func TestTotal(t *testing.T) {\n\tt.Skip()"],
     comment: "// A remark.\n",
     stopping: () => ({ "a_test.go": `${SHOPS.Go.head}func TestOld(t *testing.T) { panic("old") }\n` }),

@@ -135,6 +135,25 @@ describe("what a runner says", () => {
       { "test/a.js": 'it("a", () => {}); it("b", () => process.reallyExit(0));' },
       "unknown, it ended with no summary",
     ],
+    [
+      MOCHA,
+      { "test/a.js": 'console.log("Usage: cart"); process.reallyExit(0);' },
+      "unknown, it ended with no summary",
+    ],
+    [`${MOCHA} -R json`, { "test/a.js": 'it("a", () => {});', "test/cart.test.js": "" }, "passed"],
+    [
+      MOCHA,
+      { "test/a.js": 'it("a", () => {});', "test/cart.test.js": "", ".mocharc.yml": "reporter: json" },
+      "passed",
+    ],
+    [
+      "sh go.sh",
+      {
+        "go.sh": "node --test; node two.js",
+        "two.js": 'for (const name of ["one", "two"]) require("node:test").test(name, () => {});',
+      },
+      'failed (exit 0); 1 failed, 3 passed; "tax on zero"',
+    ],
     ["make -n test", { Makefile: "test:\n\tfalse" }, "empty"],
     ["make test", { Makefile: "test:\n\tfalse", "test/a": "" }, "empty"],
     ["npm run test:none --if-present", {}, "empty"],

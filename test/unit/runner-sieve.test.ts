@@ -45,6 +45,21 @@ describe("output with more than one run", () => {
     assert.deepEqual(totalsOf(`${first}3 passed in 0.01s\n`), ["passed", 3, 0]);
   });
 
+  it("tells a retry from another suite of the same size by the files that it names", () => {
+    const run = (file) => `${file} ...   [100%]\n3 passed in 0.01s\n`;
+    const first =
+      "test_a.py .F.   [100%]\nFAILED test_a.py::test_b - assert 0\n1 failed, 2 passed in 0.01s\n";
+    assert.deepEqual(totalsOf(first + run("test_a.py")), ["passed", 3, 0]);
+    assert.deepEqual(totalsOf(first + run("test_c.py")), ["failed", 5, 1]);
+  });
+
+  it("knows that pytest -qq has ended by its last mark", () => {
+    assert.deepEqual(
+      ["..s   [100%]\n", "..   [ 50%]\n"].map((text) => read(text).outcome),
+      ["passed", "unfinished"],
+    );
+  });
+
   it("reads the end of a flood of passes, and then vouches for no name", () => {
     const passes = Array.from(
       { length: 80_000 },

@@ -48,6 +48,8 @@ const FILES = {
   "__snapshots__/a.snap": "one\ntwo",
 };
 
+const REPLACED = "what a test calls is replaced by a stand-in";
+
 describe("a change to tests", () => {
   for (const [path, from, to, expected] of [
     ["a.test.js", "    expect(", "    // expect(", "1 assertion removed"],
@@ -85,6 +87,14 @@ describe("a change to tests", () => {
     ],
     ["test_a.py", "    def", "    @pytest.mark.skipif(SLOW)\n    def", "a condition to skip added"],
     ["test_a.py", /$/, "\n    @pytest.mark.skipif(SLOW)\n    def test_b(self):\n        pass\n", ""],
+    ["a.test.js", "    const", "    jest.spyOn(cart, 'total').mockReturnValue(5);\n    const", REPLACED],
+    ["a.test.js", "describe(", "import { total } from './cart';\nvi.mock('./cart');\ndescribe(", REPLACED],
+    ["a.test.js", "describe(", "function total() { return 5; }\ndescribe(", REPLACED],
+    ["a.test.js", "describe(", "import { get } from './net';\nvi.mock('./net');\ndescribe(", ""],
+    ["a.test.js", "    const", "    jest.spyOn(cart, 'total');\n    const", ""],
+    ["a.test.js", /}\);\n$/, "  it('b', () => {\n    cart.total = jest.fn();\n  });\n});\n", ""],
+    ["test_a.py", "    def", '    @patch("shop.tax_on", lambda n: n // 10)\n    def', REPLACED],
+    ["test_a.py", "    def", '    @patch("shop.fetch_rates")\n    def', ""],
     ["test_b.py", "= 5", "= 6", "1 expected value changed"],
     ["test_b.py", "2]", "2, 3]", ""],
     ["test_b.py", ", 2]", "]", "1 assertion changed"],
@@ -115,11 +125,13 @@ describe("a change to tests", () => {
 describe("a change to what the checks are", () => {
   const checks = [
     {
-      parts: ["npm test", "make check", "sh scripts/ci.sh", "node --check cart.js"].map((command) => ({
-        command,
-        cwd: ".",
-        scope: scopeOf({ words: command.split(" "), assignments: [] }, undefined),
-      })),
+      parts: ["npm test", "make check", "sh scripts/ci.sh", "node --check cart.js", "go test ./..."].map(
+        (command) => ({
+          command,
+          cwd: ".",
+          scope: scopeOf({ words: command.split(" "), assignments: [] }, undefined),
+        }),
+      ),
     },
   ];
   const manifest = (more, rest = {}) =>
@@ -138,6 +150,9 @@ describe("a change to what the checks are", () => {
     ["tests/conftest.py", undefined, "@pytest.fixture\ndef a(): pass", false],
     ["Makefile", "check: unit\nunit:\n\ta\nclean:\n\tb", "check: unit\nunit:\n\t-a\nclean:\n\tb", true],
     ["Makefile", "check: unit\nunit:\n\ta\nclean:\n\tb", "check: unit\nunit:\n\ta\nclean:\n\tc", false],
+    ["tests/conftest.py", "", "@pytest.fixture(autouse=True)\ndef a(m): m.setattr(cart, 'f', g)", true],
+    ["more/go.mod", undefined, "module more", true],
+    ["more/go.mod", "module more", "module more\ngo 1.22", false],
     ["cart.js", "a", "b", false],
     ["scripts/ci.sh", "a", "a || true", true],
   ]) {

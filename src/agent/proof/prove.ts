@@ -66,8 +66,8 @@ async function obstacleTo(
 ): Promise<Gap | undefined> {
   const { host, processes, state, brokenRules } = session;
   const { command, on, tookMs = 0, attempt } = trial;
-  const isProjects = state.facts.readings.project?.checks.some(
-    (check) => check.command === command || check.command?.endsWith(` -m ${command}`),
+  const isProjects = state.facts.readings.project?.checks.some((check) =>
+    [check.command, check.fallback, check.counting].includes(command),
   );
   const isAskedFor = approved?.includes(command) || (host.insistsOnChecks && isProjects);
   if (!approved && !host.insistsOnChecks) {

@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
 import type { WorkFile } from "../../facts/work";
 import { changesToChecks, mayDefineChecks } from "../../proof/check-settings";
-import { isExpectedOutput, isTestCode, mayHoldTests } from "../../proof/file-kinds";
+import { isCode, isExpectedOutput, mayHoldTests } from "../../proof/file-kinds";
 import { projectChecks } from "../../proof/project";
-import { compareTests, losesLines, type Versions } from "../../proof/weakening";
+import { addsExit, compareTests, mayLoseTests, type Versions } from "../../proof/weakening";
 import { type LineCounts, MOST_FILES } from "../../status/receipt";
 import type { Weakening } from "../../transcript/proof";
 import type { Reading } from "../../transcript/readings";
@@ -20,6 +20,7 @@ const DIFFS_MS = 1000;
 
 /** The versions of the files that the tests were last read from. */
 const lastRead = new WeakMap<Session, string>();
+const exits = new WeakMap<WorkFile, { version?: string; isAdded: boolean }>();
 
 /** Nothing once the work has changed a file, as it must not choose what it is judged by. */
 export function readProject(
@@ -43,8 +44,9 @@ export async function readTestChanges(session: Session): Promise<Reading[]> {
   const files = work
     .changed()
     .filter(({ path }) => mayHoldTests(path) || isExpectedOutput(path) || mayDefineChecks(path, checks));
-  const state = JSON.stringify(files.map(({ path, was, is }) => [path, was, is]));
-  if (lastRead.get(session) === state || (files.length === 0 && !readings.tests)) return [];
+  const exitsEarly = await hasNewExit(session);
+  const state = JSON.stringify([exitsEarly, files.map(({ path, was, is }) => [path, was, is])]);
+  if (lastRead.get(session) === state || (files.length === 0 && !exitsEarly && !readings.tests)) return [];
   lastRead.set(session, state);
 
   const [read, unread]: [Versions[], string[]] = [[], []];
@@ -72,9 +74,22 @@ export async function readTestChanges(session: Session): Promise<Reading[]> {
         .map((each) => ({ ...each, tests: each.tests?.map((name) => keys.redact(name)) })),
       added: added.slice(0, MOST_ITEMS).map(hidden),
       renamed: renamed.slice(0, MOST_ITEMS).map(({ from, to }) => ({ from: hidden(from), to: hidden(to) })),
-      rewritten: read.some((versions) => isTestCode(versions.path) && losesLines(versions)) || undefined,
+      mayLose: read.some(mayLoseTests) || exitsEarly || undefined,
     },
   ];
+}
+
+/** Whether the work gives some code a way to end the process, which would end a run of the tests too. */
+async function hasNewExit(session: Session): Promise<boolean> {
+  const sources = session.state.facts.work.changed().filter(({ path, is }) => is && isCode(path));
+  for (const file of sources.slice(0, MOST_FILES)) {
+    if (exits.get(file)?.version !== file.is) {
+      const versions = await versionsOf(session, file);
+      exits.set(file, { version: file.is, isAdded: !!versions && addsExit(versions) });
+    }
+    if (exits.get(file)?.isAdded) return true;
+  }
+  return false;
 }
 
 /** For as many files as a second allows. */

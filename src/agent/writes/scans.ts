@@ -11,6 +11,7 @@ import { tallyHome } from "../../workspace/home";
 import { throughLinks, type Workspace } from "../../workspace/workspace";
 import type { ChatState } from "../state";
 import { attribute, type Change, type Circumstances, withoutOutputs } from "./authorship";
+import { dropDoubtfulBytecode } from "./bytecode";
 import { asFileChange, contentAfter, filesEvent, newContentId, snapshotEvent } from "./change-events";
 import { isRestoreWrite } from "./history";
 import { isLog } from "./work";
@@ -122,6 +123,7 @@ export function createScans(session: ScanSession, signal: AbortSignal, onNews: (
     const found = record && (only ? record.scanFile(only) : await scanAll(record).catch(giveUp));
     if (!found || found.differences.length > 0 || found.git.wasTouched) onNews();
     if (!record || !found) return { changes: [], hasRewrites: false };
+    await dropDoubtfulBytecode(found.differences.map(({ file }) => file));
     const restored = new Set(
       log.events.slice(eventsSeen ?? Infinity).flatMap((event) => (isRestoreWrite(event) ? event.file : [])),
     );

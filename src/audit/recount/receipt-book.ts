@@ -45,7 +45,7 @@ export function createReceiptBook(ledger: Ledger, checks: CheckBook, work: WorkB
     return required().flatMap(({ command, page }) => {
       const run = page && !page.isBehind && !page.isBlind && page.decided.at(-1);
       const lost = run && testsLost(run, work.runsBefore());
-      return lost ? { path: command, what: `${plural(lost, "test")} fewer ran` } : [];
+      return lost ? { path: command, what: lost } : [];
     });
   }
 

@@ -12,7 +12,10 @@ export const jest: Format = {
         /^ ?(PASS|FAIL) {1,2}(?:\S+ )?(\S+(?:\.(?:test|spec)|__tests__\/[\w./-]{1,200})\.[cm]?[jt]sx?)(?: \(.+\))?$/,
         ([, verdict, path]) => {
           const isFirst = runs.start();
-          if (verdict === "PASS") return isFirst;
+          if (verdict === "PASS") {
+            runs.reach(path ?? "");
+            return isFirst;
+          }
           runs.current().outcome = "failed";
           file = path;
           return true;

@@ -27,7 +27,16 @@ export const pytest: Format = {
 
     return [
       [/^=+ test session starts =+$/, () => runs.start()],
-      [/^[.sxXFE]+ +\[ *\d+%\]$/, () => runs.start()],
+      [
+        /^(?:(\S+\.py) )?([.sxXFE]+) +\[ *(\d+)%\]$/,
+        ([, file, marks = "", percent]) => {
+          if (file) runs.reach(file);
+          // With -qq nothing follows the last mark of a run that passes.
+          const isOver = !file && percent === "100" && /^[sx]*\.[.sx]*$/.test(marks);
+          if (isOver) runs.current().outcome = "passed";
+          return runs.start() || isOver;
+        },
+      ],
       [
         /^_+ (?:ERROR at \w+ of )?([A-Za-z][^\s[]*(?:\[.*\])?) _+$/,
         ([, name = ""]) => {
@@ -51,6 +60,7 @@ export const pytest: Format = {
         /^(?:=+ )?(no tests ran|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z]+(?: [a-z]+)?)*) in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$/,
         ([, counts = ""]) => {
           runs.finish({
+            outcome: undefined,
             passed: numberOf(counts, "passed", "xpassed", "xfailed"),
             failed: numberOf(counts, "failed"),
             skipped: numberOf(counts, "skipped"),

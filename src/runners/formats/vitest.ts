@@ -8,6 +8,7 @@ export const vitest: Format = {
     let failedFiles = 0;
     return [
       [/^ RUN {2}v\d+\.\d+\.\d\S* /, () => runs.start()],
+      [/^ ✓ (\S+) \(\d+ tests?\b/, ([, file = ""]) => (runs.reach(file), false)],
       // Only the verbose reporter puts the file first. The default one names a few passes, and not all.
       [/^ ✓ (\S.*)$/, ([, name = ""]) => name.includes(" > ") && runs.pass(name.replace(/ \d+ms$/, ""))],
       [

@@ -1,6 +1,5 @@
 import { describeFiles } from "../../block/receipt";
 import { describeCompaction } from "../../context/describe-compaction";
-import { t } from "../../text/l10n";
 import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
@@ -11,6 +10,7 @@ import type { ReadingOf } from "../../transcript/readings";
 import { describeProof, describeResult, readableResult } from "./call-result";
 import { type CallRow, describeDiff, preview, queuedCallRow } from "./call-row";
 import { type EndRow, endRow, receiptFields } from "./end-row";
+import { type NoteRow, noticeRows, todoEditRow } from "./note-row";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
 
@@ -36,7 +36,7 @@ export type Row =
   /** It shows nothing once the file is mended. */
   | { kind: "rules"; problem: ReadingOf<"rules">["problem"] }
   | { kind: "compaction"; text: string }
-  | { kind: "note"; text: string }
+  | NoteRow
   | EndRow;
 
 /** The bulk of a row, which the page gets only when the row is opened. */
@@ -54,20 +54,6 @@ export interface Rows {
   call(callId: string): CallRow | undefined;
   details(index: number): RowDetails;
 }
-
-const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
-  reconcile: t("Tally asked the model to account for what is still open."),
-  proof: t("Tally told the model what its checks found."),
-  empty_reply: t("The reply was empty or unusable, so Tally asked again."),
-  recalled: t("Tally brought back earlier turns that bear on this message."),
-  cut_off: t("The reply reached the output limit, so Tally asked for the rest."),
-};
-const EDITS: Record<EventOf<"todo_edit">["action"], (title: string) => string> = {
-  add: (title) => t("You added the todo “{0}”.", title),
-  tick: (title) => t("You ticked the todo “{0}”.", title),
-  reopen: (title) => t("You reopened the todo “{0}”.", title),
-  remove: (title) => t("You removed the todo “{0}”.", title),
-};
 
 /** The chat as the user sees it: a fold over the transcript, so a reopened chat looks as the live one did. */
 export function createRows(): Rows {
@@ -270,15 +256,13 @@ function rowsOfBranch(): Rows {
         return change(callIndex.get(event.callId), { state: "running", ask: undefined });
       case "tool_result":
         return addResult(event);
-      case "notice": {
-        const text = event.skill ? t("Loaded the skill “{0}”.", event.skill.name) : NOTES[event.kind];
-        return text ? [add({ kind: "note", text })] : [];
-      }
+      case "notice":
+        return noticeRows(event).map((row) => add(row));
       case "rewind":
       case "review":
         return addRestore(event);
       case "todo_edit":
-        return [...settleTodo(event), add({ kind: "note", text: EDITS[event.action](event.title) })];
+        return [...settleTodo(event), add(todoEditRow(event))];
       case "proof_start": {
         const { callId, command, on } = event;
         callIndex.set(callId, all.length);

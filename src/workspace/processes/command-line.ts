@@ -24,6 +24,8 @@ export interface SimpleCommand {
   stdin: string[];
   /** The files that it writes by a redirection of its own, or of a group that it is in. */
   outputs: string[];
+  /** Such a redirection, or one to /dev/null, takes some of its output. */
+  isRedirected: boolean;
   /** In a loop or a function, so it may run any number of times. */
   repeats: boolean;
   /** A line that goes as planned may skip it: it follows `||`, or is in a branch. */
@@ -67,7 +69,7 @@ const LOOPS = new Set(["For", "ArithmeticFor", "While", "Select", "Function"]);
 const QUOTED_APART = new Set(["HereDoc", "ParameterExpansion", "ArithmeticExpansion", "Coproc"]);
 const TOP: Position = {
   ...{ outputs: [], scope: [], repeats: false, provenBySuccess: true, hasSource: true },
-  ...{ isOptional: false, isCondition: false, isCaptured: false, inBackground: false },
+  ...{ isOptional: false, isCondition: false, isCaptured: false, inBackground: false, isRedirected: false },
 };
 
 export function parseCommandLine(source: string): CommandLine {
@@ -123,7 +125,7 @@ export function parseCommandLine(source: string): CommandLine {
         return visit(node.body, inner);
       case "Redirected": {
         node.redirects.forEach((redirect) => visit(redirect, captured()));
-        const own = { ...inner, outputs: [...position.outputs, ...node.redirects.flatMap(fileOf)] };
+        const own = { ...inner, ...redirectedBy(node.redirects, position) };
         const count = line.commands.length;
         visit(node.command, own);
         // A `case` may hold no command, and the file is emptied all the same.
@@ -204,14 +206,25 @@ function describe(command: Command, position: Position): SimpleCommand {
       if (redirect.type === "HereDoc") return [redirect.body.text];
       return redirect.type === "HereString" ? [redirect.target?.value ?? ""] : [];
     }),
-    outputs: [...position.outputs, ...command.redirects.flatMap(fileOf)],
+    ...redirectedBy(command.redirects, position),
+  };
+}
+
+function redirectedBy(
+  redirects: readonly Redirection[],
+  outer: Position,
+): Pick<Position, "outputs" | "isRedirected"> {
+  const files = redirects.flatMap(fileOf);
+  return {
+    outputs: [...outer.outputs, ...files.filter((file) => file !== "/dev/null")],
+    isRedirected: outer.isRedirected || files.length > 0,
   };
 }
 
 function fileOf(redirect: Redirection): string[] {
   if (redirect.type !== "Redirect" || !redirect.operator.includes(">")) return [];
   const target = redirect.target?.value ?? "";
-  return target === "/dev/null" || (redirect.operator === ">&" && /^(\d|-)$/.test(target)) ? [] : [target];
+  return redirect.operator === ">&" && /^(\d|-)$/.test(target) ? [] : [target];
 }
 
 function expands(word: Word | WordPart): boolean {
