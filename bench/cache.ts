@@ -40,7 +40,9 @@ function figuresOf(events: readonly ChatEvent[]): Record<string, number> {
   const usagesOf = (type: "reply" | "epoch"): Usage[] =>
     events.flatMap((event) => (event.type === type && event.usage) || []);
   const dollars = (usages: Usage[]): number =>
-    Number(sum(usages, (usage) => costOf(ANTHROPIC_URL, MODEL, usage) ?? NaN).toFixed(2));
+    Number(
+      sum(usages, (usage) => costOf({ endpoint: ANTHROPIC_URL, model: MODEL }, usage) ?? NaN).toFixed(2),
+    );
   const all = [...usagesOf("reply"), ...usagesOf("epoch")];
   const share = sum(all, ({ cacheRead = 0 }) => cacheRead) / sum(all, promptTokens);
   return {

@@ -4,6 +4,7 @@ import type { Metafile } from "esbuild";
 
 /** Laid out like node_modules, with the texts that packages leave out. Each is the original author's own. */
 const SUPPLEMENTS = join(__dirname, "licences");
+const CATALOGUE = "src/models/catalogue.json";
 const IN_PACKAGE = /^(?<root>(?:.*\/)?node_modules\/(?<name>(?:@[^/]+\/)?[^/]+))\/(?<file>.+)$/;
 const LICENCE_FILE = /^(licen[cs]e|copying|notice|third.?party.?notices)([-.][\w-]+)?(\.md|\.txt)?$/i;
 const CODE_FILE = /\.([cm]?[jt]s|json)$/;
@@ -30,6 +31,7 @@ export function thirdPartyNotices(builds: Metafile[]): string {
 }
 
 function noticesFor(input: string): string[] {
+  if (input.endsWith(CATALOGUE)) return licencesIn(join(SUPPLEMENTS, "model-catalogue"));
   const { root, name, file } = IN_PACKAGE.exec(input)?.groups ?? {};
   if (!root || !name || !file) return [];
   const manifest = JSON.parse(readFileSync(resolve(root, "package.json"), "utf8")) as Manifest;

@@ -3,10 +3,12 @@ import { GAUGE_NAMES } from "../block/lines";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint, HTTP_PROVIDERS } from "../models/endpoint";
+import type { Price } from "../models/price";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import { DEFAULT_SKILL_SETTINGS, type SkillSettings } from "../skills/settings";
 import { parseDuration } from "../text/time";
+import { priceSchema } from "../transcript/events";
 import { SHELL_CHOICES } from "../workspace/processes/shell";
 
 // Every setting is declared here. The editor's reader, the flags of `tally run` and their usage follow from it, and
@@ -86,15 +88,7 @@ const FOR_THE_AGENT = {
   }),
   prices: setting({
     id: "prices",
-    schema: z.record(
-      z.string(),
-      z.strictObject({
-        input: dollars,
-        output: dollars,
-        cacheRead: dollars.optional(),
-        cacheWrite: dollars.optional(),
-      }),
-    ),
+    schema: z.record(z.string(), priceSchema),
     default: {},
     order: 4,
   }),
@@ -169,17 +163,6 @@ const FOR_THE_AGENT = {
       .partial(),
     default: {},
     order: 9,
-    flag: {
-      usage: "--context-window N",
-      help: "the model's context window in tokens, such as 16384 or 200k (default: the server's)",
-      takes: "a number of tokens, such as 16384 or 200k",
-      parse(text) {
-        const [, digits, unit] =
-          /^([1-9]\d{0,8})([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3})/g, "")) ?? [];
-        const factor = unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1;
-        return digits ? { contextWindow: Number(digits) * factor } : undefined;
-      },
-    },
   }),
   shell: setting({
     id: "shell",
@@ -208,7 +191,7 @@ const FOR_THE_HOST = {
     describesChoices: true,
     flag: {
       usage: "--provider NAME",
-      help: "the protocol, /v1/messages or /chat/completions",
+      help: "the protocol",
       choices: HTTP_PROVIDERS,
     },
   }),
@@ -224,6 +207,7 @@ const FOR_THE_HOST = {
       parse: (url) => url,
     },
   }),
+  workspaceId: setting({ id: "workspaceId", schema: z.string().trim(), default: "", order: 2 }),
   servers: setting({
     id: "servers",
     schema: z.array(
@@ -271,6 +255,8 @@ type AgentValues = {
 
 export interface AgentSettings extends AgentValues {
   endpoint: Endpoint;
+  /** As the server gives it. */
+  reportedPrice?: Price;
   skills: SkillSettings;
 }
 

@@ -3,7 +3,7 @@ import type { AgentSettings } from "../agent/settings";
 import { settingsAsReported } from "../agent/turn/reported-model";
 import { sideRequest } from "../models/model";
 import { profileOf, requestParams } from "../models/profile";
-import { streamReply } from "../models/provider";
+import { askAside } from "../models/provider";
 import { parseSkill } from "../skills/parse";
 import { SKELETON_DESCRIPTION, skillFileText } from "../skills/skeleton";
 import { estimateTokens, fitTokens } from "../text/tokens";
@@ -45,7 +45,7 @@ export async function draftSkill(
   const maxOutputTokens = Math.min(MAX_REPLY_TOKENS, profile.maxOutputTokens, profile.contextWindow >> 2);
   const request = `The record:\n\n${record}\n\nThe record ends here. Write the skill named ${name}.`;
   const body = sideRequest(model, SYSTEM, request, requestParams({ ...profile, maxOutputTokens }));
-  const reply = await streamReply(endpoint, body, signal);
+  const reply = await askAside(endpoint, body, signal);
   const answer = reply.stopReason === "refusal" ? "" : textOf(reply).trim();
   if (!answer) throw new InputError("The model wrote no draft. Try again, or start from New Skill.");
 

@@ -6,7 +6,7 @@ import { settingsAsReported } from "../agent/turn/reported-model";
 import { BREAKPOINT, ModelError, type ModelReply, type RequestBody } from "../models/model";
 import { costOf, promptTokens } from "../models/price";
 import { profileOf, requestParams } from "../models/profile";
-import { streamReply } from "../models/provider";
+import { askAside } from "../models/provider";
 import { catalogBudget, catalogNews } from "../skills/catalog";
 import type { RoutingCase } from "../skills/routing-file";
 import { skillNamed } from "../skills/search";
@@ -67,7 +67,11 @@ export async function runRouting(run: RoutingRun): Promise<CaseResult[]> {
     const replies: ModelReply[] = [];
     while (replies.length < repeats) replies.push(await ask(body, settings, signal));
     const result = judge(testCase, replies, skill, rivals);
-    result.dollars = costOf(settings.endpoint.url, settings.model, result.usage, settings.prices);
+    result.dollars = costOf(
+      { endpoint: settings.endpoint.url, model: settings.model, price: settings.reportedPrice },
+      result.usage,
+      settings.prices,
+    );
     results.push(result);
     run.onResult?.(result);
   }
@@ -111,7 +115,7 @@ async function ask(body: RequestBody, { endpoint }: AgentSettings, signal: Abort
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     try {
-      return await streamReply(endpoint, body, signal);
+      return await askAside(endpoint, body, signal);
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof ModelError) || error.kind !== "passing" || attempt === MAX_ATTEMPTS) throw error;

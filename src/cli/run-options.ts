@@ -5,7 +5,7 @@ import { type AgentSettings, agentValues, DEFAULT_SETTINGS, SETTINGS } from "../
 import { newTranscriptName } from "../transcript/log";
 import { makeTallyHome } from "../workspace/home";
 import { duration, requireFolder, rootNamed, TEXT, WORKSPACE_FLAGS } from "./flags";
-import { modelSettings } from "./model-flags";
+import { MODEL_FLAGS, modelSettings } from "./model-flags";
 import { flagsOf, readFlag } from "./setting-flags";
 
 export interface RunOptions {
@@ -20,6 +20,7 @@ export interface RunOptions {
 
 const OPTIONS = {
   ...flagsOf(Object.values(SETTINGS)),
+  ...MODEL_FLAGS,
   ...WORKSPACE_FLAGS,
   transcript: TEXT,
   "time-budget": TEXT,

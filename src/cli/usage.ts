@@ -21,6 +21,8 @@ Options for run:
   --transcript FILE     where to record the chat; an existing one is continued
   --time-budget 10m     tell the model how long it has
 ${settingsUsage()}
+  --context-window N    the model's context window in tokens, such as 16384 or 200k (default: the server's)
+  --max-output-tokens N the longest reply (default: the server's limit, else the catalogue's)
   --require-verified    always run the project's checks, and exit with 4 unless the work is verified
   --json                print one JSON object in place of the answer
 

@@ -21,6 +21,7 @@ const SAMPLES = 3;
 
 const PREFIX_BOUND = "the model binds its thinking to the prefix";
 const COSTLY = "removing the block costs more than keeping it";
+const UNREAD = "the server wrote to its cache and never read it";
 const REJECTED = "the server rejected thinking after a block was removed";
 
 export function createDeliveryChooser(): DeliveryChooser {
@@ -29,6 +30,8 @@ export function createDeliveryChooser(): DeliveryChooser {
   let blockTokens = 0;
   let previous: { usage: Usage; blockTokens: number } | undefined;
   let losses: number[] = [];
+  /** Replies in a row that paid for a write to the cache and had no read from it. */
+  let unread = 0;
 
   function measure(usage: Usage): void {
     // A server that bills cache writes caches up to our breakpoint only, and loses nothing to a removal.
@@ -38,10 +41,13 @@ export function createDeliveryChooser(): DeliveryChooser {
       const lost = input + cacheRead + output - previous.blockTokens - usage.cacheRead;
       losses = [...losses, Math.max(lost, 0)].slice(-SAMPLES);
     }
+    unread = usage.cacheWrite && !usage.cacheRead && epoch?.provider !== "anthropic" ? unread + 1 : 0;
     previous = { usage, blockTokens };
   }
 
   function costReason(): string | undefined {
+    // Such a server sets its own breakpoint at the last message, and so needs that to stay.
+    if (unread >= SAMPLES) return UNREAD;
     const lost = losses.length === SAMPLES ? Math.min(...losses) : 0;
     if ((CACHED_PRICE * blockTokens * turns) / 2 >= (1 - CACHED_PRICE) * lost) return undefined;
     return `${COSTLY}: about ${lost} cached tokens lost a turn, against ${turns} blocks of about ${blockTokens}`;
@@ -49,7 +55,7 @@ export function createDeliveryChooser(): DeliveryChooser {
 
   return {
     fold(event) {
-      if (event.type === "epoch") [epoch, previous, losses] = [event, undefined, []];
+      if (event.type === "epoch") [epoch, previous, losses, unread] = [event, undefined, [], 0];
       if (event.type === "status")
         [turns, blockTokens] = [event.turn, Math.ceil(event.text.length / CHARACTERS_PER_TOKEN)];
       if (event.type === "reply" && event.usage && epoch?.strategy === "replace") measure(event.usage);
@@ -64,7 +70,9 @@ export function createDeliveryChooser(): DeliveryChooser {
         return { strategy: setting, strategyReason: "set by the user", replayThinking: true };
       const current =
         epoch?.endpoint === endpoint && epoch.model === model ? epoch.strategyReason : undefined;
-      const learnt = [COSTLY, REJECTED].some((reason) => current?.startsWith(reason)) ? current : undefined;
+      const learnt = [COSTLY, UNREAD, REJECTED].some((reason) => current?.startsWith(reason))
+        ? current
+        : undefined;
       const reason = prefixBound ? PREFIX_BOUND : (learnt ?? (current && costReason()));
       return reason
         ? { strategy: "append", strategyReason: reason, replayThinking: true }

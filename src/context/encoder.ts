@@ -5,6 +5,7 @@ import type { UserEvent } from "../transcript/messages";
 import type { View } from "../transcript/view";
 import { type BodyHasher, createBodyHasher } from "./body-hash";
 import {
+  earlierReply,
   gapMessage,
   isThinking,
   messageFrom,
@@ -13,7 +14,6 @@ import {
   resultsMessage,
   type ResultStyle,
   userMessage,
-  withoutThinking,
 } from "./messages";
 import type { ChatRecord, Records } from "./records";
 import { headTokens, messageTokens } from "./size";
@@ -44,7 +44,7 @@ interface Part {
   message: Message;
   /** It is not carried into the next epoch. */
   endsWithEpoch?: boolean;
-  /** Makes it anew, if it may hold images: the next epoch's model may differ in whether it sees them. */
+  /** Makes it anew, if it may hold images or thinking, which the next epoch may not send. */
   remake?: () => Part;
 }
 
@@ -66,7 +66,10 @@ export function createEncoder(records: Records, known: number): Encoder {
   let weighed: { parts: number; tokens: number } | undefined;
 
   function styled(make: (style: ResultStyle) => Message, stubbedAt?: number): Part {
-    return { message: make({ images: epoch?.images, stubbedAt }), remake: () => styled(make, stubbedAt) };
+    return {
+      message: make({ images: epoch?.images, stubbedAt, reasoning: epoch }),
+      remake: () => styled(make, stubbedAt),
+    };
   }
 
   function roundPart(round: EventOf<"tool_result">[], stubbedAt?: number): Part[] {
@@ -115,18 +118,21 @@ export function createEncoder(records: Records, known: number): Encoder {
       ? compactTo(event.view)
       : history
           .filter(({ endsWithEpoch }) => !endsWithEpoch)
-          .map(({ message, remake }) => remake?.() ?? { message: withoutThinking(message) });
+          .map(({ message, remake }) => remake?.() ?? { message });
     history = event.pinned?.length
       ? [{ message: pinnedMessage(event.pinned), endsWithEpoch: true }, ...carried]
       : carried;
     status = sentBreakpoint = answeredBreakpoint = hasher = weighed = undefined;
   }
 
-  function addReply(content: ReplyBlock[]): void {
+  function addReply(reply: EventOf<"reply">): void {
     if (status && epoch?.strategy === "append") history.push({ message: status, endsWithEpoch: true });
     const replayable = (block: ReplyBlock): boolean =>
       !isThinking(block) || (epoch?.replayThinking === true && !("signature" in block && !block.signature));
-    history.push({ message: { role: "assistant", content: content.filter(replayable) } });
+    history.push({
+      message: { role: "assistant", content: reply.content.filter(replayable) },
+      remake: () => styled((style) => earlierReply(reply, style)),
+    });
     answeredBreakpoint = sentBreakpoint;
   }
 
@@ -180,7 +186,7 @@ export function createEncoder(records: Records, known: number): Encoder {
           sentBreakpoint = breakpointAfter(history.length);
           return;
         case "reply":
-          if (!event.discarded) addReply(event.content);
+          if (!event.discarded) addReply(event);
           status = undefined;
           return;
         default:

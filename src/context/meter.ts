@@ -1,4 +1,4 @@
-import { costOf, type Prices, promptTokens } from "../models/price";
+import { costOf, type Payee, priceOf, type Prices, promptTokens } from "../models/price";
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, StopReason, Usage } from "../transcript/events";
 import { createSizeMeter } from "./size";
@@ -39,11 +39,9 @@ export interface Meter {
   allowanceUsed(prices?: Prices): Cost;
 }
 
-type Payee = Pick<EventOf<"epoch">, "endpoint" | "model">;
-
 /** Tokens are kept, not dollars, so that a price given later covers the whole chat. */
 interface Bill {
-  items: Map<string, Payee & { usage: Required<Usage>; reportsCache: boolean }>;
+  items: Map<string, Payee & { usage: Required<Usage>; reportsCache: boolean; requestTokens: number }>;
   unreported: number;
 }
 
@@ -54,13 +52,14 @@ function isReported(usage: Usage | undefined): usage is Usage {
   return usage !== undefined && promptTokens(usage) > 0;
 }
 
-function addTo(bill: Bill, { endpoint, model }: Payee, usage: Usage | undefined): void {
+function addTo(bill: Bill, { endpoint, model, price }: Payee, usage: Usage | undefined): void {
   if (!isReported(usage)) return void bill.unreported++;
-  const key = `${endpoint} ${model}`;
-  const { usage: before, reportsCache = false } = bill.items.get(key) ?? {};
+  const requestTokens = promptTokens(usage);
+  const isLong = requestTokens > (priceOf({ endpoint, model })?.above?.tokens ?? Infinity);
+  const key = `${endpoint} ${model} ${isLong}`;
+  const { usage: before, reportsCache = false, price: known } = bill.items.get(key) ?? {};
   bill.items.set(key, {
-    endpoint,
-    model,
+    ...{ endpoint, model, price: price ?? known, requestTokens },
     reportsCache: reportsCache || usage.cacheRead !== undefined,
     usage: {
       input: (before?.input ?? 0) + usage.input,
@@ -74,8 +73,9 @@ function addTo(bill: Bill, { endpoint, model }: Payee, usage: Usage | undefined)
 
 function costOfBill({ items, unreported }: Bill, prices?: Prices): Cost {
   const cost: Cost = { unpriced: [], unreported, estimated: false };
-  for (const { endpoint, model, usage } of items.values()) {
-    const dollars = costOf(endpoint, model, usage, prices);
+  for (const item of items.values()) {
+    const { model, usage, requestTokens } = item;
+    const dollars = costOf(item, usage, prices, requestTokens);
     if (dollars !== undefined) cost.dollars = (cost.dollars ?? 0) + dollars;
     else if (!cost.unpriced.includes(model)) cost.unpriced.push(model);
     cost.estimated ||= usage.estimated;

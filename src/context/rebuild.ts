@@ -23,7 +23,7 @@ export function rebuildRequest(events: readonly ChatEvent[], request: EventOf<"r
   const [body, epoch] = [conversation.body(request.params), conversation.epoch()];
   return {
     body,
-    json: JSON.stringify(epoch ? wireBody(body, epoch) : body),
+    json: JSON.stringify(epoch ? wireBody(body, { ...epoch, url: epoch.endpoint }) : body),
     matchesHash: sha256(JSON.stringify(body)) === request.sha256,
   };
 }

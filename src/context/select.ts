@@ -78,12 +78,13 @@ export function selectRecords(input: SelectionInput): Selection | { needed: numb
   const { conversation, mode, window, scale } = input;
   const records = conversation.records();
   const inView = conversation.inView();
-  const images = conversation.epoch()?.images;
+  const epoch = conversation.epoch();
+  const style = { images: epoch?.images, reasoning: epoch };
   const stubbed = new Set<ChatRecord>();
   const costOf = (record: ChatRecord): number =>
     Math.ceil(
       scale *
-        (recordTokens(record, { images, stubbedAt: stubbed.has(record) ? record.turn : undefined }) +
+        (recordTokens(record, { ...style, stubbedAt: stubbed.has(record) ? record.turn : undefined }) +
           GAP_TOKENS),
     );
   const stub = (record: ChatRecord): unknown => hasBulk(record) && stubbed.add(record);

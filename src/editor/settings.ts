@@ -46,13 +46,17 @@ export function secretName(url: string): string {
 /** Stored for a server that was connected without a key, which then does not get the environment's either. */
 export const NO_KEY = "no key";
 
+export function withWorkspaceId(env = process.env): NodeJS.ProcessEnv {
+  return { ...env, ANTHROPIC_WORKSPACE_ID: read(SETTINGS.workspaceId) || env.ANTHROPIC_WORKSPACE_ID };
+}
+
 /** Each key is stored under its server's URL, and goes to no other. */
 export async function endpointFor(
   secrets: vscode.SecretStorage,
   { provider, url }: Pick<Server, "provider"> & Partial<Server>,
   env = process.env,
 ): Promise<HttpEndpoint> {
-  const endpoint = resolveEndpoint(url, env, provider);
+  const endpoint = resolveEndpoint(url, withWorkspaceId(env), provider);
   const stored = await secrets.get(secretName(endpoint.url));
   if (stored !== undefined) return { ...endpoint, key: stored === NO_KEY ? undefined : stored };
   // Another window can see a new server's URL before its protocol, which spells that URL differently.

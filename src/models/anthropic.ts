@@ -10,6 +10,8 @@ import { ANTHROPIC_URL, type HttpEndpoint } from "./endpoint";
 import { explainError, notAModelServer } from "./errors";
 import { type Delta, ModelError, type ModelReply, type Provider, type RequestBody } from "./model";
 import { readModelList } from "./model-list";
+import { has } from "./quirks";
+import { wireBody } from "./wire";
 
 const RUNS_NO_CALLS = ["refusal", "schema_enforcement_failed", "model_context_window_exceeded"];
 
@@ -29,17 +31,18 @@ export function anthropicProvider(endpoint: HttpEndpoint): Provider {
 
 /** The bare client: the full one would bring every other API of the vendor into the bundle. */
 function connect(endpoint: HttpEndpoint): BaseAnthropic {
-  const { url, key = PLACEHOLDER_KEY } = endpoint;
+  const { url, key = PLACEHOLDER_KEY, workspaceId } = endpoint;
   const otherServerHeaders = {
     ...withoutHeadersIn("ANTHROPIC_CUSTOM_HEADERS"),
     authorization: `Bearer ${key}`,
-    "x-api-key": key,
+    "x-api-key": has(endpoint, "one key header") ? null : key,
   };
+  const workspace = has(endpoint, "workspace id") && workspaceId && { "anthropic-workspace-id": workspaceId };
   return new BaseAnthropic({
     ...CLIENT_OPTIONS,
     baseURL: url,
     apiKey: key,
-    defaultHeaders: url === ANTHROPIC_URL ? undefined : otherServerHeaders,
+    defaultHeaders: { ...(url !== ANTHROPIC_URL && otherServerHeaders), ...workspace },
     openTelemetry: false,
   });
 }
@@ -50,7 +53,8 @@ async function streamReply(
   signal: AbortSignal,
   onDelta: (delta: Delta) => void,
 ): Promise<ModelReply> {
-  const stream = new Messages(connect(endpoint)).stream(body as unknown as MessageStreamParams, { signal });
+  const request = wireBody(body, endpoint) as MessageStreamParams;
+  const stream = new Messages(connect(endpoint)).stream(request, { signal });
   stream.on("text", (text) => onDelta({ kind: "text", text }));
   stream.on("thinking", (text) => onDelta({ kind: "thinking", text }));
   const inputs = new Map<number, string>();

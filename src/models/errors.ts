@@ -1,6 +1,7 @@
 import { oneLine, startOf } from "../text/clip";
 import { type HttpEndpoint, VENDORS } from "./endpoint";
-import { ModelError } from "./model";
+import { ModelError, QuirkError } from "./model";
+import { protocolOf, quirkIn } from "./quirks";
 
 const CHECK_URL = "Check the base URL (tally.baseUrl, or --base-url)";
 const CHECK_PROXY = "Check its address and login (http.proxy, or HTTPS_PROXY)";
@@ -9,6 +10,8 @@ const OVERFLOW =
   /prompt is too long|exceed context limit|exceed_context_size|context_length_exceeded|greater than the context length|context length of only|maximum (context|prompt) length is|exceeds the (context window|maximum number of tokens)|exceeded model token limit/i;
 const WINDOW =
   /(?:n_ctx\W+|\d(?: tokens)? > |(?:context|prompt) (?:size|length)(?: is| of(?: only)?)? \(?|token limit\W+|configured limit of |tokens allowed \(?)(\d[\d,]{3,})/i;
+const THINKING_REJECTED =
+  /bound to a different conversation|invalid .?signature.? in .?thinking|invalid_encrypted_content|encrypted content.{0,80}could not be|corrupted thought signature|thought signature is not valid/i;
 const SPEND_CAP = /\bspend|usage limit|credit balance|billing|insufficient.quota/i;
 /** A rate limit's text may well link to the billing page. */
 const NAMES_A_WAIT = /(try again|retry) in \d/i;
@@ -32,12 +35,16 @@ const INABILITIES: [RegExp, string][] = [
     'The model cannot look at images. Set "images": false in tally.modelProfile.',
   ],
   [
-    /roles must alternate|unexpected role 'user' after role 'tool'/i,
-    "The model's chat template takes no user message after another one or after a tool's result, and Tally sends such messages. Choose another model or template.",
+    /roles must alternate/i,
+    "The model's chat template refuses the order of roles that tool calls need. Choose another model or template.",
   ],
   [
-    /max_(completion_)?tokens.{0,40}(too large|less than or equal)|valid range of max_tokens/i,
-    "The model cannot write as many tokens as Tally asked for. Lower maxOutputTokens in tally.modelProfile.",
+    /anthropic-workspace-id/i,
+    "This key needs the id of a workspace. Set tally.workspaceId, or ANTHROPIC_WORKSPACE_ID.",
+  ],
+  [
+    /max_(completion_|output_)?tokens.{0,40}(too large|less than or equal)|valid range of max_tokens/i,
+    "The model cannot write as many tokens as Tally asked for. Lower the limit (maxOutputTokens in tally.modelProfile, or --max-output-tokens).",
   ],
 ];
 
@@ -75,7 +82,7 @@ export function explainListFailure(
 ): ServerFailure | undefined {
   const { url, key } = endpoint;
   if (error instanceof ModelError) return { of: "key", message: error.message };
-  if (error.status === 401)
+  if (error.status === 401 && !quirkIn(error.message, endpoint))
     return { of: "key", message: `${url} ${key ? "rejected the key" : "needs a key"}.` };
   if (error.status === 407) return { of: "connection", message: proxyAdvice(endpoint, 407) };
   if (isLate) return { of: "connection", message: `${url} did not answer in time.` };
@@ -97,13 +104,15 @@ function explainRefusal(refusal: Refusal, endpoint: HttpEndpoint, model: string)
   const fatal = (fix: string): ModelError => new ModelError("fatal", `${fix} The server said: ${said}`);
   if (status === 413 || OVERFLOW.test(whole))
     return new ModelError("overflow", said, undefined, windowIn(whole));
-  if (/bound to a different conversation|invalid .?signature.? in .?thinking/i.test(whole)) {
+  const quirk = quirkIn(whole, endpoint);
+  if (quirk) return new QuirkError(quirk, `The server refused the request. It said: ${said}`);
+  if (THINKING_REJECTED.test(whole)) {
     return new ModelError("thinking_unbound", `The server rejected earlier thinking: ${said}`);
   }
-  if (status === 401 || status === 403) return fatal(keyAdvice(endpoint, status));
-  if (status === 407) return fatal(proxyAdvice(endpoint, status));
   const inability = INABILITIES.find(([pattern]) => pattern.test(said));
   if (inability) return fatal(inability[1]);
+  if (status === 401 || status === 403) return fatal(keyAdvice(endpoint, status));
+  if (status === 407) return fatal(proxyAdvice(endpoint, status));
   if ((status === 404 || status === 400) && namesUnknownModel(said)) {
     return fatal(`The server has no model "${model}". Check the model id (tally.model, or --model).`);
   }
@@ -137,10 +146,13 @@ function namesUnknownModel(said: string): boolean {
   );
 }
 
-function pathAdvice({ url, provider }: HttpEndpoint): string {
-  return provider === "openai"
-    ? `${url} does not serve /chat/completions. ${CHECK_URL}: most end in /v1.`
-    : `${url} does not serve /v1/messages. ${CHECK_URL}, or try the provider "openai" (tally.provider, or --provider).`;
+function pathAdvice(endpoint: HttpEndpoint): string {
+  const other = 'or try the provider "openai" (tally.provider, or --provider)';
+  const protocol = protocolOf(endpoint);
+  if (protocol === "openai")
+    return `${endpoint.url} does not serve /chat/completions. ${CHECK_URL}: most end in /v1.`;
+  const path = protocol === "anthropic" ? "/v1/messages" : "/responses";
+  return `${endpoint.url} does not serve ${path}. ${CHECK_URL}${protocol === endpoint.provider || protocol === "anthropic" ? `, ${other}` : ""}.`;
 }
 
 function keyAdvice({ url, key, provider = "anthropic" }: HttpEndpoint, status: number): string {

@@ -1,4 +1,5 @@
 import type { ModelInfo } from "./model";
+import type { Price } from "./price";
 import { type Effort, EFFORTS } from "./profile";
 
 /** A GET, or a POST of `body`. */
@@ -74,12 +75,18 @@ function describe(entry: unknown, list: unknown): ModelInfo {
   const facts: Partial<ModelInfo> = {
     name: textAt(entry, "display_name") ?? textAt(entry, "name"),
     contextWindow: countAt(entry, WINDOW_FIELDS),
-    maxOutputTokens: countAt(entry, ["max_tokens", "top_provider.max_completion_tokens"]),
+    maxOutputTokens: countAt(entry, [
+      "max_tokens",
+      "max_completion_tokens",
+      "max_output_tokens",
+      "top_provider.max_completion_tokens",
+    ]),
     images: takesImages(
       entry,
       listAt(list, "models").find((each) => at(each, "model") === id),
     ),
     efforts: effortsOf(entry),
+    price: priceIn(entry),
   };
   return { id, ...Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)) };
 }
@@ -90,6 +97,19 @@ function takesImages(entry: unknown, twin: unknown): boolean | undefined {
   if (typeof stated === "boolean") return stated;
   const abilities = [...listAt(entry, "architecture.input_modalities"), ...listAt(twin, "capabilities")];
   return abilities.length > 0 ? abilities.includes("image") || abilities.includes("multimodal") : undefined;
+}
+
+/** OpenRouter's is in dollars for one token, as text, and -1 where it varies. */
+function priceIn(entry: unknown): Price | undefined {
+  const [input, output, cacheRead, cacheWrite] = [
+    "prompt",
+    "completion",
+    "input_cache_read",
+    "input_cache_write",
+  ]
+    .map((name) => Number(textAt(entry, `pricing.${name}`)))
+    .map((each) => (each >= 0 && each < 1 ? Number((each * 1e6).toPrecision(6)) : undefined));
+  return input === undefined || output === undefined ? undefined : { input, output, cacheRead, cacheWrite };
 }
 
 function effortsOf(entry: unknown): Effort[] | undefined {

@@ -1,5 +1,7 @@
 import type { ReplyBlock, ToolSpec, Usage } from "../transcript/events";
+import type { Price } from "./price";
 import type { Effort } from "./profile";
+import type { Quirk } from "./quirks";
 
 export type ResultPart =
   | { type: "text"; text: string }
@@ -46,6 +48,8 @@ export interface ModelReply {
 
 /** A stop reason of our own: the arguments of a call were not a JSON object. */
 export const MALFORMED_CALL = "malformed_call";
+/** Another: the reply wrote a call out as text, which ran nothing. */
+export const CALL_AS_TEXT = "call_as_text";
 /** Another: the server had cut the request, so the reply answers only a part of it. */
 export const TRUNCATED_REQUEST = "truncated_request";
 
@@ -62,6 +66,7 @@ export interface ModelInfo {
   contextWindow?: number;
   maxOutputTokens?: number;
   images?: boolean;
+  price?: Price;
   /** Empty if the model takes none. */
   efforts?: Effort[];
   /** The server sets the window when it loads the model, so it names none before, and may cut a request to fit. */
@@ -88,5 +93,15 @@ export class ModelError extends Error {
     readonly windowTokens?: number,
   ) {
     super(message);
+  }
+}
+
+/** The server would take the request in another form. */
+export class QuirkError extends ModelError {
+  constructor(
+    readonly quirk: Quirk,
+    message: string,
+  ) {
+    super("fatal", message);
   }
 }

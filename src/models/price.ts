@@ -1,5 +1,5 @@
 import type { Usage } from "../transcript/events";
-import { ANTHROPIC_URL } from "./endpoint";
+import { catalogued } from "./catalogue";
 
 /** In dollars for a million tokens. */
 export interface Price {
@@ -8,29 +8,38 @@ export interface Price {
   /** If missing, the cache is taken to save nothing, so that a spend limit errs on the safe side. */
   cacheRead?: number;
   cacheWrite?: number;
+  /** The price of a request that has more tokens than this. */
+  above?: Price & { tokens: number };
 }
 
 /** The user's own, by the model's id. */
 export type Prices = Record<string, Price>;
 
-/** As of December 2026. */
-const LIST_PRICES = new Map<string, Price>([
-  ["claude-sonnet-5-6", { input: 2, output: 10, cacheRead: 0.2 }],
-  ["claude-opus-5-6", { input: 4, output: 20, cacheRead: 0.4 }],
-]);
 const CACHE_WRITE_FACTOR = 1.25;
 
-/** Other servers set their own prices, so theirs are unknown until the user gives them. */
-export function priceOf(endpoint: string, model: string, prices: Prices = {}): Price | undefined {
-  if (Object.hasOwn(prices, model)) return prices[model];
-  return endpoint === ANTHROPIC_URL ? LIST_PRICES.get(model) : undefined;
+/** Who is paid, and the price that the server itself gave, if it did. */
+export interface Payee {
+  endpoint: string;
+  model: string;
+  price?: Price;
 }
 
-/** An estimate in dollars. */
-export function costOf(endpoint: string, model: string, usage: Usage, prices?: Prices): number | undefined {
-  const price = priceOf(endpoint, model, prices);
+/** The user's own, else the server's, else the catalogue's. */
+export function priceOf({ endpoint, model, price }: Payee, prices: Prices = {}): Price | undefined {
+  return Object.hasOwn(prices, model) ? prices[model] : (price ?? catalogued(model, endpoint).price);
+}
+
+/** An estimate in dollars. `requestTokens` is the size of each request, where `usage` adds up several. */
+export function costOf(
+  payee: Payee,
+  usage: Usage,
+  prices?: Prices,
+  requestTokens = promptTokens(usage),
+): number | undefined {
+  const price = priceOf(payee, prices);
   if (!price) return undefined;
-  const { input, output, cacheRead = input, cacheWrite = input * CACHE_WRITE_FACTOR } = price;
+  const rates = price.above && requestTokens > price.above.tokens ? price.above : price;
+  const { input, output, cacheRead = input, cacheWrite = input * CACHE_WRITE_FACTOR } = rates;
   const cached = (usage.cacheRead ?? 0) * cacheRead + (usage.cacheWrite ?? 0) * cacheWrite;
   return (usage.input * input + usage.output * output + cached) / 1e6;
 }

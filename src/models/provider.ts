@@ -1,3 +1,4 @@
+import type { ToolSpec } from "../transcript/events";
 import type { Endpoint, HttpEndpoint } from "./endpoint";
 import { explainListFailure, type ServerFailure } from "./errors";
 import {
@@ -6,13 +7,21 @@ import {
   type ModelInfo,
   type ModelReply,
   type Provider,
+  QuirkError,
   type RequestBody,
   sideRequest,
 } from "./model";
 import { findModel } from "./model-list";
+import { withQuirks } from "./quirks";
+import { sortingThinkTags, withoutThinkTags } from "./think-tags";
 
 const TEST_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 5000;
+const TEST_TOOL: ToolSpec = {
+  name: "connection_test",
+  description: "Does nothing.",
+  input_schema: { type: "object", properties: { note: { type: "string" } } },
+};
 
 let anthropic: Promise<typeof import("./anthropic")> | undefined;
 let openAi: Promise<typeof import("./openai")> | undefined;
@@ -20,11 +29,13 @@ let openAi: Promise<typeof import("./openai")> | undefined;
 /** Each SDK takes a while to load, so only the one in use is. */
 export async function providerOf(endpoint: Endpoint): Promise<Provider> {
   if (endpoint.provider === "editor") return endpoint.implementation;
-  if (endpoint.provider === "openai") return (await (openAi ??= import("./openai"))).openAiProvider(endpoint);
-  return (await (anthropic ??= import("./anthropic"))).anthropicProvider(endpoint);
+  const server = endpoint.quirks ? endpoint : withQuirks(endpoint, "");
+  if ((server.provider ?? "anthropic") !== "anthropic")
+    return (await (openAi ??= import("./openai"))).openAiProvider(server);
+  return (await (anthropic ??= import("./anthropic"))).anthropicProvider(server);
 }
 
-/** One attempt. Rejects with a `ModelError`, or with anything at all once `signal` has aborted. */
+/** One attempt, in the form that the endpoint's quirks give. Rejects with a `ModelError`, or with anything once `signal` has aborted. */
 export async function streamReply(
   endpoint: Endpoint,
   body: RequestBody,
@@ -32,7 +43,22 @@ export async function streamReply(
   onDelta: (delta: Delta) => void = () => undefined,
 ): Promise<ModelReply> {
   requireWellFormedKey(endpoint);
-  return (await providerOf(endpoint)).streamReply(body, signal, onDelta);
+  const reply = await (await providerOf(endpoint)).streamReply(body, signal, sortingThinkTags(onDelta));
+  return { ...reply, content: withoutThinkTags(reply.content) };
+}
+
+/** For a request that is no turn of a chat. Its form need not be on record, so it adapts to the server by itself. */
+export async function askAside(
+  endpoint: Endpoint,
+  body: RequestBody,
+  signal: AbortSignal,
+): Promise<ModelReply> {
+  const known = withQuirks(endpoint, body.model);
+  return streamReply(known, body, signal).catch((error: unknown) => {
+    if (error instanceof QuirkError)
+      return askAside(withQuirks(known, body.model, [error.quirk]), body, signal);
+    throw error;
+  });
 }
 
 function requireWellFormedKey({ key = "" }: Endpoint): void {
@@ -88,15 +114,23 @@ export async function describeModel(
 }
 
 /** The smallest real request. It also makes a local server load the model. */
-export async function pingModel(endpoint: Endpoint, model: string, signal: AbortSignal): Promise<void> {
-  const body = sideRequest(model, "This is a connection test.", "Say OK.", { max_tokens: 16 });
-  await streamReply(endpoint, body, signal);
+export async function pingModel(
+  endpoint: Endpoint,
+  model: string,
+  signal: AbortSignal,
+  tools?: ToolSpec[],
+): Promise<void> {
+  await askAside(
+    endpoint,
+    sideRequest(model, "This is a connection test.", "Say OK.", { tools, max_tokens: 16 }),
+    signal,
+  );
 }
 
-/** Proves the URL, the key and the model id together. */
+/** Proves the URL, the key and the model id together, and that the model can be offered tools. */
 export async function testConnection(endpoint: Endpoint, model: string): Promise<void> {
   const signal = AbortSignal.timeout(TEST_TIMEOUT_MS);
-  await pingModel(endpoint, model, signal).catch((error: unknown) => {
+  await pingModel(endpoint, model, signal, [TEST_TOOL]).catch((error: unknown) => {
     throw signal.aborted ? new ModelError("passing", `${endpoint.url} did not answer in time.`) : error;
   });
 }

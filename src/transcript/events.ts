@@ -33,6 +33,14 @@ const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+const dollars = z.number().min(0);
+export const priceSchema = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
+
 export type Image = z.infer<typeof imageSchema>;
 
 const stopReasonSchema = z.enum([
@@ -78,7 +86,13 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("resume", { maxTurns: z.number() }),
   event("epoch", {
     reason: z.string(),
-    provider: z.enum(["anthropic", "openai", "editor"]),
+    /** The protocol that is spoken, and the names of the server's departures from it. */
+    provider: z.enum(["anthropic", "openai", "openai-responses", "editor"]),
+    quirks: z.array(z.string()).optional(),
+    /** The replies after this event keep, from earlier epochs, the reasoning that their server demands back. */
+    reasoningSince: z.number().optional(),
+    /** As the server gave it, in dollars for a million tokens. */
+    price: priceSchema.optional(),
     endpoint: z.string(),
     model: z.string(),
     system: z.string(),
@@ -102,6 +116,7 @@ export const eventSchema = z.discriminatedUnion("type", [
       "skills",
       "empty_reply",
       "cut_off",
+      "call_as_text",
       "stopped",
       "reconcile",
       "proof",

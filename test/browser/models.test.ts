@@ -111,6 +111,7 @@ describe("choosing a model, and the meter", function () {
     await row("Claude Opus 5.6").waitFor();
     await row("Canned Agent").waitFor();
     assert.equal(await row("Canned Talker").count(), 0);
+    assert.equal(await row("Hosted Agent").count(), 0);
     await ui.page.locator(".quick-input-list .focused", { hasText: "Claude Sonnet 5.6" }).waitFor();
     await ui.pick("Thinking effort");
     await row("the model decides").waitFor();

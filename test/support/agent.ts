@@ -8,7 +8,7 @@ import { createAuditor } from "../../src/audit/audit";
 import { formatReport, reportOf } from "../../src/audit/report";
 import { rebuildRequest } from "../../src/context/rebuild";
 import { parseTranscript } from "../../src/transcript/read";
-import { startModelServer } from "./model-server";
+import { isSideRequest, startModelServer } from "./model-server";
 import { onCleanup, scratchFolder, scratchHome, writeFiles } from "./scratch";
 
 export const TEST_KEY = "made-up-key-0123456789";
@@ -56,7 +56,7 @@ export async function startAgent({
       ...DEFAULT_SETTINGS,
       endpoint: {
         provider,
-        url: provider === "openai" ? `${server.url}/v1` : server.url,
+        url: provider?.startsWith("openai") ? `${server.url}/v1` : server.url,
         key: TEST_KEY,
       },
       approval: "all",
@@ -123,7 +123,8 @@ export function assertSound(file, server) {
   for (const event of added)
     if (event.type === "request") state.rebuilt.add(rebuildRequest(events, event).json);
   for (const { raw, body, block } of server.requests) {
-    if (body.tools) assert.ok(state.rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
+    if (!isSideRequest(body))
+      assert.ok(state.rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
     assert.ok((block?.length ?? 0) <= 2000);
   }
 }

@@ -8,11 +8,12 @@ const FIELDS = {
   system: ["role", "content"],
   user: ["role", "content"],
   tool: ["role", "content", "tool_call_id"],
-  assistant: ["role", "content", "tool_calls", "reasoning_content", "reasoning"],
+  assistant: ["role", "content", "tool_calls", "reasoning_content", "reasoning", "reasoning_details"],
 };
 const FINISH_REASONS = { max_tokens: "length", refusal: "content_filter", end_turn: "stop" };
 
-/** The OpenAI side of the scripted model. A step may also be `{ chunks }`, which are sent as they are. */
+/** The OpenAI side of the scripted model. A step may also be `{ chunks }`, which are sent as they are, and may have
+ * Gemini's `signature` or the pieces of OpenRouter's `details`. */
 export const CHAT_COMPLETIONS = {
   read({ messages }) {
     const last = messages.at(-1);
@@ -84,9 +85,14 @@ async function stream(response, body, step, nextId) {
   }
   delta({ role: "assistant", content: null });
   for (const reasoning_content of halves(step.thinking)) delta({ reasoning_content });
+  for (const detail of step.details ?? []) delta({ reasoning: detail.text, reasoning_details: [detail] });
   for (const content of halves(step.text)) delta({ content });
   for (const [index, { name, input, id = `call_${nextId()}` }] of (step.calls ?? []).entries()) {
-    delta({ tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] });
+    const extra_content =
+      step.signature && index === 0 ? { google: { thought_signature: step.signature } } : undefined;
+    delta({
+      tool_calls: [{ index, id, type: "function", function: { name, arguments: "" }, extra_content }],
+    });
     for (const piece of halves(typeof input === "string" ? input : JSON.stringify(input)))
       delta({ tool_calls: [{ index, function: { arguments: piece } }] });
   }

@@ -3,6 +3,8 @@ import { createServer } from "node:http";
 import { faultOf, signThinking } from "./api-rules";
 import { CHAT_COMPLETIONS } from "./chat-completions";
 import { tokensIn } from "./prompt-cache";
+import { responsesApi } from "./responses";
+import { VENDOR_RULES } from "./vendor-rules";
 
 export const call = (name, input = {}, id = undefined) => ({ name, input, id });
 export const calls = (...list) => ({ calls: list });
@@ -15,7 +17,8 @@ export const todos = (...list) =>
   call("write_todos", { todos: list.map(([content, status, verify]) => ({ content, status, verify })) });
 
 /**
- * A scripted model behind `/v1/messages` and `/v1/chat/completions` that rejects what the real APIs reject.
+ * A scripted model behind `/v1/messages`, `/v1/chat/completions` and `/v1/responses` that rejects what the real APIs reject.
+ * `rules` names further ones, from vendor-rules.ts. What those turn away is in `refusals`, as Tally learns from it.
  *
  * A step is text, a call, a function of the request that returns a step, or an object of:
  * `text`, `thinking`, `calls`, `stop` and `usage` for a reply; `status`, `message` and `headers` for an
@@ -27,13 +30,21 @@ export const todos = (...list) =>
  */
 export async function startModelServer(
   steps = [],
-  { key = undefined, isBound = undefined, window = undefined, cache = undefined, pages = {} } = {},
+  {
+    key = undefined,
+    isBound = undefined,
+    window = undefined,
+    cache = undefined,
+    pages = {},
+    rules = [],
+  } = {},
 ) {
   const script = [...steps];
   const requests = [];
   const rejections = [];
   let afterPause = false;
   let serial = 0;
+  const protocols = { messages: MESSAGES, "chat/completions": CHAT_COMPLETIONS, responses: responsesApi() };
 
   async function answer(request, response) {
     const chunks = [];
@@ -50,16 +61,22 @@ export async function startModelServer(
       const json = JSON.stringify(typeof page === "function" ? await page() : page);
       return response.writeHead(200, { "content-type": "application/json" }).end(json);
     }
-    const protocol = { "/v1/messages": MESSAGES, "/v1/chat/completions": CHAT_COMPLETIONS }[request.url];
+    const protocol =
+      protocols[/^\/(?:v1|openai(?:\/v1|\/deployments\/\w+)?)\/([\w/]+)/.exec(request.url)?.[1]];
     if (!protocol) return fail(404, "Not found");
 
     const raw = Buffer.concat(chunks).toString();
     const body = JSON.parse(raw);
-    const received = { raw, body, headers: request.headers, ...protocol.read(body) };
+    const received = { raw, body, url: request.url, headers: request.headers, ...protocol.read(body) };
+    const refusal = rules.map((name) => VENDOR_RULES[name](received)).find(Boolean);
+    if (refusal) {
+      server.refusals.push(refusal);
+      return Array.isArray(refusal) ? fail(...refusal) : fail(400, refusal);
+    }
     requests.push(received);
     const fault = protocol.faultOf(body, { afterPause, isBound });
     const tokens = tokensIn(raw);
-    const needed = tokens + (body.max_tokens ?? body.max_completion_tokens);
+    const needed = tokens + (body.max_tokens ?? body.max_completion_tokens ?? body.max_output_tokens);
     if (needed > window) {
       server.overflows++;
       return fail(400, protocol.overflow(needed, window));
@@ -68,8 +85,7 @@ export async function startModelServer(
       rejections.push(fault);
       return fail(400, fault);
     }
-    // Requests without tools are side requests: connection tests, labels and summaries.
-    let step = !body.tools && server.onSideRequest ? server.onSideRequest : script.shift();
+    let step = isSideRequest(body) && server.onSideRequest ? server.onSideRequest : script.shift();
     if (typeof step === "function") step = await step(received);
     if (step === undefined) {
       rejections.push("the script has no more replies");
@@ -97,6 +113,7 @@ export async function startModelServer(
     requests,
     rejections,
     script,
+    refusals: [],
     overflows: 0,
     pages: { "/v1/models": { data: [{ id: "scripted" }], has_more: false }, ...pages },
     lookups: [],
@@ -108,6 +125,9 @@ export async function startModelServer(
   };
   return server;
 }
+
+/** Labels and summaries have no tools, and a connection test has only its own. */
+export const isSideRequest = ({ tools }) => !tools || JSON.stringify(tools[0]).includes('"connection_test"');
 
 const MESSAGES = {
   read: (body) => ({ block: blockOf(body), results: resultsOf(body) }),

@@ -111,7 +111,10 @@ describe("the meter", () => {
   it("prefers the user's price, and assumes no discount for the cache", () => {
     const figures = { input: 1e6, output: 1e6, cacheRead: 1e6, cacheWrite: 1e6 };
     const prices = { "claude-sonnet-5-6": { input: 4, output: 1 } };
-    assert.equal(costOf(ANTHROPIC_URL, "claude-sonnet-5-6", figures, prices), 4 + 1 + 4 + 5);
+    assert.equal(
+      costOf({ endpoint: ANTHROPIC_URL, model: "claude-sonnet-5-6" }, figures, prices),
+      4 + 1 + 4 + 5,
+    );
   });
 
   it("never rounds a cost down to nothing, and guesses at no amount", () => {

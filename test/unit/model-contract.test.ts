@@ -7,6 +7,7 @@ import { onCleanup } from "../support/scratch";
 for (const [provider, path, model] of [
   ["anthropic", "", "claude-sonnet-5-6"],
   ["openai", "/v1", "gpt-5"],
+  ["openai-responses", "/v1", "gpt-5.6-sol"],
 ]) {
   describeWithEachFetch(`the provider contract, on ${provider}`, () =>
     providerContract(async () => {

@@ -77,8 +77,11 @@ function modelErrors(provider) {
     [{ status: 400, message: "smol:latest does not support tools" }, "error", /needs tool calls/],
     [{ status: 500, message: "image input is not supported" }, "error", /"images": false/],
     [{ status: 400, message: "Unsupported value: 'reasoning_effort'" }, "error", /tally.effort/],
-    [{ status: 500, message: "Conversation roles must alternate" }, "error", /chat template/],
-    [{ status: 400, message: "max_tokens is too large: 64000" }, "error", /Lower maxOutputTokens/],
+    [
+      { status: 400, message: "max_tokens is too large: 64000" },
+      "error",
+      /Lower the limit .*--max-output-tokens/,
+    ],
     [{ status: 404, message: "The model `x` does not exist" }, "error", /no model "claude-sonnet-5-6"/],
     [{ status: 401 }, "error", /rejected the key.*Set API Key.*TALLY_API_KEY/],
     [{ status: 403 }, "error", /does not let this key in/],
@@ -94,6 +97,12 @@ function modelErrors(provider) {
       assert.equal((await agent.task(["Done."])).reason, "done");
     });
   }
+
+  it("names the chat template when it refuses even the form for strict roles", async () => {
+    const agent = await startAgent({ provider });
+    const refusal = { status: 500, message: "Conversation roles must alternate" };
+    assert.match((await agent.task([refusal, refusal])).message, /chat template/);
+  });
 
   it("names the URL when nothing listens there", async () => {
     const server = await startModelServer();

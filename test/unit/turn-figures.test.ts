@@ -145,12 +145,15 @@ describe("a turn's cost", () => {
 
   it("prices cache reads and writes apart from other input", () => {
     assert.equal(promptTokens(usage), 15e6);
-    assert.equal(costOf(ANTHROPIC_URL, "claude-sonnet-5-6", usage), 2 + 20 + 2 + 10);
-    assert.equal(costOf(ANTHROPIC_URL, "claude-opus-5-6", { input: 1e6, output: 1e6 }), 24);
+    assert.equal(costOf({ endpoint: ANTHROPIC_URL, model: "claude-sonnet-5-6" }, usage), 2 + 20 + 1 + 10);
+    assert.equal(
+      costOf({ endpoint: ANTHROPIC_URL, model: "claude-opus-5-6" }, { input: 1e6, output: 1e6 }),
+      24,
+    );
   });
 
   it("is unknown for another model or another server", () => {
-    assert.equal(costOf(ANTHROPIC_URL, "constructor", usage), undefined);
-    assert.equal(costOf("http://127.0.0.1:1", "claude-sonnet-5-6", usage), undefined);
+    assert.equal(costOf({ endpoint: ANTHROPIC_URL, model: "constructor" }, usage), undefined);
+    assert.equal(costOf({ endpoint: "http://127.0.0.1:1", model: "claude-sonnet-5-6" }, usage), undefined);
   });
 });

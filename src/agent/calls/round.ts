@@ -83,7 +83,11 @@ function roomForResults(session: Session, settings: AgentSettings): number {
   const costOf = (record: ChatRecord): number => {
     const isMessage = isFromUser(record.event);
     const isBare = isMessage && (!required.has(record) || givesWay(record, conversation, window));
-    return recordTokens(record, { images: isMessage, stubbedAt: isBare ? record.turn : undefined });
+    return recordTokens(record, {
+      images: isMessage,
+      reasoning: conversation.epoch(),
+      stubbedAt: isBare ? record.turn : undefined,
+    });
   };
   if (opening && costOf(opening) <= window.reply) staying.add(opening);
   const taken = [...staying].reduce(

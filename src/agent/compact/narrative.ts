@@ -3,7 +3,7 @@ import type { ChatRecord } from "../../context/records";
 import type { Window } from "../../context/window";
 import { sideRequest } from "../../models/model";
 import { profileOf, requestParams } from "../../models/profile";
-import { streamReply } from "../../models/provider";
+import { askAside } from "../../models/provider";
 import { defuseTags } from "../../text/tags";
 import { estimateTokens, fitTokens } from "../../text/tokens";
 import type { Usage } from "../../transcript/events";
@@ -60,7 +60,7 @@ export async function narrate(
   const body = sideRequest(settings.model, SYSTEM, defuseTags(text.filter(Boolean).join("\n\n")), params);
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const { content, stopReason, usage } = await streamReply(
+    const { content, stopReason, usage } = await askAside(
       settings.endpoint,
       body,
       AbortSignal.any([signal, timeout]),

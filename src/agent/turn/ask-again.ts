@@ -3,9 +3,11 @@ import { rebuildRequest } from "../../context/rebuild";
 import type { TurnStats } from "../../context/turn-stats";
 import type { ModelReply, RequestBody } from "../../models/model";
 import { profileOf, requestParams } from "../../models/profile";
-import { streamReply } from "../../models/provider";
+import { askAside } from "../../models/provider";
+import { protocolOf, withQuirks } from "../../models/quirks";
 import type { ChatEvent } from "../../transcript/events";
 import type { AgentSettings } from "../settings";
+import { isSameTarget } from "./reported-model";
 
 /** A transcript from elsewhere may hold others, such as servers for the vendor to call. */
 const OWN_PARAMS = ["max_tokens", "thinking", "output_config"];
@@ -21,14 +23,18 @@ export async function askAgain(
   settings: AgentSettings,
   signal: AbortSignal,
 ): Promise<ModelReply> {
-  const { model, system, tools, messages: sent } = rebuildRequest(events, request).body;
+  const { system, tools, messages: sent } = rebuildRequest(events, request).body;
   const messages = status ? sent.slice(0, -1) : [...sent];
   if (block === status?.text) messages.push(...sent.slice(-1));
   else if (block.trim())
     messages.push({ role: "user", content: [{ type: "text", text: block.toWellFormed() }] });
 
-  const { url, provider = "anthropic" } = settings.endpoint;
-  const isSameModel = model === settings.model && epoch?.endpoint === url && epoch.provider === provider;
+  const endpoint = withQuirks(
+    settings.endpoint,
+    settings.model,
+    epoch && isSameTarget(epoch, settings) ? epoch.quirks : [],
+  );
+  const isSameModel = !!epoch && isSameTarget(epoch, settings) && epoch.provider === protocolOf(endpoint);
   const body: RequestBody = {
     model: settings.model,
     system,
@@ -39,5 +45,5 @@ export async function askAgain(
       ? Object.fromEntries(Object.entries(request.params).filter(([name]) => OWN_PARAMS.includes(name)))
       : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
   };
-  return streamReply(settings.endpoint, body, signal);
+  return askAside(endpoint, body, signal);
 }

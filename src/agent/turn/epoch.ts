@@ -1,5 +1,6 @@
 import { afterRejectedThinking } from "../../context/delivery";
 import { profileOf } from "../../models/profile";
+import { protocolOf, type Quirk, withQuirks } from "../../models/quirks";
 import type { EventOf, ToolSpec } from "../../transcript/events";
 import { offeredTools } from "../calls/mcp-tools";
 import { currentWindow } from "../current-settings";
@@ -18,9 +19,21 @@ export function frozenFor(
   // Some gateways take the key in the URL, and the epoch is compared as it was logged.
   const target = { endpoint: log.redact(settings.endpoint.url), model: settings.model };
   const { prefixBound, images, contextWindow } = profileOf(settings.model, settings.profile);
+  const { quirks = [] } = settings.endpoint;
+  const [provider, last] = [protocolOf(settings.endpoint), state.lastEpoch];
+  const isSame =
+    last?.provider === provider && last.endpoint === target.endpoint && last.model === target.model;
   return {
-    provider: settings.endpoint.provider ?? "anthropic",
+    provider,
     ...target,
+    quirks: quirks.length > 0 ? [...quirks] : undefined,
+    reasoningSince:
+      provider === "openai" && !prefixBound
+        ? isSame
+          ? (last.reasoningSince ?? last.seq)
+          : log.events.length
+        : undefined,
+    price: settings.reportedPrice,
     system: session.agent.prompt,
     tools: offeredTools(session).map(({ spec }) => spec),
     ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
@@ -46,13 +59,24 @@ export function ensureEpoch(session: Session, settings: AgentSettings): EventOf<
 export function dropRejectedThinking(session: Session, settings: AgentSettings): void {
   const next = frozenFor(session, settings);
   const reason = "the server rejected earlier thinking";
-  session.log.append({ type: "epoch", reason, ...next, ...afterRejectedThinking(settings.strategy, next) });
+  const delivery = afterRejectedThinking(settings.strategy, next);
+  const reasoningSince = next.reasoningSince === undefined ? undefined : session.log.events.length;
+  session.log.append({ type: "epoch", reason, ...next, ...delivery, reasoningSince });
+}
+
+/** The next request is made in the form that the server asked for, and so are all later ones of the chat. */
+export function adaptToQuirk(session: Session, settings: AgentSettings, quirk: Quirk): void {
+  const endpoint = withQuirks(settings.endpoint, settings.model, [quirk]);
+  const reason = `the server refused the request's form (${quirk})`;
+  session.log.append({ type: "epoch", reason, ...frozenFor(session, { ...settings, endpoint }) });
 }
 
 function whyNewEpoch(current: Frozen, next: Frozen): string | undefined {
   if (current.provider !== next.provider) return "the provider changed";
   if (current.endpoint !== next.endpoint) return "the server changed";
   if (current.model !== next.model) return "the model changed";
+  if (!isSameList(current.quirks, next.quirks, Object.is)) return "the server's quirks changed";
+  if (next.price && !current.price) return "the server gave its price";
   if (current.strategy !== next.strategy || (current.replayThinking && !next.replayThinking))
     return "the delivery strategy changed";
   if (current.system !== next.system) return "the system prompt changed";

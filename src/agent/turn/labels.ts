@@ -1,7 +1,7 @@
 import type { Unlabelled } from "../../facts/counters";
 import { type RequestBody, sideRequest } from "../../models/model";
 import { profileOf, requestParams } from "../../models/profile";
-import { streamReply } from "../../models/provider";
+import { askAside } from "../../models/provider";
 import { defuseTags } from "../../text/tags";
 import { within } from "../../tools/within";
 import { textOf } from "../../transcript/messages";
@@ -39,7 +39,7 @@ async function labelResults(
   signal: AbortSignal,
 ): Promise<void> {
   for (let next = state.facts.counters.nextUnlabelled(); next; next = state.facts.counters.nextUnlabelled()) {
-    const { content, usage } = await streamReply(settings.endpoint, labelRequest(next, settings), signal);
+    const { content, usage } = await askAside(settings.endpoint, labelRequest(next, settings), signal);
     signal.throwIfAborted();
     const { name, question = "", labels = [] } = next.rule;
     const answer = textOf({ content });

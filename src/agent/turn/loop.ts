@@ -15,8 +15,8 @@ export async function takeTurns(session: Session, hooks: Hooks[], signal: AbortS
   const { task } = session.state.facts;
   const firstTurn = task.turn;
   const setbacks: Setbacks = { badReplies: 0 };
-  // A request that was turned away as too large gets its retry even at the turn cap.
-  while (task.turn < task.lastAllowedTurn || setbacks.overflow?.wasTurnedAway) {
+  // A request that was turned away for its size or its form gets its retry even at the turn cap.
+  while (task.turn < task.lastAllowedTurn || setbacks.overflow?.wasTurnedAway || setbacks.hasAdapted) {
     const settings = await currentSettings(session, signal);
     const waitLeftMs = session.host.probeWaitMs ?? TURN_WAIT_MS;
     const turn = { session, settings, hooks, signal, waitLeftMs, isFirst: task.turn === firstTurn };

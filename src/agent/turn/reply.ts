@@ -1,10 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ModelError, type ModelReply, type RequestBody, TRUNCATED_REQUEST } from "../../models/model";
+import {
+  CALL_AS_TEXT,
+  ModelError,
+  type ModelReply,
+  type RequestBody,
+  TRUNCATED_REQUEST,
+} from "../../models/model";
 import { streamReply } from "../../models/provider";
 import { formatDuration } from "../../text/time";
 import type { EventOf, ReplyBlock } from "../../transcript/events";
 import { notify, type Session } from "../session";
 import type { AgentSettings } from "../settings";
+import { withPlainValues, writesCallAsText } from "./loose-calls";
 import { findTruncation } from "./reported-model";
 
 const MAX_ATTEMPTS = 6;
@@ -42,7 +49,9 @@ export async function obtainReply(
       await sleep(waitMs, undefined, { signal });
       continue;
     }
-    const content = withUsableCalls(reply.content, turn, session.state.callIds);
+    const content = withPlainValues(withUsableCalls(reply.content, turn, session.state.callIds), body.tools);
+    const isDone = ["end_turn", "tool_use"].includes(reply.stopReason);
+    if (isDone && writesCallAsText(content, body.tools)) reply.stopReason = CALL_AS_TEXT;
     const logged = { type: "reply", turn, ...reply, content, latencyMs: Date.now() - startedAt } as const;
     const cut = await findTruncation(session, settings, { body, reply }, signal);
     if (cut) {

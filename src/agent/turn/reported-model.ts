@@ -1,10 +1,12 @@
 import { windowThatCut } from "../../context/truncation";
+import { catalogued } from "../../models/catalogue";
 import { isVendor } from "../../models/endpoint";
 import type { ModelInfo, ModelReply, RequestBody } from "../../models/model";
-import { profileOf } from "../../models/profile";
+import { outputLimitIn, profileOf } from "../../models/profile";
 import { describeModel, pingModel, providerOf } from "../../models/provider";
+import { withQuirks } from "../../models/quirks";
 import { within } from "../../tools/within";
-import type { StopReason } from "../../transcript/events";
+import type { EventOf, StopReason } from "../../transcript/events";
 import { TURN_WAIT_MS } from "../observe/observe";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
@@ -112,6 +114,10 @@ function warnIfSmall({ host }: Session, reported: Reported): void {
   );
 }
 
+export function isSameTarget({ endpoint, model }: EventOf<"epoch">, settings: AgentSettings): boolean {
+  return endpoint === settings.endpoint.url && model === settings.model;
+}
+
 /** The settings, with what the server has said so far filling in what the user did not set. */
 export function withReported(session: Session, settings: AgentSettings): AgentSettings {
   const { isAnswered, info } = reportedFor(session, settings);
@@ -124,7 +130,8 @@ export function withReported(session: Session, settings: AgentSettings): AgentSe
     isOpen && isSameModel && !lastTaskEnded(session, LACKED_ROOM)
       ? { contextWindow: epoch.window?.configured, images: info?.images ?? epoch.images, loader: undefined }
       : {};
-  return withInfo(settings, { ...info, ...last });
+  const endpoint = withQuirks(settings.endpoint, settings.model, isSameModel ? epoch.quirks : []);
+  return withInfo({ ...settings, endpoint }, { ...info, ...last });
 }
 
 /** For a request outside any task. */
@@ -136,14 +143,19 @@ export async function settingsAsReported(
 }
 
 function withInfo(settings: AgentSettings, info: Partial<ModelInfo>): AgentSettings {
-  const usual = profileOf(settings.model);
+  const { model, endpoint } = settings;
+  const usual = profileOf(model, {}, endpoint.url);
+  const isUnlisted = !catalogued(model).maxOutputTokens;
+  const guessed =
+    isUnlisted && info.contextWindow ? outputLimitIn(info.contextWindow) : usual.maxOutputTokens;
   const { contextWindow = info.contextWindow ?? usual.contextWindow } = settings.profile ?? {};
   return {
     ...settings,
+    reportedPrice: info.price,
     effort: info.efforts?.length === 0 ? undefined : settings.effort,
     profile: {
       images: info.images ?? usual.images,
-      maxOutputTokens: Math.min(info.maxOutputTokens ?? Infinity, usual.maxOutputTokens),
+      maxOutputTokens: info.maxOutputTokens ?? guessed,
       ...settings.profile,
       // No setting of ours makes such a server's window larger, and it would not refuse what does not fit.
       contextWindow: Math.min(contextWindow, (info.loader && info.contextWindow) || Infinity),

@@ -9,10 +9,17 @@ export function guardSpending({ host, state }: Session): Hooks {
   const warned = new Set<string>();
   const unreportedBefore = state.meter.allowanceUsed().unreported;
 
-  function obstacleTo({ endpoint, model, prices, spendLimit }: AgentSettings): string | undefined {
+  function obstacleTo({
+    endpoint,
+    model,
+    prices,
+    reportedPrice,
+    spendLimit,
+  }: AgentSettings): string | undefined {
     if (spendLimit === undefined) return undefined;
     const lead = `The spend limit of ${formatDollars(spendLimit)} cannot be enforced:`;
-    if (!priceOf(endpoint.url, model, prices)) return `${lead} the price of ${model} is unknown.`;
+    if (!priceOf({ endpoint: endpoint.url, model, price: reportedPrice }, prices))
+      return `${lead} the price of ${model} is unknown.`;
     return state.meter.allowanceUsed(prices).unreported > unreportedBefore
       ? `${lead} the server does not report the tokens used.`
       : undefined;

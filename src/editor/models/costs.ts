@@ -16,7 +16,7 @@ export async function setPrice(secrets: vscode.SecretStorage, { chat }: CurrentC
       : (await vscode.window.showQuickPick(items, { title: vscode.l10n.t("Set a price") }))?.id;
   if (model === undefined) return;
 
-  const known = priceOf(endpoint.url, model, prices);
+  const known = priceOf({ endpoint: endpoint.url, model }, prices);
   const name = plainText(model);
   const input = await askForDollars(
     vscode.l10n.t("Input price of {0}", name),
@@ -58,7 +58,7 @@ export async function setSpendLimit(secrets: vscode.SecretStorage): Promise<void
   );
   if (dollars === undefined) return;
   await saveSettings({ spendLimit: dollars ?? undefined });
-  if (dollars === null || priceOf(endpoint.url, model, prices)) return;
+  if (dollars === null || priceOf({ endpoint: endpoint.url, model }, prices)) return;
   void vscode.window
     .showWarningMessage(
       vscode.l10n.t(

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { AgentSettings } from "../../agent/settings";
+import { isSameTarget } from "../../agent/turn/reported-model";
 import { createMeter } from "../../context/meter";
 import { isSetUp } from "../../models/endpoint";
 import { priceOf } from "../../models/price";
@@ -56,6 +57,8 @@ function meterMessage({ chat }: CurrentChat, settings: AgentSettings | undefined
   const message: ToMeter = { type: "meter", ...meter.read(settings?.prices) };
   if (settings?.spendLimit === undefined) return message;
   const { endpoint, model, prices, spendLimit } = settings;
-  const unpriced = priceOf(endpoint.url, model, prices) ? undefined : model;
+  const epoch = chat?.state.lastEpoch;
+  const payee = epoch && isSameTarget(epoch, settings) ? epoch : { endpoint: endpoint.url, model };
+  const unpriced = priceOf(payee, prices) ? undefined : model;
   return { ...message, limit: { dollars: spendLimit, used: meter.allowanceUsed(prices), unpriced } };
 }

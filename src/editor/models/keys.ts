@@ -1,15 +1,16 @@
 import * as vscode from "vscode";
 import { type HttpEndpoint, resolveEndpoint, SetupError } from "../../models/endpoint";
 import { plainText } from "../plain-text";
-import { configuredEndpoint, NO_KEY, secretName, type Server } from "../settings";
+import { configuredEndpoint, NO_KEY, secretName, type Server, withWorkspaceId } from "../settings";
 import { serverName } from "./choice";
 
 /** What the secret storage holds for a server: its key, `NO_KEY`, or nothing, which leaves it to the environment. */
 export type Secret = string | undefined;
 
 export function withSecret({ provider, url }: Server, secret: Secret): HttpEndpoint {
-  if (secret === undefined) return resolveEndpoint(url, process.env, provider);
-  return { provider, url, key: secret === NO_KEY ? undefined : secret };
+  const endpoint = resolveEndpoint(url, withWorkspaceId(), provider);
+  if (secret === undefined) return endpoint;
+  return { ...endpoint, key: secret === NO_KEY ? undefined : secret };
 }
 
 export function saveSecret(secrets: vscode.SecretStorage, { url }: Server, secret: Secret): Thenable<void> {

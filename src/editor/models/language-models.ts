@@ -9,6 +9,8 @@ type LanguageModel = vscode.LanguageModelChat & {
 };
 
 export const EDITOR_SOURCE = { provider: "editor", url: "vscode.lm" } as const;
+/** These vendors list the models of other agents, and answer no request. */
+const NEVER_ANSWER = /^(agent-host-|copilotcli$)/;
 const LIST_WAIT_MS = 60_000;
 const ASK_EVERY_MS = 500;
 
@@ -24,14 +26,16 @@ export function callsTools({ capabilities }: LanguageModel): boolean {
 /** Those that an agent can work with. */
 export async function listEditorModels(): Promise<ModelInfo[]> {
   const models: LanguageModel[] = await vscode.lm.selectChatModels().then(undefined, () => []);
-  return models.filter(callsTools).map((model) => ({
-    id: idOf(model),
-    name: model.name,
-    // The reply's own room is not given, so it is taken from this.
-    contextWindow: model.maxInputTokens > 0 ? model.maxInputTokens : undefined,
-    images: model.capabilities?.supportsImageToText ?? false,
-    efforts: [],
-  }));
+  return models
+    .filter((model) => callsTools(model) && !NEVER_ANSWER.test(model.vendor))
+    .map((model) => ({
+      id: idOf(model),
+      name: model.name,
+      // The reply's own room is not given, so it is taken from this.
+      contextWindow: model.maxInputTokens > 0 ? model.maxInputTokens : undefined,
+      images: model.capabilities?.supportsImageToText ?? false,
+      efforts: [],
+    }));
 }
 
 /**

@@ -25,7 +25,7 @@ import { askUntilAccepted, BACK } from "./quick-pick";
 // The steps are URL, key, model and test, and nothing is saved before the last. A server that comes with its
 // `model` is set up already, and only its key is replaced.
 
-const VENDOR_KEY_PROMPTS: Record<HttpProviderName, string> = {
+const VENDOR_KEY_PROMPTS: Record<"anthropic" | "openai", string> = {
   anthropic: vscode.l10n.t(
     "Get one from the [Claude Console](https://console.anthropic.com/settings/keys). It is kept in the editor's secret storage.",
   ),
@@ -112,7 +112,7 @@ function hasUrlStep(server: Server): boolean {
 }
 
 function keyPrompt(server: Server, own: Secret): string {
-  if (isVendor(server)) return VENDOR_KEY_PROMPTS[server.provider];
+  if (isVendor(server)) return VENDOR_KEY_PROMPTS[server.url === ANTHROPIC_URL ? "anthropic" : "openai"];
   if (server.model) return vscode.l10n.t("It is tested now, and kept in the editor's secret storage.");
   return own === NO_KEY
     ? vscode.l10n.t("Leave it empty if the server needs none.")

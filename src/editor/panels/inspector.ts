@@ -6,6 +6,8 @@ import type { TurnStats } from "../../context/turn-stats";
 import { isSetUp } from "../../models/endpoint";
 import type { ModelReply } from "../../models/model";
 import { costOf, type Prices } from "../../models/price";
+import { has } from "../../models/quirks";
+import { placeOfBlock } from "../../models/strict-roles";
 import { readable } from "../../text/quote";
 import { textOf } from "../../transcript/messages";
 import { contextReporter } from "../../webview/inspector/context-report";
@@ -41,18 +43,22 @@ export function inspectorContent(
     const [stats, earlier] = upTo(turn);
     if (!stats) return undefined;
     const { request, epoch, status, reply, bytes, retries } = stats;
-    const { model = "", endpoint = "", strategy = "", strategyReason = "" } = epoch ?? {};
+    const { model = "", strategy = "", strategyReason = "" } = epoch ?? {};
     const audited = shell.analysis().audited[earlier.length];
     return {
       ...{ turn, at: request.at, model, strategy, strategyReason, bytes, retries },
       block: status?.text,
+      place:
+        epoch && has(epoch, "strict roles")
+          ? placeOfBlock(rebuildRequest(shell.analysis().events, request).body)
+          : "own",
       previousBlock: earlier.at(-1)?.status?.text,
       audit: audited && {
         hashMatches: audited.hashMatches,
         lines: audited.values.map(({ basis, verdict, recounted }) => ({ basis, verdict, recounted })),
       },
       usage: reply?.usage,
-      cost: reply?.usage && costOf(endpoint, model, reply.usage, validPrices()),
+      cost: epoch && reply?.usage && costOf(epoch, reply.usage, validPrices()),
       latencyMs: reply?.latencyMs,
       cache: judgeCache(
         stats,

@@ -10,6 +10,7 @@ const NOTES: Partial<Record<EventOf<"notice">["kind"], string>> = {
   reconcile: t("Tally asked the model to account for what is still open."),
   proof: t("Tally told the model what its checks found."),
   empty_reply: t("The reply was empty or unusable, so Tally asked again."),
+  call_as_text: t("The model wrote a tool call as text, so Tally asked for it again."),
   recalled: t("Tally brought back earlier turns that bear on this message."),
   cut_off: t("The reply reached the output limit, so Tally asked for the rest."),
 };

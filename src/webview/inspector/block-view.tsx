@@ -16,6 +16,12 @@ interface Props {
   onSelect: (turn: number) => void;
 }
 
+const PLACES: Record<TurnDetail["place"], string> = {
+  own: t("It was the last message."),
+  result: t("It was at the end of the last tool result, as this server takes no user message after one."),
+  user: t("It was at the end of the last user message, as this server takes no two in a row."),
+};
+
 const BASES: Record<string, string> = {
   recounted: t("is recounted from the messages."),
   observed: t("is observed, and compared with the logged observation."),
@@ -24,7 +30,7 @@ const BASES: Record<string, string> = {
 };
 
 export function BlockView({ detail, sources, onSelect }: Props): VNode {
-  const { turn, block, previousBlock, audit, strategy, strategyReason } = detail;
+  const { turn, block, previousBlock, audit, strategy, strategyReason, place } = detail;
   const [chosen, setChosen] = useState<{ key: string; index: number }>();
   const [isCopied, setCopied] = useState(false);
   const [isExact, setExact] = useState(false);
@@ -132,7 +138,8 @@ export function BlockView({ detail, sources, onSelect }: Props): VNode {
           "Delivered by {0}. Reason: {1}.",
           <span class="badge">{strategy}</span>,
           strategyReason,
-        )}
+        )}{" "}
+        {block && PLACES[place]}
       </p>
     </section>
   );

@@ -16,6 +16,8 @@ export interface TurnDetail {
   model: string;
   strategy: string;
   strategyReason: string;
+  /** The block had a message of its own, or joined a tool's result or the user's message. */
+  place: "own" | "result" | "user";
   block?: string;
   /** Missing on the first turn, and after one with no block. */
   previousBlock?: string;

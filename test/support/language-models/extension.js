@@ -6,8 +6,13 @@ const model = (id, name, toolCalling) => ({
   capabilities: { toolCalling },
 });
 
-exports.activate = () =>
-  void vscode.lm.registerLanguageModelChatProvider("canned", {
+exports.activate = () => {
+  vscode.lm.registerLanguageModelChatProvider("agent-host-canned", {
+    provideLanguageModelChatInformation: () => [model("hosted", "Hosted Agent", true)],
+    provideTokenCount: async () => 0,
+    provideLanguageModelChatResponse: () => Promise.reject(new Error("It takes no requests.")),
+  });
+  vscode.lm.registerLanguageModelChatProvider("canned", {
     provideLanguageModelChatInformation: () => [
       model("agent", "Canned Agent", true),
       model("talker", "Canned Talker", false),
@@ -16,3 +21,4 @@ exports.activate = () =>
     provideLanguageModelChatResponse: async (_, messages, options, progress) =>
       progress.report(new vscode.LanguageModelTextPart("The editor's model answers.")),
   });
+};

@@ -1,0 +1,64 @@
+import type { ReplyBlock, ToolSpec } from "../../transcript/events";
+import { textOf } from "../../transcript/messages";
+
+// Small models, and servers that parse their calls badly, often come close to a valid call.
+
+interface Schema {
+  type?: string | string[];
+  properties?: Record<string, Schema>;
+  items?: Schema;
+}
+
+/** How chat templates have a call begin. */
+const CALL_MARK =
+  /<tool_call>\s*[{<\w]|<function[= ]["\w]|<invoke name=|\[TOOL_CALLS\]|<\|(python_tag|tool_call\w*)\|?>|<｜(tool▁call|DSML)|<\|channel\|>commentary to=/;
+const CODE = /```[^]*?(```|$)|`[^`\n]*`/g;
+/** The reply ends with it, fenced or not. */
+const LAST_PART =
+  /(?:^|\n)\s*(?:```\w*\s*)?((?:\[\s*)?\{\s*"(?:name|tool|function|type|arguments)"[^]*|<(?:tool_call|function)[^]*)$/;
+
+/** Takes `"2"`, `"true"` and a list in a string for what they mean, where the tool's schema asks for no text. */
+export function withPlainValues(content: ReplyBlock[], tools: ToolSpec[] = []): ReplyBlock[] {
+  return content.map((block) => {
+    const tool = block.type === "tool_use" && tools.find(({ name }) => name === block.name);
+    return tool ? { ...block, input: asMeant(block.input, tool.input_schema) as typeof block.input } : block;
+  });
+}
+
+function asMeant(given: unknown, schema: Schema | undefined): unknown {
+  const types = [schema?.type ?? []].flat();
+  const value = typeof given === "string" && !types.includes("string") ? parsedAs(given, types) : given;
+  if (Array.isArray(value)) return value.map((item) => asMeant(item, schema?.items));
+  if (!value || typeof value !== "object") return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, each]) => [name, asMeant(each, schema?.properties?.[name])]),
+  );
+}
+
+function parsedAs(text: string, types: string[]): unknown {
+  try {
+    const value: unknown = JSON.parse(/^(True|False)$/.test(text) ? text.toLowerCase() : text);
+    const type = Array.isArray(value) ? "array" : typeof value;
+    // A long id would lose digits as a number.
+    const isExact = typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    return isExact && (types.includes(type) || (type === "number" && types.includes("integer")))
+      ? value
+      : text;
+  } catch {
+    return text;
+  }
+}
+
+/** Whether a reply makes no call, and its words are one. A call that it only speaks of is in code, with more to follow. */
+export function writesCallAsText(content: ReplyBlock[], tools: ToolSpec[] = []): boolean {
+  if (content.some(({ type }) => type === "tool_use")) return false;
+  const text = textOf({ content }).trim();
+  if (CALL_MARK.test(text.replace(CODE, ""))) return true;
+  const last = LAST_PART.exec(text)?.[1] ?? "";
+  const named = /(?:"(?:name|tool)":\s*"|<function=)([\w-]+)/.exec(last)?.[1];
+  return (
+    /[}\]>]\s*(```)?$/.test(last) &&
+    /"(arguments|parameters|input|args)"|<parameter/.test(last) &&
+    tools.some(({ name }) => name === named)
+  );
+}
