@@ -7,7 +7,8 @@ const { watch, debug = watch } = parseArgs({
   options: { watch: { type: "boolean" }, debug: { type: "boolean" } },
 }).values;
 const PROGRAMS = { extension: "src/extension.ts", cli: "src/cli/main.ts" };
-const WATCHDOG = "src/workspace/processes/watchdog.sh";
+/** Each runs as a process of its own. */
+const SCRIPTS = ["src/workspace/processes/watchdog.sh", "src/sandbox/holder.cjs"];
 const workerBuilds = [];
 
 /** gray-matter loads js-yaml at once, but never runs it: src/skills/parse.ts gives it another engine. */
@@ -119,7 +120,10 @@ async function buildForRelease() {
 function replaceDist(bundles) {
   const files = [
     ...bundles,
-    { path: resolve("dist", basename(WATCHDOG)), text: readFileSync(WATCHDOG, "utf8") },
+    ...SCRIPTS.map((script) => ({
+      path: resolve("dist", basename(script)),
+      text: readFileSync(script, "utf8"),
+    })),
   ];
   for (const { path, text, contents } of files) {
     mkdirSync(dirname(path), { recursive: true });
@@ -132,7 +136,7 @@ function replaceDist(bundles) {
 
 // One file each is simpler for a debugger.
 function buildForDebugging() {
-  cpSync(WATCHDOG, join("dist", basename(WATCHDOG)));
+  for (const script of SCRIPTS) cpSync(script, join("dist", basename(script)));
   const run = async (options) => (watch ? (await context(options)).watch() : build(options));
   return Promise.all([run({ ...node, entryPoints: PROGRAMS }), run(pages)]);
 }

@@ -18,6 +18,7 @@ const LAYERS = {
   rules: ["transcript", "text", "workspace"],
   checks: ["transcript", "text", "workspace", "runners", "rules"],
   proof: ["transcript", "text", "workspace", "rules", "checks"],
+  sandbox: ["transcript", "text", "workspace", "permissions", "checks", "proof"],
   skills: ["transcript", "text", "workspace"],
   block: ["transcript", "text"],
   facts: ["transcript", "text", "planning", "rules", "checks", "proof", "block"],
@@ -33,6 +34,7 @@ const LAYERS = {
     "permissions",
     "rules",
     "checks",
+    "sandbox",
     "skills",
     "context",
   ],
@@ -86,7 +88,10 @@ export default tseslint.config(
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ["esbuild.js", "examples/**"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  {
+    files: ["esbuild.js", "examples/**", "src/**/*.cjs"],
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
   { files: ["test/**"], languageOptions: { globals: globals.mocha } },
   {
     files: ["src/**/*.{ts,tsx}", "scripts/**/*.ts", "bench/**/*.ts", "eval/**/*.ts"],
@@ -109,7 +114,7 @@ export default tseslint.config(
   },
   {
     files: ["src/**"],
-    ignores: ["src/workspace/processes/launch.ts"],
+    ignores: ["src/workspace/processes/launch.ts", "src/**/*.cjs"],
     rules: {
       "@typescript-eslint/no-restricted-imports": [
         "error",

@@ -9,7 +9,7 @@ import { lastingOf } from "../src/rules/lasting";
 import { createSieve } from "../src/runners/sieve";
 import { shortHash } from "../src/text/hash";
 import { quoteWhole } from "../src/text/quote";
-import { describeRun } from "../src/tools/command-runner";
+import { describeRun } from "../src/tools/command-checks";
 import { ToolError } from "../src/tools/tool";
 import { checkKey, type CheckRun } from "../src/transcript/facts";
 import type { Workspace } from "../src/workspace/workspace";

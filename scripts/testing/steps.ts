@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
 import { writeVsix } from "../extension";
+import { ensureBubblewrap } from "../install/bubblewrap";
 import { ensureChromium } from "../install/chromium";
 import { ensureCodeServer } from "../install/code-server";
 import { ensureLanguages } from "../install/languages";
@@ -34,6 +35,7 @@ export const STEPS: Step[] = [
   { name: "soak", kind: "suite", needsBuild: true, run: (run) => runNodeSuite("soak", run) },
   { name: "shells", kind: "suite", run: runShellsSuite },
   { name: "proof", kind: "suite", run: runProofSuite },
+  { name: "sandbox", kind: "suite", needsBuild: true, run: runSandboxSuite },
   { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
   { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },
   { name: "scripts", kind: "suite", run: (run) => runNodeSuite("scripts", run) },
@@ -56,10 +58,22 @@ async function runProofSuite(run: SuiteRun): Promise<Counts> {
   return runNodeSuite("proof", { ...run, env: { ...run.env, PATH } });
 }
 
+async function runSandboxSuite(run: SuiteRun): Promise<Counts> {
+  const folders = [
+    ...(await prerequisite(ensureBubblewrap())),
+    ...(await prerequisite(ensureLanguages(run.env))),
+  ];
+  return runNodeSuite("sandbox", {
+    ...run,
+    env: { ...run.env, PATH: [...folders, run.env.PATH].join(delimiter) },
+  });
+}
+
 async function runBrowserSuite(run: SuiteRun): Promise<Counts> {
   await prerequisite(ensureChromium());
   await prerequisite(ensureCodeServer());
   const vsix = join(run.scratch, "tally.vsix");
   await writeVsix(vsix);
-  return runNodeSuite("browser", { ...run, env: { ...run.env, TALLY_VSIX: vsix } });
+  const PATH = [...(await ensureBubblewrap().catch(() => [])), run.env.PATH].join(delimiter);
+  return runNodeSuite("browser", { ...run, env: { ...run.env, PATH, TALLY_VSIX: vsix } });
 }

@@ -28,6 +28,8 @@ export interface Host {
   installFolder?: string;
   /** Missing when there is nobody to ask. */
   approve?(ask: EventOf<"ask">, signal: AbortSignal): Promise<Approval>;
+  /** Its questions can offer another approval mode. */
+  canSwitchMode?: boolean;
   /** The user has asked for the project's checks to be run at the end of each task, whatever else holds. */
   insistsOnChecks?: boolean;
   /** They outlive a chat, so it is the host that closes them. */

@@ -3,7 +3,7 @@ import { GAUGE_NAMES } from "../block/lines";
 import { CONTEXT_MODES } from "../context/assemble";
 import { STRATEGIES } from "../context/delivery";
 import { DEFAULT_MODEL, type Endpoint, HTTP_PROVIDERS } from "../models/endpoint";
-import type { Price } from "../models/price";
+import type { Price } from "../models/catalogue";
 import { EFFORTS } from "../models/profile";
 import { APPROVAL_MODES } from "../permissions/decide";
 import { DEFAULT_SKILL_SETTINGS, type SkillSettings } from "../skills/settings";

@@ -125,7 +125,8 @@ export interface LineValues {
     ageMs?: number;
     /** The latest run has no result, and this is why. */
     obscured?: { how: NonNullable<CheckRun["doubt"]>; turn: number };
-    advice?: "alone" | "uncut" | "ended early" | "no tests" | "again" | "again first" | "find cause";
+    advice?:
+      "alone" | "uncut" | "ended early" | "outside" | "no tests" | "again" | "again first" | "find cause";
   };
   other_checks: { count: number; notPassing: number };
   weakened: { items: List<{ path: string; what: string }> };

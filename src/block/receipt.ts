@@ -208,6 +208,7 @@ export function describeGap(gap: Gap): string {
     "not found": t("its program was not found"),
     dependencies: t("the dependencies have changed"),
     "build output": t("it would use a build of the new code"),
+    blocked: t("the sandbox blocked part of it"),
     "no old files": t("the old files cannot be set up here"),
   }[gap];
 }

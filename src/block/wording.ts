@@ -31,6 +31,7 @@ const ADVICE = {
   alone: "run it by itself",
   uncut: "run it again, without head",
   "ended early": "find out what ended it",
+  outside: "if it needs that, run it with unsandboxed",
   "no tests": "no test ran; run a command that runs some",
   again: "run it again",
   "again first": "run it again before relying on it",
@@ -51,6 +52,7 @@ const DOUBTS = {
   failed: "a command line that includes it failed",
   cut: "a filter cut it short",
   "no summary": "it ended with no summary",
+  blocked: "the sandbox blocked part of it",
 };
 
 const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string } = {

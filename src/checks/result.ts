@@ -12,10 +12,19 @@ const NOTHING_FOUND_EXITS = [0, 1, 5];
 /** What a run comes to. Its output can make that worse than its exit status says, and never better. */
 export function judge(exit: number | undefined, evidence: RunEvidence): Judged {
   const summary = summarize(evidence.summary);
+  const isInDoubt = evidence.blocked && evidence.ending !== "timed out" && !summary?.failed;
+  if (isInDoubt) return { result: "hidden", doubt: "blocked" };
   const verdict = verdictOf(exit, evidence, summary?.outcome);
   return verdict.result === "passed" || verdict.result === "failed"
     ? { ...verdict, ...figuresOf(summary) }
     : verdict;
+}
+
+/** The same run, once it is known that the sandbox kept something from it. A later pass does not make it flaky. */
+export function asBlocked(run: CheckRun): CheckRun {
+  const evidence = { summary: [], ...run.evidence, blocked: true };
+  const unjudged = { doubt: undefined, totals: undefined, failing: undefined };
+  return { ...run, ...unjudged, evidence, setup: `${run.setup ?? ""} blocked`, ...judge(run.exit, evidence) };
 }
 
 function verdictOf(

@@ -67,6 +67,8 @@ export const RULE_LABELS = {
   run: "commands that start with",
   write: "changes in",
   mcp: "the MCP tool",
+  connect: "sandboxed commands to reach",
+  secret: "sandboxed commands to read",
 } as const;
 
 export const YES = /^y(es)?$/i;
@@ -100,9 +102,9 @@ export async function askOnTerminal(
     return { allowed: await confirm("Allow it once?", signal, onInterrupt) };
   }
 
-  if (access.effect === "mcp") return { allowed: true, remember: prefixes };
+  if (access.effect !== "run" && access.effect !== "write") return { allowed: true, remember: prefixes };
   const remember: string[] = [];
-  const label = RULE_LABELS[access.effect === "run" ? "run" : "write"];
+  const label = RULE_LABELS[access.effect];
   for (const prefix of prefixes) {
     const edited = await readAnswer(`Always allow ${label}: `, signal, onInterrupt, {
       draft: visible(prefix),
@@ -120,7 +122,11 @@ function describeAccess(access: Access): string {
     case "write":
       return `Write ${access.path}\n${access.diff}`;
     case "run":
-      return `Run in ${access.cwd}:\n${access.command}`;
+      return `Run in ${access.cwd}${access.unsandboxed ? ", outside the sandbox" : ""}:\n${access.command}`;
+    case "connect":
+      return `Let this chat's commands reach ${access.name}?`;
+    case "secret":
+      return `Let this chat's commands read ${access.name}? It may hold secrets, and a command tried to read it.`;
     case "count":
       return "Make a call that the workspace limits.";
     case "remember":

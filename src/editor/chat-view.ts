@@ -7,6 +7,7 @@ import { type ChatPage, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import { titleOf } from "./history/summaries";
 import { onSettingsChange, readSettings } from "./settings";
+import { useAutoMode } from "./models/approval-mode";
 
 /** A "list" is Tally's command of that name, which takes the focus and must give it back. */
 const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"> = {
@@ -71,7 +72,10 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
       case "stop":
         return current.chat?.stop();
       case "answer":
-        return current.answer(message.askSeq, message);
+        // The mode comes first, so that this very command runs in the sandbox.
+        return message.usesAuto
+          ? useAutoMode().then(() => current.answer(message.askSeq, message))
+          : current.answer(message.askSeq, message);
       case "pin":
         return current.run((chat) => Promise.resolve().then(() => chat.pin(message.target, message.pinned)));
       case "inspect":

@@ -81,6 +81,7 @@ export function createCurrentChat(
       installFolder: extensionPath,
       mcp,
       settings: () => readModelSettings(secrets),
+      canSwitchMode: true,
       approve: ({ seq }, signal) =>
         new Promise((settle) => {
           const decline = (): void => resolve({ allowed: false });

@@ -1,6 +1,22 @@
 import catalogue from "./catalogue.json";
-import type { ModelInfo } from "./model";
-import type { Price } from "./price";
+
+/** In dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  /** If missing, the cache is taken to save nothing, so that a spend limit errs on the safe side. */
+  cacheRead?: number;
+  cacheWrite?: number;
+  /** The price of a request that has more tokens than this. */
+  above?: Price & { tokens: number };
+}
+
+interface Entry {
+  contextWindow: number;
+  maxOutputTokens: number;
+  images: boolean;
+  price: Price;
+}
 
 type Rates = [input: number, output: number, cacheRead: number, cacheWrite: number];
 /** As scripts/model-catalogue.ts writes it. A request of more tokens than `above` is billed at the second rates. */
@@ -43,7 +59,7 @@ function priceFrom([input, output, cacheRead, cacheWrite]: Rates): Price {
 }
 
 /** What the catalogue has on a model. Another server than the one listed sets its own price, and may well have the same limits. */
-export function catalogued(model: string, url = ""): Omit<ModelInfo, "id"> {
+export function catalogued(model: string, url = ""): Partial<Entry> {
   const host = /^https:\/\/([^/]+)/.exec(url)?.[1];
   const own = host && (find(`${host} ${model}`) ?? find(`${host} ${plainId(model)}`));
   const row = own || find(plainId(model));

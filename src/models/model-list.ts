@@ -1,5 +1,5 @@
 import type { ModelInfo } from "./model";
-import type { Price } from "./price";
+import type { Price } from "./catalogue";
 import { type Effort, EFFORTS } from "./profile";
 
 /** A GET, or a POST of `body`. */

@@ -1,5 +1,5 @@
 import type { ReplyBlock, ToolSpec, Usage } from "../transcript/events";
-import type { Price } from "./price";
+import type { Price } from "./catalogue";
 import type { Effort } from "./profile";
 import type { Quirk } from "./quirks";
 

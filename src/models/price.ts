@@ -1,16 +1,5 @@
 import type { Usage } from "../transcript/events";
-import { catalogued } from "./catalogue";
-
-/** In dollars for a million tokens. */
-export interface Price {
-  input: number;
-  output: number;
-  /** If missing, the cache is taken to save nothing, so that a spend limit errs on the safe side. */
-  cacheRead?: number;
-  cacheWrite?: number;
-  /** The price of a request that has more tokens than this. */
-  above?: Price & { tokens: number };
-}
+import { catalogued, type Price } from "./catalogue";
 
 /** The user's own, by the model's id. */
 export type Prices = Record<string, Price>;

@@ -1,9 +1,11 @@
-import type { Endpoint } from "./endpoint";
+import type { EventOf } from "../transcript/events";
+
+type Protocol = EventOf<"epoch">["provider"];
 
 /** How Tally comes to know that a server has a quirk. */
 interface Signs {
   /** The protocols that it is a quirk of. */
-  of: ("anthropic" | "openai" | "openai-responses")[];
+  of: Protocol[];
   /** It is expected at these addresses, and of these models. */
   urls?: RegExp;
   models?: RegExp;
@@ -89,7 +91,7 @@ const ALL = Object.entries(QUIRKS) as [Quirk, Signs][];
 
 /** What a request's form depends on. */
 export interface Dialect {
-  provider?: Endpoint["provider"];
+  provider?: Protocol;
   url: string;
   quirks?: readonly string[];
 }
@@ -97,7 +99,7 @@ export interface Dialect {
 export const has = ({ quirks }: Pick<Dialect, "quirks">, quirk: Quirk): boolean => !!quirks?.includes(quirk);
 
 /** The protocol that is really spoken. */
-export function protocolOf(dialect: Dialect): NonNullable<Endpoint["provider"]> {
+export function protocolOf(dialect: Dialect): Protocol {
   const { provider = "anthropic" } = dialect;
   const prefersResponses = has(dialect, "needs responses") && !has(dialect, "no responses");
   return provider === "openai" && prefersResponses ? "openai-responses" : provider;
@@ -106,7 +108,7 @@ export function protocolOf(dialect: Dialect): NonNullable<Endpoint["provider"]> 
 const speaks = (dialect: Dialect, { of }: Signs): boolean => of.some((each) => each === protocolOf(dialect));
 
 /** The endpoint with the quirks that it has been found to have, those given, and those that are expected of it. */
-export function withQuirks<Known extends Endpoint>(
+export function withQuirks<Known extends Dialect>(
   endpoint: Known,
   model: string,
   found: readonly string[] = [],

@@ -6,11 +6,14 @@ import { type Bounds, objectionTo } from "./paths";
 import { covers, wordsOfPrefix } from "./prefixes";
 import type { Rule } from "./remembered";
 
-export const APPROVAL_MODES = ["read-only", "ask", "edits", "all"] as const;
+export const APPROVAL_MODES = ["read-only", "ask", "edits", "auto", "all"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
 export interface Policy extends Bounds {
+  /** It is `auto` only where the sandbox has been seen to hold. */
   mode: ApprovalMode;
+  /** The parts of a line that would do, even in the sandbox, what undo cannot bring back. */
+  irreversibleIn?(line: string, cwd: string): Promise<Concern[]>;
   shellName(): string;
   rules: Rule[];
   mcpServers?: { id: string; fingerprint: string }[];
@@ -33,7 +36,7 @@ export type Decision =
   | { verdict: "deny"; why: string };
 
 const JUDGING_MS = 10_000;
-/** Where nothing asks, judging a command only saves two scans of the workspace. */
+/** Where nothing asks, judging a command only saves two scans of the workspace, and the sandbox. */
 const QUICK_JUDGING_MS = 100;
 
 export function hasEffect({ effect }: Access): boolean {
@@ -55,7 +58,12 @@ export async function decide(access: Access, policy: Policy, signal: AbortSignal
     case "remember":
       return { verdict: "ask" };
     case "run":
-      return decideCommand(access.command, access.cwd, policy, signal);
+      return decideCommand(access, policy, signal);
+    case "connect":
+    case "secret": {
+      const fits = (prefix: string): boolean => prefix === access.name;
+      return { verdict: "ask", offer: { effect: access.effect, prefixes: [access.name], fits } };
+    }
     case "mcp":
       return decideMcpTool(access.name, access.server, policy);
     default:
@@ -81,6 +89,7 @@ function decideFile(effect: "read" | "write", given: string, policy: Policy): De
   if (
     effect === "read" ||
     mode === "edits" ||
+    mode === "auto" ||
     rules.some((rule) => rule.effect === "write" && fits(rule.prefix))
   )
     return { verdict: "allow" };
@@ -105,8 +114,7 @@ function decideMcpTool(name: string, serverId: string, { mode, rules, mcpServers
 }
 
 async function decideCommand(
-  line: string,
-  folder: string,
+  { command: line, cwd: folder, unsandboxed }: Extract<Access, { effect: "run" }>,
   policy: Policy,
   signal: AbortSignal,
 ): Promise<Decision> {
@@ -115,10 +123,17 @@ async function decideCommand(
   const asksNothing = policy.mode === "all";
   if (objection)
     return asksNothing ? { verdict: "allow" } : { verdict: "ask", why: `Its folder ${objection}.` };
-  const deadline = performance.now() + (asksNothing ? QUICK_JUDGING_MS : JUDGING_MS);
+  const deadline =
+    performance.now() + (asksNothing || policy.mode === "auto" ? QUICK_JUDGING_MS : JUDGING_MS);
   const around = { bounds: policy, shell: policy.shellName(), cwd, signal, deadline };
   let findings = await judgeLine(line, around, []);
   if (findings.length === 0 || asksNothing) return { verdict: "allow", onlyReads: findings.length === 0 };
+
+  if (policy.mode === "auto") {
+    const concerns = (await policy.irreversibleIn?.(line, cwd)) ?? [];
+    if (unsandboxed) return { verdict: "ask", concerns };
+    return concerns.length > 0 ? { verdict: "ask", concerns } : { verdict: "allow" };
+  }
 
   const remembers = policy.mode !== "read-only";
   const prefixes = policy.rules.flatMap(({ effect, prefix }) => {

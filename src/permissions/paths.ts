@@ -42,13 +42,24 @@ const PROTECTED = new RegExp(
   "i",
 );
 
+/** `path` is relative to the workspace, or a part of such a path. */
+export function isProtectedName(path: string): boolean {
+  return PROTECTED.test(path);
+}
+
 export function isLikelySecret(file: string): boolean {
   const name = path.basename(file);
   return (SECRET_NAME.test(name) && !SAMPLE_NAME.test(name)) || SECRET_PLACE.test(file.replaceAll("\\", "/"));
 }
 
 /** The files in `~/.tally` that say what may run. */
-const USER_FILES = ["permissions.json", "mcp-tools.json", "mcp-approvals.json", "mcp.json"] as const;
+const USER_FILES = [
+  "permissions.json",
+  "mcp-tools.json",
+  "mcp-approvals.json",
+  "mcp.json",
+  "sandbox.json",
+] as const;
 export type UserFileName = (typeof USER_FILES)[number];
 
 export function userFile(name: UserFileName): string {
@@ -58,7 +69,7 @@ export function userFile(name: UserFileName): string {
 const resolved = new WeakMap<Bounds, Omit<Bounds, "workspace">>();
 
 /** A hook or a settings file is often a link to a file among the sources. */
-function linksIn(folder: string): string[] {
+export function linksIn(folder: string): string[] {
   try {
     const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
     return links.map(({ name }) => path.join(folder, name));
@@ -98,7 +109,7 @@ export function objectionTo(file: string, use: PathUse, bounds: Bounds, named = 
   const isProtected =
     root &&
     use === "write" &&
-    ([file, named].some((each) => PROTECTED.test(slashed(path.relative(root, each)))) ||
+    ([file, named].some((each) => isProtectedName(slashed(path.relative(root, each)))) ||
       isAmong("protected"));
   if (isProtected) return "steers the agent or can run code by itself";
   return use !== "list" && [file, named].some(isLikelySecret) ? "may hold secrets" : undefined;

@@ -2,9 +2,10 @@ import * as z from "zod";
 import type { UserFileName } from "./paths";
 import { type Store, userStore } from "./store";
 
-/** `run`: commands that start with these words. `write`: this file, or all under this folder. `mcp`: the tool of this name. */
+/** `run`: commands that start with these words. `write`: this file, or all under this folder. `mcp`: the tool of this name.
+ * `connect` and `secret`: a host that sandboxed commands may reach, and a file that they may read. */
 export interface Rule {
-  effect: "run" | "write" | "mcp";
+  effect: "run" | "write" | "mcp" | "connect" | "secret";
   prefix: string;
   /** For `mcp`: the fingerprint of the server that it was given for. Without one, the rule covers no call. */
   server?: string;
@@ -21,7 +22,11 @@ function storeOf(name: UserFileName, effects: Rule["effect"][]): Store<Rule> & {
 }
 
 const MCP_STORE = storeOf("mcp-tools.json", ["mcp"]);
-const STORES = [storeOf("permissions.json", ["run", "write"]), MCP_STORE];
+const STORES = [
+  storeOf("permissions.json", ["run", "write"]),
+  MCP_STORE,
+  storeOf("sandbox.json", ["connect", "secret"]),
+];
 
 /** `root` is the workspace's first folder. Rejects, with the cause and the fix, if a file cannot be used. */
 export async function readRules(root: string): Promise<Rule[]> {

@@ -12,7 +12,13 @@ type CheckValue = LineValues["check"];
 
 const MOST_LINES = 5;
 const MOST_NAMES = 3;
-const ADVICE_IN_DOUBT = { hid: "alone", failed: "alone", cut: "uncut", "no summary": "ended early" } as const;
+const ADVICE_IN_DOUBT = {
+  hid: "alone",
+  failed: "alone",
+  cut: "uncut",
+  "no summary": "ended early",
+  blocked: "outside",
+} as const;
 
 export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";

@@ -12,7 +12,7 @@ import { wantedTrials } from "./trials";
 export const MOST_FILES = 300;
 const MOST_OTHER_CHECKS = 5;
 /** No click makes a difference to these. */
-const LASTING: Gap[] = ["not found", "dependencies", "build output", "no old files"];
+const LASTING: Gap[] = ["not found", "dependencies", "build output", "no old files", "blocked"];
 
 /** By path. It is missing when Tally had no time to read the files. */
 export type LineCounts = ReadonlyMap<string, { added: number; removed: number }>;

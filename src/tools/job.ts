@@ -1,7 +1,11 @@
 import * as z from "zod";
 import { stopJob } from "../workspace/processes/jobs";
-import { checksOfJobs, describeRun, roomForOutput, SURVIVORS, watching } from "./command-runner";
+import { describeRun } from "./command-checks";
+import { newsOfJobs } from "./command-jobs";
+import { roomForOutput, SURVIVORS } from "./command-runner";
+import { watching } from "./command-start";
 import { MAX_WAIT_S } from "./run-command";
+import { askForMissed, NOW_ALLOWED, reportHindrances } from "./sandboxed";
 import { defineTool, ToolError } from "./tool";
 import { within } from "./within";
 
@@ -34,7 +38,10 @@ export const jobTool = defineTool({
     const { end, shellExit } = job;
     const going = shellExit === undefined ? "running" : "exited, leaving processes running";
     report.notes.push(`job ${id} ${job.stopped ? "stopped" : end ? "ended" : going}`);
-    const checks = checksOfJobs.get(job) ?? [];
+    const news = newsOfJobs.get(job);
+    const [checks, hindrances] = [news?.checks ?? [], (await news?.hindrances(output)) ?? []];
+    reportHindrances(hindrances, report);
+    if (action === "read" && (await askForMissed(hindrances, context))) report.notes.push(NOW_ALLOWED);
     report.notes.push(...checks.map(describeRun));
     if (checks.length > 0) report.facts.jobChecks = checks;
     report.facts.exit = end ? end.exit : shellExit;

@@ -35,6 +35,8 @@ export interface LineWatch {
 export interface Holds {
   /** Lets the line go on, after it was held for this long. */
   release(heldMs: number): void;
+  /** Keeps the line's time limit from running out while the user is asked. */
+  during(question: Promise<boolean>): Promise<boolean>;
 }
 
 /** Each takes a while in a large workspace. A check that then has a change beside it is stale. */

@@ -2,7 +2,9 @@ import * as z from "zod";
 import { lastingOf } from "../rules/lasting";
 import { quote } from "../text/quote";
 import { isFolder } from "../workspace/files";
-import { prepareCommand, roomForOutput, runInBackground, runToEnd } from "./command-runner";
+import { runInBackground } from "./command-jobs";
+import { roomForOutput, runToEnd } from "./command-runner";
+import { prepareCommand } from "./command-start";
 import { targetOf } from "./file-access";
 import { defineTool, ToolError } from "./tool";
 
@@ -28,9 +30,10 @@ export const runCommandTool = defineTool({
     cwd: z.string().optional(),
     timeout_s: z.number().positive().max(MAX_WAIT_S).optional().describe(`Default ${DEFAULT_TIMEOUT_S}`),
     background: z.boolean().optional(),
+    unsandboxed: z.boolean().optional().describe("Only after the sandbox blocked it"),
   }),
 
-  async run({ command: line, cwd, timeout_s = DEFAULT_TIMEOUT_S, background }, context) {
+  async run({ command: line, cwd, timeout_s = DEFAULT_TIMEOUT_S, background, unsandboxed }, context) {
     const { facts, notes } = context.report;
     const folder = targetOf(context.workspace, cwd || ".");
     if (!isFolder(folder.file)) {
@@ -40,7 +43,7 @@ export const runCommandTool = defineTool({
         "Leave cwd out, or name one that exists.",
       );
     }
-    const command = prepareCommand(line, folder.file, context);
+    const command = { ...prepareCommand(line, folder.file, context), unsandboxed };
     if (background) {
       notes.push(`job ${await runInBackground(command, context)} started`);
       return "It is running. Use job to read its output, wait for it or stop it.";

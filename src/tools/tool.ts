@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { Stretch } from "../checks/stretch";
 import type { Records } from "../context/records";
+import type { Confinement, Request, Sandbox, Wish } from "../sandbox/sandbox";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
-import type { Access } from "../transcript/access";
+import type { CallAccess } from "../transcript/access";
 import type { Image, ToolCall, ToolSpec } from "../transcript/events";
 import type { CheckRun, Facts, Failure, Plan } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
@@ -62,6 +63,7 @@ export interface Permit {
   held: number[];
   /** Counts one command that is about to start. Throws a `ToolError` if it may not. */
   admit(words: string[], areExpanded: boolean): Promise<void>;
+  isSandboxed?: boolean;
 }
 
 export interface ToolContext {
@@ -70,7 +72,11 @@ export interface ToolContext {
   signal: AbortSignal;
   report: Report;
   /** Throws a `ToolError` unless the access is allowed. `holdable` gives the commands of a line that can wait to be counted. */
-  permit(access: Access, holdable?: () => number[]): Promise<Permit>;
+  permit(access: CallAccess, holdable?: () => number[]): Promise<Permit>;
+  /** Asks the user, if there is one, for more than the sandbox gives. The answer holds for the rest of the chat. */
+  wish(wish: Wish): Promise<boolean>;
+  /** Prepares the sandbox for a command whose permit calls for it. */
+  confine(request: Pick<Request, "roots" | "cwd" | "runsGit" | "within" | "ask">): Promise<Confinement>;
   /** Whether reading the file needs no approval. */
   mayRead(path: string): boolean;
   /** The file as the model last knew it. */
@@ -173,6 +179,8 @@ function checkInput<Input>(spec: ToolSpec, schema: z.ZodType<Input>, given: Tool
 export interface Processes {
   jobs: Map<number, Job>;
   live: LiveCommands;
+  /** Loaded and started when a command first needs it. */
+  sandbox?: Promise<Sandbox>;
   keys: Keys;
   newOutputFile: () => OutputFile;
   nextJobId(): number;

@@ -5,7 +5,9 @@ import type { VerifyResult } from "../planning/items";
 import { quote, quoteWhole } from "../text/quote";
 import { checkKey, type CheckRun, type VerifyRun } from "../transcript/facts";
 import { displayPath } from "../workspace/workspace";
-import { describeRun, type Finished, prepareCommand, roomForOutput, runToEnd } from "./command-runner";
+import { describeRun } from "./command-checks";
+import { type Finished, roomForOutput, runToEnd } from "./command-runner";
+import { prepareCommand } from "./command-start";
 import { type ToolContext, ToolError } from "./tool";
 
 export const verifyField = z.string().trim().max(1000).optional();
@@ -124,6 +126,7 @@ function causeOf(run: CheckRun | undefined, step: VerifyRun["steps"][number] | u
   if (run?.result === "empty") return `${quote(run.command)} ran no tests`;
   if (run?.doubt === "cut") return `a filter cut ${quote(run.command)} short`;
   if (run?.doubt === "no summary") return `${quote(run.command)} ended with no summary`;
+  if (run?.doubt === "blocked") return `the sandbox blocked part of ${quote(run.command)}`;
   if (run && !run.doubt) return describeRun(run);
   const { command = "", exit } = run ?? step ?? {};
   return exit === undefined

@@ -4,7 +4,14 @@ import * as z from "zod";
 const accessSchema = z.discriminatedUnion("effect", [
   z.object({ effect: z.literal("read"), path: z.string() }),
   z.object({ effect: z.literal("write"), path: z.string(), diff: z.string() }),
-  z.object({ effect: z.literal("run"), command: z.string(), cwd: z.string() }),
+  z.object({
+    effect: z.literal("run"),
+    command: z.string(),
+    cwd: z.string(),
+    unsandboxed: z.boolean().optional(),
+  }),
+  /** A sandboxed command wants to reach this host, or to read this secret file. */
+  z.object({ effect: z.enum(["connect", "secret"]), name: z.string() }),
   z.object({ effect: z.literal("count") }),
   z.object({ effect: z.literal("remember"), text: z.string() }),
   z.object({
@@ -18,6 +25,8 @@ const accessSchema = z.discriminatedUnion("effect", [
   }),
 ]);
 export type Access = z.infer<typeof accessSchema>;
+/** What a call itself may ask for, as opposed to a command that it runs. */
+export type CallAccess = Exclude<Access, { effect: "connect" | "secret" }>;
 
 /** A part of a command line that needs approval, by its offsets. Parts may lie within each other. */
 const concernSchema = z.object({ start: z.number(), end: z.number(), why: z.string() });
@@ -30,6 +39,8 @@ export const askFields = {
   concerns: z.array(concernSchema).optional(),
   /** What "always" would remember. Missing when it is not on offer. */
   prefixes: z.array(z.string()).optional(),
+  /** The mode `auto` is available, and would have spared this question. */
+  offersAuto: z.boolean().optional(),
 };
 export const answerFields = {
   callId: z.string(),

@@ -181,6 +181,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     verify: z.string().optional(),
     /** The command is known only to read. */
     onlyReads: z.boolean().optional(),
+    sandboxed: z.boolean().optional(),
     /** The places, among the line's commands, of those that are counted each time that they start. */
     held: z.array(z.number()).optional(),
   }),

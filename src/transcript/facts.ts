@@ -84,6 +84,8 @@ const evidenceSchema = z.object({
   summary: z.array(z.string()),
   /** `cut`: the filter that read it stopped reading. `idle`: it was told to run nothing. `unfinished`: it showed tests and no summary, or gave up after a failure. */
   ending: z.enum(["timed out", "cut", "idle", "unfinished"]).optional(),
+  /** The sandbox kept something from its line. */
+  blocked: z.boolean().optional(),
   /** It is an assertion after `!`. */
   negated: z.boolean().optional(),
   /** Its own status was not seen, and its line failed. */
@@ -99,7 +101,7 @@ export const checkRunSchema = z.object({
   kind: z.enum(["tests", "assertion", "other"]).optional(),
   /** `hidden`: it ran, and has no result, for the reason in `doubt`. */
   result: z.enum(["passed", "failed", "timed_out", "empty", "hidden"]),
-  doubt: z.enum(["hid", "failed", "cut", "no summary"]).optional(),
+  doubt: z.enum(["hid", "failed", "cut", "no summary", "blocked"]).optional(),
   /** Its own. In formats before 4, which have no `evidence`, it is that of its line. */
   exit: z.number().optional(),
   evidence: evidenceSchema.optional(),
@@ -185,6 +187,8 @@ export const factsSchema = z.object({
   /** The file's content as the model now knows it. */
   seen: z.object({ path: z.string(), hash: z.string(), partial: z.boolean() }).optional(),
   wrote: z.object({ path: z.string() }).optional(),
+  /** What the sandbox kept from it, in words. */
+  blocked: z.array(z.string()).optional(),
   /** The first commands of a traced line, in the order in which they began. */
   parts: z.array(partSchema).optional(),
   /** It ran something other than tests that may have an effect which no scan sees, such as a build or a commit. */

@@ -48,6 +48,7 @@ const gapSchema = z.enum([
   "dependencies",
   "build output",
   "no old files",
+  "blocked",
 ]);
 export type Gap = z.infer<typeof gapSchema>;
 

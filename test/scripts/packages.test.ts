@@ -107,7 +107,7 @@ describe("what is shipped", function () {
       const expected = [
         ...["package.json", "package.nls.json", "package.nls.zh-cn.json", "readme.md", "license.txt"],
         ...bundleOf("dist/extension.js").files,
-        ...["changelog.md", "dist/extension-third-party-notices.txt", "dist/watchdog.sh"],
+        ...["changelog.md", "dist/extension-third-party-notices.txt", "dist/holder.cjs", "dist/watchdog.sh"],
         ...["dist/webview", "l10n", "media", "skills"].flatMap((folder) => filesIn(clone, folder)),
       ];
       assert.deepEqual(
@@ -152,6 +152,7 @@ describe("what is shipped", function () {
           "package.json",
           "README.md",
           "LICENSE",
+          "dist/holder.cjs",
           "dist/watchdog.sh",
           notices,
           ...files,

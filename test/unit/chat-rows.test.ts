@@ -112,7 +112,7 @@ describe("the rows of the chat", () => {
     const lines = ["echo hard", "echo hard", "echo soft", "echo soft", "touch no"];
     await agent.task([calls(...lines.map((line) => run(line))), "Done."]);
     assert.deepEqual(
-      page.filter(({ kind }) => kind === "call").map(({ why, excesses }) => why ?? excesses),
+      page.filter(({ kind }) => kind === "call").map(({ why, warnings }) => why ?? warnings),
       [
         undefined,
         'This would be call 2, and the workspace limits "<hard>" to 1. Nothing was run.',

@@ -17,6 +17,7 @@ import { offeredTools } from "./mcp-tools";
 import type { Place } from "./queue";
 import { type Recording, recordingFor } from "./recording";
 import type { Outcome } from "./result";
+import { confine } from "./sandbox";
 
 /** What a call shares with those that run beside it. */
 export interface Slot {
@@ -75,6 +76,8 @@ export function contextFor(
     records: state.conversation.records(),
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
+    wish: (wish) => gate.wish(wish),
+    confine: (request) => confine(session, request, own.signal),
     mayRead: (path) => gate.mayRead(path),
     declaredChecks: state.facts.counters.rules().checks,
     isCheck: (key) => state.facts.checks.records.has(key),

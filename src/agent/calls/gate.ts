@@ -2,22 +2,26 @@ import { type Decision, hasEffect, mayRead, type Offer } from "../../permissions
 import { addRules } from "../../permissions/remembered";
 import { countedAs, type CountedCall, countedPart, type Hit, hitsOf } from "../../rules/hits";
 import type { BrokenRules } from "../../rules/parse";
+import type { Wish } from "../../sandbox/sandbox";
 import { quote } from "../../text/quote";
 import { type Permit, type Report, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
-import type { Access, Approval, Concern } from "../../transcript/access";
+import type { Access, Approval, CallAccess, Concern } from "../../transcript/access";
 import type { ToolCall } from "../../transcript/events";
 import { createKeys } from "../../transcript/secrets";
+import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
-import type { Host } from "../session";
+import type { Host, Session } from "../session";
 import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
-import { decideNow, policyFor } from "./policy";
+import { decideNow, policyFor, usesSandbox } from "./policy";
 import { createQueue, type Place } from "./queue";
+import { lastBlocked, whyUnconfined } from "./sandbox";
 
 /** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
 export interface Gate {
   /** `verify` is set when the access is for a verify command rather than the call itself. */
-  permit(access: Access, verify?: string, holdable?: () => number[]): Promise<Permit>;
+  permit(access: CallAccess, verify?: string, holdable?: () => number[]): Promise<Permit>;
+  wish(wish: Wish): Promise<boolean>;
   /** Whether reading the file needs no approval. */
   mayRead(path: string): boolean;
   /** Time spent waiting for the user, which is not the tool's. */
@@ -26,7 +30,7 @@ export interface Gate {
   onlyReads(): boolean;
 }
 
-type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict">;
+type Question = Omit<Extract<Decision, { verdict: "ask" }>, "verdict"> & { offersAuto?: true };
 
 const MAX_TOLD_CONCERNS = 5;
 
@@ -67,7 +71,7 @@ export function createGate(
     );
   }
 
-  async function ask(access: Access, { why, concerns, offer }: Question): Promise<void> {
+  async function ask(access: Access, { why, concerns, offer, offersAuto }: Question): Promise<void> {
     if (!host.approve) {
       const parts = access.effect === "run" ? describeConcerns(access.command, concerns) : [];
       throw new ToolError(
@@ -84,7 +88,15 @@ export function createGate(
     let answer: Approval;
     try {
       requireGoing();
-      const question = log.append({ type: "ask", callId, access, why, concerns, prefixes: offer?.prefixes });
+      const question = log.append({
+        type: "ask",
+        callId,
+        access,
+        why,
+        concerns,
+        prefixes: offer?.prefixes,
+        offersAuto,
+      });
       answer = await host.approve(question, signal);
     } finally {
       inQueue.leave();
@@ -125,8 +137,36 @@ export function createGate(
     if (uses.length > 0) log.append({ type: "part_start", callId, command: shown });
   }
 
-  async function permit(access: Access, verify?: string, holdable?: () => number[]): Promise<Permit> {
+  async function wish({ effect, prefix: name }: Wish): Promise<boolean> {
+    const access = { effect, name };
+    try {
+      const decision = await decideNow(session, access, signal);
+      if (decision.verdict === "ask") await ask(access, decision);
+    } catch (error) {
+      if (error instanceof ToolError) return false;
+      throw error;
+    }
+    (await session.processes.sandbox)?.allow({ effect, prefix: name });
+    return true;
+  }
+
+  /** The first question of a chat does, unless it would be asked in that mode too. */
+  async function offersAuto(decision: Decision): Promise<true | undefined> {
+    const isFirst = host.canSwitchMode && !log.events.some(({ type }) => type === "ask");
+    const isSpared =
+      decision.verdict === "ask" && (!!decision.concerns || decision.offer?.effect === "write");
+    const isStricter = settings.approval === "ask" || settings.approval === "edits";
+    return (isFirst && isSpared && isStricter && !(await whyUnconfined(session))) || undefined;
+  }
+
+  const isConfining = async (): Promise<boolean> => usesSandbox(session, await currentSettings(session));
+
+  async function permit(asked: CallAccess, verify?: string, holdable?: () => number[]): Promise<Permit> {
     await waitFor(place);
+    // Where there is no sandbox, there is none to leave.
+    const wasConfining = asked.effect === "run" && (await isConfining());
+    const leaves = wasConfining && asked.unsandboxed;
+    const access = asked.effect === "run" ? { ...asked, unsandboxed: leaves || undefined } : asked;
     const decision = await decideNow(session, access, signal, call);
     requireGoing();
     if (decision.verdict === "deny")
@@ -142,22 +182,33 @@ export function createGate(
     const doubt = doubtAbout(counted, access, session.brokenRules);
     const reasons = [
       ...new Set(
-        [decision.verdict === "ask" && decision.why, ...uses.map(reasonToAsk), doubt].filter(Boolean),
+        [
+          decision.verdict === "ask" && (decision.why ?? (leaves && whyLeave(session))),
+          ...uses.map(reasonToAsk),
+          doubt,
+        ].filter(Boolean),
       ),
     ];
     if (decision.verdict === "ask" || reasons.length > 0)
-      await ask(access, { ...decision, why: reasons.join(" ") || undefined });
+      await ask(access, {
+        ...decision,
+        why: reasons.join(" ") || undefined,
+        offersAuto: await offersAuto(decision),
+      });
 
     reportUses(uses, report);
     onlyReads = decision.verdict === "allow" && !!decision.onlyReads;
+    const isSandboxed =
+      access.effect === "run" && !onlyReads && !leaves && (wasConfining || (await isConfining()));
     // Like a command, an MCP tool may do anything.
     const effect = access.effect === "mcp" ? "run" : access.effect;
     const { at } = log.append({
-      ...{ type: "tool_start", callId, effect, verify },
+      ...{ type: "tool_start", callId, effect, verify, sandboxed: isSandboxed || undefined },
       ...{ onlyReads: onlyReads || undefined, held: held.length > 0 ? held : undefined },
     });
     return {
       startedAt: at,
+      isSandboxed,
       held,
       admit: (words, areExpanded) =>
         admit(counted, access, areExpanded ? asCounted(counters, counted, words) : words.join(" ")),
@@ -165,12 +216,18 @@ export function createGate(
   }
 
   return {
+    wish,
     mayRead: (path) => mayRead(path, policyFor(session, settings, [], call)),
     waitedMs: () => waitedMs,
     onlyReads: () => onlyReads,
 
     permit: (...asked) => permit(...asked).finally(() => place.leave()),
   };
+}
+
+function whyLeave(session: Session): string {
+  const blocked = lastBlocked(session);
+  return `Outside the sandbox it can do whatever you can. ${blocked ? `The sandbox had blocked ${blocked}.` : "The sandbox has blocked nothing lately."}`;
 }
 
 function describeConcerns(command: string, concerns: Concern[] = []): string[] {

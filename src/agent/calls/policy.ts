@@ -7,6 +7,7 @@ import { currentShell } from "../../workspace/processes/shell";
 import { currentSettings } from "../current-settings";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
+import { irreversibleParts, whyUnconfined } from "./sandbox";
 
 export function policyFor(
   session: Session,
@@ -30,6 +31,18 @@ export function policyFor(
   };
 }
 
+/** Whether commands run in the sandbox. If they should and cannot, the user is told why. */
+export async function usesSandbox(session: Session, { approval }: AgentSettings): Promise<boolean> {
+  if (approval !== "auto") return false;
+  const problem = await whyUnconfined(session);
+  if (problem)
+    session.host.onWarning?.(
+      `There is no sandbox here, so commands ask as in the mode edits. ${problem}`,
+      async () => (await session.host.settings()).approval === "auto" && !!(await whyUnconfined(session)),
+    );
+  return !problem;
+}
+
 /** By the settings and the remembered approvals as they are at this moment. */
 export async function decideNow(
   session: Session,
@@ -41,12 +54,11 @@ export async function decideNow(
   const rules = hasEffect(access)
     ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
     : [];
-  const policy = policyFor(
-    session,
-    await currentSettings(session),
-    rules instanceof Error ? [] : rules,
-    call,
-  );
+  const settings = await currentSettings(session);
+  const policy = policyFor(session, settings, rules instanceof Error ? [] : rules, call);
+  if (access.effect === "run" && policy.mode === "auto" && !(await usesSandbox(session, settings)))
+    policy.mode = "edits";
+  policy.irreversibleIn = (line, cwd) => irreversibleParts(session, settings, line, cwd, signal);
   const decision = await decide(access, policy, signal);
   if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
   host.onWarning?.(rules.message);

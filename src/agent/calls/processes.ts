@@ -33,6 +33,7 @@ export function createProcesses(
   return processes;
 }
 
-export async function endProcesses({ jobs }: Processes): Promise<void> {
+export async function endProcesses({ jobs, sandbox }: Processes): Promise<void> {
   await Promise.all([...jobs.values()].map(stopJob));
+  await (await sandbox)?.close();
 }

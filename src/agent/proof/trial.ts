@@ -3,7 +3,8 @@ import { asProjectCheck } from "../../checks/line";
 import { outputsSince } from "../../proof/build-outputs";
 import { belongsToTests, isDependencies } from "../../proof/file-kinds";
 import { type OldFile, type OldView, openOldView } from "../../proof/old-files";
-import { prepareCommand, runToEnd } from "../../tools/command-runner";
+import { runToEnd } from "../../tools/command-runner";
+import { prepareCommand } from "../../tools/command-start";
 import { type Report, type ToolContext, ToolError } from "../../tools/tool";
 import type { EventOf } from "../../transcript/events";
 import type { Gap, Trial } from "../../transcript/proof";
@@ -13,6 +14,7 @@ import { repositoryOf } from "../../workspace/walk";
 import { throughLinks } from "../../workspace/workspace";
 import { contextFor } from "../calls/call";
 import type { Gate } from "../calls/gate";
+import { usesSandbox } from "../calls/policy";
 import { NO_SPAN, recordingFor } from "../calls/recording";
 import type { Turn } from "../hooks";
 import { logReadings } from "../observe/observe";
@@ -25,13 +27,17 @@ type Outcome = Pick<EventOf<"proof">, "callId" | "checks" | "gap" | "output" | "
 const OUTPUT_TOKENS = 3000;
 const NOT_INSTALLED = /^\S*python[\d.]*(\.exe)?: No module named \w+$/;
 
-/** The run was decided on before it got here. */
-const OPEN_GATE: Gate = {
-  permit: () => Promise.resolve({ startedAt: Date.now(), held: [], admit: () => Promise.resolve() }),
-  mayRead: () => false,
-  waitedMs: () => 0,
-  onlyReads: () => false,
-};
+/** The run was decided on before it got here, and it interrupts with no question. */
+function openGate(isSandboxed: boolean): Gate {
+  return {
+    permit: () =>
+      Promise.resolve({ startedAt: Date.now(), held: [], admit: () => Promise.resolve(), isSandboxed }),
+    wish: () => Promise.resolve(false),
+    mayRead: () => false,
+    waitedMs: () => 0,
+    onlyReads: () => false,
+  };
+}
 
 export function logGap({ log }: Session, { command, on }: Trial, gap: Gap): void {
   log.append({ type: "proof", command, on, ...without(gap) });
@@ -104,9 +110,10 @@ async function run({ session, settings, signal }: Proving, trial: Trial, view?: 
   log.append({ type: "proof_start", callId, ...trial });
   const report: Report = { facts: {}, notes: [] };
   const own = { callId, report, signal, maxTokens: OUTPUT_TOKENS, images: () => [] };
-  const usual = contextFor(session, settings, "run", OPEN_GATE, {
+  const gate = openGate(await usesSandbox(session, settings));
+  const usual = contextFor(session, settings, "run", gate, {
     ...own,
-    ...recordingFor({ session, signal }, callId, OPEN_GATE).forTool,
+    ...recordingFor({ session, signal }, callId, gate).forTool,
   });
   const context: ToolContext = view
     ? {
@@ -127,7 +134,10 @@ async function run({ session, settings, signal }: Proving, trial: Trial, view?: 
     const output = createKeys(log).redact(finished.output).toWellFormed();
     const checks = report.facts.checks ?? [];
     const isMissing = finished.exit === 127 || NOT_INSTALLED.test(output);
-    return { callId, output, durationMs: 0, ...(isMissing ? { checks: [], gap: "not found" } : { checks }) };
+    // What the sandbox made fail says nothing of the old files, and is not the model's to mend.
+    const isBlocked = checks.some(({ evidence }) => evidence?.blocked);
+    const gap = isMissing ? "not found" : isBlocked ? "blocked" : undefined;
+    return { callId, output, durationMs: 0, checks: gap ? [] : checks, gap };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     return {

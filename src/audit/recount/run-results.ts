@@ -7,12 +7,13 @@ import type { CheckRun } from "../../transcript/facts";
  */
 export function rejudged(logged: CheckRun, exit = logged.exit): CheckRun {
   if (!logged.evidence) return logged;
-  const { summary: lines, ending, negated, lineFailed } = logged.evidence;
+  const { summary: lines, ending, negated, lineFailed, blocked } = logged.evidence;
   const run = { ...logged, exit, doubt: undefined, totals: undefined, failing: undefined };
   const summary = summarize(lines);
   const said = summary?.outcome;
 
   if (ending === "timed out") return { ...run, result: "timed_out" };
+  if (blocked && !summary?.failed) return { ...run, result: "hidden", doubt: "blocked" };
   // 141 is how a shell reports a broken pipe.
   if (exit === 141) return { ...run, result: "hidden", doubt: "cut" };
   if (said !== "failed") {

@@ -61,7 +61,7 @@ function aside(text: string): string {
 }
 
 function describeCall(row: CallRow, diff: string | undefined): string {
-  const { tool, subject, state, outcome, why, excesses = [], checks = [] } = row;
+  const { tool, subject, state, outcome, why, warnings = [], checks = [] } = row;
   const words = normalLine(subject);
   const ticks = longerThanAnyIn(words, 1);
   const shown = words && ` ${ticks}${words.includes("`") ? ` ${words} ` : words}${ticks}`;
@@ -69,7 +69,7 @@ function describeCall(row: CallRow, diff: string | undefined): string {
   const remarks = [
     ...checks.map((check) => `${check.title}: ${check.outcome}`),
     ...(why ? [why] : []),
-    ...excesses,
+    ...warnings,
   ].map((remark) => `\n>\n> ${aside(remark)}`);
   const line = `> **${escaped(tool)}**${shown}${notes && ` (${escaped(notes)})`}${remarks.join("")}`;
   return diff ? `${line}\n\n${fenced(diff, "diff")}` : line;

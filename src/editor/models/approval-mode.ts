@@ -7,6 +7,7 @@ export const MODE_NAMES: Record<ApprovalMode, string> = {
   "read-only": t("read-only"),
   ask: t("ask"),
   edits: t("edits"),
+  auto: t("auto"),
   all: t("all"),
 };
 
@@ -14,6 +15,7 @@ const MEANINGS: Record<ApprovalMode, string> = {
   "read-only": t("No file is written. Commands ask, unless they only read."),
   ask: t("Edits ask. Commands ask, unless they only read."),
   edits: t("Ordinary edits in the workspace go ahead. Commands ask, unless they only read."),
+  auto: t("Edits go ahead, and so do commands, inside a sandbox. What undo cannot bring back asks."),
   all: t("Edits and commands go ahead, and a command can do whatever you can."),
 };
 
@@ -28,4 +30,8 @@ export async function pickApprovalMode(): Promise<void> {
     })),
   );
   if (picked) await saveSettings({ approvalMode: picked.mode });
+}
+
+export function useAutoMode(): Promise<void> {
+  return saveSettings({ approvalMode: "auto" });
 }

@@ -18,8 +18,8 @@ export interface CallResult {
   outcome?: string;
   /** Why it was not run. */
   why?: string;
-  /** The limits that it went past. */
-  excesses?: string[];
+  /** The limits that it went past, and what the sandbox kept from it. */
+  warnings?: string[];
 }
 
 /** How a call's card names each way of failing. */
@@ -56,17 +56,18 @@ export function describeResult({ failure, facts, text }: Result): CallResult {
   const checks = checkResults(facts);
   const verified = facts.plan && isVerified(facts) ? t("verified") : undefined;
   const [header = ""] = text.split("\n", 1);
-  const excesses = [...header.matchAll(PAST_LIMIT)].map(([, name = "", key, ordinal = "", limit = ""]) =>
+  const warnings = [...header.matchAll(PAST_LIMIT)].map(([, name = "", key, ordinal = "", limit = ""]) =>
     key
       ? t("Past the limit on {0} for {1}: call {2} of {3}.", readable(name), readable(key), ordinal, limit)
       : t("Past the limit on {0}: call {1} of {2}.", readable(name), ordinal, limit),
   );
+  warnings.push(...(facts.blocked ?? []).map((what) => t("The sandbox blocked {0}.", readable(what))));
   return {
     state: stateOf(failure, checks),
     checks: checks.length > 0 ? checks : undefined,
     outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified,
     why: failure && EXPLAINED.includes(failure) ? explain(text.slice(header.length + 1)) : undefined,
-    excesses: excesses.length > 0 ? excesses : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
   };
 }
 

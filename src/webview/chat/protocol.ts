@@ -87,7 +87,7 @@ export type FromChat =
   /** The user has seen these commands on the receipt. */
   | { type: "prove"; commands: string[] }
   | { type: "openChange"; path: string }
-  | ({ type: "answer"; askSeq: number } & Approval)
+  | ({ type: "answer"; askSeq: number; usesAuto?: true } & Approval)
   /** What the user typed on a question, other than a reason for rejecting. */
   | { type: "note"; text: string; due: "turn" | "held" }
   | { type: "pin"; target: number; pinned: boolean }

@@ -50,6 +50,7 @@ export function processTree(
   leader: number,
   mark: string,
   hasProc = process.platform === "linux",
+  knownAdopter?: number,
 ): ProcessTree {
   const begunAt = performance.now();
   const first = hasProc ? readProcess(leader) : undefined;
@@ -70,7 +71,7 @@ export function processTree(
     if (marked.length === 0) return [];
     const older = all.filter(({ startedAt }) => startedAt < since);
     const isUnderInit = !marked.some(({ parent }) => parent !== 1 && older.some(({ pid }) => pid === parent));
-    const adopter = isUnderInit ? 1 : await findAdopter();
+    const adopter = knownAdopter ?? (isUnderInit ? 1 : await findAdopter());
     const pids = new Set(all.map(({ pid }) => pid));
     hasLeaked ||= marked.some(({ parent, session }) =>
       older.some((other) => other.session === session || (other.pid === parent && parent !== adopter)),

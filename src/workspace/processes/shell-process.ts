@@ -145,7 +145,10 @@ async function launch(
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     const channel = (child.stdio[3] ?? undefined) as Duplex | undefined;
     const streams = [pipe?.reader, child.stdout, child.stderr, channel].filter((stream) => !!stream);
-    const tree = process.platform === "win32" ? windowsTree(child, startedAt) : processTree(child.pid, mark);
+    const tree =
+      process.platform === "win32"
+        ? windowsTree(child, startedAt)
+        : processTree(child.pid, mark, undefined, shell.adopter);
     return { child, tree, streams, channel };
   } catch (error) {
     pipe?.reader.destroy();

@@ -6,6 +6,8 @@ export interface Shell {
   program: string;
   /** A program and its first arguments, which start the shell in other surroundings. */
   wrapper?: string[];
+  /** The process that adopts orphans there, if it is not the usual one. */
+  adopter?: number;
 }
 
 export const SHELL_CHOICES = ["auto", "bash", "zsh", "powershell", "cmd"] as const;

@@ -20,7 +20,16 @@ function questionFor(access: Access): string {
       return t("Read {0}?", visible(access.path));
     case "write":
       return t("Change {0}?", visible(access.path));
+    case "connect":
+      return t("Let this chat's commands reach {0}?", visible(access.name));
+    case "secret":
+      return t("Let this chat's commands read {0}?", visible(access.name));
     case "run":
+      if (access.unsandboxed)
+        return t(
+          "Run this command outside the sandbox, in {0}?",
+          visible(access.cwd === "." ? t("the workspace") : access.cwd),
+        );
       return access.cwd === "." ? t("Run this command?") : t("Run this command in {0}?", visible(access.cwd));
     case "count":
       return t("Make this call?");
@@ -38,7 +47,8 @@ interface Props {
 
 /** It stands below the rows and does not scroll with them, so its buttons are never in view without what they answer. */
 export function Approval({ ask, onFocusIn }: Props): VNode {
-  const { seq: askSeq, access, why, concerns = [], prefixes } = ask;
+  const { seq: askSeq, access, why, concerns = [], prefixes, offersAuto } = ask;
+  const hasPrefix = access.effect === "run" || access.effect === "write";
   const note = useRef("");
   const [isEditing, setEditing] = useState(false);
   const subject = subjectOf(ask);
@@ -52,9 +62,9 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
     const text = takeNote();
     if (text) post({ type: "note", text, due });
   }
-  function allow(remember?: string[]): void {
+  function allow(remember?: string[], usesAuto?: true): void {
     passNoteOn("turn");
-    post({ type: "answer", askSeq, allowed: true, remember });
+    post({ type: "answer", askSeq, allowed: true, remember, usesAuto });
   }
   const reject = (): void =>
     post({ type: "answer", askSeq, allowed: false, reason: takeNote() || undefined });
@@ -73,6 +83,9 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
         <span class="why warning" tabIndex={0}>
           {readable(why)}
         </span>
+      )}
+      {access.effect === "secret" && (
+        <span class="muted">{t("It may hold secrets. A command tried to read it, and got a stand-in.")}</span>
       )}
       {access.effect === "write" && <Diff diff={access.diff || t("(an empty file)")} />}
       {access.effect === "mcp" && !subject && <span class="muted">{t("It has no arguments.")}</span>}
@@ -112,16 +125,20 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
           >
             {t("Approve")}
           </button>
-          {prefixes && access.effect === "mcp" && (
+          {prefixes && !hasPrefix && (
             <button
-              title={t("Allow this tool in this workspace, with any arguments")}
+              title={
+                access.effect === "mcp"
+                  ? t("Allow this tool in this workspace, with any arguments")
+                  : t("Allow it in every chat of this workspace")
+              }
               disabled={!isRead}
               onClick={() => allow(prefixes)}
             >
               {t("Always Allow")}
             </button>
           )}
-          {prefixes && access.effect !== "mcp" && (
+          {prefixes && hasPrefix && (
             <button
               title={t("Allow the like of it in this workspace")}
               disabled={!isRead}
@@ -131,6 +148,17 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
             </button>
           )}
           <button onClick={reject}>{t("Reject")}</button>
+          {offersAuto && (
+            <button
+              title={t(
+                "Approve this, and switch to the mode auto: edits go ahead, and commands run inside a sandbox",
+              )}
+              disabled={!isRead}
+              onClick={() => allow(undefined, true)}
+            >
+              {t("Use Auto Mode")}
+            </button>
+          )}
           <input
             aria-label={t("Note, or reason for rejecting")}
             placeholder={t("Note for the model (Enter rejects)")}

@@ -47,7 +47,7 @@ const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted
 
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
-  const { tool, subject, state, outcome, changes, shortDiff, file, why, excesses, checks } = row;
+  const { tool, subject, state, outcome, changes, shortDiff, file, why, warnings, checks } = row;
   const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
   const canOpen = useFileExists(file?.path);
   function openFile(event: MouseEvent): void {
@@ -99,9 +99,9 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
       )}
       {checks && <CheckLines checks={checks} subject={subject} />}
       {why && <div class="remark muted">{visible(why)}</div>}
-      {excesses?.map((excess) => (
+      {warnings?.map((warning) => (
         <div class="remark warning">
-          <Icon name="warning" /> {excess}
+          <Icon name="warning" /> {warning}
         </div>
       ))}
       {shortDiff && <Diff diff={shortDiff} />}

@@ -1,0 +1,102 @@
+import { lstatSync } from "node:fs";
+import { readLine } from "../../checks/line";
+import { readRules } from "../../permissions/remembered";
+import type { Confinement, Sandbox } from "../../sandbox/sandbox";
+import type { ToolContext } from "../../tools/tool";
+import type { Concern } from "../../transcript/access";
+import { folderBeside } from "../../transcript/companions";
+import type { EventOf } from "../../transcript/events";
+import { tallyHome } from "../../workspace/home";
+import { currentShell } from "../../workspace/processes/shell";
+import { isWithin, throughLinks } from "../../workspace/workspace";
+import type { Session } from "../session";
+import type { AgentSettings } from "../settings";
+
+// A chat's use of the sandbox. Its code is loaded only in the mode that needs it.
+
+/** File times come from a clock that may be this far behind. */
+const CLOCK_LAG_MS = 20;
+
+/** Why this workspace cannot have a sandbox, and how to get one. Nothing if it can. */
+export async function whyUnconfined({ host: { workspace } }: Session): Promise<string | undefined> {
+  if (workspace.roots.some((root) => isWithin(root, throughLinks(tallyHome()))))
+    return "The workspace holds your home folder. Open a project's own folder.";
+  return (await import("../../sandbox/probe")).whyNoSandbox();
+}
+
+/** Whether a call of this kind was running at that time, as the transcript has it. */
+function wasRunning({ log }: Session, ms: number, fits: (start: EventOf<"tool_start">) => boolean): boolean {
+  const ended = new Set<string>();
+  const before = log.events.filter(({ at }) => at <= ms + CLOCK_LAG_MS);
+  for (const event of before.toReversed()) {
+    if (event.type === "task_end" && event.at < ms) return false;
+    if (event.type === "tool_result" && event.at < ms) ended.add(event.callId);
+    if (event.type === "tool_start" && !ended.has(event.callId) && fits(event)) return true;
+    if (event.type === "reply" && event.at < ms) return false;
+  }
+  return false;
+}
+
+function sandboxOf(session: Session): Promise<Sandbox> {
+  const { host, processes } = session;
+  return (processes.sandbox ??= import("../../sandbox/sandbox").then(({ createSandbox }) =>
+    createSandbox({
+      keys: processes.keys,
+      warn: (message) => host.onWarning?.(message),
+      wasMadeInside: (ms) => wasRunning(session, ms, ({ sandboxed }) => !!sandboxed),
+      isUsers(path) {
+        const born = lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
+        const wasApproved = ({ effect, sandboxed, onlyReads }: EventOf<"tool_start">): boolean =>
+          effect === "write" || (effect === "run" && !sandboxed && !onlyReads);
+        return (
+          ((host.workspace.editor?.savedAt(path) ?? 0) >= born - CLOCK_LAG_MS && born > 0) ||
+          wasRunning(session, born, wasApproved)
+        );
+      },
+    }),
+  ));
+}
+
+export async function confine(
+  session: Session,
+  request: Parameters<ToolContext["confine"]>[0],
+  signal: AbortSignal,
+): Promise<Confinement> {
+  const { host, log, skills, processes } = session;
+  return (await sandboxOf(session)).confine({
+    ...{ ...request, signal, env: processes.environment() },
+    allowed: await readRules(host.workspace.roots[0]).catch(() => []),
+    readable: skills.readableFolders(),
+    protected: [
+      ...skills.homes(),
+      ...skills.readableFolders(),
+      log.file,
+      folderBeside(log.file, "outputs"),
+    ].filter((path) => skills.homes().includes(path) || lstatSync(path, { throwIfNoEntry: false })),
+  });
+}
+
+export async function irreversibleParts(
+  session: Session,
+  settings: AgentSettings,
+  line: string,
+  cwd: string,
+  signal: AbortSignal,
+): Promise<Concern[]> {
+  const { irreversibleIn } = await import("../../sandbox/irreversible");
+  const around = {
+    workspace: session.host.workspace,
+    shell: currentShell(settings.shell),
+    declaredChecks: [],
+    isCheck: () => false,
+  };
+  const wasAgentsTime = (ms: number): boolean =>
+    wasRunning(session, ms, ({ effect }) => effect === "run" || effect === "write");
+  return irreversibleIn(readLine(line, cwd, around), { wasAgentsTime, signal });
+}
+
+/** For the question whether a command may run outside. */
+export function lastBlocked({ log }: Session): string | undefined {
+  const results = log.events.slice(-200).filter((event) => event.type === "tool_result");
+  return results.findLast(({ facts }) => facts.blocked)?.facts.blocked?.join(", and ");
+}
