@@ -23,6 +23,23 @@ const withoutJsYaml = {
     }));
   },
 };
+/**
+ * The MCP client carries its own copy of Ajv, to check a result against a tool's output schema. src/mcp/connection.ts
+ * gives it no such schema.
+ */
+const withoutAjv = {
+  name: "without Ajv",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@modelcontextprotocol\/client\/_shims$/ }, ({ path }) => ({
+      path,
+      namespace: "no-ajv",
+    }));
+    onLoad({ filter: /./, namespace: "no-ajv" }, () => ({
+      contents: `export const CORS_IS_POSSIBLE = false;
+        export class DefaultJsonSchemaValidator { getValidator() { throw new Error("Ajv is not bundled."); } }`,
+    }));
+  },
+};
 /** `import source from "worker:./file"` gives that file's bundle as text. */
 const workersAsText = {
   name: "workers as text",
@@ -49,7 +66,7 @@ const node = {
   target: "node20",
   mainFields: ["module", "main"],
   external: ["vscode"],
-  plugins: [withoutJsYaml],
+  plugins: [withoutJsYaml, withoutAjv],
 };
 const pages = {
   ...common,

@@ -29,7 +29,7 @@ export async function callMcpTool(
   });
   // Files that change during the call count as changed by the agent, as during a command.
   const span = await context.recordWork({ line: "", cwd: context.workspace.roots[0] });
-  const result = await send(tool.name, input).finally(() => span.end());
+  const result = await send(tool, input).finally(() => span.end());
   return readResult(result, context);
 }
 

@@ -1,11 +1,20 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
+import {
+  type Client,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestOptions,
+  SdkError,
+  SdkErrorCode,
+  type Tool,
+} from "@modelcontextprotocol/client";
 import * as z from "zod";
 import { formatDuration } from "../text/time";
 import { ToolError } from "../tools/tool";
+import { shakeHands } from "./handshake";
 import { explainHttp, httpTransport } from "./http";
 import type { Json } from "./schema";
 import { stdioTransport } from "./stdio";
+import { watchToolChanges } from "./tool-changes";
 import type { Launch, Link } from "./transport";
 
 const PING_MS = 5000;
@@ -26,65 +35,76 @@ export interface Connection {
   /** Rejects with a sentence about the server. So does `listTools`. */
   open(): Promise<void>;
   listTools(): Promise<ListedTool[]>;
-  /** Whether the server has said that its tools changed since they were listed. */
+  /** Whether the server may have changed its tools since they were listed. */
   hasNewTools(): boolean;
   /** Gives nothing if the server is lost meanwhile. */
-  call(name: string, input: Json, timeoutMs: number, signal: AbortSignal): Promise<Json | undefined>;
+  call(tool: ListedTool, input: Json, timeoutMs: number, signal: AbortSignal): Promise<Json | undefined>;
   close(): Promise<void>;
 }
 
 /** Loading this module loads the SDK. `startMs` is how long the server may take for the handshake, and to list its tools. */
 export function createConnection(launch: Launch, link: Link, startMs: number): Connection {
   const transport = "url" in launch ? httpTransport(launch, link) : stdioTransport(launch, link);
-  // No capabilities: a server can ask neither the model nor the user for anything.
-  const client = new Client({ name: "tally", version: "1" });
-  let hasNewTools = false;
+  const close = transport.close.bind(transport);
+  const changes = watchToolChanges();
+  // Set by `open`, which comes before any other use.
+  let client: Client;
   let isChecking = false;
   let closing: Promise<void> | undefined;
-  const close = transport.close.bind(transport);
-  // The client closes it too, when the handshake fails.
-  transport.close = () => (closing ??= close());
+  const isModern = (): boolean => client.getProtocolEra() === "modern";
 
   function explain(error: Error): string {
     if (isTimeout(error)) return `It did not answer within ${formatDuration(startMs)}.`;
-    if (error.name.endsWith("ZodError") || error instanceof SyntaxError)
+    if (error.name.endsWith("ZodError") || error instanceof SyntaxError || isInvalid(error))
       return "Its answer is not valid MCP.";
-    return explainHttp(error, link) ?? error.message;
+    return explainHttp(error, link) ?? messageOf(error);
   }
   const explained = (error: Error): never => {
     throw new Error(explain(error));
   };
 
-  /** Pings the server. Any answer, an error too, shows that it is alive. */
+  /** Pings the server, or since 2026-07-28, which has no ping, asks what it is. Any answer, an error too, shows that it is alive. */
   async function checkOn(isSilenceFatal: boolean): Promise<void> {
     if (isChecking || closing) return;
     isChecking = true;
-    await client.ping({ timeout: PING_MS }).catch((error: Error) => {
-      if (!(error instanceof McpError)) link.lose(explain(error));
+    const options = { timeout: PING_MS };
+    await (isModern() ? client.discover(options) : client.ping(options)).catch((error: Error) => {
+      if (!(error instanceof ProtocolError || isTimeout(error) || isInvalid(error)))
+        link.lose(explain(error));
       else if (isSilenceFatal && isTimeout(error)) link.lose("It stopped answering.");
     });
     isChecking = false;
   }
 
-  client.fallbackNotificationHandler = ({ method, params }) => {
-    hasNewTools ||= method === "notifications/tools/list_changed";
+  function send({ name, inputSchema }: ListedTool, input: Json, options: RequestOptions): Promise<Json> {
+    const params = { name, arguments: input };
+    // Only `callTool` repeats in headers the arguments that a schema marks for it, without which the call is refused.
+    return isModern()
+      ? client.callTool(params, { ...options, toolDefinition: { name, inputSchema } as Tool })
+      : client.request({ method: "tools/call", params }, resultSchema, options);
+  }
+
+  const onNotification: Client["fallbackNotificationHandler"] = ({ method, params }) => {
+    changes.isStale ||= method === "notifications/tools/list_changed";
     const data = method === "notifications/message" ? params?.data : undefined;
     if (data !== undefined) link.log(typeof data === "string" ? data : JSON.stringify(data));
     return Promise.resolve();
   };
 
   return {
-    hasNewTools: () => hasNewTools,
-    close: () => transport.close(),
+    hasNewTools: () => changes.isStale,
+    close: () => (closing ??= close()),
 
     async open() {
-      await client.connect(transport, { timeout: startMs }).catch(explained);
+      client = await shakeHands(transport, startMs, onNotification).catch(explained);
+      // This hands the list to `pageSchema` unchecked, as the SDK does anyway for older servers.
+      if (isModern()) client.acceptResultType("tools/list", "complete");
       // A broken stream is the only sign that a remote server has gone, and the SDK leaves its calls waiting.
       if ("url" in launch) client.onerror = () => void checkOn(false);
     },
 
     async listTools() {
-      hasNewTools = false;
+      changes.renew(client);
       const listed: unknown[] = [];
       let cursor: string | undefined;
       for (let pages = 0; client.getServerCapabilities()?.tools && pages < MAX_LISTED.pages; pages++) {
@@ -100,15 +120,18 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
         .filter(({ execution }) => execution?.taskSupport !== "required");
     },
 
-    async call(name, input, timeoutMs, signal) {
-      // The SDK never removes its listener from a signal, so the task's own signal would cancel this call again at the end of the task.
+    async call(tool, input, timeoutMs, signal) {
+      // The SDK sends the reason to the server, and the task's own is not meant for it.
       const own = new AbortController();
       const cancel = (): void => own.abort("The user stopped it.");
       signal.addEventListener("abort", cancel);
       try {
         signal.throwIfAborted();
-        const request = { method: "tools/call", params: { name, arguments: input } };
-        return await client.request(request, resultSchema, { timeout: timeoutMs, signal: own.signal });
+        return await send(tool, input, {
+          timeout: timeoutMs,
+          maxTotalTimeout: timeoutMs,
+          signal: own.signal,
+        });
       } catch (error) {
         if (signal.aborted)
           throw new ToolError("interrupted", "The user stopped it. The server may have done part of it.");
@@ -121,7 +144,18 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
             'Ask for less at once. The user can raise the server\'s "timeoutSeconds".',
           );
         }
-        if (error instanceof McpError) throw new ToolError("tool_failed", error.message);
+        if (asksForInput(error))
+          throw new ToolError(
+            "tool_failed",
+            "The tool asked for more input from the user or the model, which Tally cannot give to a server. It may have done part of its work.",
+            "Put what it needs in its arguments, or go on without it and tell the user.",
+          );
+        if (
+          error instanceof ProtocolError ||
+          isInvalid(error) ||
+          hasCode(error, SdkErrorCode.InputRequiredRoundsExceeded)
+        )
+          throw new ToolError("tool_failed", messageOf(error as Error));
         link.lose(explain(error as Error));
         return undefined;
       } finally {
@@ -131,6 +165,25 @@ export function createConnection(launch: Launch, link: Link, startMs: number): C
   };
 }
 
+function hasCode(error: unknown, ...codes: SdkErrorCode[]): boolean {
+  return error instanceof SdkError && codes.includes(error.code);
+}
+
 function isTimeout(error: unknown): boolean {
-  return error instanceof McpError && error.code === Number(ErrorCode.RequestTimeout);
+  return hasCode(error, SdkErrorCode.RequestTimeout);
+}
+
+function isInvalid(error: unknown): boolean {
+  return hasCode(error, SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType);
+}
+
+/** A server may notice that Tally offers no capabilities and refuse, or ask all the same. */
+function asksForInput(error: unknown): boolean {
+  return error instanceof ProtocolError
+    ? error.code === Number(ProtocolErrorCode.MissingRequiredClientCapability)
+    : hasCode(error, SdkErrorCode.CapabilityNotSupported);
+}
+
+function messageOf(error: Error): string {
+  return error instanceof ProtocolError ? `MCP error ${error.code}: ${error.message}` : error.message;
 }

@@ -1,13 +1,18 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
+  InsufficientScopeError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
   StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+  type Transport,
+} from "@modelcontextprotocol/client";
+import * as z from "zod";
 import { within } from "../tools/within";
 import { type Link, MAX_MESSAGE_BYTES, type Remote, TOO_LARGE } from "./transport";
 
 const GOODBYE_MS = 300;
+const bodySchema = z.object({ error: z.object({ code: z.number(), data: z.unknown().optional() }) });
 
 /** The SDK follows a redirect only within the URL's origin, so the headers go to no other. */
 export function httpTransport({ url, headers }: Remote, link: Link): Transport {
@@ -49,10 +54,10 @@ export function httpTransport({ url, headers }: Remote, link: Link): Transport {
 export function explainHttp(error: Error, link: Link): string | undefined {
   if (error instanceof TypeError && error.cause instanceof Error)
     return `It cannot be reached (${(error.cause as NodeJS.ErrnoException).code ?? error.cause.message}). Check that it is running, and its "url".`;
-  if (!(error instanceof StreamableHTTPError)) return undefined;
-  const { code = 0 } = error;
-  // The reply's body, which the SDK puts after its own words, often names the cause.
-  if (code >= 400) link.log(/endpoint: (.*)/s.exec(error.message)?.[1]?.replace(/\s+/g, " ") ?? "");
+  const code = statusOf(error);
+  if (code === undefined) return undefined;
+  // The reply's body often names the cause.
+  if (code >= 400) link.log(bodyOf(error).replace(/\s+/g, " "));
   if (code === 401 || code === 403)
     return `It answered HTTP ${code}. Give it a valid token in "headers": Tally cannot sign in with OAuth.`;
   if (code >= 300 && code < 400)
@@ -60,4 +65,25 @@ export function explainHttp(error: Error, link: Link): string | undefined {
   return code >= 400
     ? `It answered HTTP ${code}. Check that its "url" is that of a streamable HTTP endpoint.`
     : 'Its answer is not streamable HTTP. Check its "url".';
+}
+
+/** The JSON-RPC error that came with an HTTP error, if any. */
+export function errorInBody(error: Error): { code: number; data?: unknown } | undefined {
+  try {
+    return bodySchema.parse(JSON.parse(bodyOf(error))).error;
+  } catch {
+    return undefined;
+  }
+}
+
+function statusOf(error: Error): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  if (error instanceof InsufficientScopeError) return 403;
+  const isOtherContent = error instanceof SdkError && error.code === SdkErrorCode.ClientHttpUnexpectedContent;
+  return isOtherContent ? 200 : undefined;
+}
+
+function bodyOf(error: Error): string {
+  if (error instanceof InsufficientScopeError) return error.message;
+  return error instanceof SdkHttpError && typeof error.data.text === "string" ? error.data.text : "";
 }

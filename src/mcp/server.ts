@@ -28,7 +28,7 @@ export interface McpServer {
   /** Starts it if it is admitted and not running, or lists its tools if they changed. Never rejects. */
   start(): Promise<void>;
   /** Starts it again if it has died, and gives the function that calls it. Throws a `ToolError`. */
-  reach(signal: AbortSignal): Promise<(tool: string, input: Json) => Promise<Json>>;
+  reach(signal: AbortSignal): Promise<(tool: ListedTool, input: Json) => Promise<Json>>;
   restart(): Promise<void>;
   /** Stops it, and no later call starts it again. */
   close(): Promise<void>;

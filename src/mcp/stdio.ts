@@ -1,9 +1,12 @@
 import type { ChildProcessWithoutNullStreams as Child } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { spawn } from "cross-spawn";
 import { quote } from "../text/quote";
 import { within } from "../tools/within";

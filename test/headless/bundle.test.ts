@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-const SDKS = ["@anthropic-ai/sdk", "openai", "@modelcontextprotocol/sdk"];
+const SDKS = ["@anthropic-ai/sdk", "openai", "@modelcontextprotocol/client"];
 const ACTIVATION_BYTES = 50_000;
 
 describe("the built files", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { everything, faulty, mcp, mcpJson, pidsIn } from "../support/mcp";
+import { everything, faulty, mcp, mcpJson, modern, pidsIn } from "../support/mcp";
 import { calls } from "../support/model-server";
 import { isRunning } from "../support/processes";
 import { cleanUp, until, writeFiles } from "../support/scratch";
@@ -43,6 +43,14 @@ describe("MCP on the command line", function () {
     await tally.command(["mcp", "withdraw", "s"]);
     assert.deepEqual(await states(), ["declined"]);
     assert.equal((await tally.command(["mcp", "tools", "s"])).code, 1);
+  });
+
+  it("calls a 2026-07-28 server's tool that has an output schema, though the build leaves Ajv out", async () => {
+    const tally = await startTally([mcp("echo", { region: "Bern" }), "Done."]);
+    ownServers(tally, { s: modern() });
+    assert.equal((await tally.run(ALL)).code, 0);
+    assert.match(tally.server.requests.at(-1).results[0], /\nIn Bern\.$/);
+    assert.deepEqual(pidsIn(tally.root).map(isRunning), [false]);
   });
 
   it("runs a server with sandboxEnabled only after approve --no-sandbox, even the user's own", async () => {

@@ -1,4 +1,5 @@
 // An MCP server on stdio that misbehaves on request. Its argument says how it starts, and each tool is one fault.
+// It answers `initialize` with what "initialize.json" holds, if there is one.
 // It adds its process id to the file "pids" in its folder, and lists what "tools.json" holds, if there is one.
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -66,6 +67,9 @@ if (mode === "chatty") {
 setInterval(() => {}, 1000);
 createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
+  if (mode === "recording") appendFileSync("methods", `${method}\n`);
+  if (method === "initialize" && existsSync("initialize.json"))
+    return send({ id, ...JSON.parse(readFileSync("initialize.json", "utf8")) });
   while (mode === "slow" && !existsSync("ready")) await new Promise((resolve) => setTimeout(resolve, 20));
   const result = await METHODS[method]?.(params);
   if (id !== undefined) send({ id, result });

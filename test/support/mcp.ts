@@ -8,6 +8,7 @@ import { call } from "./model-server";
 import { onCleanup, scratchFolder } from "./scratch";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const MODERN = resolve("test/support/mcp-modern-server.mjs");
 
 export const everything = () => ({ command: process.execPath, args: [EVERYTHING, "stdio"] });
 
@@ -42,6 +43,21 @@ export const faulty = (mode = "plain", more = {}) => ({
   args: [resolve("test/support/mcp-server.mjs"), mode],
   ...more,
 });
+/** The definition of a server that takes only the 2026-07-28 protocol. */
+export const modern = (more = {}) => ({ command: process.execPath, args: [MODERN], ...more });
+
+/** The same server over HTTP. It writes its files to `cwd`. */
+export async function modernOverHttp(cwd, wanted = 0) {
+  const child = spawn(process.execPath, [MODERN, String(wanted)], {
+    cwd,
+    env: {},
+    stdio: ["ignore", "ignore", "inherit", "ipc"],
+  });
+  onCleanup(() => child.kill("SIGKILL"));
+  const [port] = await once(child, "message");
+  return { child, port, url: `http://127.0.0.1:${port}/mcp` };
+}
+
 export const mcp = (tool, input = {}, server = "s") => call(`mcp__${server}__${tool}`, input);
 export const outcomes = (agent) => agent.events("tool_result").map(({ failure = "ok" }) => failure);
 export const mcpJson = (mcpServers) => ({ ".mcp.json": JSON.stringify({ mcpServers }) });
