@@ -12,7 +12,8 @@ export interface GitStatus {
 }
 
 const GIT_TIMEOUT_MS = 10_000;
-const NO_PROGRAMS = { "core.fsmonitor": "false", "core.hooksPath": devNull, "protocol.allow": "never" };
+/** Before 2.36, git takes any other value of `core.fsmonitor`, even "false", for a program to run. */
+const NO_PROGRAMS = { "core.fsmonitor": "", "core.hooksPath": devNull, "protocol.allow": "never" };
 const STATUS_ARGUMENTS = [
   "status",
   "--porcelain=v2",
@@ -84,9 +85,13 @@ export async function runGit(
     GIT_OPTIONAL_LOCKS: "0",
     GIT_NO_LAZY_FETCH: "1",
   };
-  // Unlike `-c`, this works for a name with "=" in it, and a git too old for it fails rather than ignores it.
   const overrides: string[] = [];
   for (const [name, value] of Object.entries({ ...NO_PROGRAMS, ...settings })) {
+    if (!name.includes("=")) {
+      overrides.push("-c", `${name}=${value}`);
+      continue;
+    }
+    // `-c` would cut this name short. Before 2.31, git fails on this option rather than run without the override.
     const variable = `TALLY_GIT_${overrides.length}`;
     env[variable] = value;
     overrides.push(`--config-env=${name}=${variable}`);

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { createObserver } from "../../src/agent/observe/observer";
+import { findProgram } from "../../src/workspace/processes/environment";
 import { startAgent } from "../support/agent";
 import { git, repositoryOf } from "../support/git";
 import { call, calls, edit, read, run, write } from "../support/model-server";
@@ -91,6 +92,24 @@ describe("the workspace gauge", () => {
     assert.ok(!existsSync(marker));
     assert.deepEqual(readFileSync(join(root, ".git/index")), index);
   });
+
+  for (const [filter, expected] of [
+    ["one", 'git "fix/cart", 1 file changed'],
+    ["x=y", "git unknown"],
+  ])
+    it(`gives ${expected} with a git from before --config-env, and does not run the filter ${filter}`, async () => {
+      const root = repository({ ".gitattributes": `a filter=${filter}\n` });
+      git(root, "config", `filter.${filter}.clean`, "touch ran");
+      writeFiles(root, { a: "ONE" });
+      const old = scratchFolder({
+        git: `#!/bin/sh\ncase "$*" in *--config-env*) exit 129;; esac\nexec '${findProgram("git")}' "$@"\n`,
+      });
+      chmodSync(join(old, "git"), 0o755);
+      setVariables({ PATH: old + delimiter + process.env.PATH });
+      const agent = await startAgent({ root });
+      await agent.task(["Done."]);
+      assert.deepEqual([gitPart(agent), existsSync(join(root, "ran"))], [expected, false]);
+    });
 
   for (const [name, before, plant] of [
     ["its settings", "true", "git config"],
