@@ -3,6 +3,7 @@ import { formatDuration } from "../text/time";
 import { wordTotals } from "../transcript/facts";
 import type { CallName } from "../transcript/tool-traits";
 import type { LineName, LineValues, List, Value } from "./lines";
+import { OLD_POWERSHELL } from "../transcript/readings";
 import type { Line } from "./parse";
 
 /** Quotes a name that Tally did not choose, shortened to the room that there is. */
@@ -81,7 +82,9 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
     return advised(
       clauses(q(root), otherRoots && `other roots ${list(otherRoots, q)}`, `${os}, ${shell}`, repository) +
         age(ageMs),
-      git.state === "restricted mode" && "nothing can be written or run",
+      git.state === "restricted mode"
+        ? "nothing can be written or run"
+        : shell === OLD_POWERSHELL && "this shell has no && or ||: write a; if ($?) { b }",
     );
   },
 

@@ -11,6 +11,7 @@ import {
   type SimpleCommand,
 } from "../workspace/processes/command-line";
 import type { Shell } from "../workspace/processes/shell";
+import { fromUnixFolder, hasUnixPaths } from "../workspace/windows-paths";
 import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
 import {
   changesNothing,
@@ -87,7 +88,7 @@ export function readLine(source: string, cwd: string, around: Surroundings, isVe
     const { commands, ...parsed } = parseCommandLine(text);
     // A line that cannot be parsed may still print a runner's summary.
     const known = parsed.valid ? commands : [bareCommand(text.split(/\s+/))];
-    const directories = locate(known, start, around.workspace);
+    const directories = locate(known, start, around.workspace, shell);
     const variables: Variable[] = [];
     const sites = known.map((command, index) => {
       const site = siteOf(command, text, variables, directories[index], parsed.valid ? around : undefined);
@@ -247,11 +248,13 @@ function locate(
   commands: SimpleCommand[],
   cwd: string | undefined,
   workspace: Workspace,
+  shell: string,
 ): (string | undefined)[] {
   const directories = new Map([[0, cwd]]);
-  return commands.map(({ words: [program = "", target], scope, firstExpansion }) => {
+  return commands.map(({ words: [program = "", given], scope, firstExpansion }) => {
     const directory = directories.get(scope.findLast((each) => directories.has(each)) ?? 0);
     if (!/^(cd|pushd|popd|set-location)$/i.test(program)) return directory;
+    const target = hasUnixPaths(shell) && given?.startsWith("/") ? fromUnixFolder(given) : given;
     const isFixed = directory && target && !target.startsWith("-") && firstExpansion === undefined;
     const next =
       isFixed && resolvePath(workspace, target.startsWith("~") ? target : path.resolve(directory, target));

@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import * as path from "node:path";
 import { quote } from "../text/quote";
+import { hasUnixPaths, withDriveLetter } from "../workspace/windows-paths";
 import { rootOf } from "../workspace/workspace";
 import { certain } from "./flags";
 import { type Cut, cutBy, requireKeysHidden, worstOf } from "./hidden-keys";
@@ -64,9 +65,16 @@ export function changeFolder(
   args: Argument[],
   around: Surroundings,
 ): { passed: ShellState[]; mayFail: boolean } {
-  const given = certain(args[0]);
+  const given = hasUnixPaths(around.shell) ? withDriveLetter(certain(args[0])) : certain(args[0]);
+  // This only ends the line if it fails, as `&&` does in other shells.
+  const stops =
+    around.shell === "powershell" &&
+    args
+      .slice(1)
+      .map(({ value }) => value)
+      .join(" ") === "-ErrorAction Stop";
   const isSearched = Boolean(process.env.CDPATH) && !/^(\/|\.\.?(\/|$))/.test(given);
-  if (args.length !== 1 || /^([-+]|$)/.test(given) || isSearched)
+  if ((args.length !== 1 && !stops) || /^([-+]|$)/.test(given) || isSearched)
     throw new NeedsApproval("Where it goes is only known when it runs.");
   (isPosix(around.shell) ? requirePath : requireWindowsPath)(around, given, "list");
   // Shells take `..` from the name first, and from the disk if that leads nowhere.

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import * as path from "node:path";
 import { quote } from "../text/quote";
 import { repositoryOf } from "../workspace/walk";
-import { throughLinks } from "../workspace/workspace";
+import { isSamePlace, throughLinks } from "../workspace/workspace";
 import { NeedsApproval, NotReadOnly, preview, type Surroundings } from "./surroundings";
 
 /** Settings by which a command that only reads starts another program. A partial clone fetches as it reads. */
@@ -36,7 +36,7 @@ export async function requirePlainRepository(
     preview(around, "git", ["rev-parse", "--show-toplevel", "--git-path", "hooks/post-index-change"]),
   ]);
   const [tree = "", hook = ""] = places.split("\n");
-  if (!settings || throughLinks(path.resolve(tree)) !== top)
+  if (!settings || !isSamePlace(path.resolve(tree), top))
     throw new NeedsApproval("Git does not show this to be an ordinary repository.");
   for (const [, scope, name = "", value] of settings.matchAll(/(\w+)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)) {
     const isOwn = scope === "local" || scope === "worktree";

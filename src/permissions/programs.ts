@@ -251,7 +251,10 @@ export async function judgeProgram(name: string, args: Argument[], around: Surro
 /** The workspace could supply a program of this name: through PATH, or because cmd looks in its own folder. */
 export function requireGenuine(name: string, { bounds, cwd, shell }: Surroundings): void {
   const folders = [...(shell === "cmd" ? ["."] : []), ...(process.env.PATH ?? "").split(path.delimiter)];
-  const endings = ["", ...(isPosix(shell) ? [] : ".com .exe .bat .cmd .ps1 .vbs .js".split(" "))];
+  const endings = [
+    "",
+    ...(isPosix(shell) && process.platform !== "win32" ? [] : ".com .exe .bat .cmd .ps1 .vbs .js".split(" ")),
+  ];
   for (const folder of folders) {
     const absolute = throughLinks(path.resolve(cwd, folder));
     if (path.isAbsolute(folder) && !rootOf(bounds.workspace, absolute)) continue;

@@ -4,6 +4,7 @@ import * as path from "node:path";
 import { quote } from "../text/quote";
 import { childEnvironment, findProgram } from "../workspace/processes/environment";
 import { runProgram } from "../workspace/processes/launch";
+import { differsInUnixTree, hasUnixPaths } from "../workspace/windows-paths";
 import { displayPath, throughLinks } from "../workspace/workspace";
 import { type Bounds, isLikelySecret, objectionTo, type PathUse } from "./paths";
 
@@ -87,6 +88,8 @@ export function requirePath(around: Surroundings, given: string, use: PathUse): 
   if (given === "/dev/null") return;
   requireTime(around);
   if (given.length > MAX_PATH) throw new NeedsApproval(TOO_MUCH);
+  if (hasUnixPaths(around.shell) && differsInUnixTree(around.cwd, given))
+    throw new NeedsApproval(`${quote(given)} may be another file to ${around.shell} than to Windows.`);
   // Merely resolving a network path on Windows would connect to its host.
   const isRemote = process.platform === "win32" && /^[\\/]{2}/.test(given);
   const file = isRemote ? given : locate(around.cwd, given);
@@ -137,6 +140,9 @@ export async function requireTree(
  */
 export function preview(around: Surroundings, name: string, args: string[], input = ""): Promise<string> {
   requireTime(around);
+  // Windows has an unrelated program of that name, whose silence would pass for an empty list.
+  if (name === "find" && process.platform === "win32")
+    throw new NeedsApproval("Which files it finds is only known when it runs.");
   const program = findProgram(name);
   if (!program) throw new NotReadOnly(`${quote(name)} is not installed in a usual place.`);
   const options = {

@@ -99,7 +99,9 @@ export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
 
 /** Two files may each have a test of one name. A place outside the tests is where the test's code failed. */
 function mayShareFile(...tests: Failing[]): boolean {
-  const files = tests.map(({ place = "" }) => place.replace(/:\d+$/, "")).filter(isTestCode);
+  const files = tests
+    .map(({ place = "" }) => place.replace(/:\d+$/, "").replaceAll("\\", "/"))
+    .filter(isTestCode);
   return files.length < 2 || new Set(files.map((file) => posix.basename(file))).size === 1;
 }
 

@@ -5,6 +5,7 @@ import { asProjectCheck, readLine, type Surroundings } from "../checks/line";
 import { scopeOf, scriptsIn } from "../checks/scope";
 import type { ProjectCheck } from "../transcript/proof";
 import { displayPath } from "../workspace/workspace";
+import { forCmd } from "./spelling";
 
 /** What `npm init` writes, and its like. */
 const NO_TESTS = /^\s*((echo\b[^&|;]*|exit \d|true|:)\s*(&&|;|$)\s*)*$/;
@@ -25,11 +26,11 @@ const IS_WINDOWS = process.platform === "win32";
 
 /** The checks that the workspace's rules require, or else its usual test commands. */
 export function projectChecks(around: Surroundings): ProjectCheck[] {
-  const { workspace, declaredChecks } = around;
+  const { workspace, declaredChecks, shell } = around;
   const [root] = workspace.roots;
   const required = declaredChecks.filter((check) => check.required);
   const wanted: Omit<ProjectCheck, "parts">[] =
-    required.length > 0 ? required : usualCommands(root).map((command) => ({ command }));
+    required.length > 0 ? required : usualCommands(root, shell.name).map((command) => ({ command }));
   return wanted.map(({ command, name }) => {
     const sites = command
       ? asProjectCheck(readLine(command, root, around)).all.filter(({ isCheck }) => isCheck)
@@ -48,22 +49,27 @@ export function projectChecks(around: Surroundings): ProjectCheck[] {
 }
 
 /** One for each language. A Makefile's target comes second, as it says less of what it runs. */
-function usualCommands(root: string): string[] {
+function usualCommands(root: string, shell: string): string[] {
   const names = namesIn(root);
   const has = (name: string): boolean => names.includes(name);
-  const ownOr = (wrapper: string, tool: string): string => (has(wrapper) ? `./${wrapper}` : tool);
+  // A wrapper with no ending is a script for sh.
+  const needsBatch = shell === "cmd" || (shell === "powershell" && IS_WINDOWS);
+  function ownOr(script: string, batch: string, tool: string): string {
+    const wrapper = needsBatch ? batch : script;
+    return has(wrapper) ? `./${wrapper}` : tool;
+  }
   const manager = Object.entries(MANAGERS).find(([lock]) => has(lock))?.[1] ?? "npm test";
   const own = [
     !NO_TESTS.test(scriptsIn(root)?.test ?? "") && manager,
     pythonCommand(root, names),
     has("go.mod") && "go test ./...",
     has("Cargo.toml") && "cargo test --no-fail-fast",
-    has("pom.xml") && `${ownOr("mvnw", "mvn")} test`,
-    (has("build.gradle") || has("build.gradle.kts")) && `${ownOr("gradlew", "gradle")} test`,
+    has("pom.xml") && `${ownOr("mvnw", "mvnw.cmd", "mvn")} test`,
+    (has("build.gradle") || has("build.gradle.kts")) && `${ownOr("gradlew", "gradlew.bat", "gradle")} test`,
     names.some((name) => /\.(slnx?|csproj)$/.test(name)) && "dotnet test",
     has("Gemfile") && has("spec") && "bundle exec rspec",
   ].filter((command) => typeof command === "string");
-  if (own.length > 0) return own;
+  if (own.length > 0) return shell === "cmd" ? own.map(forCmd) : own;
   if (/^test\s*:(?!=)/m.test(textIn(join(root, "Makefile")))) return ["make test"];
   return /^\[tasks\.test\]/m.test(textIn(join(root, "mise.toml"))) ? ["mise run test"] : [];
 }

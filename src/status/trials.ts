@@ -4,6 +4,7 @@ import type { ChatFacts } from "../facts/facts";
 import type { Proof } from "../facts/work";
 import { cannotLoad, countedCounterpartOf, counterpartOf, hasFailed, isWorse } from "../proof/comparison";
 import { belongsToTests, isProse } from "../proof/file-kinds";
+import { spell } from "../proof/spelling";
 import type { CheckRun } from "../transcript/facts";
 import { REDACTED } from "../transcript/log";
 import type { Trial } from "../transcript/proof";
@@ -24,6 +25,7 @@ export const QUICK_MS = 30_000;
 /** In the order in which they should be made. Each result may change what is wanted after it. */
 export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
   const { work, readings } = facts;
+  const shell = readings.workspace?.shell ?? "bash";
   const changed = work.changed().map(({ path }) => path);
   // A change that was taken back leaves the failure that it caused as the last word.
   const hasOutdatedFailure = workChecks(facts).some(
@@ -69,20 +71,21 @@ export function wantedTrials(facts: ChatFacts, isForced = false): Wanted[] {
   const widest = open.filter(
     ({ run }) => !open.some((other) => takesIn(other.run, run, true) && !takesIn(run, other.run, true)),
   );
-  for (const { run } of widest.slice(0, MOST_OLD_RUNS)) want("old", lineFor(run), run);
+  for (const { run } of widest.slice(0, MOST_OLD_RUNS)) want("old", lineFor(run, shell), run);
   // A test may also be skipped by the code that it tests.
   for (const run of current) {
     const mayHaveLost =
       readings.tests?.mayLose || (run.totals?.skipped && run.endedAt - run.startedAt < QUICK_MS);
     const mayCount =
       testsIn(run) !== undefined || required.some(({ check }) => check.counting === run.command);
-    if (mayHaveLost && mayCount && !countedCounterpartOf(run, work.oldRuns())) want("old", lineFor(run), run);
+    if (mayHaveLost && mayCount && !countedCounterpartOf(run, work.oldRuns()))
+      want("old", lineFor(run, shell), run);
   }
   if (worse.length > 0) return wanted;
 
   const trial = runOfNewTests(facts, current);
   if (trial && changed.some((path) => !belongsToTests(path) && !isProse(path)))
-    want("old with new tests", lineFor(trial), trial);
+    want("old with new tests", lineFor(trial, shell), trial);
   return wanted;
 }
 
@@ -106,7 +109,7 @@ function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun | undef
 }
 
 /** The line that makes the same run again from the workspace's root, if its name says all that it was. */
-export function lineFor({ command, cwd, sourced = [], kind }: CheckRun): string | undefined {
+export function lineFor({ command, cwd, sourced = [], kind }: CheckRun, shell: string): string | undefined {
   if (
     kind === "assertion" ||
     /[$`…]|< input /.test(command) ||
@@ -114,5 +117,5 @@ export function lineFor({ command, cwd, sourced = [], kind }: CheckRun): string 
     !/^[\w./@+ -]+$/.test(cwd)
   )
     return undefined;
-  return [...(cwd === "." ? [] : [`cd '${cwd}'`]), ...sourced, command].join(" && ");
+  return spell(shell, command, cwd, sourced);
 }

@@ -117,3 +117,6 @@ export const readingSchema = z.discriminatedUnion("kind", [
 ]);
 export type Reading = z.infer<typeof readingSchema>;
 export type ReadingOf<Kind extends Reading["kind"]> = Extract<Reading, { kind: Kind }>;
+
+/** The `shell` of a workspace reading for the PowerShell that comes with Windows, which has no `&&`. */
+export const OLD_POWERSHELL = "powershell 5.1";

@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { resolve } from "node:path";
 import type { TextFormat } from "./encoding";
+import { onSameDrive } from "./windows-paths";
 
 export interface ErrorReport {
   path: string;
@@ -73,10 +74,19 @@ export function resolvePath({ roots }: Workspace, given: string): string {
 
 export function throughLinks(file: string): string {
   try {
-    return realpathSync.native(file);
+    return onSameDrive(file, realpathSync.native(file), realpathSync.native);
   } catch {
     const parent = path.dirname(file);
     return parent === file ? file : path.join(throughLinks(parent), path.basename(file));
+  }
+}
+
+/** Also when one names a mapped drive, and the other its share, as git does. */
+export function isSamePlace(one: string, other: string): boolean {
+  try {
+    return realpathSync.native(one) === realpathSync.native(other);
+  } catch {
+    return false;
   }
 }
 
@@ -102,8 +112,8 @@ export async function fileInRoots(workspace: Workspace, given: string): Promise<
     const file = resolve(root, given);
     // Checked before the disk is asked: on Windows, merely looking at a network path signs in to its server.
     if (!rootOf(workspace, file)) continue;
-    const real = await realpath(file).catch(() => undefined);
-    if (real && rootOf(workspace, real) && (await stat(real).catch(() => undefined))?.isFile()) return file;
+    const real = throughLinks(file);
+    if (rootOf(workspace, real) && (await stat(real).catch(() => undefined))?.isFile()) return file;
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spell } from "../../src/proof/spelling";
 import { startAgent } from "../support/agent";
 import { calls, run } from "../support/model-server";
 import { playInProject } from "../support/node-project";
@@ -25,6 +26,7 @@ const CASES = {
     ["Get-Item missing", 1, /^Get-Item[^]*Cannot find path/],
     ["no-such-program", 1, /is not recognized/],
     ["exit 5", 5],
+    [spell("powershell 5.1", "Write-Output ran", "missing"), 1, /^(?![^]*^ran$)[^]*Cannot find path/m],
     ["Read-Host name", 1, /NonInteractive/],
     ["Write-Output ran |", 1, /^ParserError/],
   ],

@@ -3,10 +3,10 @@ import { projectChecks } from "../../src/proof/project";
 import { parseRules } from "../../src/rules/parse";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
-function commandsIn(files, rules = "") {
+function commandsIn(files, rules = "", name = "bash") {
   const workspace = { roots: [scratchFolder(files)], trusted: true };
   const declaredChecks = parseRules(rules, {}).rules.checks;
-  return projectChecks({ workspace, declaredChecks, shell: { name: "bash" }, isCheck: () => false }).map(
+  return projectChecks({ workspace, declaredChecks, shell: { name }, isCheck: () => false }).map(
     ({ command }) => command,
   );
 }
@@ -31,6 +31,11 @@ describe("a project's checks", () => {
   ])
     it(`are ${expected.join(" and ") || "none"} given ${JSON.stringify(files)}`, () =>
       assert.deepEqual(commandsIn(files), expected));
+
+  it("use a wrapper's batch file in cmd", () => {
+    const files = { "build.gradle": "", gradlew: "", "gradlew.bat": "", "pom.xml": "", mvnw: "" };
+    assert.deepEqual(commandsIn(files, "", "cmd"), ["mvn test", ".\\gradlew.bat test"]);
+  });
 
   it("are those that the rules require, however the file was saved", () => {
     const rules =

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { argumentsFor, findShell, whyUnfit } from "../../src/workspace/processes/shell";
+import { argumentsFor, currentShell, findShell, whyUnfit } from "../../src/workspace/processes/shell";
 import { startAgent } from "../support/agent";
 import { run } from "../support/model-server";
 import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
@@ -34,21 +35,69 @@ describe("the choice of shell", () => {
   it("is made on the workspace's machine in a remote window, since the extension runs there", () =>
     assert.deepEqual(JSON.parse(readFileSync("package.json", "utf8")).extensionKind, ["workspace"]));
 
-  it("on Windows prefers PowerShell 7 to the built-in one, and Git's bash to WSL's", () => {
-    const root = scratchFolder({ "System32/bash.exe": "", "Git/cmd/git.exe": "", "Git/bin/bash.exe": "" });
-    const seven = scratchFolder({ "pwsh.exe": "" });
-    const folders = [join(root, "System32"), join(root, "Git/cmd")];
-    setVariables({ SystemRoot: root, PATH: folders.join(delimiter) });
-    assert.deepEqual(
-      ["auto", "bash", "cmd"].map((choice) => findShell(choice, "win32")),
-      [
-        { name: "powershell", program: join(root, "System32/WindowsPowerShell/v1.0/powershell.exe") },
-        { name: "bash", program: join(root, "Git/bin/bash.exe") },
-        { name: "cmd", program: join(root, "System32/cmd.exe") },
-      ],
-    );
-    setVariables({ PATH: [...folders, seven].join(delimiter) });
-    assert.equal(findShell("auto", "win32").program, join(seven, "pwsh.exe"));
+  /** A Windows with WSL and these files. */
+  function windowsWith(files, onPath = []) {
+    const names = ["Windows/System32/bash.exe", "Local/Microsoft/WindowsApps/bash.exe", ...files];
+    const root = scratchFolder(Object.fromEntries(names.map((name) => [name, ""])));
+    const folders = ["Windows/System32", "Local/Microsoft/WindowsApps", ...onPath];
+    setVariables({
+      SystemRoot: join(root, "Windows"),
+      ProgramFiles: join(root, "Program Files"),
+      LOCALAPPDATA: join(root, "Local"),
+      PATH: folders.map((folder) => join(root, folder)).join(delimiter),
+    });
+    return root;
+  }
+
+  for (const [top, ...onPath] of [
+    ["Git", "Git/cmd"],
+    ["Git", "Git/bin"],
+    ["Git", "Git/mingw64/bin"],
+    ["Program Files/Git"],
+    ["Local/Programs/Git"],
+  ])
+    it(`on Windows is the bash in ${top}, with ${onPath[0] ?? "no git"} on PATH`, () => {
+      const files = ["cmd/git.exe", "bin/git.exe", "mingw64/bin/git.exe", "bin/bash.exe"];
+      const root = windowsWith(
+        [...files.map((file) => `${top}/${file}`), "seven/pwsh.exe"],
+        ["seven", ...onPath],
+      );
+      for (const choice of ["auto", "bash"])
+        assert.deepEqual(findShell(choice, "win32"), {
+          name: "bash",
+          program: join(root, top, "bin/bash.exe"),
+        });
+      assert.equal(findShell("powershell", "win32").program, join(root, "seven/pwsh.exe"));
+    });
+
+  it("on Windows without Git is PowerShell 7, from the Store too, else the built-in one, and never WSL's bash", () => {
+    const root = windowsWith([]);
+    assert.throws(() => findShell("bash", "win32"), /bash was not found/);
+    assert.equal(findShell("cmd", "win32").program, join(root, "Windows/System32/cmd.exe"));
+    const old = findShell("auto", "win32");
+    assert.equal(old.program, join(root, "Windows/System32/WindowsPowerShell/v1.0/powershell.exe"));
+    assert.deepEqual(argumentsFor(old, "npm test").args.slice(0, 2), ["-ExecutionPolicy", "RemoteSigned"]);
+    // Like an app execution alias, it is listed but cannot be followed.
+    const alias = join(root, "Local/Microsoft/WindowsApps/pwsh.exe");
+    symlinkSync("nowhere", alias);
+    assert.deepEqual(findShell("auto", "win32"), { name: "powershell", program: alias });
+  });
+
+  it("tells the model that Windows PowerShell has no &&", async () => {
+    setVariables({ PATH: scratchFolder() });
+    // The shell that is found is kept for each PATH.
+    Object.assign(currentShell(), { name: "powershell", isOld: true });
+    const agent = await startAgent();
+    await agent.task(["Done."]);
+    assert.match(agent.line("workspace"), /, powershell 5\.1\b.* -> this shell has no &&/);
+  });
+
+  it("keeps the line off the command line of Git's bash, and out of what that starts", () => {
+    const line = String.raw`echo 'a\\b' "$TALLY_LINE"; exit 0 # remark`;
+    const { args, variables } = argumentsFor({ name: "bash" }, line, undefined, "win32");
+    assert.doesNotMatch(args.join(), /\\/);
+    const env = { PATH: process.env.PATH, ...variables };
+    assert.equal(execFileSync("bash", args, { env, encoding: "utf8" }), "a\\\\b \n");
   });
 
   it("gives cmd the line as it was written, and none that cmd would cut short", () => {

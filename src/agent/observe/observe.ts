@@ -1,7 +1,7 @@
 import type { GaugeName } from "../../block/lines";
 import { loadRules, NO_RULES } from "../../rules/file";
 import { TOOL_FIELDS } from "../../tools/registry";
-import type { ProbeName, Reading } from "../../transcript/readings";
+import { OLD_POWERSHELL, type ProbeName, type Reading } from "../../transcript/readings";
 import { currentShell } from "../../workspace/processes/shell";
 import { abbreviateHome } from "../../workspace/workspace";
 import type { Hooks } from "../hooks";
@@ -64,11 +64,12 @@ export async function observe(
     readInstructions(session),
   ]);
   const os = OS_NAMES[process.platform] ?? process.platform;
+  const { name, isOld } = currentShell(shell);
   const place: Reading = {
     kind: "workspace",
     roots: roots.map(abbreviateHome),
     os,
-    shell: currentShell(shell).name,
+    shell: isOld ? OLD_POWERSHELL : name,
     trusted,
   };
   logReadings(session, [place, rules, ...instructions, ...readings]);

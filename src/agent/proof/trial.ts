@@ -87,7 +87,7 @@ async function runOnOldFiles(proving: Proving, trial: Trial): Promise<Outcome> {
   const view = await openOldView(
     top,
     files,
-    trial.command.replace(/^cd \S+ && /, ""),
+    trial.command.replace(/^cd \S+( &&| -ErrorAction Stop;) /, ""),
     processes.environment(),
   );
   if (!view) return without("no old files");

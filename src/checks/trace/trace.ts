@@ -4,6 +4,7 @@ import { createSieve, type Sieve } from "../../runners/sieve";
 import { findProgram } from "../../workspace/processes/environment";
 import { whyUnfit } from "../../workspace/processes/shell";
 import type { TraceListener } from "../../workspace/processes/shell-process";
+import { fromUnixFolder, hasUnixPaths } from "../../workspace/windows-paths";
 import type { Line, Site } from "../line";
 import { inferParts, type LineEnd } from "./infer";
 import type { Part } from "./part";
@@ -89,7 +90,7 @@ export function createTrace(line: Line, source: string, holding?: Holding): Trac
     speaker = part && !isMixed ? (part.output ??= createSieve()) : undefined;
   }
 
-  function begin(site: Site, cwd: string): Part {
+  function begin(site: Site, cwd: string | undefined): Part {
     const part: Part = {
       site,
       cwd,
@@ -108,7 +109,8 @@ export function createTrace(line: Line, source: string, holding?: Holding): Trac
     const site = line.all[Number(id)];
     const probe = site && probes.get(site.id);
     if (!probe) return;
-    const [status, cwd = ""] = rest;
+    const [status, folder = ""] = rest;
+    const cwd = hasUnixPaths(line.shell) ? (fromUnixFolder(folder) ?? site.directory) : folder;
     if (kind === "words") words.set(site.id, rest);
     if (kind === "wait") waits.sites.push(site);
     if (kind === "start") {

@@ -70,7 +70,8 @@ export const tap: Format = {
         },
       ],
       [/^Bail out!/, () => !!runs.open && void increase(runs.current(), "errors")],
-      [/^ +location: '(.+:\d+):\d+'$/, ([, place = ""]) => runs.locate(place)],
+      // Node doubles the backslashes of a Windows path.
+      [/^ +location: '(.+:\d+):\d+'$/, ([, place = ""]) => runs.locate(place.replaceAll("\\\\", "\\"))],
       [/^ +at: [^(]*\((.+:\d+):\d+\)$/, ([, place = ""]) => runs.locate(place)],
       [/^# +at (\S+) line (\d+)\.$/, ([, file, line]) => runs.locate(`${file}:${line}`)],
       stackFrameRule((place) => runs.locate(place)),

@@ -125,7 +125,7 @@ async function launch(
   { shell, line, cwd, env, signal, trace }: ShellRequest,
   mark: string,
 ): Promise<{ child: ChildProcess; tree: ProcessTree; streams: Readable[]; channel?: Duplex }> {
-  const { args, verbatim } = argumentsFor(shell, line, trace?.token);
+  const { args, verbatim, variables } = argumentsFor(shell, line, trace?.token);
   const pipe = await openOutputPipe();
   try {
     signal.throwIfAborted();
@@ -133,7 +133,7 @@ async function launch(
     const [program = "", ...rest] = [...(shell.wrapper ?? []), shell.program, ...args];
     const child = startProgram(program, rest, {
       cwd,
-      env: { ...env, [MARK_VARIABLE]: mark },
+      env: { ...env, ...variables, [MARK_VARIABLE]: mark },
       stdio: [
         "ignore",
         pipe?.writeEnd ?? "pipe",

@@ -1,9 +1,12 @@
-import * as path from "node:path";
+import { hasUnixPaths } from "../windows-paths";
 import { findProgram, windowsProgram } from "./environment";
+import { findGitBash, findOutsideWsl, findPwsh } from "./windows-shells";
 
 export interface Shell {
   name: "bash" | "sh" | "zsh" | "powershell" | "cmd";
   program: string;
+  /** It is the PowerShell that comes with Windows. */
+  isOld?: boolean;
   /** A program and its first arguments, which start the shell in other surroundings. */
   wrapper?: string[];
   /** The process that adopts orphans there, if it is not the usual one. */
@@ -24,10 +27,10 @@ export function currentShell(choice: ShellChoice = "auto"): Shell {
 }
 
 export function findShell(choice: ShellChoice, platform: NodeJS.Platform): Shell {
-  const name = choice !== "auto" ? choice : platform === "win32" ? "powershell" : "bash";
-  const program =
-    platform === "win32" ? findOnWindows(name) : findProgram(name === "powershell" ? "pwsh" : name);
-  if (program) return { name, program };
+  const name = choice === "auto" ? "bash" : choice;
+  const program = platform === "win32" ? undefined : findProgram(name === "powershell" ? "pwsh" : name);
+  const shell = platform === "win32" ? findOnWindows(choice) : program && { name, program };
+  if (shell) return shell;
   if (choice === "auto") return { name: "sh", program: "/bin/sh" };
   const cause = name === "cmd" ? "is part of Windows only" : "was not found on PATH";
   throw new Error(
@@ -35,12 +38,17 @@ export function findShell(choice: ShellChoice, platform: NodeJS.Platform): Shell
   );
 }
 
-function findOnWindows(name: Shell["name"]): string | undefined {
-  if (name === "cmd") return windowsProgram("cmd");
-  if (name === "powershell") return findProgram("pwsh", "win32") ?? windowsProgram("powershell");
-  // Git for Windows leaves its bash off PATH, and the bash that is on it may lead into WSL, another machine.
-  const git = findProgram("git", "win32");
-  return (git && findProgram(name, "win32", path.join(git, "..", "..", "bin"))) ?? findProgram(name, "win32");
+function findOnWindows(choice: ShellChoice): Shell | undefined {
+  if (choice === "cmd") return { name: "cmd", program: windowsProgram("cmd") };
+  const bash = (choice === "auto" || choice === "bash") && findGitBash();
+  if (bash) return { name: "bash", program: bash };
+  if (choice === "bash" || choice === "zsh") {
+    const program = findOutsideWsl(choice);
+    return program ? { name: choice, program } : undefined;
+  }
+  const pwsh = findPwsh();
+  if (pwsh) return { name: "powershell", program: pwsh };
+  return { name: "powershell", program: windowsProgram("powershell"), isOld: true };
 }
 
 /** Progress records would come out as XML, and text that the console's code page lacks as question marks. */
@@ -66,9 +74,28 @@ function powerShellEnding(token: string | undefined): string {
 
 export const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"];
 
-/** The arguments that run `line` with no startup files. `verbatim` ones must not be quoted again. */
+/** Windows PowerShell runs no script by default, and `npm` is one. This is the policy that `pwsh` comes with. */
+const LOCAL_SCRIPTS = ["-ExecutionPolicy", "RemoteSigned"];
+const LINE_VARIABLE = "TALLY_LINE";
+
+/** The arguments and variables that run `source` with no startup files. `verbatim` ones must not be quoted again. */
 export function argumentsFor(
-  { name }: Shell,
+  shell: Shell,
+  source: string,
+  markToken?: string,
+  platform = process.platform,
+): { args: string[]; verbatim?: boolean; variables?: NodeJS.ProcessEnv } {
+  if (!hasUnixPaths(shell.name, platform)) return argumentsHolding(shell, source, markToken);
+  // Git's bash splits Windows' command line by rules of its own, under which backslashes can be lost. It would
+  // then run another line than the one that was judged.
+  return {
+    ...argumentsHolding(shell, `eval "unset ${LINE_VARIABLE}; $${LINE_VARIABLE}"`),
+    variables: { [LINE_VARIABLE]: source },
+  };
+}
+
+function argumentsHolding(
+  { name, isOld }: Shell,
   line: string,
   markToken?: string,
 ): { args: string[]; verbatim?: boolean } {
@@ -82,7 +109,11 @@ export function argumentsFor(
       return { args: ["-f", "-c", "--", line] };
     case "powershell":
       return {
-        args: [...POWERSHELL_FLAGS, `${POWERSHELL_BEFORE}\n${line}\n\n${powerShellEnding(markToken)}`],
+        args: [
+          ...(isOld ? LOCAL_SCRIPTS : []),
+          ...POWERSHELL_FLAGS,
+          `${POWERSHELL_BEFORE}\n${line}\n\n${powerShellEnding(markToken)}`,
+        ],
       };
     case "cmd":
       // With /s, cmd drops the outer quotes and leaves all between them alone.
