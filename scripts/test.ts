@@ -52,7 +52,7 @@ function parseSelection(args: string[]): { steps: Step[]; grep?: string } {
     const steps =
       quick || names.length > 0
         ? STEPS.filter((step) => names.includes(step.name) || (quick && step.quick))
-        : STEPS.filter((step) => grep === undefined || step.kind === "suite");
+        : STEPS.filter((step) => !step.onRequest && (grep === undefined || step.kind === "suite"));
     return { steps, grep };
   } catch (error) {
     throw new UsageError(`${reasonOf(error)}\n${USAGE}`);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { reasonOf } from "../system/errors";
-import { runProcess } from "../system/processes";
 import { findProgram, programFromVariable } from "../system/programs";
+import { findApt, installWithApt } from "./apt";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"];
 const USUAL_PLACES = [
@@ -24,21 +24,9 @@ export async function ensureChromium(): Promise<string> {
   const installed = programFromVariable("TALLY_CHROMIUM") ?? findProgram(NAMES, USUAL_PLACES);
   if (installed) return installed;
 
-  const apt = process.getuid?.() === 0 ? findProgram(["apt-get"]) : undefined;
+  const apt = findApt();
   if (!apt) throw new Error(`No browser was found. ${ADVICE}`);
-  console.log("Installing Chromium with apt-get (first use only).");
-  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-  // One unreachable source fails the update, while the others may well have the package.
-  await runProcess(apt, ["update"], { env }).catch((error: unknown) => console.log(reasonOf(error)));
-  const install = [
-    "install",
-    "--yes",
-    "--no-install-recommends",
-    "-o",
-    "DPkg::Lock::Timeout=120",
-    "chromium",
-  ];
-  await runProcess(apt, install, { env }).catch((error: unknown) => {
+  await installWithApt(apt, "Chromium", ["chromium"]).catch((error: unknown) => {
     throw new Error(`Chromium could not be installed. ${ADVICE} ${reasonOf(error)}`);
   });
   const browser = findProgram(NAMES);

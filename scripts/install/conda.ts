@@ -17,7 +17,7 @@ const CONDA_PLATFORMS: Record<string, string> = {
 };
 
 /** Installs `spec` into the cache unless it is there already, and returns its prefix. */
-export async function ensureCondaPackage(name: string, spec: string): Promise<string> {
+export async function ensureCondaPackage(name: string, spec: string, platform?: string): Promise<string> {
   const prefix = join(cacheFolder(), name);
   // A conda prefix cannot be moved into place once it is whole, so a file marks it instead.
   const marker = join(prefix, `.installed-${encodeURIComponent(spec)}`);
@@ -37,6 +37,7 @@ export async function ensureCondaPackage(name: string, spec: string): Promise<st
       "--override-channels",
       "-c",
       "conda-forge",
+      ...(platform ? ["--platform", platform] : []),
     ];
     const env = { MAMBA_ROOT_PREFIX: join(cacheFolder(), "mamba"), ...process.env };
     await runProcess(installer, [...args, spec], { env }).catch((error: unknown) => {

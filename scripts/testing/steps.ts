@@ -5,6 +5,7 @@ import { ensureChromium } from "../install/chromium";
 import { ensureCodeServer } from "../install/code-server";
 import { ensureLanguages } from "../install/languages";
 import { ensureShells } from "../install/shells";
+import { ensureWindowsBash, ensureWindowsNode, ensureWine } from "../install/wine";
 import { PROJECT_ROOT } from "../system/paths";
 import { startProcess } from "../system/processes";
 import { NO_TESTS, type Counts } from "./counts";
@@ -17,6 +18,8 @@ export interface Step {
   /** A check passes or fails as a whole; a suite has tests to count. */
   kind: "check" | "suite";
   quick?: boolean;
+  /** It runs only when it is named. */
+  onRequest?: boolean;
   needsBuild?: boolean;
   run(run: SuiteRun): Promise<Counts>;
 }
@@ -39,6 +42,7 @@ export const STEPS: Step[] = [
   { name: "host", kind: "suite", needsBuild: true, run: runHostSuite },
   { name: "browser", kind: "suite", needsBuild: true, run: runBrowserSuite },
   { name: "scripts", kind: "suite", run: (run) => runNodeSuite("scripts", run) },
+  { name: "wine", kind: "suite", onRequest: true, needsBuild: true, run: runWineSuite },
 ];
 
 async function runNpmScript(script: string): Promise<Counts> {
@@ -67,6 +71,13 @@ async function runSandboxSuite(run: SuiteRun): Promise<Counts> {
     ...run,
     env: { ...run.env, PATH: [...folders, run.env.PATH].join(delimiter) },
   });
+}
+
+async function runWineSuite(run: SuiteRun): Promise<Counts> {
+  await prerequisite(ensureWine());
+  const TALLY_WINDOWS_NODE = await prerequisite(ensureWindowsNode());
+  const TALLY_WINDOWS_BASH = await prerequisite(ensureWindowsBash());
+  return runNodeSuite("wine", { ...run, env: { ...run.env, TALLY_WINDOWS_NODE, TALLY_WINDOWS_BASH } });
 }
 
 async function runBrowserSuite(run: SuiteRun): Promise<Counts> {
