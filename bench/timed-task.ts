@@ -29,7 +29,7 @@ function peakMegabytes(pid: number | undefined): number {
 
 /** Runs the agent's own program in `cwd`, against a model that makes these calls at once, one a turn. */
 export async function timeTask(
-  agent: Agent,
+  agent: Pick<Agent, "name" | "prepare">,
   cwd: string,
   home: string,
   calls: { name: string; input: object }[],

@@ -15,6 +15,7 @@ const BENCHMARKS = [
   "files",
   "commands",
   "checks",
+  "sandbox",
   "record",
   "context",
   "activation",

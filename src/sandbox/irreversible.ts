@@ -34,7 +34,7 @@ const GIT: Record<string, [RegExp, string]> = {
   reflog: [/^ (expire|delete|drop)\b/, HISTORY],
   prune: [/^/, HISTORY],
   gc: [/ --prune/, HISTORY],
-  push: [/^/, "It changes another repository, which undo cannot reach."],
+  push: [/ (-[a-z]*[fd]\b|--(force|delete|mirror|prune)|[+:]\S)/, HISTORY],
 };
 const IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 

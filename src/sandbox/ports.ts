@@ -8,7 +8,10 @@ import { type Admit, joinStreams } from "./proxy";
  * one of the user's is offered to commands, behind a question.
  */
 export interface Ports {
-  sync(): Promise<void>;
+  /** `isIdle`: no command is running, so there is no server inside. The kernel takes a while to list them. */
+  sync(isIdle?: boolean): Promise<void>;
+  /** The last command has ended. */
+  rest(): void;
   /** A server for one of the sandbox's proxies, which is offered to nobody outside. */
   listenInside(): Promise<Server | undefined>;
   close(): void;
@@ -75,10 +78,10 @@ export function linkPorts(namespaces: Namespaces, admit: Admit, onTaken: (port: 
     });
   }
 
-  async function sync(): Promise<void> {
+  async function sync(isIdle = false): Promise<void> {
     const [inner, outer] = isClosed
       ? [[], []]
-      : await Promise.all([listenersOf(namespaces.pid), listenersOf("self")]);
+      : await Promise.all([isIdle ? [] : listenersOf(namespaces.pid), listenersOf("self")]);
     const served = inner.filter(({ port }) => !own.has(port) && !outward.get(port));
     const users = outer.filter(({ port }) => !inward.has(port));
     dropGone(inward, served);
@@ -99,7 +102,8 @@ export function linkPorts(namespaces: Namespaces, admit: Admit, onTaken: (port: 
       });
       return opening;
     },
-    sync: () => (syncing = syncing.then(sync)),
+    sync: (isIdle) => (syncing = syncing.then(() => sync(isIdle))),
+    rest: () => void (syncing = syncing.then(() => dropGone(inward, []))),
     close() {
       isClosed = true;
       void ports.sync();

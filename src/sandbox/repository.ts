@@ -82,11 +82,7 @@ export async function keepRescueCopy({ top, common }: Repository, signal: AbortS
       .catch(() => undefined);
   for (const name of ["HEAD", "refs", "packed-refs", "logs"])
     await copy(join(common, name), join(now, "git", name));
-  const fitsObjects = budget(MOST_OBJECT_BYTES, Infinity);
-  const loose = (await fs.readdir(join(common, "objects"))).filter((name) => name.length === 2);
-  await Promise.all(
-    loose.map((name) => copy(join(common, "objects", name), join(folder, "objects", name), fitsObjects)),
-  );
+  await copyLooseObjects(join(common, "objects"), join(folder, "objects"));
 
   const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
   const ignored = (await runGit(top, listing, signal).catch(() => "")).split("\0").filter(Boolean);
@@ -98,6 +94,25 @@ export async function keepRescueCopy({ top, common }: Repository, signal: AbortS
   // Single files first, as they are the likeliest to be the user's own notes and settings.
   for (const name of ignored.toSorted((a, b) => Number(a.endsWith("/")) - Number(b.endsWith("/"))))
     await copy(join(top, name), join(now, "ignored", name), isWanted);
+}
+
+/** An object never changes, so one that is there already is left. */
+async function copyLooseObjects(from: string, to: string): Promise<void> {
+  const fits = budget(MOST_OBJECT_BYTES, Infinity);
+  async function copyFolder(folder: string): Promise<void> {
+    await fs.mkdir(join(to, folder), { recursive: true });
+    const known = new Set(await fs.readdir(join(to, folder)));
+    for (const entry of await fs.readdir(join(from, folder), { withFileTypes: true })) {
+      const name = join(folder, entry.name);
+      if (entry.isFile() && !known.has(entry.name) && (await fits(join(from, name))))
+        await fs.copyFile(join(from, name), join(to, name), constants.COPYFILE_FICLONE);
+    }
+  }
+  const folders = (await fs.readdir(from, { withFileTypes: true })).filter(
+    (each) => each.isDirectory() && each.name.length === 2,
+  );
+  // Git may be packing them meanwhile.
+  await Promise.allSettled(folders.map(({ name }) => copyFolder(name)));
 }
 
 function budget(bytes: number, files: number): (path: string) => Promise<boolean> {

@@ -148,7 +148,8 @@ export function createSandbox(owner: Owner): Sandbox {
   async function confine(request: Request, undo: (() => void)[]): Promise<Confinement> {
     const { roots, signal, runsGit = false } = request;
     const { namespaces, machine, ports } = await open(roots);
-    const [server] = await Promise.all([ports.listenInside(), ports.sync()]);
+    const server = await ports.listenInside();
+    const syncing = ports.sync(stays.size === 0);
     if (!server) throw new Error("The sandbox has closed.");
     const stay: Stay = {
       ask: request.ask?.bind(request),
@@ -189,6 +190,7 @@ export function createSandbox(owner: Owner): Sandbox {
       machine,
       namespaces,
     );
+    await syncing;
     stays.add(stay);
     timer ??= setInterval(() => void opening?.then((each) => each.ports.sync()), SYNC_MS).unref();
 
@@ -215,12 +217,11 @@ export function createSandbox(owner: Owner): Sandbox {
       ],
       env: confinedEnvironment(request.env, owner.keys, port),
       adopter: namespaces.pid,
-      sweep: () => warden.sweep(),
+      sweep: () => (isReleased ? undefined : warden.sweep()),
       async blocks(output) {
         await Promise.all(stay.answers.values());
         stay.ask = undefined;
         if (!isReleased) {
-          warden.sweep();
           read.push(...noteStandIns());
           // What it has left running may be what the user opens next.
           void ports.sync();
@@ -246,7 +247,7 @@ export function createSandbox(owner: Owner): Sandbox {
         if (stays.size > 0) return;
         clearInterval(timer);
         timer = undefined;
-        void ports.sync();
+        ports.rest();
       },
     };
   }

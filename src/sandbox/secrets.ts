@@ -31,8 +31,9 @@ export async function hideSecrets(
   const holdsNone = (file: string): boolean =>
     basename(file) === ".npmrc" && withoutCredentials(textIn(file)) === textIn(file);
   const files = secrets.filter((file) => isFile(file) && !holdsNone(file));
+  const doubtful = files.filter((file) => runsGit || belongsToTests(file));
   const known = new Map(
-    (await Promise.all(repositories.map((each) => knownToGit(each, files, signal)))).flat(),
+    (await Promise.all(repositories.map((each) => knownToGit(each, doubtful, signal)))).flat(),
   );
   return files.flatMap((file, index) => {
     const { isCommitted, path = "" } = known.get(file) ?? {};

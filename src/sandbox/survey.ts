@@ -65,7 +65,7 @@ export function createSurveyor(): (tops: string[]) => Survey {
 
   return (tops) => {
     const found: Survey = { protected: [], secrets: [], sockets: [], closed: [] };
-    const ahead = tops.filter((top) => !tops.some((other) => top.startsWith(`${other}/`)));
+    const ahead = outermost(tops);
     for (let folder; (folder = ahead.pop());) {
       const listing = list(folder);
       for (const each of listing.folders) ahead.push(each);

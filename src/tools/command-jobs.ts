@@ -51,10 +51,13 @@ export function addJob(
   const news: News = {
     checks: [],
     // A server that misses a secret file mostly goes on, and fails later.
-    hindrances: async (output) => [
-      ...untold.splice(0),
-      await hindranceOf(confinement, { output, hasFailed: !job.end, source: live.line }),
-    ],
+    async hindrances(output) {
+      confinement?.sweep();
+      return [
+        ...untold.splice(0),
+        await hindranceOf(confinement, { output, hasFailed: !job.end, source: live.line }),
+      ];
+    },
   };
   void shellEnd?.then(({ hindrance }) => untold.push(hindrance));
   const ended = Promise.all([shellEnd, started.process.gone]).then(([end]) => {

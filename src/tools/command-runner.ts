@@ -91,7 +91,8 @@ async function runOnce(
   watch.trace.freeze();
   const warning = end || (await process.kill()) ? "" : `\n${SURVIVORS}`;
   // What the command may not create must be gone before the workspace is scanned.
-  confinement?.sweep();
+  if (end?.leftRunning) confinement?.sweep();
+  else if (confinement) await process.gone;
   const watched = await watch.finish(exit);
   const output = started.output.take(maxTokens) + warning;
   const failed = exit !== 0 || watched.steps.some(({ run }) => run?.result === "failed");

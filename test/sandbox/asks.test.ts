@@ -33,7 +33,7 @@ const ASKS = [
     "git reset --hard HEAD~1",
     "git reset main",
   ],
-  ...["git push", "git reflog expire --all", "git tag -d v1"],
+  ...["git push -f", "git reflog expire --all", "git tag -d v1"],
 ];
 const GOES_AHEAD = [
   ...[
