@@ -4,7 +4,7 @@ import { describeRun, runsIn, worstOf } from "./command-checks";
 import { addJob } from "./command-jobs";
 import { type Command, start, tellOutcome, watching } from "./command-start";
 import type { LineRun } from "./line-watch";
-import { askForMissed, hindranceOf, NOW_ALLOWED, reportHindrances } from "./sandboxed";
+import { askForMissed, hindranceOf, reportHindrances } from "./sandboxed";
 import { type ToolContext, ToolError } from "./tool";
 import { within } from "./within";
 
@@ -37,11 +37,7 @@ export async function runToEnd(command: Command, limits: Limits, context: ToolCo
   const { report } = context;
   const before = { facts: { ...report.facts }, notes: [...report.notes] };
   const first = await runOnce(command, limits, context);
-  if (!first.gainedSecret) return first;
-  if (first.didWork) {
-    report.notes.push(NOW_ALLOWED);
-    return first;
-  }
+  if (!first.gainedSecret || first.didWork) return first;
   Object.assign(report.facts, { checks: undefined, parts: undefined, blocked: undefined }, before.facts);
   report.notes.splice(0, Infinity, ...before.notes);
   return runOnce(command, limits, context);
@@ -101,6 +97,7 @@ async function runOnce(
     ...watched,
     steps: watched.steps.map((step) => ({ ...step, run: step.run && hindrance.rejudge(step.run) })),
   };
+  const gainedSecret = await askForMissed([hindrance], context);
   reportHindrances([hindrance], report);
   const isStopped = !end && (signal.aborted || !!outcome);
   const runs = runsIn(ran.steps.filter(({ part }) => !isStopped || part.exit !== undefined));
@@ -109,7 +106,6 @@ async function runOnce(
   reportRun(ran, runs, context);
   if (isStopped) throw signal.aborted ? interruption(output) : stoppedAtLimit(outcome, output);
   if (end?.leftRunning) report.notes.push(`left job ${addJob(running, context)} running`);
-  const gainedSecret = await askForMissed([hindrance], context);
   return { ...ran, gainedSecret, exit, output, allowedMs: Math.round(waiter.endsAt - begin - heldMs) };
 }
 

@@ -5,7 +5,7 @@ import { newsOfJobs } from "./command-jobs";
 import { roomForOutput, SURVIVORS } from "./command-runner";
 import { watching } from "./command-start";
 import { MAX_WAIT_S } from "./run-command";
-import { askForMissed, NOW_ALLOWED, reportHindrances } from "./sandboxed";
+import { askForMissed, reportHindrances } from "./sandboxed";
 import { defineTool, ToolError } from "./tool";
 import { within } from "./within";
 
@@ -40,8 +40,8 @@ export const jobTool = defineTool({
     report.notes.push(`job ${id} ${job.stopped ? "stopped" : end ? "ended" : going}`);
     const news = newsOfJobs.get(job);
     const [checks, hindrances] = [news?.checks ?? [], (await news?.hindrances(output)) ?? []];
+    if (action === "read") await askForMissed(hindrances, context);
     reportHindrances(hindrances, report);
-    if (action === "read" && (await askForMissed(hindrances, context))) report.notes.push(NOW_ALLOWED);
     report.notes.push(...checks.map(describeRun));
     if (checks.length > 0) report.facts.jobChecks = checks;
     report.facts.exit = end ? end.exit : shellExit;

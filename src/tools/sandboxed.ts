@@ -24,7 +24,8 @@ export interface Hindrance {
 const MOST_TOLD = 4;
 /** A program that reads more is going through every file, and needs none of them. */
 const MOST_SECRETS_ASKED = 3;
-export const NOW_ALLOWED = "the user has now allowed that; run it again as it is";
+export const DECLINED = "the user declined";
+const NOW_ALLOWED = "the user has now allowed that; run it again as it is";
 
 export async function hindranceOf(
   confinement: Confinement | undefined,
@@ -54,9 +55,10 @@ export function reportHindrances(hindrances: Hindrance[], { facts, notes }: Repo
   const blocked = [...new Set(hindrances.flatMap((each) => each.blocked))];
   if (blocked.length === 0) return;
   facts.blocked = [...(facts.blocked ?? []), ...blocked].slice(0, MOST_TOLD);
+  const isSettled = notes.some((note) => note.startsWith(DECLINED) || note === NOW_ALLOWED);
   notes.unshift(
     `the sandbox blocked ${blocked.slice(0, MOST_TOLD).join(", and ")}`,
-    "if that is needed, run it with unsandboxed",
+    ...(isSettled ? [] : ["if that is needed, run it with unsandboxed"]),
   );
 }
 
@@ -65,5 +67,6 @@ export async function askForMissed(hindrances: Hindrance[], context: ToolContext
   let isAllowed = false;
   for (const wish of hindrances.flatMap(({ wishes }) => wishes))
     if (await context.wish(wish)) isAllowed = true;
+  if (isAllowed) context.report.notes.push(NOW_ALLOWED);
   return isAllowed;
 }

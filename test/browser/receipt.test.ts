@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { calls, todos } from "../support/model-server";
 import { andThen } from "../support/recovery";
-import { cleanUp, scratchFolder, writeFiles } from "../support/scratch";
+import { cleanUp, scratchFolder, until, writeFiles } from "../support/scratch";
 import { shopIn } from "../support/shop";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -62,6 +62,14 @@ describe("the receipt in the installed extension", function () {
     await receipt().getByRole("button", { name: "1 file changed" }).click();
     await receipt().getByRole("button", { name: "cart.js" }).click();
     await ui.page.getByRole("tab", { name: /^cart\.js \(Tally's changes\)/ }).waitFor();
+  });
+
+  andThen("is copied as Markdown", async () => {
+    await ui.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await receipt().getByRole("button", { name: "Copy as Markdown" }).click();
+    await until(async () =>
+      /\*\*Failing\*\*[^]*`npm test`/.test(await ui.page.evaluate(() => navigator.clipboard.readText())),
+    );
   });
 
   andThen("gives the verdict until the user changes a file", async () => {

@@ -131,7 +131,7 @@ describe("everyday work in the sandbox", function () {
     ]);
     assert.match(
       agent.results().join("\n"),
-      /proxied http:\/\/good.test\/a[^]*tunnelled good.test:80[^]*blocked the host "bad.test"/,
+      /proxied http:\/\/good.test\/a[^]*tunnelled good.test:80[^]*blocked the host "bad.test"; the user declined "bad.test"\]/,
     );
     assert.deepEqual(
       [agent.asked.map(({ access }) => access.name), proxy.connections],

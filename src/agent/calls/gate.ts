@@ -4,6 +4,7 @@ import { countedAs, type CountedCall, countedPart, type Hit, hitsOf } from "../.
 import type { BrokenRules } from "../../rules/parse";
 import type { Wish } from "../../sandbox/sandbox";
 import { quote } from "../../text/quote";
+import { DECLINED } from "../../tools/sandboxed";
 import { type Permit, type Report, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { Access, Approval, CallAccess, Concern } from "../../transcript/access";
@@ -143,8 +144,9 @@ export function createGate(
       const decision = await decideNow(session, access, signal);
       if (decision.verdict === "ask") await ask(access, decision);
     } catch (error) {
-      if (error instanceof ToolError) return false;
-      throw error;
+      if (!(error instanceof ToolError)) throw error;
+      if (host.approve && !signal.aborted) report.notes.push(`${DECLINED} ${quote(name)}`);
+      return false;
     }
     (await session.processes.sandbox)?.allow({ effect, prefix: name });
     return true;

@@ -48,6 +48,7 @@ interface Props {
 /** It stands below the rows and does not scroll with them, so its buttons are never in view without what they answer. */
 export function Approval({ ask, onFocusIn }: Props): VNode {
   const { seq: askSeq, access, why, concerns = [], prefixes, offersAuto } = ask;
+  const lasts = access.effect === "connect" || access.effect === "secret";
   const hasPrefix = access.effect === "run" || access.effect === "write";
   const note = useRef("");
   const [isEditing, setEditing] = useState(false);
@@ -119,7 +120,13 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
         <div class="buttons">
           <button
             class="primary"
-            title={isRead ? t("Allow it this once") : t("Scroll to its end first")}
+            title={
+              isRead
+                ? lasts
+                  ? t("Allow it for this chat")
+                  : t("Allow it this once")
+                : t("Scroll to its end first")
+            }
             disabled={!isRead}
             onClick={() => allow()}
           >
