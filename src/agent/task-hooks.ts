@@ -1,4 +1,5 @@
 import { offerMcp } from "./calls/mcp-tools";
+import { guardProtectedFiles } from "./calls/sandbox";
 import type { Hooks } from "./hooks";
 import { passOnSteers, type Steer } from "./input/user-message";
 import { watchWorkspace } from "./observe/observe";
@@ -12,6 +13,7 @@ import { guardSpending } from "./turn/spend-limit";
 /** In the order in which they are called. Readings are taken last but for what depends on them, so that they are of now. */
 export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
   return [
+    guardProtectedFiles,
     offerMcp,
     guardSpending(session),
     passOnSteers(steers),

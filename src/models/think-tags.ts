@@ -4,8 +4,8 @@ import type { Delta } from "./model";
 // Open models think between tags, and a server that does not know a model's template leaves them in its answer.
 
 const [OPEN, CLOSE] = ["<think>", "</think>"];
-/** The template may have written the opening tag. A closing one that is only spoken of is in code, or within a line. */
-const UNOPENED = /(?<![`"'])<\/think>(?=[ \t]*(\r?\n|$)|(?<=\n<\/think>)|[A-Z<])/;
+/** The template may have written the opening tag. A closing one that is only spoken of follows a space or a quote. */
+const UNOPENED = /(?<![`"' ])<\/think>(?=[ \t]*(\r?\n|$)|(?<=\n<\/think>)|[A-Z<])/;
 
 /** The content with such thinking as thinking. It has no signature, so it is not sent back. */
 export function withoutThinkTags(content: ReplyBlock[]): ReplyBlock[] {

@@ -12,8 +12,8 @@ export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 export interface Policy extends Bounds {
   /** It is `auto` only where the sandbox has been seen to hold. */
   mode: ApprovalMode;
-  /** The parts of a line that would do, even in the sandbox, what undo cannot bring back. */
-  irreversibleIn?(line: string, cwd: string): Promise<Concern[]>;
+  /** The parts of a line that would do what undo cannot bring back, and why it cannot run in the sandbox if it cannot. */
+  foresee?(line: string, cwd: string): Promise<{ concerns: Concern[]; misfit?: string }>;
   shellName(): string;
   rules: Rule[];
   mcpServers?: { id: string; fingerprint: string }[];
@@ -32,7 +32,7 @@ export interface Offer {
 
 export type Decision =
   | { verdict: "allow"; onlyReads?: boolean }
-  | { verdict: "ask"; why?: string; concerns?: Concern[]; offer?: Offer }
+  | { verdict: "ask"; why?: string; concerns?: Concern[]; offer?: Offer; leavesSandbox?: boolean }
   | { verdict: "deny"; why: string };
 
 const JUDGING_MS = 10_000;
@@ -122,7 +122,9 @@ async function decideCommand(
   const objection = objectionTo(cwd, "list", policy);
   const asksNothing = policy.mode === "all";
   if (objection)
-    return asksNothing ? { verdict: "allow" } : { verdict: "ask", why: `Its folder ${objection}.` };
+    return asksNothing
+      ? { verdict: "allow" }
+      : { verdict: "ask", why: `Its folder ${objection}.`, leavesSandbox: policy.mode === "auto" };
   const deadline =
     performance.now() + (asksNothing || policy.mode === "auto" ? QUICK_JUDGING_MS : JUDGING_MS);
   const around = { bounds: policy, shell: policy.shellName(), cwd, signal, deadline };
@@ -130,8 +132,8 @@ async function decideCommand(
   if (findings.length === 0 || asksNothing) return { verdict: "allow", onlyReads: findings.length === 0 };
 
   if (policy.mode === "auto") {
-    const concerns = (await policy.irreversibleIn?.(line, cwd)) ?? [];
-    if (unsandboxed) return { verdict: "ask", concerns };
+    const { concerns = [], misfit } = (await policy.foresee?.(line, cwd)) ?? {};
+    if (unsandboxed || misfit) return { verdict: "ask", why: misfit, concerns, leavesSandbox: true };
     return concerns.length > 0 ? { verdict: "ask", concerns } : { verdict: "allow" };
   }
 

@@ -46,5 +46,8 @@ export function confinedEnvironment(
       NEXT_TELEMETRY_DISABLED: "1",
     },
     DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+    // Git's packs are read-only, so what it fetches must stay loose.
+    GIT_CONFIG_PARAMETERS:
+      `${env.GIT_CONFIG_PARAMETERS ?? ""} 'fetch.unpackLimit=1000000' 'gc.auto=0' 'maintenance.auto=false'`.trim(),
   };
 }

@@ -24,7 +24,7 @@ const GIT: Record<string, [RegExp, string]> = {
   commit: [/ --amend\b/, HISTORY],
   // With a path, or with no other commit than HEAD, only the index and the files change.
   reset: [
-    /^(?!.* -- ).* (\S*[~^]\d*|\S*@\{\S+|[\da-f]{7,40}|origin\/\S+|main|master)( --?\w+)*$| --(hard|soft|keep|mixed) (?!HEAD$|-q$)\S/,
+    /^(?!.* -- ).* (\S*[~^]\d*|\S*@\{\S+|[\da-f]{7,40}|origin\/\S+|main|master)( --?\w+)*$| --(hard|soft|keep|mixed) (?!HEAD$)\S/,
     HISTORY,
   ],
   rebase: [/^(?! --(abort|continue|quit)$)/, HISTORY],
@@ -67,7 +67,8 @@ async function whyIrreversible(
   const named = args.filter((word) => !word.startsWith("-"));
   const removing = (targets: string[], folder = site.directory): Promise<string | undefined> =>
     whyLost(targets, folder ?? start, judging);
-  if (/^(rm|unlink|shred|rimraf)$/.test(program)) return removing(named);
+  if (/^(rm|unlink|shred|rimraf)$/.test(program))
+    return removing(named.filter((word) => !isTemporary(word, all)));
   const removes = (words: string[]): boolean => words.includes("-delete") || words.includes("rm");
   const feedsRemoval = all.some(
     ({ words, command }) =>
@@ -84,10 +85,11 @@ async function whyIrreversible(
       names.length > 0 ? folders.flatMap((folder) => names.map((name) => `${folder}/*${name}`)) : folders,
     );
   }
+  if (feedsRemoval)
+    return removing(program === "ls" || program === "echo" ? (named.length > 0 ? named : ["."]) : []);
   if (program !== "git") return undefined;
 
-  const at = args.findIndex((word, index) => !word.startsWith("-") && !/^-[Cc]$/.test(args[index - 1] ?? ""));
-  const [subcommand = "", ...rest] = args.slice(at);
+  const [subcommand = "", ...rest] = gitArguments(site);
   const text = rest.map((word) => ` ${word.replaceAll(" ", "_")}`).join("");
   const takesIgnored =
     subcommand === "clean" && / -[a-z]*[xX]/.test(text) && !/ (-[a-zX]*n|--dry-run)/.test(text);
@@ -95,6 +97,22 @@ async function whyIrreversible(
   if (takesIgnored) return removing(paths.length > 0 ? paths : ["."]);
   const [pattern, why] = (Object.hasOwn(GIT, subcommand) && GIT[subcommand]) || [];
   return pattern?.test(text) ? why : undefined;
+}
+
+/** From the subcommand on, less what only keeps it quiet. */
+export function gitArguments({ words }: Site): string[] {
+  const args = words.slice(1).filter((word) => word !== "-q" && word !== "--quiet");
+  return args.slice(
+    args.findIndex((word, index) => !word.startsWith("-") && !/^-[Cc]$/.test(args[index - 1] ?? "")),
+  );
+}
+
+/** Whether it begins with a variable that the line itself has set to a place for temporary files. */
+function isTemporary(word: string, all: Site[]): boolean {
+  const name = /^\$\{?(\w+)/.exec(word)?.[1];
+  const isSet = ({ command }: Site): boolean =>
+    command.assignments.some((each) => new RegExp(`^${name}="?(\\$\\(mktemp|/tmp/)`).test(each));
+  return !!name && (name === "TMPDIR" || all.some(isSet));
 }
 
 async function whyLost(

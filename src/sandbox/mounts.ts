@@ -31,7 +31,7 @@ export function mountsFor(
   places: Places,
   machine: Machine,
   { scratch, caches }: Namespaces,
-): { args: string[]; shows(path: string): boolean } {
+): { args: string[]; shows: (path: string) => boolean } {
   const empty = join(scratch, "empty");
   const isWritable = (path: string): boolean => places.writable.some((folder) => isWithin(folder, path));
   const same =
@@ -58,8 +58,8 @@ export function mountsFor(
   const covers: Mount[] = [
     ...[...machine.settings, ...places.settings].flatMap((file) => cleanCopyOf(file, scratch, shows(file))),
     ...hidden.map((path): Mount => ["--ro-bind", isFolder(path) ? empty : "/dev/null", path]),
-    ...places.standIns.map(({ source, file }): Mount => [
-      source === "/dev/null" ? "--ro-bind" : "--bind",
+    ...places.standIns.map(({ source, file, isClosed }): Mount => [
+      isClosed ? "--ro-bind" : "--bind",
       source,
       file,
     ]),

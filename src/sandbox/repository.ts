@@ -1,4 +1,4 @@
-import { constants, existsSync, mkdirSync } from "node:fs";
+import { constants, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { textIn } from "../checks/discovery";
@@ -43,7 +43,8 @@ export function placesIn({
   own,
   common,
 }: Repository): Record<"writable" | "readOnly" | "pinned" | "absent", string[]> {
-  for (const name of ["hooks", "objects/pack"]) mkdirSync(join(common, name), { recursive: true });
+  for (const name of ["hooks", "modules", "worktrees", "objects/pack"])
+    mkdirSync(join(common, name), { recursive: true });
   const hooksPath = /^\s*hooksPath\s*=\s*"?([^"\r\n]+)/im.exec(textIn(join(common, "config")))?.[1];
   const guarded = [
     ...["config", "hooks", "modules", "worktrees", "objects/pack", "objects/info/alternates"].map((name) =>
@@ -58,8 +59,38 @@ export function placesIn({
     writable: [common, own],
     readOnly: guarded.filter((path) => existsSync(path)),
     pinned: [join(common, "objects")],
-    absent: guarded.filter((path) => !existsSync(path)),
+    absent: guarded.filter((path) => !existsSync(path) && !/\/(alternates|gitdir)$/.test(path)),
   };
+}
+
+/** What `git init` and `git clone` write. */
+const PLAIN_SETTING =
+  /^\s*(\[(core|user|extensions|(remote|branch) "[^"\]]*")\]|(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|objectformat|name|email|fetch|merge|tagopt|(url|remote)(?!.*::))\s*=[^\\]*)?\s*$/i;
+
+/** What in a new `.git` could make the user's git run a program. The rest is history, and stays. */
+export function activePartsOf(path: string): string[] {
+  const isFolder = (each: string): boolean | undefined =>
+    lstatSync(each, { throwIfNoEntry: false })?.isDirectory();
+  if (!isFolder(path)) {
+    // A linked worktree. No sandboxed command can write in the folder that it names.
+    const named = /^gitdir: (.*)\n$/.exec(lstatSync(path).isFile() ? textIn(path) : "")?.[1];
+    const known = repositoryAt(dirname(dirname(path)));
+    return named && known && dirname(resolve(named)) === join(known.common, "worktrees") ? [] : [path];
+  }
+  const [config, hooks] = [join(path, "config"), join(path, "hooks")];
+  const parts = [
+    ...(textIn(config)
+      .split("\n")
+      .every((line) => PLAIN_SETTING.test(line)) &&
+    !lstatSync(config, { throwIfNoEntry: false })?.isSymbolicLink()
+      ? []
+      : [config]),
+    ...(isFolder(hooks)
+      ? readdirSync(hooks).flatMap((name) => (name.endsWith(".sample") ? [] : join(hooks, name)))
+      : [hooks]),
+    join(path, "commondir"),
+  ];
+  return parts.filter((part) => lstatSync(part, { throwIfNoEntry: false }));
 }
 
 /**

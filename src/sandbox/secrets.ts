@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
 import { textIn } from "../checks/discovery";
 import { belongsToTests } from "../proof/file-kinds";
 import { isFile } from "../workspace/files";
@@ -13,14 +13,19 @@ import type { Repository } from "./repository";
 export interface StandIn {
   file: string;
   source: string;
+  /** It cannot be written, and if it is a file, not read either. */
+  isClosed?: boolean;
 }
 
 const STAND_IN = "# Tally's sandbox hides this file.\n";
 const MOST_HASHED_BYTES = 1024 * 1024;
 
+/** Where a project commits one of these, it holds settings that its tools need. */
+const SHARED_SETTINGS = /^\.(env\..+|envrc|npmrc|mcp\.json)$/;
+
 /**
- * What takes each secret's place for one command. Git must not take a stand-in for a change, so a line that runs git sees
- * what is committed, which it could read anyway, and cannot open what git would add. Tests see their own committed keys.
+ * What takes each secret's place for one command. Git must never commit a stand-in, so a secret that it does not ignore cannot
+ * be opened at all. What is committed could be read from the history anyway, so git and the tests see that as it is.
  */
 export async function hideSecrets(
   secrets: string[],
@@ -31,16 +36,15 @@ export async function hideSecrets(
   const holdsNone = (file: string): boolean =>
     basename(file) === ".npmrc" && withoutCredentials(textIn(file)) === textIn(file);
   const files = secrets.filter((file) => isFile(file) && !holdsNone(file));
-  const doubtful = files.filter((file) => runsGit || belongsToTests(file));
+
   const known = new Map(
-    (await Promise.all(repositories.map((each) => knownToGit(each, doubtful, signal)))).flat(),
+    (await Promise.all(repositories.map((each) => knownToGit(each, files, signal)))).flat(),
   );
   return files.flatMap((file, index) => {
     const { isCommitted, path = "" } = known.get(file) ?? {};
-    if (isCommitted && (runsGit || belongsToTests(path))) return [];
-    if (runsGit && path) return { file, source: "/dev/null" };
+    if (isCommitted && (runsGit || belongsToTests(path) || SHARED_SETTINGS.test(basename(file)))) return [];
+    if (path) return { file, source: "/dev/null", isClosed: true };
     const source = join(folder, String(index));
-    mkdirSync(dirname(source), { recursive: true });
     writeFileSync(source, STAND_IN);
     // From these times, a read or a write shows.
     utimesSync(source, 0, 1);
@@ -48,8 +52,8 @@ export async function hideSecrets(
   });
 }
 
-export function useOf({ source }: StandIn): "read" | "written" | undefined {
-  const stats = source === "/dev/null" ? undefined : statSync(source, { throwIfNoEntry: false });
+export function useOf({ source, isClosed }: StandIn): "read" | "written" | undefined {
+  const stats = isClosed ? undefined : statSync(source, { throwIfNoEntry: false });
   return !stats ? undefined : stats.mtimeMs !== 1000 ? "written" : stats.atimeMs > 0 ? "read" : undefined;
 }
 

@@ -21,20 +21,29 @@ const REFUSALS: [RegExp, string][] = [
     /"no new privileges" flag|sudo: .*(must be owned by uid 0|sudoers)|gpg failed to sign|could not read Username for/i,
     "the use of the user's rights or keys",
   ],
+  [/^bwrap: /, "it from starting"],
 ];
 const NOT_THERE =
   /No such file|ENOENT|not found|Cannot find|does not exist|can't cd|Permission denied|EACCES/i;
 const PATH = /(?<![\w.:/~])\/[\w@+.][\w@+./-]*/g;
 const LONGEST_LINE = 1000;
 
-/** What this output says that the sandbox kept from the command. `shows` tells whether a file of the user's is in it. */
-export function refusalsIn(output: string, shows: (path: string) => boolean): string[] {
+/** What a command was given of the user's. */
+export interface View {
+  shows: (path: string) => boolean;
+  variablesLeftOut: string[];
+}
+
+/** What this output says that the sandbox kept from the command. */
+export function refusalsIn(output: string, { shows, variablesLeftOut }: View): string[] {
   const lines = output.split("\n").map((line) => line.slice(0, LONGEST_LINE));
+  const words = new Set(output.match(/\w+/g));
   const unseen = lines
     .flatMap((line) => (NOT_THERE.test(line) ? (line.match(PATH) ?? []) : []))
     .find((path) => !/^\/(dev|proc|tmp\/?$)/.test(path) && !shows(path) && existsSync(path));
   return [
     ...REFUSALS.flatMap(([pattern, what]) => (lines.some((line) => pattern.test(line)) ? what : [])),
+    ...variablesLeftOut.flatMap((name) => (words.has(name) ? `the variable ${quote(name)}` : [])),
     ...(unseen ? [`${quote(unseen)}, which is not in it`] : []),
   ];
 }

@@ -1,7 +1,8 @@
 import { type Line, readLine } from "../checks/line";
 import { expectedOf } from "../checks/stretch";
 import { holdableIn } from "../checks/trace/trace";
-import type { Confinement, Wish } from "../sandbox/sandbox";
+import type { Confinement } from "../sandbox/confinement";
+import type { Wish } from "../sandbox/wishes";
 import { createOutputBuffer } from "../workspace/output/output";
 import type { StartedCommand } from "../workspace/processes/jobs";
 import type { LiveCommand } from "../workspace/processes/live-commands";

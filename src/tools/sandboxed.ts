@@ -1,5 +1,6 @@
 import { asBlocked } from "../checks/result";
-import type { Confinement, Wish } from "../sandbox/sandbox";
+import type { Confinement } from "../sandbox/confinement";
+import { familyOf, type Wish } from "../sandbox/wishes";
 import { quote } from "../text/quote";
 import type { CheckRun } from "../transcript/facts";
 import type { Report, ToolContext } from "./tool";
@@ -38,7 +39,12 @@ export async function hindranceOf(
     unasked = [],
   } = (await confinement?.blocks(output)) ?? {};
   // Many programs look for a file of secrets, and do as well without it.
-  const secrets = hasFailed && read.length <= MOST_SECRETS_ASKED ? read : [];
+  const grouped = new Set(
+    read.map((name) =>
+      read.filter((other) => familyOf(other) === familyOf(name)).length > 1 ? familyOf(name) : name,
+    ),
+  );
+  const secrets = hasFailed && grouped.size <= MOST_SECRETS_ASKED ? [...grouped] : [];
   const wishes = [...unasked, ...secrets.map((prefix): Wish => ({ effect: "secret", prefix }))];
   const missed = read.filter((name) => hasFailed || source.includes(name));
   const blocked = [...seen, ...missed.map((name) => `reading the secret ${quote(name)}`), ...suggested];

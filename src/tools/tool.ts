@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Stretch } from "../checks/stretch";
 import type { Records } from "../context/records";
-import type { Confinement, Request, Sandbox, Wish } from "../sandbox/sandbox";
+import type { Confinement, Request } from "../sandbox/confinement";
+import type { Sandbox } from "../sandbox/sandbox";
+import type { Wish } from "../sandbox/wishes";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { decideNow } from "../../src/agent/calls/policy";
 import { findProgram } from "../../src/workspace/processes/environment";
 import { addRules } from "../../src/permissions/remembered";
+import { git } from "../support/git";
 import { edit, run } from "../support/model-server";
 import { startAuto } from "../support/sandbox";
 import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
@@ -33,11 +35,21 @@ const ASKS = [
     "git reset --hard HEAD~1",
     "git reset main",
   ],
-  ...["git push -f", "git reflog expire --all", "git tag -d v1"],
+  ...[
+    "git push -f",
+    "ls *.log | xargs rm",
+    "git push",
+    "git worktree add ../t",
+    "git branch -m new",
+    "git reflog expire --all",
+    "git tag -d v1",
+  ],
 ];
 const GOES_AHEAD = [
   ...[
     "rm a.txt",
+    't=$(mktemp); rm -f "$t"',
+    "git reset --hard -q HEAD",
     "rm -rf made",
     "rm -f missing.log",
     "rm src/a.js",
@@ -117,6 +129,52 @@ describe("the mode auto", function () {
     await agent.task([run("node --test"), run("node --test", { unsandboxed: true }), "Done."]);
     assert.match(agent.headers()[0], /the sandbox blocked .*check "node --test" failed/);
     assert.match(agent.line('check "node --test"'), /^passed/);
+  });
+
+  it("asks to run git outside where a protected file would stop it halfway", async () => {
+    const agent = await startAuto({ "AGENTS.md": "old" }, YES);
+    git(agent.root, "switch", "-c", "other");
+    agent.write({ "AGENTS.md": "new", "pkg/CLAUDE.md": "new" });
+    git(agent.root, "add", ".");
+    git(agent.root, "commit", "-m", "Change the rules");
+    await agent.task([
+      run("git switch -qc third"),
+      run("git checkout -q fix/cart"),
+      run("git merge -q other"),
+      "Done.",
+    ]);
+    agent.write({ "AGENTS.md": "edited" });
+    await agent.task([run("git stash -q"), run("git stash pop -q"), "Done."]);
+    assert.deepEqual(
+      agent.asked.map(({ access, why }) => access.unsandboxed && /would change "AGENTS.md"/.test(why)),
+      [true, true, true, true],
+    );
+    assert.deepEqual([git(agent.root, "status", "--short"), agent.warnings], [" M AGENTS.md\n", []]);
+  });
+
+  it("asks once about several .env files, and not again after a no", async () => {
+    const files = Object.fromEntries(
+      ["", ".local", ".test", ".test.local"].map((end) => [`.env${end}`, "A=1"]),
+    );
+    const agent = await startAuto({ ".gitignore": ".env*", ...files });
+    await agent.task([run("sh -c 'cat .env* | grep A=1'"), run("sh -c 'cat .env* | grep -c A=1'"), "Done."]);
+    assert.deepEqual(
+      agent.asked.map(({ access }) => access.name),
+      [".env*"],
+    );
+    assert.match(agent.headers()[1], /the user declined ".env\*"/);
+  });
+
+  it("hides a .env that a command made once the user has filled it in, and names a variable that it left out", async () => {
+    setVariables({ DATABASE_URL: "postgres://me:swordfish@db/x" });
+    const agent = await startAuto({ ".gitignore": ".env" });
+    await agent.task([run("echo A= > .env"), run("sh -c 'cat .env'"), "Done."]);
+    await sleep(50);
+    agent.write({ ".env": "A=swordfish" });
+    await agent.task([run("sh -c 'cat .env; : ${DATABASE_URL:?}'"), "Done."]);
+    assert.match(agent.results()[1], /\nA=/);
+    assert.doesNotMatch(agent.results()[2], /swordfish/);
+    assert.match(agent.headers()[2], /the variable "DATABASE_URL"/);
   });
 
   it("runs a command that only reads as it is", async () => {

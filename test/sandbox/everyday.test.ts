@@ -62,6 +62,45 @@ describe("everyday work in the sandbox", function () {
     assert.equal(git(main, "show", "third:app/a.txt"), "b\n", agent.results()[0]);
   });
 
+  it("stashes untracked files, cleans, and begins a repository", async () => {
+    const agent = await startAuto();
+    agent.write({ "new.txt": "mine" });
+    const begin = "mkdir sub && cd sub && git init -q && touch a && git add . && git commit -qm Begin";
+    await agent.task([
+      calls(run("git stash -uq && git stash pop -q && git clean -fdq"), run(begin)),
+      "Done.",
+    ]);
+    assert.deepEqual(
+      agent.headers().map((header) => /^\[ok(?!.*sandbox)/.test(header)),
+      [true, true],
+      agent.results().join(),
+    );
+    assert.match(git(join(agent.root, "sub"), "log", "--oneline"), /Begin/);
+  });
+
+  it("never lets a script commit a stand-in", async () => {
+    const agent = await startAuto({
+      ".env.development": "A=1",
+      ".env": "B=1",
+      "release.sh": "date > a.txt; git commit -qam Release",
+    });
+    await agent.task([run("sh release.sh"), "Done."]);
+    assert.deepEqual(
+      [".env.development", ".env"].map((name) => git(agent.root, "show", `HEAD:${name}`)),
+      ["A=1", "B=1"],
+    );
+  });
+
+  it("leaves alone what the user does with git and folders while a job runs", async () => {
+    const agent = await startAuto({ "pkg/AGENTS.md": "mine" });
+    await agent.task([run("sleep 60", { background: true }), "Done."]);
+    git(agent.root, "worktree", "add", "-b", "other", "--no-checkout", "tree");
+    git(agent.root, "clone", "--no-checkout", ".", "copy");
+    git(agent.root, "mv", "pkg", "moved");
+    await agent.chat.close();
+    assert.deepEqual([agent.warnings, agent.read("moved/AGENTS.md")], [[], "mine"]);
+  });
+
   it("runs tsx, which talks to itself through a socket, and a virtual environment", async () => {
     const agent = await startAuto({
       "a.ts": "console.log(1 as number)",

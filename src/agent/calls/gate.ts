@@ -2,7 +2,7 @@ import { type Decision, hasEffect, mayRead, type Offer } from "../../permissions
 import { addRules } from "../../permissions/remembered";
 import { countedAs, type CountedCall, countedPart, type Hit, hitsOf } from "../../rules/hits";
 import type { BrokenRules } from "../../rules/parse";
-import type { Wish } from "../../sandbox/sandbox";
+import { keyOf, type Wish } from "../../sandbox/wishes";
 import { quote } from "../../text/quote";
 import { DECLINED } from "../../tools/sandboxed";
 import { type Permit, type Report, ToolError } from "../../tools/tool";
@@ -10,13 +10,14 @@ import { within } from "../../tools/within";
 import type { Access, Approval, CallAccess, Concern } from "../../transcript/access";
 import type { ToolCall } from "../../transcript/events";
 import { createKeys } from "../../transcript/secrets";
+import { isLive } from "../../workspace/processes/jobs";
 import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
 import type { Host, Session } from "../session";
 import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
 import { decideNow, policyFor, usesSandbox } from "./policy";
 import { createQueue, type Place } from "./queue";
-import { lastBlocked, whyUnconfined } from "./sandbox";
+import { whyLeave, whyUnconfined } from "./sandbox";
 
 /** Decides whether a call may read, write or run: by the permissions first, then by the workspace's counters. */
 export interface Gate {
@@ -138,18 +139,20 @@ export function createGate(
     if (uses.length > 0) log.append({ type: "part_start", callId, command: shown });
   }
 
-  async function wish({ effect, prefix: name }: Wish): Promise<boolean> {
-    const access = { effect, name };
-    try {
+  async function wish(wanted: Wish): Promise<boolean> {
+    const access = { effect: wanted.effect, name: wanted.prefix };
+    const answers = (await session.processes.sandbox)?.answers;
+    if (!host.approve || !answers) return false;
+    if (!answers.has(keyOf(wanted))) {
       const decision = await decideNow(session, access, signal);
-      if (decision.verdict === "ask") await ask(access, decision);
-    } catch (error) {
-      if (!(error instanceof ToolError)) throw error;
-      if (host.approve && !signal.aborted) report.notes.push(`${DECLINED} ${quote(name)}`);
-      return false;
+      const failure =
+        decision.verdict === "ask" && (await ask(access, decision).catch((error: unknown) => error));
+      if (failure && !(failure instanceof ToolError)) throw failure as Error;
+      if (signal.aborted) return false;
+      answers.set(keyOf(wanted), !failure);
     }
-    (await session.processes.sandbox)?.allow({ effect, prefix: name });
-    return true;
+    if (!answers.get(keyOf(wanted))) report.notes.push(`${DECLINED} ${quote(access.name)}`);
+    return !!answers.get(keyOf(wanted));
   }
 
   /** The first question of a chat does, unless it would be asked in that mode too. */
@@ -161,15 +164,11 @@ export function createGate(
     return (isFirst && isSpared && isStricter && !(await whyUnconfined(session))) || undefined;
   }
 
-  const isConfining = async (): Promise<boolean> => usesSandbox(session, await currentSettings(session));
-
   async function permit(asked: CallAccess, verify?: string, holdable?: () => number[]): Promise<Permit> {
     await waitFor(place);
-    // Where there is no sandbox, there is none to leave.
-    const wasConfining = asked.effect === "run" && (await isConfining());
-    const leaves = wasConfining && asked.unsandboxed;
+    const decision = await decideNow(session, asked, signal, call);
+    const leaves = decision.verdict === "ask" && decision.leavesSandbox;
     const access = asked.effect === "run" ? { ...asked, unsandboxed: leaves || undefined } : asked;
-    const decision = await decideNow(session, access, signal, call);
     requireGoing();
     if (decision.verdict === "deny")
       throw new ToolError("refused", decision.why, "Describe what you would do instead.");
@@ -185,7 +184,7 @@ export function createGate(
     const reasons = [
       ...new Set(
         [
-          decision.verdict === "ask" && (decision.why ?? (leaves && whyLeave(session))),
+          decision.verdict === "ask" && (leaves ? whyLeave(session, decision.why) : decision.why),
           ...uses.map(reasonToAsk),
           doubt,
         ].filter(Boolean),
@@ -200,8 +199,14 @@ export function createGate(
 
     reportUses(uses, report);
     onlyReads = decision.verdict === "allow" && !!decision.onlyReads;
+    // A job could swap a file for a link, once the command has been judged to only read it.
+    const isSafeOutside = onlyReads && ![...session.processes.jobs.values()].some(isLive);
+    // The user may have chosen the mode with this very answer.
     const isSandboxed =
-      access.effect === "run" && !onlyReads && !leaves && (wasConfining || (await isConfining()));
+      access.effect === "run" &&
+      !isSafeOutside &&
+      !leaves &&
+      (await usesSandbox(session, await currentSettings(session)));
     // Like a command, an MCP tool may do anything.
     const effect = access.effect === "mcp" ? "run" : access.effect;
     const { at } = log.append({
@@ -225,11 +230,6 @@ export function createGate(
 
     permit: (...asked) => permit(...asked).finally(() => place.leave()),
   };
-}
-
-function whyLeave(session: Session): string {
-  const blocked = lastBlocked(session);
-  return `Outside the sandbox it can do whatever you can. ${blocked ? `The sandbox had blocked ${blocked}.` : "The sandbox has blocked nothing lately."}`;
 }
 
 function describeConcerns(command: string, concerns: Concern[] = []): string[] {

@@ -7,7 +7,7 @@ import { currentShell } from "../../workspace/processes/shell";
 import { currentSettings } from "../current-settings";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
-import { irreversibleParts, whyUnconfined } from "./sandbox";
+import { foresee, whyUnconfined } from "./sandbox";
 
 export function policyFor(
   session: Session,
@@ -58,7 +58,7 @@ export async function decideNow(
   const policy = policyFor(session, settings, rules instanceof Error ? [] : rules, call);
   if (access.effect === "run" && policy.mode === "auto" && !(await usesSandbox(session, settings)))
     policy.mode = "edits";
-  policy.irreversibleIn = (line, cwd) => irreversibleParts(session, settings, line, cwd, signal);
+  policy.foresee = (line, cwd) => foresee(session, settings, line, cwd, signal);
   const decision = await decide(access, policy, signal);
   if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
   host.onWarning?.(rules.message);

@@ -1,7 +1,9 @@
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
 import { readLine } from "../../checks/line";
 import { readRules } from "../../permissions/remembered";
-import type { Confinement, Sandbox } from "../../sandbox/sandbox";
+import type { Confinement } from "../../sandbox/confinement";
+import type { Sandbox } from "../../sandbox/sandbox";
 import type { ToolContext } from "../../tools/tool";
 import type { Concern } from "../../transcript/access";
 import { folderBeside } from "../../transcript/companions";
@@ -9,6 +11,7 @@ import type { EventOf } from "../../transcript/events";
 import { tallyHome } from "../../workspace/home";
 import { currentShell } from "../../workspace/processes/shell";
 import { isWithin, throughLinks } from "../../workspace/workspace";
+import type { Hooks } from "../hooks";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 
@@ -16,6 +19,7 @@ import type { AgentSettings } from "../settings";
 
 /** File times come from a clock that may be this far behind. */
 const CLOCK_LAG_MS = 20;
+const RECENT_EVENTS = 200;
 
 /** Why this workspace cannot have a sandbox, and how to get one. Nothing if it can. */
 export async function whyUnconfined({ host: { workspace } }: Session): Promise<string | undefined> {
@@ -43,7 +47,11 @@ function sandboxOf(session: Session): Promise<Sandbox> {
     createSandbox({
       keys: processes.keys,
       warn: (message) => host.onWarning?.(message),
-      wasMadeInside: (ms) => wasRunning(session, ms, ({ sandboxed }) => !!sandboxed),
+      wasMadeInside(file) {
+        const { birthtimeMs = 0, mtimeMs = 0 } = lstatSync(file, { throwIfNoEntry: false }) ?? {};
+        const isInside = (ms: number): boolean => wasRunning(session, ms, ({ sandboxed }) => !!sandboxed);
+        return !host.workspace.editor?.savedAt(file) && isInside(birthtimeMs) && isInside(mtimeMs);
+      },
       isUsers(path) {
         const born = lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
         const wasApproved = ({ effect, sandboxed, onlyReads }: EventOf<"tool_start">): boolean =>
@@ -66,7 +74,7 @@ export async function confine(
   return (await sandboxOf(session)).confine({
     ...{ ...request, signal, env: processes.environment() },
     allowed: await readRules(host.workspace.roots[0]).catch(() => []),
-    readable: skills.readableFolders(),
+    readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
     protected: [
       ...skills.homes(),
       ...skills.readableFolders(),
@@ -76,14 +84,15 @@ export async function confine(
   });
 }
 
-export async function irreversibleParts(
+export async function foresee(
   session: Session,
   settings: AgentSettings,
   line: string,
   cwd: string,
   signal: AbortSignal,
-): Promise<Concern[]> {
+): Promise<{ concerns: Concern[]; misfit?: string }> {
   const { irreversibleIn } = await import("../../sandbox/irreversible");
+  const { whyMisfit } = await import("../../sandbox/misfits");
   const around = {
     workspace: session.host.workspace,
     shell: currentShell(settings.shell),
@@ -92,11 +101,38 @@ export async function irreversibleParts(
   };
   const wasAgentsTime = (ms: number): boolean =>
     wasRunning(session, ms, ({ effect }) => effect === "run" || effect === "write");
-  return irreversibleIn(readLine(line, cwd, around), { wasAgentsTime, signal });
+  const read = readLine(line, cwd, around);
+  return {
+    concerns: await irreversibleIn(read, { wasAgentsTime, signal }),
+    misfit: await whyMisfit(read, around.workspace.roots, signal),
+  };
 }
 
-/** For the question whether a command may run outside. */
-export function lastBlocked({ log }: Session): string | undefined {
-  const results = log.events.slice(-200).filter((event) => event.type === "tool_result");
-  return results.findLast(({ facts }) => facts.blocked)?.facts.blocked?.join(", and ");
+/** For the question whether a command may run outside. `foreseen` is Tally's own reason, if it has one. */
+export function whyLeave({ log }: Session, foreseen: string | undefined): string {
+  const results = log.events.slice(-RECENT_EVENTS).filter((event) => event.type === "tool_result");
+  const blocked = results.findLast(({ facts }) => facts.blocked)?.facts.blocked?.join(", and ");
+  const reason =
+    foreseen ?? (blocked ? `The sandbox had blocked ${blocked}.` : "The sandbox has blocked nothing lately.");
+  return `${reason} Outside the sandbox it can do whatever you can.`;
 }
+
+/** No turn reads instructions or rules that a job has created, or a command that ran when Tally was killed. */
+export const guardProtectedFiles: Hooks = {
+  async beforeTurn({ session: { host, processes }, isFirst }) {
+    (await processes.sandbox)?.sweep();
+    if (!isFirst || !existsSync(join(tallyHome(), "sandboxed"))) return undefined;
+    const [{ sweepAfterCrashes }, { describeTaken }] = await Promise.all([
+      import("../../sandbox/warden"),
+      import("../../sandbox/guard"),
+    ]);
+    try {
+      for (const taken of sweepAfterCrashes()) host.onWarning?.(describeTaken(taken));
+    } catch (error) {
+      host.onWarning?.(
+        `Tally was killed while a sandboxed command ran, and cannot tell what that created (${(error as Error).message}).`,
+      );
+    }
+    return undefined;
+  },
+};

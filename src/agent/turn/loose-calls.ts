@@ -11,11 +11,13 @@ interface Schema {
 
 /** How chat templates have a call begin. */
 const CALL_MARK =
-  /<tool_call>\s*[{<\w]|<function[= ]["\w]|<invoke name=|\[TOOL_CALLS\]|<\|(python_tag|tool_call\w*)\|?>|<｜(tool▁call|DSML)|<\|channel\|>commentary to=/;
-const CODE = /```[^]*?(```|$)|`[^`\n]*`/g;
-/** The reply ends with it, fenced or not. */
-const LAST_PART =
-  /(?:^|\n)\s*(?:```\w*\s*)?((?:\[\s*)?\{\s*"(?:name|tool|function|type|arguments)"[^]*|<(?:tool_call|function)[^]*)$/;
+  /<(tool_call|function(_calls?)?)[=> ]|<invoke name=|\[TOOL_CALLS\]|<\|(python_tag|tool_call\w*)\|?>|<｜(tool▁call|DSML)|<\|channel\|>commentary to=/g;
+const JSON_CALL = /\{\s*"(name|tool|function|type|tool_calls|arguments)"\s*:/g;
+const ARGUMENTS = /"(arguments|parameters|input|args)"/;
+/** How far behind its start a call names its tool. */
+const NAME_WITHIN = 120;
+const FENCED = /```[^]*?(```|$)/g;
+const IN_LINE = /`[^`\n]*`/g;
 
 /** Takes `"2"`, `"true"` and a list in a string for what they mean, where the tool's schema asks for no text. */
 export function withPlainValues(content: ReplyBlock[], tools: ToolSpec[] = []): ReplyBlock[] {
@@ -51,14 +53,22 @@ function parsedAs(text: string, types: string[]): unknown {
 
 /** Whether a reply makes no call, and its words are one. A call that it only speaks of is in code, with more to follow. */
 export function writesCallAsText(content: ReplyBlock[], tools: ToolSpec[] = []): boolean {
-  if (content.some(({ type }) => type === "tool_use")) return false;
-  const text = textOf({ content }).trim();
-  if (CALL_MARK.test(text.replace(CODE, ""))) return true;
-  const last = LAST_PART.exec(text)?.[1] ?? "";
-  const named = /(?:"(?:name|tool)":\s*"|<function=)([\w-]+)/.exec(last)?.[1];
+  if (tools.length === 0 || content.some(({ type }) => type === "tool_use")) return false;
+  const whole = textOf({ content }).trim();
+  const text = whole
+    .replace(FENCED, (fenced, _, at: number) =>
+      at + fenced.length === whole.length ? fenced.replace(/```\w*/g, "") : "",
+    )
+    .replace(IN_LINE, "");
+  const names = tools.map(({ name }) => name).join("|");
+  const following = (start: RegExp): string[] =>
+    [...text.matchAll(start)].map(({ index }) => text.slice(index));
+  const namesTool = (rest: string): boolean =>
+    new RegExp(`[^\\w ](\\s*)(${names})\\s*[^\\w\\s.,]`).test(rest.slice(0, NAME_WITHIN));
   return (
-    /[}\]>]\s*(```)?$/.test(last) &&
-    /"(arguments|parameters|input|args)"|<parameter/.test(last) &&
-    tools.some(({ name }) => name === named)
+    following(CALL_MARK).some((rest) => namesTool(rest) || /^\S+\s*\[?\{\s*"name"/.test(rest)) ||
+    following(JSON_CALL).some((rest) => namesTool(rest) && ARGUMENTS.test(rest)) ||
+    // As Python, which Llama and Gemma write.
+    new RegExp(`^\\s*(\\[|print\\((\\w+\\.)?)?(${names})\\(\\w+=[^]*\\)\\]?\\s*$(?![^])`, "m").test(text)
   );
 }
