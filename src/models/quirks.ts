@@ -58,7 +58,7 @@ const QUIRKS = {
   },
   /** No user message may follow another, or a tool's result. */
   "strict roles": {
-    of: ["anthropic", "openai"],
+    of: ["anthropic", "openai", "openai-responses"],
     urls: /^https:\/\/(api|codestral)\.mistral\.ai\//,
     says: /roles must alternate|must alternate between|unexpected role 'user' after role 'tool'/i,
   },

@@ -74,6 +74,7 @@ describe("a long chat in the installed extension", function () {
     await ui.finished();
     await ui.command("Tally: Open Status Inspector");
     const inspector = await ui.panel("inspector");
+    await inspector.getByText("It was the last message.").waitFor();
     await inspector.getByRole("tab", { name: "Status" }).press("ArrowRight");
     await inspector.locator(".records li", { hasText: "The summary" }).waitFor();
     await inspector.locator(".records li", { hasText: "AGENTS.md" }).waitFor();
@@ -84,5 +85,16 @@ describe("a long chat in the installed extension", function () {
     await ui.screenshot("context-search", ["light"]);
     await inspector.locator("#turn-5").click();
     await inspector.getByText("turn 5 held this text").waitFor();
+  });
+
+  andThen("says where the block went for a server that is strict about roles", async () => {
+    const refusal = { status: 400, message: "Conversation roles must alternate" };
+    await ui.send("Once more.", [refusal, call("find_files", { pattern: "*" }), "Done."]);
+    await ui.finished();
+    await ui.command("View: Close All Editors");
+    await ui.command("Tally: Open Status Inspector");
+    const place = (await ui.panel("inspector")).getByText("It was at the end of the last tool result");
+    await place.scrollIntoViewIfNeeded();
+    await ui.screenshot("strict-roles", ["light"]);
   });
 });

@@ -24,6 +24,15 @@ describe("tally run --provider openai", () => {
     assert.equal((await tally.command(["audit", tally.file])).code, 0);
   }).timeout(60_000);
 
+  it("speaks the Responses API on request, with the output limit that it is given", async () => {
+    const tally = await startTally([call("find_files", { pattern: "*" }), "Done."]);
+    const flags = ["--provider", "openai-responses", "--model", "gpt-5.6-sol", "--max-output-tokens", "2k"];
+    const { code, stdout } = await tally.run(flags);
+    const { url, body, raw } = tally.server.requests[1];
+    assert.deepEqual([code, stdout, url, body.max_output_tokens], [0, "Done.\n", "/v1/responses", 2000]);
+    assert.equal((await tally.command(["show", tally.file, "--turn", "2", "--request"])).stdout, raw);
+  }).timeout(60_000);
+
   const keys = {
     OPENAI_API_KEY: "made-up-vendor-key",
     OPENAI_ORG_ID: "org-of-the-user",

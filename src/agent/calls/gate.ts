@@ -13,7 +13,7 @@ import { createKeys } from "../../transcript/secrets";
 import { isLive } from "../../workspace/processes/jobs";
 import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
-import type { Host, Session } from "../session";
+import type { Host } from "../session";
 import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
 import { decideNow, policyFor, usesSandbox } from "./policy";
 import { createQueue, type Place } from "./queue";
