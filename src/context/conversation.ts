@@ -2,7 +2,8 @@ import { followBranch } from "../transcript/branch";
 import type { ChatEvent, Image } from "../transcript/events";
 import { attachmentsOf } from "../transcript/messages";
 import { createEncoder, type Encoder } from "./encoder";
-import { createRecords, type Records } from "./records";
+import { hasBulk } from "./messages";
+import { type ChatRecord, createRecords, type Records } from "./records";
 
 export interface Conversation extends Encoder {
   /** All that was said on the active branch. */
@@ -45,6 +46,15 @@ export function recalledIn(conversation: Conversation): Set<number> {
       ({ event }) => (event.type === "notice" && event.records) || [],
     ),
   );
+}
+
+/** The records that the model has before it with nothing left out, in time order. */
+export function wholeInView(conversation: Conversation): ChatRecord[] {
+  const kept = [...conversation.inView()].flatMap(([record, isStubbed]) =>
+    isStubbed && hasBulk(record) ? [] : record,
+  );
+  const recalled = [...recalledIn(conversation)].flatMap((seq) => conversation.records().at(seq) ?? []);
+  return [...new Set([...kept, ...recalled])].sort((a, b) => a.index - b.index);
 }
 
 /** A compaction does not build on earlier messages, so opening a long chat only encodes from its last one. */

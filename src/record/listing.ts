@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import {
   excludes,
   GIT_IGNORE_FILES,
+  ignoreFilesOf,
   type IgnoreStack,
   NEVER_LISTED,
   repositoryOf,
@@ -56,7 +57,7 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
     const outer: string[] = [];
     for (let folder = root; top && folder !== top;) outer.push((folder = dirname(folder)));
     for (const folder of outer) include(tree, join(folder, "node_modules"), "packages");
-    const stamp = stampOfAll(outer.flatMap((folder) => GIT_IGNORE_FILES.map((name) => join(folder, name))));
+    const stamp = stampOfAll(outer.flatMap((folder) => ignoreFilesOf(folder, GIT_IGNORE_FILES)));
     let known = above.get(root);
     if (known?.stamp !== stamp)
       above.set(root, (known = { stamp, stack: await rulesAbove(root, root, GIT_IGNORE_FILES) }));
@@ -72,7 +73,7 @@ export function createLister(tree: Tree, roots: string[], isOwn: (file: string) 
     const isRepository = found.some(({ name }) => name === ".git");
     if (isRepository) repositories.add(path);
     const hasRules = isRepository || found.some(({ name }) => name === ".gitignore");
-    const ruleFiles = hasRules ? GIT_IGNORE_FILES.map((name) => join(path, name)) : [];
+    const ruleFiles = hasRules ? ignoreFilesOf(path, GIT_IGNORE_FILES) : [];
     const rulesStamp = stampOfAll(ruleFiles);
     const own = async (): Promise<IgnoreStack> => [
       ...(isRepository ? [] : outer),

@@ -6,8 +6,9 @@ import { quote } from "../text/quote";
 import { type Content, loadContent } from "../workspace/content";
 import { type DecodedText, decodeText } from "../workspace/encoding";
 import { MAX_FILE_BYTES, unlessMissing } from "../workspace/files";
+import { spelledAsOnDisk } from "../workspace/look-alike";
 import { walkFiles } from "../workspace/walk";
-import { displayPath, resolvePath, type Workspace } from "../workspace/workspace";
+import { displayPath, resolvePath, throughLinks, type Workspace } from "../workspace/workspace";
 import { ToolError } from "./tool";
 
 export interface Target {
@@ -26,7 +27,10 @@ const MAX_CANDIDATES = 5000;
 
 export function targetOf(workspace: Workspace, given: string): Target {
   if (given.includes("\0")) throw new ToolError("invalid_input", "A path cannot hold a NUL character.");
-  const file = resolvePath(workspace, given);
+  const named = resolvePath(workspace, given);
+  const spelled = spelledAsOnDisk(named);
+  // The other spelling may be a link, and permission is for where that leads.
+  const file = spelled === named ? named : throughLinks(spelled);
   return { file, path: displayPath(workspace, file) };
 }
 

@@ -7,6 +7,8 @@ import { displayPath, isWithin, rootOf, slashed, type Workspace } from "../works
 const PLAIN_ENDING = /^(?:[\w.*/-]*\/)?(\*(?:[\w.-]+|[\w.-]*\{\w+(?:,\w+)+\}))$/;
 /** As in `app/(auth)/*`. To picomatch they are a group, unless they are escaped. */
 const PLAIN_PARENTHESES = /(?<![\\@!?*+])\(([^()|\\]*)\)/g;
+/** As in `app/[...slug]` and `app/[[...slug]]`, which nobody means as a set of characters. */
+const CATCH_ALL = /(?<!\\)\[\[?\.{3}[\w-]+\]\]?/g;
 
 /**
  * The files and links under `folders` that match, in name order. As in an ignore file, a glob with no slash matches at
@@ -20,7 +22,10 @@ export async function* matchingFiles(
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   const { default: picomatch } = await import("picomatch");
-  const matchesFile = picomatch(pattern.replace(PLAIN_PARENTHESES, String.raw`\($1\)`), {
+  const withPlainBrackets = (glob: string): string => glob.replace(/(?<!\\)[[\]]/g, String.raw`\$&`);
+  const glob = pattern.replace(PLAIN_PARENTHESES, String.raw`\($1\)`).replace(CATCH_ALL, withPlainBrackets);
+  // Other brackets may be either a set or a name, as in `[post-id]`.
+  const matchesFile = picomatch([...new Set([glob, withPlainBrackets(glob)])], {
     dot: true,
     basename: !pattern.includes("/"),
   });

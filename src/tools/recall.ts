@@ -6,7 +6,7 @@ import { oneLine, wholeCharacters } from "../text/clip";
 import { plural } from "../text/counts";
 import { restoreTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
-import { defineTool, ToolError } from "./tool";
+import { defineTool, type ToolContext, ToolError } from "./tool";
 
 const MOST_HITS = 5;
 const MOST_TOKENS = 12_000;
@@ -23,11 +23,12 @@ export const recallTool = defineTool({
     offset: z.int().min(0).optional(),
   }),
 
-  run({ query, turn, offset = 0 }, { records, maxTokens, report }) {
+  run({ query, turn, offset = 0 }, context) {
+    const { records, maxTokens, report } = context;
     const room = Math.min(maxTokens, MOST_TOKENS) - FOOTER_TOKENS;
     if (turn !== undefined) return Promise.resolve(oneTurn(records, turn, offset, room));
     if (!query) throw new ToolError("invalid_input", "Give a query or a turn.");
-    const found = search(records, query, offset, room);
+    const found = search(context, query, offset, room);
     report.facts.empty = found === undefined;
     return Promise.resolve(found ?? "Nothing in this chat matches. Try other words, or fewer.");
   },
@@ -60,11 +61,15 @@ function oneTurn(records: Records, turn: number, offset: number, room: number): 
 }
 
 /** `offset` counts matches. A record comes whole, or is named with an excerpt. */
-function search(records: Records, query: string, offset: number, room: number): string | undefined {
+function search(context: ToolContext, query: string, offset: number, room: number): string | undefined {
   // "C++" or "to do" has no keyword, and "nothing matches" would be untrue.
   const keywords = termsOf(query);
   const terms = keywords.length > 0 ? keywords : [query.toLowerCase()];
-  const hits = searchRecords(records, terms);
+  // The model asks for what it cannot see, and its own question about that is often the best match.
+  const visible = new Set(context.inView());
+  const hits = searchRecords(context.records, terms).sort(
+    (a, b) => Number(visible.has(a.record)) - Number(visible.has(b.record)),
+  );
   if (hits.length === 0) return undefined;
   if (offset >= hits.length)
     throw new ToolError(

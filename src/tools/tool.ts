@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Stretch } from "../checks/stretch";
-import type { Records } from "../context/records";
 import type { Confinement, Request } from "../sandbox/confinement";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Wish } from "../sandbox/wishes";
+import type { ChatRecord, Records } from "../context/records";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
@@ -110,6 +110,8 @@ export interface ToolContext {
   /** The images that are in the model's view, with those of this round. */
   images(): Image[];
   records: Records;
+  /** Those of them that the model has before it with nothing left out, in time order. */
+  inView(): ChatRecord[];
   /** A part of a secret cannot be recognised, so text is redacted before it is cut or matched. */
   keys: Keys;
 }

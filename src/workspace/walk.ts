@@ -1,12 +1,13 @@
-import { type Dirent, existsSync } from "node:fs";
+import { type Dirent, existsSync, readFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import * as path from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { readTypedFile } from "./files";
+import { isFile, readTypedFile } from "./files";
 import { slashed } from "./workspace";
 
 export const NEVER_LISTED = new Set([".git", ".hg", ".svn", "node_modules"]);
-export const GIT_IGNORE_FILES = [".git/info/exclude", ".gitignore"];
+const EXCLUDE_FILE = ".git/info/exclude";
+export const GIT_IGNORE_FILES = [EXCLUDE_FILE, ".gitignore"];
 const IGNORE_FILES = [...GIT_IGNORE_FILES, ".ignore", ".rgignore"];
 /** Listing one folder at a time spends most of a walk waiting. */
 const READ_AHEAD = 32;
@@ -109,10 +110,33 @@ export async function rulesAbove(folder: string, top = folder, names = IGNORE_FI
   return stack.filter((level) => !level.rules.ignores(`${slashed(path.relative(level.folder, folder))}/`));
 }
 
+/** Where the folder's ignore files would be. */
+export function ignoreFilesOf(folder: string, names: string[]): string[] {
+  return names.map((name) =>
+    name === EXCLUDE_FILE ? path.join(gitFolderOf(folder), "info", "exclude") : path.join(folder, name),
+  );
+}
+
+/** In a submodule or a linked worktree, `.git` is a file that names the folder. Worktrees then share a common one. */
+function gitFolderOf(folder: string): string {
+  const dotGit = path.join(folder, ".git");
+  const named = /^gitdir: (.+)/.exec(pointerIn(dotGit))?.[1];
+  if (!named) return dotGit;
+  const own = path.resolve(folder, named);
+  return path.resolve(own, pointerIn(path.join(own, "commondir")));
+}
+
+function pointerIn(file: string): string {
+  try {
+    return isFile(file) ? readFileSync(file, "utf8").trim() : "";
+  } catch {
+    return "";
+  }
+}
+
 /** One level, or none if the folder has no rules. */
 export async function rulesIn(folder: string, names = IGNORE_FILES): Promise<IgnoreStack> {
-  const candidates = names.map((name) => path.join(folder, name));
-  const files = candidates.filter((file) => existsSync(file));
+  const files = ignoreFilesOf(folder, names).filter((file) => existsSync(file));
   if (files.length === 0) return [];
   const rules = ignore({ allowRelativePaths: true, ignorecase: process.platform !== "linux" });
   for (const file of files) rules.add(await readTypedFile(file, 1024 * 1024).catch(() => ""));

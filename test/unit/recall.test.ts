@@ -149,3 +149,14 @@ describe("retrieval", () => {
     });
   }
 });
+
+describe("recall among many matches", () => {
+  afterEach(cleanUp);
+
+  it("gives what is out of view before better matches that are in view", async () => {
+    const agent = await chatWithNotes();
+    for (let time = 0; time < 6; time++) await agent.task(["Which staging database replica?"]);
+    await agent.task([call("recall", { query: "staging database replica" }), "Done."]);
+    assert.match(agent.results().at(-1), /port 6543[^]*Which staging/);
+  });
+});

@@ -1,4 +1,4 @@
-import { imagesInView } from "../../context/conversation";
+import { imagesInView, wholeInView } from "../../context/conversation";
 import { PlanError } from "../../planning/plan";
 import { closest } from "../../text/closest";
 import { quote } from "../../text/quote";
@@ -74,6 +74,7 @@ export function contextFor(
     skills,
     shell: currentShell(settings.shell),
     records: state.conversation.records(),
+    inView: () => wholeInView(state.conversation),
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
     wish: (wish) => gate.wish(wish),
