@@ -19,6 +19,10 @@ import { matchingFiles } from "./glob";
 import { defineTool, type ToolContext, ToolError } from "./tool";
 
 const MAX_MATCHES = 100;
+const MAX_FILES = 200;
+/** Of the matches and their context together. */
+const MAX_LINES = 1000;
+const MAX_CONTEXT = 100;
 const MAX_LINE = 250;
 const READ_AHEAD = 16;
 /** Matching blocks the process, so Stop gets a turn after this many characters. */
@@ -30,6 +34,12 @@ interface Searched {
   pieces: Iterable<string> | AsyncIterable<string>;
 }
 
+interface Line {
+  number: number;
+  text: string;
+  isMatch: boolean;
+}
+
 export const searchTool = defineTool({
   name: "search",
   description:
@@ -39,9 +49,11 @@ export const searchTool = defineTool({
     pattern: z.string().min(1).max(1000),
     path: z.string().optional().describe("A file or folder"),
     glob: z.string().max(500).optional(),
+    context: z.int().min(0).max(MAX_CONTEXT).optional().describe("Lines around a match"),
+    files_only: z.boolean().optional(),
   }),
 
-  async run({ pattern, path, glob }, context) {
+  async run({ pattern, path, glob, context: around = 0, files_only }, context) {
     const { workspace, signal, report } = context;
     const regex = compile(pattern);
     const target = targetOf(workspace, path || ".");
@@ -57,11 +69,21 @@ export const searchTool = defineTool({
         )
       : [await namedFile(workspace, target)];
 
+    const most = files_only ? MAX_FILES : Math.min(MAX_MATCHES, Math.floor(MAX_LINES / (2 * around + 1)));
+    // Each with its context, so that a list which is cut ends between two matches.
     const matches: string[] = [];
     search: for await (const { file, pieces } of files) {
-      for await (const [number, line] of matchingLines(pieces, regex, context)) {
-        const match = `${displayPath(workspace, file)}:${number}: ${excerpt(line, regex)}`;
-        if (matches.push(match) > MAX_MATCHES) break search;
+      let last = -1;
+      for await (const lines of passages(pieces, regex, files_only ? 0 : around, context)) {
+        const name = displayPath(workspace, file);
+        const isApart = around > 0 && matches.length > 0 && lines[0]?.number !== last + 1;
+        last = lines.at(-1)?.number ?? last;
+        const shown = lines.map(({ number, text, isMatch }) => {
+          const mark = isMatch ? ":" : "-";
+          return `${name}${mark}${number}${mark} ${excerpt(text, regex)}`;
+        });
+        if (matches.push(files_only ? name : (isApart ? "--\n" : "") + shown.join("\n")) > most) break search;
+        if (files_only) break;
       }
     }
     report.facts.empty = matches.length === 0;
@@ -71,7 +93,7 @@ export const searchTool = defineTool({
     const spans = /(?<![\\^])\\n|\n/.test(pattern) ? " A match cannot span lines." : "";
     const skipped = " Ignored, binary and unreadable files, links and likely secrets were not searched.";
     return (
-      cappedList(matches, MAX_MATCHES, context.maxTokens, "Narrow the search") ||
+      cappedList(matches, most, context.maxTokens, "Narrow the search") ||
       `No matches.${spans}${stats.isDirectory() ? skipped : ""}`
     );
   },
@@ -144,15 +166,35 @@ async function* redacted(
   yield pass(true);
 }
 
-async function* matchingLines(
+/** Each match with up to `around` lines on either side. No line is given twice. */
+async function* passages(
   pieces: Searched["pieces"],
   regex: Pattern,
+  around: number,
   { signal, keys }: ToolContext,
-): AsyncGenerator<[number: number, line: string]> {
+): AsyncGenerator<Line[]> {
   let [number, unfinished, hidesKeys] = [1, "", false];
   // ripgrep saw the keys. Were a placeholder to make a match, that would tell whether ripgrep had found the pattern in one.
   const matches = (line: string): boolean =>
     regex.test(line) && (!hidesKeys || line.split(REDACTED).some((part) => regex.test(part)));
+  /** The last match while it may yet gain lines, and the lines since then that a later match may need. */
+  let [open, before]: [Line[], Line[]] = [[], []];
+  let lastMatch = -Infinity;
+  /** Returns the passage that this line shows to be complete, if any. */
+  function take(text: string): Line[] {
+    const line = { number: number++, text, isMatch: matches(text) };
+    if (!line.isMatch && line.number - lastMatch <= around) {
+      open.push(line);
+      return [];
+    }
+    const complete = open;
+    if (line.isMatch) [open, before, lastMatch] = [[...before, line], [], line.number];
+    else {
+      open = [];
+      if (before.push(line) > around) before.shift();
+    }
+    return complete;
+  }
   for await (const { piece, isChanged } of redacted(pieces, keys)) {
     hidesKeys ||= isChanged;
     for (let start = 0; start < piece.length; start += BLOCK) {
@@ -163,13 +205,13 @@ async function* matchingLines(
       lines[0] = unfinished + (unfinished.length < MAX_FILE_BYTES ? lines[0] : "");
       unfinished = lines.pop() ?? "";
       for (const ended of lines) {
-        const line = ended.endsWith("\r") ? ended.slice(0, -1) : ended;
-        if (matches(line)) yield [number, line];
-        number++;
+        const complete = take(ended.endsWith("\r") ? ended.slice(0, -1) : ended);
+        if (complete.length > 0) yield complete;
       }
     }
   }
-  if (unfinished && matches(unfinished)) yield [number, unfinished];
+  const complete = unfinished ? take(unfinished) : [];
+  yield* [complete, open].filter((lines) => lines.length > 0);
 }
 
 function excerpt(line: string, regex: Pattern): string {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { ripgrepIn } from "../../src/workspace/ripgrep";
-import { startAgent } from "../support/agent";
+import { startAgent, TEST_KEY } from "../support/agent";
 import { call } from "../support/model-server";
 import { isRunning } from "../support/processes";
 import { cleanUp, onCleanup, scratchFolder, until, writeFiles } from "../support/scratch";
@@ -167,5 +167,33 @@ describe("the choice of ripgrep", () => {
     await task;
     assert.equal(agent.events("tool_result")[0].failure, "interrupted");
     await until(() => !isRunning(Number(readFileSync(pidFile, "utf8"))));
+  });
+});
+
+describe("search with context or files_only", () => {
+  afterEach(cleanUp);
+  const text = "hit\nb\nhit\nhit\ne\nf\ng\nh\nhit\nj";
+
+  for (const [form, a] of Object.entries({
+    plain: text,
+    "BOM and CRLF": `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`,
+    "UTF-16": Buffer.from(`\ufeff${text}`, "utf16le"),
+  })) {
+    it(`gives each line or file once, from ${form}`, async () => {
+      const agent = await startAgent({ files: { a, b: "x\nhit", c: "none", ".env": "hit" } });
+      const search = (input) => answer(agent, "search", { pattern: "hit", ...input });
+      assert.equal(
+        (await search({ context: 1 })).replaceAll("\n", "|"),
+        "a:1: hit|a-2- b|a:3: hit|a:4: hit|a-5- e|--|a-8- h|a:9: hit|a-10- j|--|b-1- x|b:2: hit",
+      );
+      assert.equal((await search({ context: 2, path: "a" })).replace(/^a.\d+. /gm, ""), text);
+      assert.equal(await search({ files_only: true, context: 3 }), "a\nb");
+    });
+  }
+
+  it("hides keys in the context, and cuts a long list between matches", async () => {
+    const agent = await startAgent({ files: { a: `${TEST_KEY}\nhit\nz\nz\n`.repeat(150) } });
+    const found = await answer(agent, "search", { pattern: "hit", context: 1 });
+    assert.match(found, /^a-1- \[key hidden by Tally\]\n[^]*\na-399- z\n\[The first 100\. /);
   });
 });
