@@ -5,6 +5,7 @@ import { restoreTags } from "../text/tags";
 import { estimateTokens, fitTokens } from "../text/tokens";
 import type { LoadedSkill } from "../transcript/facts";
 import { displayPath, slashed, type Workspace } from "../workspace/workspace";
+import { HOOKS_DO_NOT_RUN, hooksOf, toolNamesLine } from "./other-agents";
 import { rangesIn } from "./problem";
 import type { InView } from "./shelf";
 import { hasOwnFolder, listSideFiles } from "./side-files";
@@ -46,6 +47,8 @@ export async function instructionsFor(use: Use): Promise<string> {
     given
       ? !ALL_ARGUMENTS.test(skill.body) && argumentsLine
       : skill.body.includes("$ARGUMENTS") && "No arguments were given. Fill that gap from the chat.",
+    toolNamesLine(skill),
+    hooksOf(skill) && HOOKS_DO_NOT_RUN,
     await sideFilesLine(use),
   ];
   const file = quoteWhole(displayPath(workspace, skill.file));

@@ -11,6 +11,7 @@ import { type DescriptionFault, descriptionFault, letsIn } from "./lint-descript
 import { lintLinks } from "./lint-links";
 import { lintName } from "./lint-name";
 import { overlapFinder } from "./lint-overlap";
+import { HOOKS_DO_NOT_RUN, hooksOf } from "./other-agents";
 import { type Problem, rangesIn } from "./problem";
 import { loadRouting, type RoutingCase } from "./routing-file";
 import { lintPlaceholders } from "./skeleton";
@@ -71,6 +72,8 @@ function lintField({ key, keyRange: range }: Field, skill: LintTarget): Problem[
     const message = `Neither you nor the model can use this skill. ${skill.whyNotForModel}`;
     return [{ rule: "unreachable", severity: "warning", message, range }];
   }
+  if (key === hooksOf(skill)?.key)
+    return [{ rule: "hooks", severity: "warning", message: HOOKS_DO_NOT_RUN, range }];
   if (KEY_HELP.has(key.toLowerCase())) return [];
   const meant = [...KEY_HELP.keys()].find((known) => similarity(key, known) > MISSPELT_KEY);
   if (!meant || skill.fields.some((field) => field.key === meant)) return [];

@@ -1,5 +1,6 @@
 import { imagesInView, wholeInView } from "../../context/conversation";
 import { PlanError } from "../../planning/plan";
+import { counterpartOf } from "../../skills/other-agents";
 import { closest } from "../../text/closest";
 import { quote } from "../../text/quote";
 import { requireNoPlaceholder } from "../../tools/placeholders";
@@ -106,7 +107,7 @@ function toolFor(session: Session, { name }: ToolCall): Tool {
   const tool = tools.find(({ spec }) => spec.name === name);
   if (tool) return tool;
   const names = tools.map(({ spec }) => spec.name);
-  const near = closest(name, names);
+  const near = names.find((each) => each === counterpartOf(name)) ?? closest(name, names);
   throw new ToolError(
     "unknown_tool",
     `There is no tool ${quote(name)}.`,

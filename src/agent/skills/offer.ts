@@ -1,5 +1,6 @@
 import { type Catalog, catalogBudget, catalogNews, isForModel } from "../../skills/catalog";
 import { instructionsFor, versionOf } from "../../skills/instructions";
+import { HOOKS_DO_NOT_RUN, hooksOf } from "../../skills/other-agents";
 import { skillNamed } from "../../skills/search";
 import { isReserved, type Skill, slashSkills, whyNotOffered } from "../../skills/skill";
 import { plural } from "../../text/counts";
@@ -79,6 +80,7 @@ export async function announceSkills(
     sendCatalog(session, skills, budget);
     upToDate.set(skills, { told: state.facts.skills.told(), budget });
   }
+  warnOfHooks(session, skills);
   const changed = [...state.facts.skills.loaded()].flatMap(([name, { hash }]) => {
     const onDisk = skills.find(
       (skill) => skill.name === name && ["offered", "disabled"].includes(skill.state.kind),
@@ -86,6 +88,21 @@ export async function announceSkills(
     return onDisk && versionOf(onDisk).hash === hash ? [] : [name];
   });
   if (changed.length > 0 || state.facts.readings.skills) logReadings(session, [{ kind: "skills", changed }]);
+}
+
+/** For each open chat, the skills that it has warned of. */
+const warned = new WeakMap<Session["log"], Set<string>>();
+
+/** A hook is often a guard, and the user must not rely on one that is not there. */
+function warnOfHooks({ host, log, state }: Session, skills: readonly Skill[]): void {
+  const names = warned.get(log) ?? new Set<string>();
+  warned.set(log, names);
+  for (const [name] of state.facts.skills.loaded()) {
+    const skill = skills.find((each) => each.name === name && each.state.kind === "offered");
+    if (!skill || !hooksOf(skill) || names.has(name)) continue;
+    names.add(name);
+    host.onWarning?.(`The skill ${quote(name)} has hooks. ${HOOKS_DO_NOT_RUN}`);
+  }
 }
 
 function sendCatalog(session: Session, skills: readonly Skill[], budget: number): void {
