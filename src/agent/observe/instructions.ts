@@ -6,15 +6,17 @@ import type { TranscriptLog } from "../../transcript/log";
 import type { Reading } from "../../transcript/readings";
 import { createKeys } from "../../transcript/secrets";
 import type { Pinned } from "../../transcript/view";
-import { findEntry, isMissing, readTypedFile } from "../../workspace/files";
+import { isMissing, readTypedFile } from "../../workspace/files";
 import { displayPath, rootOf, throughLinks, type Workspace } from "../../workspace/workspace";
 import type { Session } from "../session";
+import { importsIn, instructionFiles } from "./instruction-files";
 
 const MAX_BYTES = 256 * 1024;
+const MAX_IMPORT_DEPTH = 5;
 /** The files are read at every turn, and a warning is given once for as long as it holds. */
 const warned = new WeakMap<TranscriptLog, string[]>();
 
-/** Each root's `AGENTS.md` (else its `CLAUDE.md`) and the memory. A chat that has never had any logs nothing. */
+/** The instruction files with their imports, and the memory. A chat that has never had any logs nothing. */
 export async function readInstructions({ host, log, state }: Session): Promise<Reading[]> {
   const { workspace } = host;
   const earlier = state.facts.readings.instructions?.files;
@@ -41,11 +43,25 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
     }
   }
 
-  const rulesIn = (root: string): Promise<Pinned[]> =>
-    read("file", findEntry(root, "AGENTS.md", "CLAUDE.md"));
-  const files = workspace.trusted
-    ? (await Promise.all([...workspace.roots.map(rulesIn), read("memory", findMemoryFile(workspace))])).flat()
-    : [];
+  const files: Pinned[] = [];
+  /** A file is sent once, however many links and imports lead to it. */
+  const taken = new Set<string>();
+  async function addWithImports(file: string, depth: number): Promise<void> {
+    const real = throughLinks(file);
+    if (taken.has(real)) return;
+    taken.add(real);
+    const [own] = await read("file", file);
+    if (!own) return;
+    files.push(own);
+    if (depth === MAX_IMPORT_DEPTH) return;
+    for (const each of importsIn(own.text, path.dirname(real))) await addWithImports(each, depth + 1);
+  }
+
+  if (workspace.trusted) {
+    for (const file of await instructionFiles(workspace, state.facts.files.seen.keys()))
+      await addWithImports(file, 0);
+    files.push(...(await read("memory", findMemoryFile(workspace))));
+  }
   for (const [warning, file] of warnings) {
     const stillHolds = (): Promise<boolean> =>
       load(file).then(
@@ -58,11 +74,14 @@ export async function readInstructions({ host, log, state }: Session): Promise<R
   return files.length > 0 || earlier ? [{ kind: "instructions", files }] : [];
 }
 
-/** People link these files to their own notes. A clone must not use that to have any file on the disk sent. */
+/** People link these files to their own notes, or import those. A clone must not use that to have any file on the disk sent. */
 function requireOrdinary(workspace: Workspace, file: string): void {
   const real = throughLinks(file);
-  if (isLikelySecret(real) || (!rootOf(workspace, real) && path.extname(real).toLowerCase() !== ".md"))
+  if (
+    [file, real].some(isLikelySecret) ||
+    (!rootOf(workspace, real) && path.extname(real).toLowerCase() !== ".md")
+  )
     throw new Error(
-      "It is a link to a likely secret, or to a file outside the workspace that is not Markdown.",
+      "It is a link or an import that leads to a likely secret, or to a file outside the workspace that is not Markdown.",
     );
 }
