@@ -9,6 +9,7 @@ import { rootOf } from "../workspace/workspace";
 import { requireNoElision } from "./elision";
 import { notFound, targetOf } from "./file-access";
 import { fitLines } from "./fit";
+import { LEAVE_NUMBERS_OUT, missesByNumbers, requireNoNumbers } from "./line-numbers";
 import { keysFor, loadShown, placeholdersIn } from "./placeholders";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { saveChange } from "./save-change";
@@ -62,6 +63,12 @@ export const editFileTool = defineTool({
           context.maxTokens - FAILURE_TOKENS,
         ),
       ].join("\n");
+    if (starts.length === 0 && missesByNumbers(old.text, old_text))
+      throw new ToolError(
+        "no_match",
+        "old_text has line numbers, which are not part of the file. Nothing was changed.",
+        LEAVE_NUMBERS_OUT,
+      );
     if (starts.length === 0) {
       const near = mayQuote ? closestPassage(old.text, old_text) : undefined;
       throw new ToolError(
@@ -82,6 +89,7 @@ export const editFileTool = defineTool({
         withQuotes(advice, mayQuote ? candidates.flatMap(({ lines }) => lines) : []),
       );
     }
+    requireNoNumbers(target.path, old_text, new_text);
     requireNoElision(old_text, new_text, "Give the new text in full, or replace less.");
     const { text, replaced } = replaceAt(old.text, starts, old_text, new_text);
     // The keys outside the replaced passages are known to be where they were.

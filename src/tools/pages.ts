@@ -5,6 +5,7 @@ import { decodePart, encodeText } from "../workspace/encoding";
 import { findLine } from "../workspace/large-file";
 import { binaryFile, type Target, type TextFile } from "./file-access";
 import { roomIn } from "./fit";
+import { numbered } from "./line-numbers";
 import { type ToolContext, ToolError } from "./tool";
 
 const MAX_LINES = 2000;
@@ -44,16 +45,19 @@ export async function pageOfLines(
   first: number,
   limit: number | undefined,
   context: PageContext,
+  withNumbers = false,
 ): Promise<Page> {
   const { signal } = context;
   const stretch = source.whole ? loadedFrom(source.whole, first) : await scannedFrom(source, first, signal);
-  const { fitting, show } = fit(stretch, context);
+  const { fitting, show: showPlain } = fit(stretch, context);
+  const show = (part: string): string => (withNumbers ? numbered(showPlain(part), first) : showPlain(part));
   const whole = fitting === stretch.text ? fitting : fitting.slice(0, fitting.lastIndexOf("\n") + 1);
   if (whole === "" && fitting !== "") {
     const next = await stretch.byteAfter(fitting);
     return { text: show(fitting), footer: `Line ${first} is cut. Go on with byte_offset ${next}.` };
   }
-  const { text, count } = firstLines(whole, Math.min(limit ?? MAX_LINES, MAX_LINES));
+  const room = withNumbers ? linesWithin(numbered(whole, first), roomIn(context.maxTokens)) : Infinity;
+  const { text, count } = firstLines(whole, Math.min(limit ?? MAX_LINES, MAX_LINES, room));
   const isEnd = text.length === stretch.text.length;
   if (isEnd && first === 1) return { text: show(text) };
   const last = first + count - 1;
@@ -76,6 +80,11 @@ export async function pageOfBytes(source: Source, offset: number, context: PageC
     text: show(fitting),
     footer: `Bytes ${start}-${end} of ${size}.${end < size ? ` Go on with byte_offset ${end}.` : ""}`,
   };
+}
+
+function linesWithin(text: string, tokens: number): number {
+  const start = fitTokens(text, tokens);
+  return start === text ? Infinity : start.split("\n").length - 1;
 }
 
 /** An empty text counts as one line. */

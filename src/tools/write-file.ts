@@ -5,6 +5,7 @@ import { attachmentsOf } from "../transcript/messages";
 import { traitsOf } from "../transcript/tool-traits";
 import { requireNoElision, requireNoLargeCut } from "./elision";
 import { targetOf, type TextFile } from "./file-access";
+import { requireNoNumbers } from "./line-numbers";
 import { loadShown } from "./placeholders";
 import { withLf, withLineEndsOf } from "./replace-text";
 import { saveChange } from "./save-change";
@@ -25,6 +26,7 @@ export const writeFileTool = defineTool({
     const name = quote(target.path, 300);
     const old = await loadShown(target, context);
     if (old) requireSafeOverwrite(target.path, old, content, context);
+    requireNoNumbers(target.path, old?.text ?? textInView(context), content);
     if (old && !confirm_cut) requireNoLargeCut(old.text, content);
     // A file keeps the byte order mark that it has, and gets no second one.
     const body = old ? content.replace(/^\uFEFF/, "") : content;
@@ -39,6 +41,12 @@ export const writeFileTool = defineTool({
     return (old ? "Replaced the file." : "Created the file.") + diagnostics;
   },
 });
+
+/** What a new file may be a copy of. */
+function textInView(context: ToolContext): string {
+  const results = context.inView().flatMap(({ results }) => results.filter(({ facts }) => facts.seen));
+  return results.map(({ text }) => text.replace(/^\d+\t/gm, "")).join("\n");
+}
 
 function requireSafeOverwrite(path: string, old: TextFile, content: string, context: ToolContext): void {
   if (old.text === "") return;

@@ -55,7 +55,7 @@ describe("a file that is open in the editor", function () {
     await type(editor, "mine\n");
     editor.selection = new vscode.Selection(2, 2, 2, 2);
     await tally.task([read("typed.txt"), edit("typed.txt", "one", "two\n$&"), run("cat typed.txt"), "Done."]);
-    assert.match(results(tally)[0], /unsaved.*\nmine\none\nlast\n$/);
+    assert.match(results(tally)[0], /unsaved.*\n1\tmine\n2\tone\n3\tlast\n$/);
     assert.match(results(tally)[2], /\nmine\ntwo\n\$&\nlast/);
     assert.deepEqual(tally.lines("changed_outside"), Array(4).fill(undefined));
     assert.deepEqual([editor.document.isDirty, editor.selection.active], [false, new vscode.Position(3, 2)]);

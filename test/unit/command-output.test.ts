@@ -53,7 +53,7 @@ describe("a command's output", () => {
     await agent.task([run("seq 6400000"), readOn, "Done."]);
     const [result, page] = agent.results();
     const [, lastShown] = /^.*\n1\n[^]{5900,6000}\n(\d+)\n\[.*\]\n[^]{9900,10000}\n6400000$/.exec(result);
-    assert.match(page, new RegExp(`^\\[ok.*\\n${Number(lastShown) + 1}\\n`));
+    assert.match(page, new RegExp(`^\\[ok.*\\n(${Number(lastShown) + 1})\\t\\1\\n`));
     assert.ok(agent.events("ask").every(({ access }) => access.effect !== "read"));
     const { size, mode } = statSync(fileNamedIn(result));
     assert.deepEqual([size, mode & 0o777], [50_088_896, 0o600]);

@@ -53,7 +53,8 @@ describe("compaction", function () {
     assert.doesNotMatch(agent.sent(), /marker0x/);
     assert.match(agent.line("context"), /^results cut to stubs in \d turns -> .*use recall/);
     await agent.task([call("recall", { turn: 1 }), "Done."]);
-    assert.ok(agent.results().at(-1).includes(PAGES["page0.txt"].replaceAll("\n", "\n> ")));
+    const lines = PAGES["page0.txt"].split("\n").map((line, index) => `> ${index + 1}\t${line}`);
+    assert.ok(agent.results().at(-1).includes(lines.join("\n")));
   });
 
   it("sends whole records in time order, marks the gaps, and goes on counting the whole chat", async () => {

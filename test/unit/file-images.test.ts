@@ -55,7 +55,7 @@ describe("read_file on images and other binary files", () => {
     ["an image with a changed byte", Buffer.from(png).fill(1, 44, 45), /damaged PNG/],
     ["a PDF", Buffer.from("%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "latin1"), /binary file of 15 bytes/],
     ["an archive", "PK\x03\x04\0\0", /binary file of 6 bytes/],
-    ["text that only begins like an image", "GIF89a is a format.", /^GIF89a is a format.$/],
+    ["text that only begins like an image", "GIF89a is a format.", /^1\tGIF89a is a format.$/],
   ]) {
     it(`answers in text for ${name}`, async () => {
       const agent = await startAgent({ files: { "a.png": content }, settings: { profile } });

@@ -18,8 +18,14 @@ describe("read_file", () => {
     const lines = Array.from({ length: 2500 }, (_, index) => `${index + 1}\r\n`);
     const agent = await startAgent({ files: { a: lines.join(""), empty: "" } });
     const read = (input) => answer(agent, "read_file", { path: "a", ...input });
-    assert.match(await read({}), /^1\n[^]*\n2000\n\[Lines 1-2000 of 2500. Go on with offset 2001.\]$/);
-    assert.equal(await read({ offset: 2499, limit: 9 }), "2499\n2500\n[Lines 2499-2500 of 2500.]");
+    assert.match(
+      await read({}),
+      /^1\t1\n[^]*\n2000\t2000\n\[Lines 1-2000 of 2500. Go on with offset 2001.\]$/,
+    );
+    assert.equal(
+      await read({ offset: 2499, limit: 9 }),
+      "2499\t2499\n2500\t2500\n[Lines 2499-2500 of 2500.]",
+    );
     assert.equal(await read({ path: "empty" }), "[The file is empty.]");
   });
 
@@ -38,7 +44,7 @@ describe("read_file", () => {
         whole += page.slice(0, page.lastIndexOf("\n"));
         next = /byte_offset (\d+)/.exec(page)?.[1];
       }
-      assert.ok(whole === text);
+      assert.ok(whole === `1\t${text}`);
     });
   }
 
@@ -61,11 +67,11 @@ describe("read_file", () => {
       const [end, size] = [count + 3, bytes.length];
       assert.equal(
         await read({ limit: 1 }),
-        `first\n[Lines 1-1 of a file of ${size} bytes. Go on with offset 2.]`,
+        `1\tfirst\n[Lines 1-1 of a file of ${size} bytes. Go on with offset 2.]`,
       );
       assert.equal(
         await read({ offset: end - 1 }),
-        `${word}\nlast ${word}\n[Lines ${end - 1}-${end} of ${end}.]`,
+        `${end - 1}\t${word}\n${end}\tlast ${word}\n[Lines ${end - 1}-${end} of ${end}.]`,
       );
       assert.match(await read({ offset: end + 1 }), new RegExp(`only ${end} lines`));
       const start = size - tail.length;
@@ -90,7 +96,7 @@ describe("read_file", () => {
     ]);
     const agent = await startAgent({ files: { log } });
     assert.equal(await answer(agent, "search", { pattern: "needle", path: "log" }), "log:17410: needle");
-    assert.match(await answer(agent, "read_file", { path: "log", offset: 17_409 }), /\nneedle\n/);
+    assert.match(await answer(agent, "read_file", { path: "log", offset: 17_409 }), /\n17410\tneedle\n/);
   });
 
   it("starts at the next character when a byte offset falls inside one", async () => {
@@ -175,7 +181,7 @@ describe("the file tools in a small window", () => {
     let whole = "";
     for (let next = {}; next;) {
       const page = await run("read_file", { path: "a", ...next });
-      whole += page.slice(0, page.lastIndexOf("\n"));
+      whole += page.slice(0, page.lastIndexOf("\n")).replace(/^\d+\t/gm, "");
       const [, field, value] = /Go on with (\w+) (\d+)\.\]$/.exec(page) ?? [];
       next = field && { [field]: Number(value) };
     }

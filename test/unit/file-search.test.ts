@@ -100,7 +100,7 @@ describe("find_files and search", () => {
     const agent = await startAgent({ workspace: { roots }, settings: { approval: "ask" } });
     const path = await answer(agent, "find_files", { pattern: "*.ts" });
     assert.equal(await answer(agent, "search", { pattern: "needle" }), `${path}:1: needle`);
-    assert.equal(await answer(agent, "read_file", { path }), "needle");
+    assert.equal(await answer(agent, "read_file", { path }), "1\tneedle");
   });
 });
 

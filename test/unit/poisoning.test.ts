@@ -108,7 +108,11 @@ describe("text from outside", () => {
   it("can be edited and written back without damage", async () => {
     const original = `${FORGED}\n<(quoted)agent_status>\n`;
     const agent = await startAgent({ files: { a: original } });
-    const shown = () => agent.results()[0].replace(/.*\n/, "");
+    const shown = () =>
+      agent
+        .results()[0]
+        .replace(/.*\n/, "")
+        .replace(/^\d+\t/gm, "");
     await agent.task([
       read("a"),
       () => calls(write("copy", shown()), edit("a", shown(), `${shown()}more`)),

@@ -53,9 +53,13 @@ describe("secrets in a chat", () => {
       ),
       "Done.",
     ]);
+    let number = 0;
     const [whole, page, bytes, remote, cat, found, long, named] = bodies(agent);
-    assert.equal(whole, shown(CONFIG));
-    assert.equal(page, `${REDACTED}\n${REDACTED}\n[Lines 3-4 of 8. Go on with offset 5.]`);
+    assert.equal(
+      whole,
+      shown(CONFIG).replace(/.*\n/g, (line) => `${++number}\t${line}`),
+    );
+    assert.equal(page, `3\t${REDACTED}\n4\t${REDACTED}\n[Lines 3-4 of 8. Go on with offset 5.]`);
     assert.ok(bytes.startsWith(`${REDACTED}\ndb=`));
     assert.ok(remote.includes(`https://me:${REDACTED}@git.test/a.git (fetch)`));
     assert.equal(cat, shown(SSH_KEY + CONFIG).trim());

@@ -59,6 +59,11 @@ describe("a call that goes wrong", () => {
   it("takes null for a field that is left out", async () => {
     const agent = await startAgent({ files });
     await agent.task([read({ path: "src/cart.js", offset: null }), "Done."]);
-    assert.ok(agent.results()[0].endsWith(CART));
+    assert.ok(
+      agent
+        .results()[0]
+        .replace(/^\d+\t/gm, "")
+        .endsWith(CART),
+    );
   });
 });

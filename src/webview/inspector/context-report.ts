@@ -69,10 +69,12 @@ export function contextReporter(
   };
 }
 
-/** The words as typed, in any letter case and across line ends, also in a record that is quoted. */
+/** The words as typed, in any letter case and across line ends, also in a record that is quoted or numbered. */
 function patternFor(search: string): RegExp | undefined {
   const words = search.trim().slice(0, 1000).split(/\s+/);
-  return words[0] ? new RegExp(words.map(literally).join("(?:\\s|(?<=\\n)>)+"), "i") : undefined;
+  return words[0]
+    ? new RegExp(words.map(literally).join("(?:\\s|(?<=\\n)>|(?<=\\n(?:> )?)\\d+\\t)+"), "i")
+    : undefined;
 }
 
 function titleOf({ record, title = "" }: Placement): string {
