@@ -63,8 +63,11 @@ export function hitsOf(rule: Coverage, { tool, input, held = [] }: CountedCall):
   };
   const pattern = rule.match.command;
   if (!traitsOf(tool).runsShell || pattern === undefined) {
-    const key = keyFor(input);
-    return key === undefined ? [] : [{ key, exact: true }];
+    // A list of edits must not be a way round a limit on what an edit holds.
+    const edits =
+      traitsOf(tool).file === "edits" && Array.isArray(input.edits) ? (input.edits as object[]) : [];
+    const forms = edits.length > 0 ? edits.map((edit) => ({ ...input, ...edit })) : [input];
+    return [...new Set(forms.map(keyFor))].flatMap((key) => (key === undefined ? [] : { key, exact: true }));
   }
 
   const unknown: Hit = { key: rule.by ? undefined : "", exact: false };

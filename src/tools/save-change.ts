@@ -14,6 +14,7 @@ const MAX_DIAGNOSTICS = 10;
 
 interface Saved {
   hash: string;
+  diff: string;
   /** Lines for the end of the result, or nothing. */
   diagnostics: string;
 }
@@ -65,7 +66,7 @@ export async function saveChange(
   if (old?.hidden.some((key) => key !== REDACTED && !trueText.includes(key)))
     report.notes.push("removed a hidden key");
   report.diff = diff;
-  return { hash: shortHash(bytes), diagnostics: listDiagnostics(diagnostics ?? [], context) };
+  return { hash: shortHash(bytes), diff, diagnostics: listDiagnostics(diagnostics ?? [], context) };
 }
 
 function listDiagnostics(diagnostics: Diagnostic[], { maxTokens, keys }: ToolContext): string {

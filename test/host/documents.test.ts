@@ -193,6 +193,7 @@ describe("a file that is open in the editor", function () {
     await tally.task([edit("checked.txt", "error old", "warning w\nnote n\nerror old\nerror <b>"), "Done."]);
     assert.deepEqual(results(tally)[0].split("\n").slice(1), [
       "Made 1 replacement.",
+      ...["1\twarning w", "2\tnote n", "3\terror old", "4\terror <b>", "5\tfine"],
       "The editor reports these new problems in it:",
       'line 4, error: "error \\u003cb>\\n[ok]"',
       'line 1, warning: "warning w\\n[ok]"',

@@ -114,6 +114,8 @@ export function readableResult({ tool, failure, text }: Result): string {
   function isOwnLine(line: string, index: number): boolean {
     if (index === 0 || (failure && /^(Input: \{|Fix: )/.test(line))) return true;
     if (traitsOf(tool).recalls && line.startsWith('> {"')) return true;
+    // An edit shows the lines that it changed.
+    if (/^\d+\t/.test(line)) return false;
     return isOwn && (!isMixed || index === 1 || line.startsWith('"'));
   }
   const lines = text.split("\n");
