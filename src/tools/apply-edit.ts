@@ -9,6 +9,7 @@ import { requireNoElision } from "./elision";
 import type { Target } from "./file-access";
 import { fitLines } from "./fit";
 import { LEAVE_NUMBERS_OUT, missesByNumbers, requireNoNumbers } from "./line-numbers";
+import { isOutsideSources } from "./notebook/cells";
 import { keysFor, placeholdersIn, type ShownFile, withKeys } from "./placeholders";
 import { findAll, replaceAt, withLf } from "./replace-text";
 import { type ToolContext, ToolError } from "./tool";
@@ -26,7 +27,7 @@ export interface Edit {
 }
 
 /** A file's text between two edits of one call. */
-export type Draft = Pick<ShownFile, "text" | "hidden">;
+export type Draft = Pick<ShownFile, "text" | "hidden" | "cells">;
 
 /** Quoting any other file would be a way to read it without the approval that reading needs. */
 export function isQuotable({ file }: Target, { workspace }: ToolContext): boolean {
@@ -49,9 +50,16 @@ export function applyEdit(
   }));
   const splitsKey = (cut: number): boolean =>
     keys.some(({ at, key }) => key !== REDACTED && at < cut && cut < at + REDACTED.length);
-  const starts = findAll(old.text, old_text).filter(
-    (start) => !splitsKey(start) && !splitsKey(start + length),
-  );
+  const [plain, mark] = [withLf(old.text), old.cells?.view.mark];
+  const found = findAll(old.text, old_text);
+  const editable = mark ? found.filter((start) => !isOutsideSources(plain, start, length, mark)) : found;
+  if (editable.length < found.length && editable.length === 0)
+    throw new ToolError(
+      "no_match",
+      "old_text is only in an output or in a cell's first line. Nothing was changed.",
+      `Edit a cell's source, or give the whole line with its "${mark}".`,
+    );
+  const starts = editable.filter((start) => !splitsKey(start) && !splitsKey(start + length));
   const mayQuote = isQuotable(target, context);
   const withQuotes = (advice: string, lines: string[]): string =>
     [
@@ -77,7 +85,7 @@ export function applyEdit(
     );
   }
   if (starts.length > 1 && !replace_all) {
-    const candidates = candidatesAt(withLf(old.text), starts.slice(0, MAX_CANDIDATES), withLf(old_text));
+    const candidates = candidatesAt(plain, starts.slice(0, MAX_CANDIDATES), withLf(old_text));
     const places =
       candidates.map(({ line }) => line).join(", ") + (starts.length > MAX_CANDIDATES ? ", …" : "");
     const advice = "Add neighbouring lines to pick one, or set replace_all.";
@@ -104,7 +112,7 @@ export function applyEdit(
     : keysFor(text, old.text, old.hidden);
   // The next edit counts on each placeholder having its own key, so this cannot wait for the write.
   withKeys(text, hidden, context.keys);
-  return { text, hidden, count: replaced.length };
+  return { text, hidden, cells: old.cells, count: replaced.length };
 }
 
 interface Passage {

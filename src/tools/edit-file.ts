@@ -4,8 +4,10 @@ import { quote } from "../text/quote";
 import { estimateTokens } from "../text/tokens";
 import { applyEdit, type Draft, type Edit, isQuotable } from "./apply-edit";
 import { changedLines } from "./changed-lines";
-import { notFound, type Target, targetOf } from "./file-access";
-import { loadShown } from "./placeholders";
+import { loadText, notFound, type Target, targetOf } from "./file-access";
+import { viewOf } from "./notebook/cells";
+import { type ShownFile, withPlaceholders } from "./placeholders";
+import { findAll } from "./replace-text";
 import { saveChange } from "./save-change";
 import { defineTool, type ToolContext, ToolError } from "./tool";
 
@@ -38,7 +40,7 @@ export const editFileTool = defineTool({
       const message = `${quote(target.path, 300)} is outside the workspace or may hold secrets, and you have not read it.`;
       throw new ToolError("conflict", message, "Read it first.");
     }
-    const old = await loadShown(target, context);
+    const old = await loadForEdit(target, edits[0]?.old_text ?? "", context);
     if (!old) throw await notFound(context.workspace, target);
     const { text, hidden, count } = applyAll(target, old, edits, context);
     const { hash, diff, diagnostics } = await saveChange(target, old, text, context, hidden);
@@ -46,6 +48,7 @@ export const editFileTool = defineTool({
     const seen = context.seen(target.path);
     if (!seen || seen.hash === old.hash)
       context.report.facts.seen = { path: target.path, hash, partial: seen?.partial ?? true };
+    if (old.cells) context.report.notes.push("no cell was run, so outputs may be out of date");
     const room = context.maxTokens - estimateTokens(diagnostics);
     const lines = isQuotable(target, context) ? changedLines(diff, room, context.keys) : [];
     return [`Made ${plural(count, "replacement")}.`, ...lines].join("\n") + diagnostics;
@@ -68,6 +71,25 @@ function editsIn({
         ? "new_text is missing."
         : "old_text is missing or empty.";
   throw new ToolError("invalid_input", problem, "Give either old_text and new_text, or edits.");
+}
+
+/** A notebook is edited as cells, unless `sought` is only in its JSON, as its metadata and a search's lines are. */
+async function loadForEdit(
+  target: Target,
+  sought: string,
+  { workspace, keys }: ToolContext,
+): Promise<ShownFile | undefined> {
+  const file = await loadText(workspace, target);
+  if (!file) return undefined;
+  const view = viewOf(target.file, file.text, keys);
+  if (!view) return withPlaceholders(file, keys);
+  const asCells = {
+    ...withPlaceholders({ ...file, text: view.text }, keys),
+    cells: { view, json: file.text },
+  };
+  if (findAll(asCells.text, sought).length > 0) return asCells;
+  const asJson = withPlaceholders(file, keys);
+  return findAll(asJson.text, sought).length > 0 ? asJson : asCells;
 }
 
 function applyAll(

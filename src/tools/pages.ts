@@ -26,6 +26,8 @@ export interface Source {
   read(start: number, length: number): Promise<Buffer>;
   /** Missing for a file that is too large to load. */
   whole?: TextFile;
+  /** For a notebook that is shown as cells: what begins the lines that are no source. */
+  mark?: string;
 }
 
 type PageContext = Pick<ToolContext, "maxTokens" | "signal" | "keys">;

@@ -3,12 +3,15 @@ import { quote } from "../text/quote";
 import { REDACTED } from "../transcript/log";
 import type { Keys } from "../transcript/secrets";
 import { loadText, type Target, type TextFile } from "./file-access";
+import type { CellView } from "./notebook/cells";
 import { type ToolContext, ToolError } from "./tool";
 
 /** A file as the model sees it, with placeholders in its `text`. */
 export interface ShownFile extends TextFile {
   /** What each placeholder stands for. One that the file really holds stands for itself. */
   hidden: string[];
+  /** Set when `text` is a notebook's cells, and not its `json`. */
+  cells?: { view: CellView; json: string };
 }
 
 /** What tells a placeholder's place from that of the others. */
@@ -30,7 +33,10 @@ export async function loadShown(
   { workspace, keys }: ToolContext,
 ): Promise<ShownFile | undefined> {
   const file = await loadText(workspace, target);
-  if (!file) return undefined;
+  return file && withPlaceholders(file, keys);
+}
+
+export function withPlaceholders(file: TextFile, keys: Keys): ShownFile {
   const spans = keys.find(file.text);
   const literal = placeholdersIn(file.text).map((at): [number, number] => [at, at + REDACTED.length]);
   const hidden = [...spans, ...literal].sort(([a], [b]) => a - b).map((span) => file.text.slice(...span));

@@ -2,11 +2,14 @@ import * as z from "zod";
 import { shortHash } from "../text/hash";
 import { quote } from "../text/quote";
 import { defuseTags } from "../text/tags";
+import type { Keys } from "../transcript/secrets";
 import { type Content, loadContent } from "../workspace/content";
+import { PLAIN_UTF8 } from "../workspace/encoding";
 import { MAX_FILE_BYTES } from "../workspace/files";
 import { inspectImage } from "../workspace/image";
 import { encodingOf, readRange } from "../workspace/large-file";
 import { binaryFile, notFound, statFile, type Target, targetOf, textOf } from "./file-access";
+import { viewOf } from "./notebook/cells";
 import { type Page, pageOfBytes, pageOfLines, type Source } from "./pages";
 import { readImage } from "./read-image";
 import { defineTool, type ToolContext } from "./tool";
@@ -46,7 +49,7 @@ export const readFileTool = defineTool({
       return text;
     }
 
-    const source = await sourceOf(target, size, content);
+    const source = await sourceOf(target, size, content, context.keys);
     const page = await (byte_offset
       ? pageOfBytes(source, byte_offset, context)
       : pageOfLines(source, offset || 1, limit, context, true));
@@ -60,6 +63,8 @@ export const readFileTool = defineTool({
       const mayPoint = text.length > SHORT_PAGE && before?.hash === hash && (knewWhole || !!page.footer);
       if (mayPoint && isInView({ ...page, text }, before, !byte_offset, context)) text = STILL_IN_VIEW;
     }
+    if (source.mark)
+      report.notes.push(`notebook as cells, to edit as shown; a line "${source.mark} cell code" adds one`);
     if (source.encoding !== "utf-8") report.notes.push(`read as ${source.encoding}`);
     if (workspace.editor?.unsaved().includes(target.file))
       report.notes.push(`${content?.document ? "with" : "without"} the editor's unsaved changes`);
@@ -88,15 +93,23 @@ function isInView(
 }
 
 /** `content` is missing for a file that is too large to load. */
-export function sourceOf(target: Target, size: number, content: Content | undefined): Promise<Source> {
-  return content ? loaded(target, content) : large(target, size);
+export function sourceOf(
+  target: Target,
+  size: number,
+  content: Content | undefined,
+  keys: Keys,
+): Promise<Source> {
+  return content ? loaded(target, content, keys) : large(target, size);
 }
 
-async function loaded(target: Target, content: Content): Promise<Source> {
-  const whole = await textOf(target, content);
-  const { bytes } = content;
+async function loaded(target: Target, content: Content, keys: Keys): Promise<Source> {
+  const file = await textOf(target, content);
+  const view = viewOf(target.file, file.text, keys);
+  // Lines and bytes are then those of the cells, and the hash is still the file's.
+  const whole = view ? { ...file, ...PLAIN_UTF8, text: view.text } : file;
+  const bytes = view ? Buffer.from(view.text) : content.bytes;
   const read: Source["read"] = (start, length) => Promise.resolve(bytes.subarray(start, start + length));
-  return { target, size: bytes.length, encoding: whole.encoding, read, whole };
+  return { target, size: bytes.length, encoding: whole.encoding, read, whole, mark: view?.mark };
 }
 
 async function large(target: Target, size: number): Promise<Source> {

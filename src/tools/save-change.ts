@@ -6,6 +6,7 @@ import { encodeText, PLAIN_UTF8 } from "../workspace/encoding";
 import { type Diagnostic, resolvePath } from "../workspace/workspace";
 import { loadText, type Target } from "./file-access";
 import { fitLines } from "./fit";
+import { requireValidNotebook, rewrite } from "./notebook/rewrite";
 import { keysFor, type ShownFile, withKeys } from "./placeholders";
 import { DIFF_TIMEOUT_MS } from "./replace-text";
 import { type ToolContext, ToolError } from "./tool";
@@ -33,7 +34,9 @@ export async function saveChange(
   const { workspace, report, signal, keys } = context;
   const name = quote(target.path, 300);
   const trueText = withKeys(text, hidden, keys);
-  const bytes = await encodeText(trueText, old ?? PLAIN_UTF8);
+  const stored = old?.cells ? await rewrite(old.cells.json, old.cells.view, trueText) : trueText;
+  if (!old?.cells) requireValidNotebook(target.file, old?.text, stored);
+  const bytes = await encodeText(stored, old ?? PLAIN_UTF8);
   if (!bytes) {
     const fix = "Use escapes for those characters, or ask the user to convert the file.";
     throw new ToolError(

@@ -150,12 +150,13 @@ async function readFile(mention: Mention, target: Target, reader: Reader): Promi
     };
   }
 
-  const source = await sourceOf(target, size, content);
+  const source = await sourceOf(target, size, content, reader.keys);
   const { text, footer } = await pageOfLines(source, 1, undefined, reader);
   const unsaved = workspace.editor?.unsaved().includes(target.file);
   const note = [
     `The user attached the file ${name}.`,
     source.encoding !== "utf-8" && `It was read as ${source.encoding}.`,
+    source.mark && "It is a notebook, shown as cells.",
     unsaved && `It is shown ${content?.document ? "with" : "without"} the editor's unsaved changes.`,
     text === "" && "It is empty.",
     footer && `This is only its start, and read_file has the rest: ${footer}`,
