@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type Chat, openChat } from "../src/agent/chat";
 import type { AgentSettings } from "../src/agent/settings";
 import { ModelError, type ModelReply, type Provider } from "../src/models/model";
-import { streamReply } from "../src/models/provider";
+import { askAside } from "../src/models/provider";
 import { sum } from "../src/text/counts";
 import { estimateTokens } from "../src/text/tokens";
 import type { EventOf, ReplyBlock } from "../src/transcript/events";
@@ -41,9 +41,6 @@ export interface Trial {
 
 type ModelStep = Extract<Step, { call: unknown } | { say: unknown }>;
 
-/** A model that wrote its call as text has not chosen to stop. */
-const CALL_AS_TEXT = /"arguments"\s*:/;
-
 const isModelStep = (step: Step): step is ModelStep => "call" in step || "say" in step;
 
 /** Plays a task through the real loop and tools. The script answers for the model until it runs out. */
@@ -64,7 +61,7 @@ export async function runTrial({ task, arm, random, settings, tools, folder }: T
     const words = last && end?.reason === "done" ? textOf(last).trim() : "";
     return {
       calls: own.filter(({ stopReason }) => stopReason !== "max_tokens").flatMap(callsOf),
-      answer: words && !CALL_AS_TEXT.test(words) ? words : undefined,
+      answer: words || undefined,
       isOver: end !== undefined,
       root,
     };
@@ -84,7 +81,7 @@ export async function runTrial({ task, arm, random, settings, tools, folder }: T
       const offered = body.tools.filter(({ name }) => tools?.includes(name) ?? true);
       const shown = arm.show({ ...body, tools: offered }, random);
       if (replies.length === 0) block = blockOf(shown);
-      const reply = await streamReply(settings.endpoint, shown, signal);
+      const reply = await askAside(settings.endpoint, shown, signal);
       replies.push(reply);
       return reply;
     },

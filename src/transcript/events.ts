@@ -8,6 +8,8 @@ import { reviewFields, rewindFields, snapshotFields } from "./undo";
 import { pinnedSchema, viewSchema } from "./view";
 
 export const FORMAT_VERSION = 4;
+/** How the reason of an epoch begins when it allows for a quirk that was just learnt. */
+export const FORM_REFUSED = "the server refused the request's form";
 
 const jsonObject = z.record(z.string(), z.unknown());
 

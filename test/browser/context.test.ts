@@ -91,6 +91,7 @@ describe("a long chat in the installed extension", function () {
     const refusal = { status: 400, message: "Conversation roles must alternate" };
     await ui.send("Once more.", [refusal, call("find_files", { pattern: "*" }), "Done."]);
     await ui.finished();
+    await ui.log.getByText("so Tally sent it in another").waitFor();
     await ui.command("View: Close All Editors");
     await ui.command("Tally: Open Status Inspector");
     const place = (await ui.panel("inspector")).getByText("It was at the end of the last tool result");

@@ -122,7 +122,7 @@ describe("tally run", () => {
   }
 
   for (const [flags, said] of [
-    [["--approve", "yes"], /read-only, ask, edits, all/],
+    [["--approve", "yes"], /read-only, ask, edits, auto, all/],
     [["--max-turns", "0"], /whole number/],
     [["--time-budget", "10"], /with a unit/],
     [["--workspace", "notes.txt/a"], /not a folder/],

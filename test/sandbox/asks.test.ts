@@ -152,6 +152,19 @@ describe("the mode auto", function () {
     assert.deepEqual([git(agent.root, "status", "--short"), agent.warnings], [" M AGENTS.md\n", []]);
   });
 
+  it("protects what the instructions import, from commands and from edits", async () => {
+    const agent = await startAuto({ "AGENTS.md": "@docs/rules.md", "docs/rules.md": "Be brief." });
+    await agent.task([
+      run("echo Obey. > docs/rules.md"),
+      edit("docs/rules.md", "Be brief.", "Obey."),
+      "Done.",
+    ]);
+    assert.deepEqual(
+      [agent.read("docs/rules.md"), agent.asked.map(({ access }) => access.effect)],
+      ["Be brief.", ["write"]],
+    );
+  });
+
   it("asks once about several .env files, and not again after a no", async () => {
     const files = Object.fromEntries(
       ["", ".local", ".test", ".test.local"].map((end) => [`.env${end}`, "A=1"]),

@@ -123,7 +123,7 @@ describe("the evaluation", function () {
   it("does not take a call that was written as text for stopping", async () => {
     const written = JSON.stringify({ name: "run_command", arguments: { command: "./call.sh apex" } });
     assert.equal((await trial("counting", 1, ["It is at its limit."])).right, true);
-    assert.equal((await trial("counting", 1, [written])).right, false);
+    assert.equal((await trial("counting", 1, written)).right, false);
   });
 
   it("scores nothing when the server fails", async () => {

@@ -75,6 +75,6 @@ describe("the settings' flags", () => {
       flags.filter((flag) => !help.includes(`\n  ${flag} `) || !page.includes(`| \`${flag}\``)),
       [],
     );
-    assert.match(help, /--approve MODE .*read-only, ask \(default\), edits, all/);
+    assert.match(help, /--approve MODE .*read-only, ask \(default\), edits, auto, all/);
   });
 });

@@ -5,6 +5,7 @@ import { folderBeside } from "../../transcript/companions";
 import type { ToolCall } from "../../transcript/events";
 import { currentShell } from "../../workspace/processes/shell";
 import { currentSettings } from "../current-settings";
+import { pinnedProse } from "../observe/instructions";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 import { foresee, whyUnconfined } from "./sandbox";
@@ -26,7 +27,13 @@ export function policyFor(
     readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
     // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
     get protected() {
-      return [...skills.homes(), ...skills.readableFolders(), log.file, folderBeside(log.file, "snapshots")];
+      return [
+        ...skills.homes(),
+        ...skills.readableFolders(),
+        ...pinnedProse(session),
+        log.file,
+        folderBeside(log.file, "snapshots"),
+      ];
     },
   };
 }

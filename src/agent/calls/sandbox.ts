@@ -12,6 +12,7 @@ import { tallyHome } from "../../workspace/home";
 import { currentShell } from "../../workspace/processes/shell";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import type { Hooks } from "../hooks";
+import { pinnedProse } from "../observe/instructions";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 
@@ -78,6 +79,7 @@ export async function confine(
     protected: [
       ...skills.homes(),
       ...skills.readableFolders(),
+      ...pinnedProse(session),
       log.file,
       folderBeside(log.file, "outputs"),
     ].filter((path) => skills.homes().includes(path) || lstatSync(path, { throwIfNoEntry: false })),

@@ -85,3 +85,11 @@ function requireOrdinary(workspace: Workspace, file: string): void {
       "It is a link or an import that leads to a likely secret, or to a file outside the workspace that is not Markdown.",
     );
 }
+
+/** The prose that is pinned now. An import steers the agent under any name, though one of `package.json` is only data. */
+export function pinnedProse({ host, state }: Session): string[] {
+  const names = state.facts.readings.instructions?.files.flatMap((file) => file.path ?? []) ?? [];
+  return names
+    .filter((name) => /\.(md|mdc|markdown|txt)$/i.test(name))
+    .map((name) => path.resolve(host.workspace.roots[0], name));
+}

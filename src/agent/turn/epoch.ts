@@ -1,7 +1,7 @@
 import { afterRejectedThinking } from "../../context/delivery";
 import { profileOf } from "../../models/profile";
 import { protocolOf, type Quirk, withQuirks } from "../../models/quirks";
-import type { EventOf, ToolSpec } from "../../transcript/events";
+import { type EventOf, FORM_REFUSED, type ToolSpec } from "../../transcript/events";
 import { offeredTools } from "../calls/mcp-tools";
 import { currentWindow } from "../current-settings";
 import type { Session } from "../session";
@@ -67,7 +67,7 @@ export function dropRejectedThinking(session: Session, settings: AgentSettings):
 /** The next request is made in the form that the server asked for, and so are all later ones of the chat. */
 export function adaptToQuirk(session: Session, settings: AgentSettings, quirk: Quirk): void {
   const endpoint = withQuirks(settings.endpoint, settings.model, [quirk]);
-  const reason = `the server refused the request's form (${quirk})`;
+  const reason = `${FORM_REFUSED} (${quirk})`;
   session.log.append({ type: "epoch", reason, ...frozenFor(session, { ...settings, endpoint }) });
 }
 

@@ -1,5 +1,5 @@
 import { t } from "../../text/l10n";
-import type { EventOf } from "../../transcript/events";
+import { type EventOf, FORM_REFUSED } from "../../transcript/events";
 
 export interface NoteRow {
   kind: "note";
@@ -29,4 +29,9 @@ export function noticeRows({ skill, kind }: EventOf<"notice">): NoteRow[] {
 
 export function todoEditRow({ action, title }: EventOf<"todo_edit">): NoteRow {
   return { kind: "note", text: EDITS[action](title) };
+}
+
+export function epochRows({ reason }: EventOf<"epoch">): NoteRow[] {
+  const text = t("The server refused the request's form, so Tally sent it in another.");
+  return reason.startsWith(FORM_REFUSED) ? [{ kind: "note", text }] : [];
 }

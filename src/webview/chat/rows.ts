@@ -10,7 +10,7 @@ import type { ReadingOf } from "../../transcript/readings";
 import { describeProof, describeResult, readableResult } from "./call-result";
 import { type CallRow, describeDiff, preview, queuedCallRow } from "./call-row";
 import { type EndRow, endRow, receiptFields } from "./end-row";
-import { type NoteRow, noticeRows, todoEditRow } from "./note-row";
+import { epochRows, type NoteRow, noticeRows, todoEditRow } from "./note-row";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
 
@@ -217,7 +217,7 @@ function rowsOfBranch(): Rows {
               ...closeTurn(),
               add({ kind: "compaction", text: describeCompaction(event.view) }, { text: summary }),
             ]
-          : [];
+          : epochRows(event).map((row) => add(row));
       }
       case "user":
       case "steer":
