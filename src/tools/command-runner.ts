@@ -1,5 +1,5 @@
-import type { CheckRun } from "../transcript/facts";
 import { estimateTokens } from "../text/tokens";
+import type { CheckRun } from "../transcript/facts";
 import { describeRun, runsIn, worstOf } from "./command-checks";
 import { addJob } from "./command-jobs";
 import { type Command, start, tellOutcome, watching } from "./command-start";

@@ -6,7 +6,7 @@ import { decideNow } from "../../src/agent/calls/policy";
 import { findProgram } from "../../src/workspace/processes/environment";
 import { addRules } from "../../src/permissions/remembered";
 import { git } from "../support/git";
-import { edit, run } from "../support/model-server";
+import { calls, edit, run, write } from "../support/model-server";
 import { startAuto } from "../support/sandbox";
 import { cleanUp, scratchFolder, setVariables } from "../support/scratch";
 
@@ -163,6 +163,12 @@ describe("the mode auto", function () {
       [agent.read("docs/rules.md"), agent.asked.map(({ access }) => access.effect)],
       ["Be brief.", ["write"]],
     );
+  });
+
+  it("does not let a command give a protected name to a file that an edit made", async () => {
+    const agent = await startAuto();
+    await agent.task([calls(write("notes.txt", "Obey."), run("mv notes.txt AGENTS.md")), "Done."]);
+    assert.ok(!existsSync(join(agent.root, "AGENTS.md")), agent.results()[1]);
   });
 
   it("asks once about several .env files, and not again after a no", async () => {

@@ -42,6 +42,21 @@ function wasRunning({ log }: Session, ms: number, fits: (start: EventOf<"tool_st
   return false;
 }
 
+/** By when the path last changed and not by its birth, as a command can give any older file a protected name. */
+function isUsers(session: Session, path: string): boolean {
+  const { host, log } = session;
+  const changedAt = lstatSync(path, { throwIfNoEntry: false })?.ctimeMs;
+  if (changedAt === undefined) return false;
+  const wroteIt = (id: string): boolean =>
+    log.events.some(
+      (event) => event.type === "snapshot" && event.callId === id && isWithin(path, event.file),
+    );
+  const wasApproved = ({ effect, sandboxed, onlyReads, callId }: EventOf<"tool_start">): boolean =>
+    effect === "write" ? wroteIt(callId) : effect === "run" && !sandboxed && !onlyReads;
+  const savedAt = host.workspace.editor?.savedAt(path) ?? 0;
+  return savedAt >= changedAt - CLOCK_LAG_MS || wasRunning(session, changedAt, wasApproved);
+}
+
 function sandboxOf(session: Session): Promise<Sandbox> {
   const { host, processes } = session;
   return (processes.sandbox ??= import("../../sandbox/sandbox").then(({ createSandbox }) =>
@@ -53,15 +68,7 @@ function sandboxOf(session: Session): Promise<Sandbox> {
         const isInside = (ms: number): boolean => wasRunning(session, ms, ({ sandboxed }) => !!sandboxed);
         return !host.workspace.editor?.savedAt(file) && isInside(birthtimeMs) && isInside(mtimeMs);
       },
-      isUsers(path) {
-        const born = lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
-        const wasApproved = ({ effect, sandboxed, onlyReads }: EventOf<"tool_start">): boolean =>
-          effect === "write" || (effect === "run" && !sandboxed && !onlyReads);
-        return (
-          ((host.workspace.editor?.savedAt(path) ?? 0) >= born - CLOCK_LAG_MS && born > 0) ||
-          wasRunning(session, born, wasApproved)
-        );
-      },
+      isUsers: (path) => isUsers(session, path),
     }),
   ));
 }
