@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import iconv from "iconv-lite";
 import * as vscode from "vscode";
 import { driveExtension } from "../support/extension-host";
@@ -262,17 +262,19 @@ describe("a file that is open in the editor", function () {
   it("is edited after typing that follows an undo, a reload or a write of the same text", async () => {
     const tally = await driveExtension({ "again.txt": "one\n" });
     const editor = await tally.show("again.txt");
-    tally.write({ "again.txt": "one\nmore\n" });
+    // Not emptied first: an editor that reloads just then keeps the empty text or its size, and rightly won't save.
+    const overwrite = () => writeFileSync(tally.uri("again.txt").fsPath, "one\nmore\n", { flag: "r+" });
+    overwrite();
     await until(() => editor.document.getText() === "one\nmore\n");
     await type(editor, "undone\n");
     await undo(editor.document);
     await until(() => !editor.document.isDirty);
-    tally.write({ "again.txt": "one\nmore\n" });
+    overwrite();
     await type(editor, "mine\n");
     await tally.task([edit("again.txt", "one", "two"), "Done."]);
     await type(editor, "and ");
     await tally.task([edit("again.txt", "two", "three"), "Done."]);
-    assert.equal(tally.read("again.txt"), "and mine\nthree\nmore\n");
+    assert.equal(tally.read("again.txt"), "and mine\nthree\nmore\n", results(tally).join("\n"));
   });
 
   it("is searched with its unsaved typing", async () => {
