@@ -9,6 +9,8 @@ import { openWorkbench, WINDOW } from "./workbench";
 export const UI_KEY = "made-up-key-for-the-browser";
 export const UI_TIMEOUT_MS = 120_000;
 const PALETTE_MS = 5000;
+/** The activity bar ignores a click that comes within 300 ms of the last one on the same icon. */
+const DOUBLE_CLICK_MS = 400;
 
 /** The installed extension in a real workbench, with a scripted model. Call `cleanUp` after the last test. */
 export async function openTally({
@@ -43,6 +45,12 @@ export async function openTally({
   const chat = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
   const chatBar = page.locator(".part.auxiliarybar");
   const icon = page.locator('.activitybar [role="tab"]', { has: page.locator('a[aria-label^="Tally"]') });
+  let iconClickedAt = 0;
+  async function clickIcon() {
+    await page.waitForTimeout(Math.max(iconClickedAt + DOUBLE_CLICK_MS - Date.now(), 0));
+    await icon.click();
+    iconClickedAt = Date.now();
+  }
   const input = page.locator(".quick-input-box input");
   const bundle = locale ? JSON.parse(readFileSync(`l10n/bundle.l10n.${locale}.json`, "utf8")) : {};
   const box = chat.getByLabel(bundle.Message ?? "Message");
@@ -74,7 +82,7 @@ export async function openTally({
 
     /** Shows the chat on the right, and Tally's trees on the left. */
     async showChat() {
-      if ((await icon.getAttribute("aria-selected")) !== "true") await icon.click();
+      if ((await icon.getAttribute("aria-selected")) !== "true") await clickIcon();
       else if (!(await chatBar.isVisible())) await ui.command("Tally: Show Chat");
       // A tooltip of the activity bar would lie over the trees.
       await page.mouse.move(640, 300);
@@ -98,7 +106,7 @@ export async function openTally({
     async resizeChat(width) {
       const treesFit = width <= page.viewportSize().width - 600;
       const trees = page.locator(".part.sidebar");
-      if (treesFit !== (await trees.isVisible())) await icon.click();
+      if (treesFit !== (await trees.isVisible())) await clickIcon();
       await trees.waitFor({ state: treesFit ? "visible" : "hidden" });
       const bar = await chatBar.boundingBox();
       await ui.drag([bar.x, bar.y + 15], [bar.x + bar.width - width, bar.y + 15]);
