@@ -54,6 +54,7 @@ export function openSession(
     recorder,
     processes,
     pending,
+    chatRules: [],
     skills: createSkillShelf({ host, log, state }),
   };
 }

@@ -1,5 +1,6 @@
 import type { McpServers } from "../mcp/servers";
 import type { Delta } from "../models/model";
+import type { Rule } from "../permissions/remembered";
 import type { BrokenRules } from "../rules/parse";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
@@ -55,6 +56,8 @@ export interface Session {
   recorder: Recorder;
   processes: Processes;
   skills: SkillShelf;
+  /** The hosts that the user has let this chat fetch from. A transcript grants nothing, so they last while it is open. */
+  chatRules: Rule[];
   /** What was observed in the background and has yet to be logged. */
   pending: Reading[];
   /** Set while Tally makes its own runs. Aborting it skips them. */

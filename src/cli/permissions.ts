@@ -4,7 +4,7 @@ import { readRules, removeRules } from "../permissions/remembered";
 import { plural } from "../text/counts";
 import { quote, visible } from "../text/quote";
 import { rootNamed, WORKSPACE_FLAGS } from "./flags";
-import { RULE_LABELS } from "./terminal";
+import { RULE_LABELS } from "./questions";
 import { EXIT } from "./usage";
 
 export async function permissions(args: string[]): Promise<number> {

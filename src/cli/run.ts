@@ -14,7 +14,8 @@ import { isLive } from "../workspace/processes/jobs";
 import { INSTALL_FOLDER } from "./install-folder";
 import { mcpHost } from "./mcp";
 import { parseRunOptions } from "./run-options";
-import { askOnTerminal, confirm, tell, tellProgress, warn } from "./terminal";
+import { askOnTerminal } from "./questions";
+import { confirm, tell, tellProgress, warn } from "./terminal";
 import { EXIT } from "./usage";
 
 const EXIT_CODES: Record<StopReason, number> = {

@@ -4,8 +4,7 @@ import { describeFiles } from "../block/receipt";
 import { wordCall } from "../block/wording";
 import { quote, visible } from "../text/quote";
 import { formatDuration } from "../text/time";
-import type { Access, Approval } from "../transcript/access";
-import type { ChatEvent, EventOf } from "../transcript/events";
+import type { ChatEvent } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/messages";
 import { nameCall } from "../transcript/tool-traits";
 
@@ -62,15 +61,6 @@ export async function readAnswer(
   return answer?.trim();
 }
 
-/** What a remembered prefix allows, in the words that go before it. */
-export const RULE_LABELS = {
-  run: "commands that start with",
-  write: "changes in",
-  mcp: "the MCP tool",
-  connect: "sandboxed commands to reach",
-  secret: "sandboxed commands to read",
-} as const;
-
 export const YES = /^y(es)?$/i;
 
 /** Anything but a yes declines. */
@@ -80,58 +70,4 @@ export async function confirm(
   onInterrupt: () => void,
 ): Promise<boolean> {
   return YES.test((await readAnswer(`${question} [y/N] `, signal, onInterrupt)) ?? "");
-}
-
-export async function askOnTerminal(
-  { access, why, concerns = [], prefixes }: EventOf<"ask">,
-  signal: AbortSignal,
-  onInterrupt: () => void,
-): Promise<Approval> {
-  const command = access.effect === "run" ? access.command : "";
-  const parts = concerns.map(({ start, end, why }) =>
-    end - start === command.length ? why : `- ${command.slice(start, end)}\n  ${why}`,
-  );
-  const keys = `y: once. ${prefixes ? "a: always in this workspace. " : ""}n, or a reason for the model: reject.`;
-  tell([`\n${describeAccess(access)}`, ...parts, why, keys].filter(Boolean).join("\n"));
-  const answer = (await readAnswer(`Allow? [y/${prefixes ? "a/" : ""}N] `, signal, onInterrupt)) ?? "";
-  if (YES.test(answer)) return { allowed: true };
-  if (!/^a(lways)?$/i.test(answer))
-    return { allowed: false, reason: /^(no?)?$/i.test(answer) ? undefined : answer };
-  if (!prefixes) {
-    tell("This one cannot be remembered.");
-    return { allowed: await confirm("Allow it once?", signal, onInterrupt) };
-  }
-
-  if (access.effect !== "run" && access.effect !== "write") return { allowed: true, remember: prefixes };
-  const remember: string[] = [];
-  const label = RULE_LABELS[access.effect];
-  for (const prefix of prefixes) {
-    const edited = await readAnswer(`Always allow ${label}: `, signal, onInterrupt, {
-      draft: visible(prefix),
-    });
-    if (edited === undefined) return { allowed: false };
-    remember.push(edited);
-  }
-  return { allowed: true, remember };
-}
-
-function describeAccess(access: Access): string {
-  switch (access.effect) {
-    case "read":
-      return `Read ${access.path}`;
-    case "write":
-      return `Write ${access.path}\n${access.diff}`;
-    case "run":
-      return `Run in ${access.cwd}${access.unsandboxed ? ", outside the sandbox" : ""}:\n${access.command}`;
-    case "connect":
-      return `Let this chat's commands reach ${access.name}?`;
-    case "secret":
-      return `Let this chat's commands read ${access.name}? It may hold secrets, and a command tried to read it.`;
-    case "count":
-      return "Make a call that the workspace limits.";
-    case "remember":
-      return `Remember this for the rest of the chat?\n${access.text}`;
-    case "mcp":
-      return `Call ${access.tool} on the MCP server ${access.server}:\n${access.input}`;
-  }
 }

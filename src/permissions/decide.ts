@@ -1,5 +1,5 @@
 import * as path from "node:path";
-import type { Access, Concern } from "../transcript/access";
+import type { Access, Concern, Consultation } from "../transcript/access";
 import { displayPath, isWithin, resolvePath } from "../workspace/workspace";
 import { judgeLine } from "./line";
 import { type Bounds, objectionTo } from "./paths";
@@ -43,7 +43,11 @@ export function hasEffect({ effect }: Access): boolean {
   return effect === "write" || effect === "run" || effect === "mcp";
 }
 
-export async function decide(access: Access, policy: Policy, signal: AbortSignal): Promise<Decision> {
+export async function decide(
+  access: Exclude<Access, Consultation>,
+  policy: Policy,
+  signal: AbortSignal,
+): Promise<Decision> {
   const { mode, workspace } = policy;
   if (hasEffect(access) && !workspace.trusted) {
     return { verdict: "deny", why: "The folder is in Restricted Mode, so nothing is written or run." };
@@ -51,6 +55,7 @@ export async function decide(access: Access, policy: Policy, signal: AbortSignal
   if (access.effect === "write" && mode === "read-only") {
     return { verdict: "deny", why: "The approval mode is read-only, so no file is written." };
   }
+  if (access.effect === "fetch") return decideFetch(access, policy);
   if (mode === "all" && access.effect !== "run") return { verdict: "allow" };
   switch (access.effect) {
     case "count":
@@ -96,6 +101,18 @@ function decideFile(effect: "read" | "write", given: string, policy: Policy): De
   const folder = displayPath(workspace, path.dirname(file));
   const prefix = folder === "." ? displayPath(workspace, file) : `${folder}/`;
   return { verdict: "ask", offer: { effect, prefixes: [prefix], fits } };
+}
+
+/** A private address may be a router, a cloud's metadata or a tool that trusts its callers, so no mode or rule covers one. */
+function decideFetch(
+  { host, isPrivate }: Extract<Access, { effect: "fetch" }>,
+  { mode, rules }: Policy,
+): Decision {
+  if (isPrivate) return { verdict: "ask", why: "It is an address of this machine or of a private network." };
+  const fits = (prefix: string): boolean => prefix === host;
+  return mode === "all" || rules.some((rule) => rule.effect === "fetch" && fits(rule.prefix))
+    ? { verdict: "allow" }
+    : { verdict: "ask", offer: { effect: "fetch", prefixes: [host], fits } };
 }
 
 /** What a server says of its own tools, such as that one only reads, cannot be checked and counts for nothing. */

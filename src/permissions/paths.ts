@@ -33,7 +33,7 @@ const SECRET_PLACE =
   /(^|\/)(\.(ssh|gnupg)\/|(\.(aws|cargo|gem)\/credentials|\.kube\/config|\.docker\/config\.json|\.(vscode|cursor|tally)\/mcp\.json|gh\/hosts\.yml)$)/i;
 
 const PROTECTED_NAMES = (
-  ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills " +
+  ".git .gitconfig .config/git .githooks .husky .vscode .devcontainer .tally .skills .agents .claude .github/skills .github/agents " +
   "AGENTS.md CLAUDE.md .mcp.json .pre-commit-config.yaml lefthook.yml " +
   ".envrc .profile .bashrc .bash_profile .zprofile .zshenv .zshrc"
 ).split(" ");
@@ -59,6 +59,7 @@ const USER_FILES = [
   "mcp-approvals.json",
   "mcp.json",
   "sandbox.json",
+  "web.json",
 ] as const;
 export type UserFileName = (typeof USER_FILES)[number];
 

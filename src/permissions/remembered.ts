@@ -3,9 +3,10 @@ import type { UserFileName } from "./paths";
 import { type Store, userStore } from "./store";
 
 /** `run`: commands that start with these words. `write`: this file, or all under this folder. `mcp`: the tool of this name.
- * `connect` and `secret`: a host that sandboxed commands may reach, and a file that they may read. */
+ * `connect` and `secret`: a host that sandboxed commands may reach, and a file that they may read.
+ * `fetch`: a public host whose pages may be fetched. */
 export interface Rule {
-  effect: "run" | "write" | "mcp" | "connect" | "secret";
+  effect: "run" | "write" | "mcp" | "connect" | "secret" | "fetch";
   prefix: string;
   /** For `mcp`: the fingerprint of the server that it was given for. Without one, the rule covers no call. */
   server?: string;
@@ -26,6 +27,7 @@ const STORES = [
   storeOf("permissions.json", ["run", "write"]),
   MCP_STORE,
   storeOf("sandbox.json", ["connect", "secret"]),
+  storeOf("web.json", ["fetch"]),
 ];
 
 /** `root` is the workspace's first folder. Rejects, with the cause and the fix, if a file cannot be used. */

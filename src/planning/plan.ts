@@ -5,7 +5,6 @@ import type { Phase, Plan, Todo } from "../transcript/facts";
 export class PlanError extends Error {}
 
 export const MAX_TODOS = 50;
-export const MAX_PHASES = 20;
 
 export const NO_PLAN: Plan = { phases: [], todos: [], abandoned: [], nextKey: 1 };
 

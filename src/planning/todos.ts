@@ -1,3 +1,4 @@
+import { MAX_TITLE } from "../transcript/access";
 import { bestOf, sharedWords } from "../text/closest";
 import type { EventOf } from "../transcript/events";
 import type { Plan, Todo } from "../transcript/facts";
@@ -15,8 +16,6 @@ import { MAX_TODOS, openTodos, PlanError } from "./plan";
 export interface TodoInput extends ItemInput {
   status: Todo["status"];
 }
-
-export const MAX_TITLE = 500;
 
 /** Models reword their lists freely and give no ids, which must not shed a verify command that has yet to pass. */
 export function traceRewording(plan: Plan, inputs: TodoInput[]): TodoInput[] {

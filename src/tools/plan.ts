@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { writePhases } from "../planning/phases";
-import { currentPhase, MAX_PHASES } from "../planning/plan";
-import { MAX_TITLE } from "../planning/todos";
+import { currentPhase } from "../planning/plan";
 import { plural } from "../text/counts";
 import { quote } from "../text/quote";
+import { MAX_PHASES, MAX_TITLE } from "../transcript/access";
 import { defineTool } from "./tool";
 import { idField, verifyField } from "./verify";
 

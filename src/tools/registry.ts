@@ -1,4 +1,5 @@
 import { advanceTool } from "./advance";
+import { askUserTool } from "./ask-user";
 import { editFileTool } from "./edit-file";
 import { findFilesTool } from "./find-files";
 import { jobTool } from "./job";
@@ -27,6 +28,7 @@ export const TOOLS: Tool[] = [
   useSkillTool,
   recallTool,
   rememberTool,
+  askUserTool,
 ];
 
 /** The inputs that a counter in the rules file may match. */

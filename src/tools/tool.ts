@@ -7,7 +7,7 @@ import type { ChatRecord, Records } from "../context/records";
 import type { SkillShelf } from "../skills/shelf";
 import { quote } from "../text/quote";
 import { restoreTags } from "../text/tags";
-import type { CallAccess } from "../transcript/access";
+import type { Approval, CallAccess, Consultation } from "../transcript/access";
 import type { Image, ToolCall, ToolSpec } from "../transcript/events";
 import type { CheckRun, Facts, Failure, Plan } from "../transcript/facts";
 import type { Rules } from "../transcript/readings";
@@ -75,6 +75,10 @@ export interface ToolContext {
   report: Report;
   /** Throws a `ToolError` unless the access is allowed. `holdable` gives the commands of a line that can wait to be counted. */
   permit(access: CallAccess, holdable?: () => number[]): Promise<Permit>;
+  /** The same for a further access of a call that has begun, which is not counted again. */
+  permitMore(access: CallAccess): Promise<void>;
+  /** Gives nothing if there is nobody to ask. */
+  consult(matter: Consultation): Promise<Approval | undefined>;
   /** Asks the user, if there is one, for more than the sandbox gives. The answer holds for the rest of the chat. */
   wish(wish: Wish): Promise<boolean>;
   /** Prepares the sandbox for a command whose permit calls for it. */

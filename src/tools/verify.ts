@@ -3,6 +3,7 @@ import type { Line, Site } from "../checks/line";
 import { BROKEN_PIPE } from "../checks/result";
 import type { VerifyResult } from "../planning/items";
 import { quote, quoteWhole } from "../text/quote";
+import { MAX_VERIFY } from "../transcript/access";
 import { checkKey, type CheckRun, type VerifyRun } from "../transcript/facts";
 import { displayPath } from "../workspace/workspace";
 import { describeRun } from "./command-checks";
@@ -10,7 +11,7 @@ import { type Finished, roomForOutput, runToEnd } from "./command-runner";
 import { prepareCommand } from "./command-start";
 import { type ToolContext, ToolError } from "./tool";
 
-export const verifyField = z.string().trim().max(1000).optional();
+export const verifyField = z.string().trim().max(MAX_VERIFY).optional();
 /** Models write ids as numbers as often as they write them as text. */
 export const idField = z
   .preprocess((id) => (typeof id === "number" ? String(id) : id), z.string().max(100))

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { MAX_TODOS, openTodos } from "../planning/plan";
-import { MAX_TITLE, needsVerifying, settleTodos, traceRewording, writeTodos } from "../planning/todos";
+import { needsVerifying, settleTodos, traceRewording, writeTodos } from "../planning/todos";
 import { quote, quoteWhole } from "../text/quote";
+import { MAX_TITLE } from "../transcript/access";
 import { todoStatusSchema } from "../transcript/facts";
 import { defineTool, ToolError } from "./tool";
 import { idField, runVerify, type Verification, verifyField } from "./verify";

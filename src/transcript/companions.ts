@@ -1,11 +1,26 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { type DamagedTranscriptError, parseTranscript, TranscriptError } from "./read";
 
-export const COMPANIONS = ["snapshots", "outputs"] as const;
+export const COMPANIONS = ["snapshots", "outputs", "subagents"] as const;
 
-/** Where the files that belong to a chat are kept. A copy that goes on from a damaged chat shares them. */
+const OF_SUBAGENT = /\.subagents[\\/][^\\/]+\.jsonl$/;
+
+/** Where the files that belong to a chat are kept. Its subagents share them, as does a copy that goes on from a damaged chat. */
 export function folderBeside(transcript: string, kind: (typeof COMPANIONS)[number]): string {
-  return `${transcript.replace(/(\.continued-\d+)*\.jsonl$/, "")}.${kind}`;
+  return `${transcript.replace(OF_SUBAGENT, "").replace(/(\.continued-\d+)*\.jsonl$/, "")}.${kind}`;
+}
+
+/** By the `seq` of its `subagent_start` in the chat's transcript, and the id of the call. */
+export function subagentTranscript(
+  transcript: string,
+  { seq, subagent }: { seq: number; subagent: string },
+): string {
+  return join(folderBeside(transcript, "subagents"), `${seq}-${subagent.replace(/[^\w-]/g, "_")}.jsonl`);
+}
+
+export function isOfSubagent(transcript: string): boolean {
+  return OF_SUBAGENT.test(transcript);
 }
 
 /** Copies the valid start of a damaged transcript to a new file beside it. The damaged one is never written. */

@@ -13,14 +13,21 @@ export const FORM_REFUSED = "the server refused the request's form";
 
 const jsonObject = z.record(z.string(), z.unknown());
 
+const callSchema = z.object({
+  type: z.literal("tool_use"),
+  id: z.string(),
+  name: z.string(),
+  input: jsonObject,
+});
+export type ToolCall = z.infer<typeof callSchema>;
+
 const blockSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
   z.object({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
   z.object({ type: z.literal("redacted_thinking"), data: z.string() }),
-  z.object({ type: z.literal("tool_use"), id: z.string(), name: z.string(), input: jsonObject }),
+  callSchema,
 ]);
 export type ReplyBlock = z.infer<typeof blockSchema>;
-export type ToolCall = Extract<ReplyBlock, { type: "tool_use" }>;
 
 const toolSpecSchema = z.object({ name: z.string(), description: z.string(), input_schema: jsonObject });
 export type ToolSpec = z.infer<typeof toolSpecSchema>;
@@ -72,7 +79,35 @@ const messageFields = {
   text: z.string(),
   stamp: z.string().optional(),
   attachments: z.array(attachmentSchema).optional(),
+  /** It was sent in plan mode. */
+  plansFirst: z.boolean().optional(),
 };
+
+const callEvents = [
+  event("tool_start", {
+    callId: z.string(),
+    effect: z.enum(["count", "read", "write", "run", "remember"]),
+    /** Set when it is a verify command that starts, rather than the call itself. */
+    verify: z.string().optional(),
+    /** The command is known only to read. */
+    onlyReads: z.boolean().optional(),
+    sandboxed: z.boolean().optional(),
+    /** The places, among the line's commands, of those that are counted each time that they start. */
+    held: z.array(z.number()).optional(),
+  }),
+  /** One of those commands is let through, with its words as they expanded. */
+  event("part_start", { callId: z.string(), command: z.string() }),
+  event("tool_result", {
+    callId: z.string(),
+    tool: z.string(),
+    text: z.string(),
+    failure: failureSchema.optional(),
+    durationMs: z.number(),
+    facts: factsSchema,
+    diff: z.string().optional(),
+    image: imageSchema.optional(),
+  }),
+] as const;
 
 export const eventSchema = z.discriminatedUnion("type", [
   event("chat", { version: z.number() }),
@@ -127,6 +162,7 @@ export const eventSchema = z.discriminatedUnion("type", [
       "revert",
       "rewind",
       "recalled",
+      "plan_mode",
     ]),
     text: z.string(),
     /** For a catalog: the description of every skill now on offer, by name. */
@@ -176,28 +212,26 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
   event("ask", askFields),
   event("answer", answerFields),
-  event("tool_start", {
-    callId: z.string(),
-    effect: z.enum(["count", "read", "write", "run", "remember"]),
-    /** Set when it is a verify command that starts, rather than the call itself. */
-    verify: z.string().optional(),
-    /** The command is known only to read. */
-    onlyReads: z.boolean().optional(),
-    sandboxed: z.boolean().optional(),
-    /** The places, among the line's commands, of those that are counted each time that they start. */
-    held: z.array(z.number()).optional(),
+  ...callEvents,
+  /** A subagent begins. `subagent` is the id of the call of `delegate`, here and below. */
+  event("subagent_start", { subagent: z.string(), name: z.string(), model: z.string() }),
+  /** It has had a reply or a summary, which this chat pays for. */
+  event("subagent_turn", {
+    subagent: z.string(),
+    turn: z.number(),
+    by: z.object({ endpoint: z.string(), model: z.string(), price: priceSchema.optional() }),
+    usage: usageSchema.optional(),
   }),
-  /** One of those commands is let through, with its words as they expanded. */
-  event("part_start", { callId: z.string(), command: z.string() }),
-  event("tool_result", {
-    callId: z.string(),
-    tool: z.string(),
-    text: z.string(),
-    failure: failureSchema.optional(),
-    durationMs: z.number(),
-    facts: factsSchema,
-    diff: z.string().optional(),
-    image: imageSchema.optional(),
+  /**
+   * An event about another agent's call. The chat gets those of its subagents. A subagent gets the starts of the
+   * others' calls that a counter counts.
+   */
+  event("relayed", {
+    /** Missing for a call of the main agent. */
+    subagent: z.string().optional(),
+    /** It comes with each start, and with a result that had none. */
+    call: callSchema.optional(),
+    event: z.discriminatedUnion("type", callEvents),
   }),
   event("proof_start", { callId: z.string(), ...trialFields }),
   event("proof", proofFields),

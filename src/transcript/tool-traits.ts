@@ -33,6 +33,9 @@ const TRAITS = new Map<string, ToolTraits>([
   ["plan", { plans: true, keepsNotes: true }],
   ["advance", { plans: true, waits: true, keepsNotes: true }],
   ["use_skill", { subject: "name", loadsSkill: true }],
+  ["delegate", { subject: "task", waits: true }],
+  ["ask_user", { subject: "question", waits: true }],
+  ["web_fetch", { subject: "url" }],
   ["recall", { recalls: true }],
   ["remember", { keepsNotes: true }],
 ]);

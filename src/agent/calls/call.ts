@@ -78,6 +78,8 @@ export function contextFor(
     inView: () => wholeInView(state.conversation),
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
+    permitMore: (access) => gate.permitMore(access),
+    consult: (matter) => gate.consult(matter),
     wish: (wish) => gate.wish(wish),
     confine: (request) => confine(session, request, own.signal),
     mayRead: (path) => gate.mayRead(path),

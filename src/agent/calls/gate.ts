@@ -7,7 +7,7 @@ import { quote } from "../../text/quote";
 import { DECLINED } from "../../tools/sandboxed";
 import { type Permit, type Report, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
-import type { Access, Approval, CallAccess, Concern } from "../../transcript/access";
+import type { Access, Approval, CallAccess, Concern, Consultation } from "../../transcript/access";
 import type { ToolCall } from "../../transcript/events";
 import { createKeys } from "../../transcript/secrets";
 import { isLive } from "../../workspace/processes/jobs";
@@ -23,6 +23,8 @@ import { whyLeave, whyUnconfined } from "./sandbox";
 export interface Gate {
   /** `verify` is set when the access is for a verify command rather than the call itself. */
   permit(access: CallAccess, verify?: string, holdable?: () => number[]): Promise<Permit>;
+  permitMore(access: CallAccess): Promise<void>;
+  consult(matter: Consultation): Promise<Approval | undefined>;
   wish(wish: Wish): Promise<boolean>;
   /** Whether reading the file needs no approval. */
   mayRead(path: string): boolean;
@@ -73,6 +75,28 @@ export function createGate(
     );
   }
 
+  /** Puts one matter to the user, who must be there. */
+  async function put(access: Access, { offer, ...about }: Question = {}): Promise<Approval> {
+    const inQueue = queueToAsk(host);
+    await waitFor(inQueue);
+    const askedAt = performance.now();
+    let answer: Approval | undefined;
+    try {
+      requireGoing();
+      const question = log.append({ type: "ask", callId, access, ...about, prefixes: offer?.prefixes });
+      answer = await host.approve?.(question, signal);
+    } finally {
+      inQueue.leave();
+    }
+    const { allowed = false, remember } = answer ?? {};
+    const remembered =
+      allowed && offer && remember && !signal.aborted ? await keep(offer, remember) : undefined;
+    waitedMs += performance.now() - askedAt;
+    requireGoing();
+    log.append({ type: "answer", callId, allowed, remembered });
+    return { ...answer, allowed };
+  }
+
   async function ask(access: Access, { why, concerns, offer, offersAuto }: Question): Promise<void> {
     if (!host.approve) {
       const parts = access.effect === "run" ? describeConcerns(access.command, concerns) : [];
@@ -84,31 +108,9 @@ export function createGate(
         "Go on without it, or say what needs approval.",
       );
     }
-    const inQueue = queueToAsk(host);
-    await waitFor(inQueue);
-    const askedAt = performance.now();
-    let answer: Approval;
-    try {
-      requireGoing();
-      const question = log.append({
-        type: "ask",
-        callId,
-        access,
-        why,
-        concerns,
-        prefixes: offer?.prefixes,
-        offersAuto,
-      });
-      answer = await host.approve(question, signal);
-    } finally {
-      inQueue.leave();
-    }
-    const { allowed, reason, remember } = answer;
-    const remembered =
-      allowed && offer && remember && !signal.aborted ? await keep(offer, remember) : undefined;
-    waitedMs += performance.now() - askedAt;
-    requireGoing();
-    log.append({ type: "answer", callId, allowed, remembered });
+    const { allowed, reason } = await put(access, { why, concerns, offer, offersAuto });
+    if (allowed && offer?.effect === "fetch")
+      session.chatRules.push(...offer.prefixes.map((prefix) => ({ effect: offer.effect, prefix })));
     if (allowed) return;
     throw new ToolError(
       "refused",
@@ -208,7 +210,7 @@ export function createGate(
       !leaves &&
       (await usesSandbox(session, await currentSettings(session)));
     // Like a command, an MCP tool may do anything.
-    const effect = access.effect === "mcp" ? "run" : access.effect;
+    const effect = access.effect === "mcp" ? "run" : access.effect === "fetch" ? "read" : access.effect;
     const { at } = log.append({
       ...{ type: "tool_start", callId, effect, verify, sandboxed: isSandboxed || undefined },
       ...{ onlyReads: onlyReads || undefined, held: held.length > 0 ? held : undefined },
@@ -224,6 +226,12 @@ export function createGate(
 
   return {
     wish,
+    consult: async (matter) => host.approve && put(matter),
+    async permitMore(access) {
+      const decision = await decideNow(session, access, signal, call);
+      if (decision.verdict === "deny") throw new ToolError("refused", decision.why);
+      if (decision.verdict === "ask") await ask(access, decision);
+    },
     mayRead: (path) => mayRead(path, policyFor(session, settings, [], call)),
     waitedMs: () => waitedMs,
     onlyReads: () => onlyReads,

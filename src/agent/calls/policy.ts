@@ -1,6 +1,6 @@
 import { decide, type Decision, hasEffect, type Policy } from "../../permissions/decide";
 import { readRules, type Rule } from "../../permissions/remembered";
-import type { Access } from "../../transcript/access";
+import type { Access, Consultation } from "../../transcript/access";
 import { folderBeside } from "../../transcript/companions";
 import type { ToolCall } from "../../transcript/events";
 import { currentShell } from "../../workspace/processes/shell";
@@ -20,7 +20,7 @@ export function policyFor(
   return {
     mode: approval,
     shellName: () => currentShell(shell).name,
-    rules,
+    rules: [...rules, ...session.chatRules],
     mcpServers: host.mcp?.all.map(({ definition }) => definition),
     calledPath: typeof call?.input.path === "string" ? call.input.path : undefined,
     workspace: host.workspace,
@@ -53,14 +53,15 @@ export async function usesSandbox(session: Session, { approval }: AgentSettings)
 /** By the settings and the remembered approvals as they are at this moment. */
 export async function decideNow(
   session: Session,
-  access: Access,
+  access: Exclude<Access, Consultation>,
   signal: AbortSignal,
   call?: ToolCall,
 ): Promise<Decision> {
   const { host } = session;
-  const rules = hasEffect(access)
-    ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
-    : [];
+  const rules =
+    hasEffect(access) || access.effect === "fetch"
+      ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
+      : [];
   const settings = await currentSettings(session);
   const policy = policyFor(session, settings, rules instanceof Error ? [] : rules, call);
   if (access.effect === "run" && policy.mode === "auto" && !(await usesSandbox(session, settings)))

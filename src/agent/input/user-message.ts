@@ -17,6 +17,8 @@ export interface UserMessage {
   mentions?: Mention[];
   /** The files outside the workspace, and likely secrets, that the user agreed to attach. Absolute, through links. */
   allowed?: string[];
+  /** Plan mode, which `/plan` at the start of the text asks for too. */
+  plansFirst?: boolean;
 }
 
 /** A message that waits for the running task's next turn. */

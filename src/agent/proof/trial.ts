@@ -32,6 +32,8 @@ function openGate(isSandboxed: boolean): Gate {
   return {
     permit: () =>
       Promise.resolve({ startedAt: Date.now(), held: [], admit: () => Promise.resolve(), isSandboxed }),
+    permitMore: () => Promise.resolve(),
+    consult: () => Promise.resolve(undefined),
     wish: () => Promise.resolve(false),
     mayRead: () => false,
     waitedMs: () => 0,
