@@ -11,6 +11,8 @@ export interface AgentProfile {
   usesMcp: boolean;
   /** Tally runs the project's checks when it says that it is done. */
   proves?: boolean;
+  /** Whatever might change something is refused, with no question. */
+  onlyReads?: boolean;
   /** The user's approval mode holds if it is stricter. */
   loosestMode: ApprovalMode;
   gauges: readonly GaugeName[];

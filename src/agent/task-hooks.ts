@@ -3,6 +3,7 @@ import { guardProtectedFiles } from "./calls/sandbox";
 import type { Hooks } from "./hooks";
 import { passOnSteers, type Steer } from "./input/user-message";
 import { watchWorkspace } from "./observe/observe";
+import { insistOnPlan } from "./plan-mode";
 import { proveBeforeEnd } from "./proof/prove";
 import type { Session } from "./session";
 import { offerSkills } from "./skills/offer";
@@ -17,6 +18,7 @@ export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
     offerMcp,
     guardSpending(session),
     passOnSteers(steers),
+    insistOnPlan(),
     proveBeforeEnd,
     offerSkills,
     watchWorkspace,

@@ -14,6 +14,7 @@ export interface RunOptions {
   transcript: string;
   timeBudgetMs?: number;
   json: boolean;
+  plansFirst: boolean;
   requiresVerified: boolean;
   settings: AgentSettings;
 }
@@ -24,6 +25,7 @@ const OPTIONS = {
   ...WORKSPACE_FLAGS,
   transcript: TEXT,
   "time-budget": TEXT,
+  plan: { type: "boolean" } as const,
   "require-verified": { type: "boolean" } as const,
 };
 
@@ -40,6 +42,7 @@ export function parseRunOptions(args: string[]): RunOptions {
     transcript: path.resolve(values.transcript ?? path.join(makeTallyHome(), "chats", newTranscriptName())),
     timeBudgetMs: duration("time-budget", values["time-budget"]),
     json: values.json ?? false,
+    plansFirst: values.plan ?? false,
     requiresVerified: values["require-verified"] ?? false,
     settings: {
       ...agentValues((setting) => readFlag(values, setting)),

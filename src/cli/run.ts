@@ -5,6 +5,7 @@ import type { Host } from "../agent/session";
 import { receiptAsText } from "../block/receipt-text";
 import { describeCompaction } from "../context/describe-compaction";
 import { createServers } from "../mcp/servers";
+import { proposalAsText, proposalOf } from "../planning/proposal";
 import { quote, visible } from "../text/quote";
 import type { EventOf, StopReason } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/messages";
@@ -36,7 +37,8 @@ const EXIT_CODES: Record<StopReason, number> = {
 type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "receipt">;
 
 export async function run(args: string[]): Promise<number> {
-  const { prompt, root, transcript, timeBudgetMs, json, requiresVerified, settings } = parseRunOptions(args);
+  const { prompt, root, transcript, timeBudgetMs, json, plansFirst, requiresVerified, settings } =
+    parseRunOptions(args);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const stop = (): void => chat.stop();
   const mcp = createServers(mcpHost(root, settings.endpoint.key, canAsk ? stop : undefined));
@@ -64,7 +66,10 @@ export async function run(args: string[]): Promise<number> {
   let ending: Ending;
   try {
     const focus = compactFocusOf(prompt);
-    ending = focus === undefined ? await chat.send(prompt, timeBudgetMs) : await compactOnly(chat, focus);
+    ending =
+      focus === undefined
+        ? await chat.send({ text: prompt, plansFirst }, timeBudgetMs)
+        : await compactOnly(chat, focus);
     while (
       canAsk &&
       ending.reason === "loop" &&
@@ -130,6 +135,11 @@ function report(chat: Chat, firstEvent: number, { reason, message, receipt }: En
   const answer = answerIn(
     events.filter((event) => event.type === "reply").filter(({ discarded }) => !discarded),
   );
+  const { task, plan: planning } = chat.state.facts;
+  const isProposed =
+    task.isPlanning &&
+    events.some((event) => event.type === "tool_result" && event.facts.plan?.phases.length);
+  const plan = isProposed ? proposalOf(planning.current()) : undefined;
   if (json) {
     console.log(
       JSON.stringify({
@@ -139,10 +149,13 @@ function report(chat: Chat, firstEvent: number, { reason, message, receipt }: En
         stopReason: reason,
         transcript: chat.file,
         receipt,
+        plan,
       }),
     );
   } else if (answer) console.log(process.stdout.isTTY ? visible(answer) : answer);
   if (reason !== "done") tell(`tally: ${message ?? "Stopped."}`);
+  if (plan)
+    tell(`${proposalAsText(plan)}\nTo carry it out, send a message with --transcript and without --plan.`);
   if (receipt) tell(receiptAsText(receipt));
   if (!json) tell(`Transcript: ${chat.file}`);
 }

@@ -23,6 +23,7 @@ Options for run:
 ${settingsUsage()}
   --context-window N    the model's context window in tokens, such as 16384 or 200k (default: the server's)
   --max-output-tokens N the longest reply (default: the server's limit, else the catalogue's)
+  --plan                only read, and end with a plan; on a terminal, approving it starts the work
   --require-verified    always run the project's checks, and exit with 4 unless the work is verified
   --json                print one JSON object in place of the answer
 

@@ -18,8 +18,10 @@ export interface TaskState {
   maxTurns: number;
   lastAllowedTurn: number;
   lastReplyAt?: number;
+  /** In plan mode, until the user has approved a plan or sends a message without it. */
+  isPlanning: boolean;
   /** The calls of the last reply. */
-  round: Map<string, { call: ToolCall; started: boolean; answered: boolean }>;
+  round: Map<string, { call: ToolCall; started: boolean; answered: boolean; isApprovedPlan?: boolean }>;
 }
 
 export function initialTask(): TaskState {
@@ -31,6 +33,7 @@ export function initialTask(): TaskState {
     activeAt: 0,
     maxTurns: 0,
     lastAllowedTurn: 0,
+    isPlanning: false,
     round: new Map(),
   };
 }
@@ -42,11 +45,18 @@ export function foldTask(task: TaskState, event: ChatEvent): void {
       if (event.type === "user") {
         task.number++;
         task.budgetMs = event.timeBudgetMs;
+        task.isPlanning = !!event.plansFirst;
       }
       task.startedAt = event.type === "user" ? event.at : task.startedAt + event.at - task.activeAt;
       task.running = true;
       task.maxTurns = event.maxTurns;
       task.lastAllowedTurn = task.turn + event.maxTurns;
+      break;
+    case "steer":
+      task.isPlanning ||= !!event.plansFirst;
+      break;
+    case "answer":
+      Object.assign(task.round.get(event.callId) ?? {}, { isApprovedPlan: !!event.plan });
       break;
     case "request":
       task.turn = event.turn;
@@ -61,6 +71,7 @@ export function foldTask(task: TaskState, event: ChatEvent): void {
     case "tool_result": {
       const entry = task.round.get(event.callId);
       if (entry) entry[event.type === "tool_start" ? "started" : "answered"] = true;
+      if (entry?.isApprovedPlan && event.type === "tool_result" && !event.failure) task.isPlanning = false;
       break;
     }
     case "task_end":

@@ -88,6 +88,8 @@ export interface ToolContext {
   /** The file as the model last knew it. */
   seen(path: string): Facts["seen"];
   plan(): Plan;
+  /** In plan mode, a plan needs the user's approval. */
+  isPlanning: boolean;
   declaredChecks: Rules["checks"];
   /** Whether a check with this key has run in the chat. */
   isCheck(key: string): boolean;

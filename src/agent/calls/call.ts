@@ -88,6 +88,7 @@ export function contextFor(
     failingTests: () => state.facts.checks.failingTests(),
     seen: (path) => state.facts.files.seen.get(path),
     plan: () => state.facts.plan.current(),
+    isPlanning: state.facts.task.isPlanning,
     async permit(access, holdable) {
       if (access.effect === "run") requireNoPlaceholder(access.command);
       if (access.effect === "mcp") requireNoPlaceholder(access.input);

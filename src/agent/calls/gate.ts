@@ -93,8 +93,12 @@ export function createGate(
       allowed && offer && remember && !signal.aborted ? await keep(offer, remember) : undefined;
     waitedMs += performance.now() - askedAt;
     requireGoing();
-    log.append({ type: "answer", callId, allowed, remembered });
-    return { ...answer, allowed };
+    const plan =
+      allowed && access.effect === "plan"
+        ? (answer?.plan ?? { goal: access.goal, phases: access.phases })
+        : undefined;
+    log.append({ type: "answer", callId, allowed, remembered, plan });
+    return { ...answer, allowed, plan };
   }
 
   async function ask(access: Access, { why, concerns, offer, offersAuto }: Question): Promise<void> {

@@ -58,6 +58,8 @@ export async function decideNow(
   call?: ToolCall,
 ): Promise<Decision> {
   const { host } = session;
+  const whyNot = hasEffect(access) && whyOnlyReading(session);
+  if (whyNot) return decideForReader(session, access, whyNot, signal, call);
   const rules =
     hasEffect(access) || access.effect === "fetch"
       ? await readRules(host.workspace.roots[0]).catch((error: Error) => error)
@@ -71,4 +73,32 @@ export async function decideNow(
   if (decision.verdict !== "ask" || !(rules instanceof Error)) return decision;
   host.onWarning?.(rules.message);
   return { ...decision, offer: undefined };
+}
+
+function whyOnlyReading({ agent, state }: Session): string | undefined {
+  if (agent.onlyReads) return "This subagent can only read.";
+  return state.facts.task.isPlanning
+    ? "In plan mode you can only read, until the user approves a plan."
+    : undefined;
+}
+
+/** Nobody is asked to waive this, except for an MCP tool, of which only the user can know whether it just reads. */
+async function decideForReader(
+  session: Session,
+  access: Exclude<Access, Consultation>,
+  why: string,
+  signal: AbortSignal,
+  call?: ToolCall,
+): Promise<Decision> {
+  const settings = await currentSettings(session);
+  const decision = await decide(
+    access,
+    policyFor(session, { ...settings, approval: "read-only" }, [], call),
+    signal,
+  );
+  if (decision.verdict === "allow") return decision;
+  if (decision.verdict === "deny") return { verdict: "deny", why };
+  if (access.effect === "mcp")
+    return { verdict: "ask", why: "This is plan mode, and Tally cannot tell what this tool changes." };
+  return { verdict: "deny", why: `${why} ${decision.concerns?.[0]?.why ?? decision.why ?? ""}`.trim() };
 }

@@ -29,7 +29,7 @@ export function checkUnknownSlash(typed: string, given: string, skills: Skill[])
     throw new InputError(`/${word} works only in the editor's message box.${advice} ${SEND_AS_IT_IS}`);
   }
   const isBare = given === "";
-  const commands = word ? [...CHAT_COMMANDS, ...BOX_COMMANDS.keys()].map((name) => ({ name })) : [];
+  const commands = word ? [...CHAT_COMMANDS, "plan", ...BOX_COMMANDS.keys()].map((name) => ({ name })) : [];
   const near = [...skills, ...commands].filter(
     ({ name }) => similarity(word, name) >= 0.66 || (isBare && name.startsWith(word)),
   );

@@ -5,6 +5,7 @@ import type { Mention } from "../../transcript/attachments";
 import { attachmentsOf, type UserEvent } from "../../transcript/messages";
 import type { Hooks } from "../hooks";
 import { InputError } from "../input-error";
+import { announcePlanMode, withPlanCommand } from "../plan-mode";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 import { prepareInvocation } from "../skills/offer";
@@ -40,9 +41,10 @@ export function requireSendable({ text, mentions = [] }: UserMessage): void {
 export async function prepareMessage(
   session: Session,
   settings: AgentSettings,
-  message: UserMessage,
+  given: UserMessage,
   signal: AbortSignal,
 ): Promise<(as: { type: "steer" } | { type: "user"; maxTurns: number; timeBudgetMs?: number }) => void> {
+  const message = await withPlanCommand(session, settings, given);
   const invokeSkill = await prepareInvocation(session, settings, message.text, signal);
   const attachments = await attach(session, message, signal);
   return (as) => {
@@ -52,7 +54,9 @@ export async function prepareMessage(
     // The API rejects a block of blank text.
     const text = message.text.trim() && defuseTags(message.text);
     const keepsPlan = (as.type === "user" && session.state.facts.plan.isInDoubt()) || undefined;
-    session.log.append({ text, stamp, ...as, ...(keepsPlan && { keepsPlan }), attachments });
+    const [plansFirst, wasPlanning] = [message.plansFirst || undefined, session.state.facts.task.isPlanning];
+    session.log.append({ text, stamp, ...as, ...(keepsPlan && { keepsPlan }), attachments, plansFirst });
+    if (as.type === "user" || plansFirst) announcePlanMode(session, wasPlanning);
     invokeSkill?.();
   };
 }

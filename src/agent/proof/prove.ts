@@ -19,6 +19,7 @@ export const proveBeforeEnd: Hooks = {
     const { session, settings, signal } = turn;
     const { state, recorder, log, host } = session;
     const { task, work } = state.facts;
+    if (task.isPlanning) return undefined;
     if (!recorder.isWanted() && work.changed().length === 0 && !host.insistsOnChecks) return undefined;
     await observePatiently(session, settings, signal);
     const since = log.events.length - 1;

@@ -1,3 +1,4 @@
+import type { Proposal } from "../../transcript/access";
 import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import type { CheckRun, Facts, Failure } from "../../transcript/facts";
 import type { ProbeName, Reading, ReadingOf } from "../../transcript/readings";
@@ -27,6 +28,8 @@ export interface Exchange extends Pick<Facts, "exit" | "empty" | "jobs" | "wrote
   verifications: Verification[];
   /** It asked about a job that had not ended. */
   polled: boolean;
+  /** The plan that the user approved in the place of the call's own. */
+  approved?: Proposal;
 }
 
 /** What one event adds, read once for all of the recount. */
@@ -48,7 +51,10 @@ export interface Ledger {
   requests: number;
   lastRequestSeq?: number;
   /** The calls of the last reply. */
-  calls: Map<string, { call: ToolCall; starts: EventOf<"tool_start">[]; snapshot?: EventOf<"snapshot"> }>;
+  calls: Map<
+    string,
+    { call: ToolCall; starts: EventOf<"tool_start">[]; snapshot?: EventOf<"snapshot">; approved?: Proposal }
+  >;
   observed: { [Kind in Reading["kind"]]?: ReadingOf<Kind> & { seq: number } };
   task: {
     seq: number;
@@ -86,6 +92,7 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   }
   if (event.type === "snapshot" && made && !event.observed) made.snapshot = event;
   if (event.type === "snapshot" && event.observed && !event.doubt && !event.output) posting.edit = event;
+  if (event.type === "answer" && made) made.approved = event.plan;
   if (event.type === "tool_start" && made) {
     made.starts.push(event);
     posting.started = made.call;
@@ -93,6 +100,7 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   if (event.type === "tool_result" && made) {
     const exchange = (posting.exchange = exchangeOf(event, made.call, made.starts, made.snapshot?.path));
     if (exchange.wrote) posting.edit = made.snapshot ?? { path: exchange.wrote.path, before: "not logged" };
+    exchange.approved = made.approved;
     posting.checks = exchange.checks;
   }
   if (event.type === "proof" && event.on === "final")

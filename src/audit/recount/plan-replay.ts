@@ -215,7 +215,10 @@ function writeList(plan: Replay, exchange: Exchange): void {
   });
 }
 
-function writePlan(plan: Replay, { call: { input } }: Exchange): void {
+function writePlan(plan: Replay, { call, approved }: Exchange): void {
+  const input = approved
+    ? { ...approved, phases: approved.phases.map((phase) => ({ verify: "", ...phase })) }
+    : call.input;
   const goal = asWritten(input.goal) ?? "";
   const before = plan.phases.find((phase) => !isDone(phase)) ?? plan.phases.at(-1);
   const startsAnew = goal !== plan.goal && plan.phases.every(isDone);

@@ -1,0 +1,51 @@
+import { skillNamed } from "../skills/search";
+import type { Hooks } from "./hooks";
+import { InputError } from "./input-error";
+import type { UserMessage } from "./input/user-message";
+import { notify, type Session } from "./session";
+import type { AgentSettings } from "./settings";
+
+// The tools and the system prompt stay as they are in plan mode, so that switching costs no cache.
+
+const BEGINS =
+  "Plan mode is on: you can read, and cannot change files or run what might. Look into the task, then call plan " +
+  "with the goal, the phases, and a verify command for each phase that one can prove. The user edits and approves it.";
+const ENDS = "Plan mode is off: you can change files and run commands again.";
+const NO_PLAN_YET =
+  "Plan mode ends with a call of plan, which the user can approve. Make it now, or say why there is nothing to plan.";
+
+/** Takes `/plan` off the text. A skill of the user's own may have that name, and then keeps it. */
+export async function withPlanCommand(
+  { skills }: Session,
+  settings: AgentSettings,
+  message: UserMessage,
+): Promise<UserMessage> {
+  const [command] = /^\s*\/plan(\s+|$)/i.exec(message.text) ?? [];
+  if (!command || skillNamed(await skills.scan(settings.skills), "plan")?.state.kind === "offered")
+    return message;
+  const text = message.text.slice(command.length);
+  if (!text && !message.mentions?.length)
+    throw new InputError("Say what to plan: /plan Add a discount code.");
+  return { ...message, text, plansFirst: true };
+}
+
+/** After a message has been logged. The notice is repeated for each, as an earlier one may be out of view. */
+export function announcePlanMode(session: Session, wasPlanning: boolean): void {
+  const { isPlanning } = session.state.facts.task;
+  if (isPlanning || wasPlanning) notify(session, "plan_mode", isPlanning ? BEGINS : ENDS);
+}
+
+/** A model that writes its plan as prose is sent back once, as prose cannot be approved or verified. */
+export function insistOnPlan(): Hooks {
+  let isSettled = false;
+  return {
+    beforeCall: (_, { name }) => void (isSettled ||= name === "plan"),
+    beforeEnd({ session }) {
+      const { isPlanning, turn, lastAllowedTurn } = session.state.facts.task;
+      if (!isPlanning || isSettled || turn >= lastAllowedTurn) return undefined;
+      isSettled = true;
+      notify(session, "plan_mode", NO_PLAN_YET);
+      return "go on";
+    },
+  };
+}
