@@ -2,17 +2,16 @@ import { editTodos, type TodoEdit } from "../planning/todos";
 import { type LineCounts, receiptOf } from "../status/receipt";
 import { quoteWhole } from "../text/quote";
 import type { Processes } from "../tools/tool";
-import { copyValidPart } from "../transcript/companions";
+import { copyValidPart, isOfSubagent } from "../transcript/companions";
 import type { ChatEvent, EventOf } from "../transcript/events";
 import type { Receipt } from "../transcript/proof";
-import { DamagedTranscriptError, TranscriptError } from "../transcript/read";
+import { DamagedTranscriptError } from "../transcript/read";
 import type { Workspace } from "../workspace/workspace";
 import { createAccess } from "./access";
 import { hideMcpSecrets } from "./calls/mcp-tools";
 import { endProcesses } from "./calls/processes";
 import { compactNow } from "./compact/make-room";
 import { currentSettings } from "./current-settings";
-import type { Ending } from "./hooks";
 import { InputError } from "./input-error";
 import { whyNoImages } from "./input/attached-images";
 import { prepareMessage, requireSendable, type Steer, type UserMessage } from "./input/user-message";
@@ -81,6 +80,10 @@ export interface Chat {
  * A damaged one goes on in a copy of its valid part, which is then the chat's `file`.
  */
 export function openChat(file: string, host: Host, agent = MAIN_AGENT): Chat {
+  if (isOfSubagent(file))
+    throw new InputError(
+      `${file} is a subagent's transcript, which can be shown and audited. To go on or to undo, use that of its chat.`,
+    );
   try {
     return openExactly(file, host, agent);
   } catch (error) {
@@ -124,14 +127,7 @@ function openExactly(file: string, host: Host, agent: AgentProfile): Chat {
         session.lostJobs = false;
         await open(settings, signal);
         observer.invalidate();
-        const ending = await takeTurns(session, hooksFor(session, steers), signal).catch(
-          (error: unknown): Ending => {
-            if (error instanceof TranscriptError) throw error;
-            return signal.aborted
-              ? { reason: "stopped" }
-              : { reason: "error", message: (error as Error).message };
-          },
-        );
+        const ending = await takeTurns(session, hooksFor(session, steers), signal);
         // A task that is done has just had its last scan.
         if (ending.reason !== "done" && !signal.aborted && recorder.isWanted())
           await recorder.refresh(FINAL_WAIT_MS, signal);

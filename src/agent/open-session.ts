@@ -6,6 +6,7 @@ import type { Reading } from "../transcript/readings";
 import { createKeys } from "../transcript/secrets";
 import { KEY_VARIABLES } from "../workspace/processes/environment";
 import { createProcesses } from "./calls/processes";
+import { createQueue } from "./calls/queue";
 import { editorProbe, problemsProbe } from "./observe/editor-probe";
 import { gitProbe } from "./observe/git-probe";
 import { createObserver, type Probe } from "./observe/observer";
@@ -14,27 +15,38 @@ import type { AgentProfile } from "./profile";
 import type { Host, Session } from "./session";
 import { createSkillShelf } from "./skills/shelf";
 import { foldState, initialState } from "./state";
+import { passDown } from "./subagents/relay";
 import { createRecorder } from "./writes/recorder";
 
-/** Wires the parts together. Nothing is read yet. */
+/** Wires the parts together. Nothing is read yet. A subagent shares the processes, the record and the approvals of its `parent`. */
 export function openSession(
   file: string,
   host: Host,
   agent: AgentProfile,
   onEvent: (event: ChatEvent) => void,
+  parent?: Session["parent"],
 ): Session {
   const state = initialState();
   const log = openLog(file, (event) => {
     foldState(state, event);
     onEvent(event);
+    for (const each of subagents) passDown(event, each);
   });
+  for (const secret of parent?.session.log.secrets() ?? []) log.hide(secret);
   for (const name of KEY_VARIABLES) log.hide(process.env[name]?.trim() ?? "");
 
   const { workspace } = host;
   const { facts } = state;
   const pending: Reading[] = [];
-  const processes = createProcesses({ host, log, state, pending }, () => observer.invalidate());
-  const recorder = createRecorder({ host, log, state }, () => observer.invalidate());
+  const subagents = new Set<Session>();
+  const onNews = (): void =>
+    [observer, ...[...subagents].map((each) => each.observer)].forEach((each) => each.invalidate());
+  const { processes, recorder, chatRules, queueToWrite } = parent?.session ?? {
+    processes: createProcesses({ host, log, state, pending }, onNews),
+    recorder: createRecorder({ host, log, state }, onNews),
+    chatRules: [],
+    queueToWrite: createQueue(),
+  };
   const observer = createObserver([
     redacting(gitProbe(workspace), log),
     outsideProbe(workspace, facts),
@@ -54,7 +66,7 @@ export function openSession(
     recorder,
     processes,
     pending,
-    chatRules: [],
+    ...{ parent, subagents, chatRules, queueToWrite },
     skills: createSkillShelf({ host, log, state }),
   };
 }

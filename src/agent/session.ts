@@ -4,16 +4,18 @@ import type { Rule } from "../permissions/remembered";
 import type { BrokenRules } from "../rules/parse";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
-import type { Processes } from "../tools/tool";
+import type { Processes, ToolContext } from "../tools/tool";
 import type { Approval } from "../transcript/access";
 import type { EventOf, ToolSpec } from "../transcript/events";
 import type { TranscriptLog } from "../transcript/log";
 import type { Reading } from "../transcript/readings";
 import type { Workspace } from "../workspace/workspace";
+import type { Place } from "./calls/queue";
 import type { Observer } from "./observe/observer";
 import type { AgentProfile } from "./profile";
 import type { AgentSettings } from "./settings";
 import type { ChatState } from "./state";
+import type { SubagentKind } from "./subagents/kinds";
 import type { Recorder } from "./writes/recorder";
 
 export type Activity = "starting_mcp" | "summarising" | "recording";
@@ -56,6 +58,15 @@ export interface Session {
   recorder: Recorder;
   processes: Processes;
   skills: SkillShelf;
+  /** Set for a subagent, with the id of the call that it answers. */
+  parent?: { session: Session; callId: string };
+  /** Those that are running. */
+  subagents: Set<Session>;
+  /** The users' own kinds of subagent, as the latest task found them, and the way to run one. */
+  subagentKinds?: SubagentKind[];
+  delegate?: ToolContext["delegate"];
+  /** Takes a place among the subagents' calls that must run one at a time. */
+  queueToWrite: () => Place;
   /** The hosts that the user has let this chat fetch from. A transcript grants nothing, so they last while it is open. */
   chatRules: Rule[];
   /** What was observed in the background and has yet to be logged. */
@@ -68,6 +79,11 @@ export interface Session {
   brokenRules?: BrokenRules;
   /** The MCP tools of the latest task, and what the user has been told about their servers. */
   mcpOffer?: { specs: ToolSpec[]; warnings: string[] };
+}
+
+/** The session whose transcript is the chat's. */
+export function mainOf(session: Session): Session {
+  return session.parent?.session ?? session;
 }
 
 export function notify(

@@ -64,5 +64,6 @@ export function foldState(state: ChatState, event: ChatEvent): void {
   if (event.type === "epoch") state.lastEpoch = event;
   if (event.type === "request") state.lastRequest = event;
   if (event.type === "reply") for (const { id } of callsOf(event)) state.callIds.add(id);
+  if (event.type === "relayed") state.callIds.add(event.event.callId);
   if (event.type === "task_end") state.end = event;
 }

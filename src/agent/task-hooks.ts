@@ -7,6 +7,7 @@ import { insistOnPlan } from "./plan-mode";
 import { proveBeforeEnd } from "./proof/prove";
 import type { Session } from "./session";
 import { offerSkills } from "./skills/offer";
+import { offerSubagents } from "./subagents/run";
 import { labelForCounters } from "./turn/labels";
 import { pauseWhenStuck } from "./turn/progress";
 import { guardSpending } from "./turn/spend-limit";
@@ -16,6 +17,7 @@ export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
   return [
     guardProtectedFiles,
     offerMcp,
+    offerSubagents,
     guardSpending(session),
     passOnSteers(steers),
     insistOnPlan(),

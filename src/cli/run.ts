@@ -7,10 +7,9 @@ import { describeCompaction } from "../context/describe-compaction";
 import { createServers } from "../mcp/servers";
 import { proposalAsText, proposalOf } from "../planning/proposal";
 import { quote, visible } from "../text/quote";
+import { answerIn } from "../transcript/answer";
 import type { EventOf, StopReason } from "../transcript/events";
-import { callsOf, textOf } from "../transcript/messages";
 import { TranscriptError } from "../transcript/read";
-import { traitsOf } from "../transcript/tool-traits";
 import { isLive } from "../workspace/processes/jobs";
 import { INSTALL_FOLDER } from "./install-folder";
 import { mcpHost } from "./mcp";
@@ -53,7 +52,7 @@ export async function run(args: string[]): Promise<number> {
   });
   const firstEvent = chat.events.length;
   chat.subscribe((event) => {
-    tellProgress(event, chat.state);
+    tellProgress(event, chat);
     if (event.type === "epoch" && event.view) tell(describeCompaction(event.view));
   });
   const unsubscribe = chat.subscribe(({ type }) => {
@@ -112,29 +111,10 @@ function open(transcript: string, host: Host): Chat {
   }
 }
 
-/**
- * An answer comes in parts when a reply is cut off, when the model is sent back, or when it sums up as it ticks
- * off its todos. Only what it says on the way to more work is left out.
- */
-function answerIn(replies: EventOf<"reply">[]): string {
-  let answer = "";
-  let leadsToWork = false;
-  for (const reply of replies.toReversed()) {
-    const calls = callsOf(reply);
-    const isCutOff = ["max_tokens", "model_context_window_exceeded"].includes(reply.stopReason);
-    if (calls.length === 0 || reply === replies.at(-1)) leadsToWork = false;
-    else leadsToWork ||= !isCutOff && calls.some(({ name }) => !traitsOf(name).keepsNotes);
-    if (!leadsToWork) answer = [textOf(reply), answer].filter(Boolean).join(isCutOff ? "\n" : "\n\n");
-  }
-  return answer;
-}
-
 function report(chat: Chat, firstEvent: number, { reason, message, receipt }: Ending, json: boolean): void {
   const events = chat.events.slice(firstEvent);
   const count = (type: string): number => events.filter((event) => event.type === type).length;
-  const answer = answerIn(
-    events.filter((event) => event.type === "reply").filter(({ discarded }) => !discarded),
-  );
+  const answer = answerIn(events);
   const { task, plan: planning } = chat.state.facts;
   const isProposed =
     task.isPlanning &&

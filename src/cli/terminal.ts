@@ -4,7 +4,8 @@ import { describeFiles } from "../block/receipt";
 import { wordCall } from "../block/wording";
 import { quote, visible } from "../text/quote";
 import { formatDuration } from "../text/time";
-import type { ChatEvent } from "../transcript/events";
+import { subagentTranscript } from "../transcript/companions";
+import type { ChatEvent, EventOf, ToolCall } from "../transcript/events";
 import { callsOf, textOf } from "../transcript/messages";
 import { nameCall } from "../transcript/tool-traits";
 
@@ -21,13 +22,30 @@ export function warn(message: string): void {
   warned.add(message);
 }
 
-export function tellProgress(event: ChatEvent, state: Chat["state"]): void {
+/** By the id of its call: each subagent's label, and each of their calls that has no result yet. */
+const [subagents, theirCalls] = [new Map<string, string>(), new Map<string, ToolCall>()];
+
+function describeResult({ tool, text }: EventOf<"tool_result">, call?: ToolCall): string {
+  return `> ${call ? wordCall(nameCall(call), quote) : tool} ${text.split("\n", 1)[0]}`;
+}
+
+function tellOfSubagent({ subagent = "", call, event }: EventOf<"relayed">): void {
+  if (call) theirCalls.set(call.id, call);
+  if (event.type !== "tool_result") return;
+  tell(`  ${subagents.get(subagent)} ${describeResult(event, theirCalls.get(event.callId))}`);
+  theirCalls.delete(event.callId);
+}
+
+export function tellProgress(event: ChatEvent, { state, file }: Chat): void {
   if (event.type === "reply" && callsOf(event).length > 0 && textOf(event)) tell(textOf(event));
   if (event.type === "retry") tell(`${event.reason} Retrying in ${formatDuration(event.waitMs)}.`);
-  if (event.type === "tool_result") {
-    const call = state.facts.task.round.get(event.callId)?.call;
-    tell(`> ${call ? wordCall(nameCall(call), quote) : event.tool} ${event.text.split("\n", 1)[0]}`);
+  if (event.type === "tool_result")
+    tell(describeResult(event, state.facts.task.round.get(event.callId)?.call));
+  if (event.type === "subagent_start") {
+    subagents.set(event.subagent, `${event.name} ${subagents.size + 1}`);
+    tell(`  ${subagents.get(event.subagent)} began. Its transcript: ${subagentTranscript(file, event)}`);
   }
+  if (event.type === "relayed") tellOfSubagent(event);
   if (event.type === "proof_start") tell(`Running ${quote(event.command)} ${describeFiles(event.on)}`);
   if (event.type === "status") {
     for (const { key } of event.withheld)

@@ -133,6 +133,7 @@ export function createMeter(): Meter {
         unanswered = undefined;
         break;
       case "label":
+      case "subagent_turn":
         charge(event.usage, event.by);
         break;
       case "rewind":

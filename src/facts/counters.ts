@@ -1,6 +1,7 @@
 import { NO_RULES } from "../rules/file";
 import { countedAs, type CountedCall, countedPart, hitsOf } from "../rules/hits";
 import type { ChatEvent, EventOf, ToolCall } from "../transcript/events";
+import { unwrapped } from "../transcript/messages";
 import type { CounterRule, Rules } from "../transcript/readings";
 import type { TaskState } from "./task";
 
@@ -85,8 +86,10 @@ export function foldCounters(task: TaskState): Counters {
   }
 
   /** A call counts from the moment it is let through: a refused one never does, an interrupted one always. */
-  function addStart({ callId, verify, held }: EventOf<"tool_start">): void {
-    const call = task.round.get(callId)?.call;
+  function addStart(
+    { callId, verify, held }: EventOf<"tool_start">,
+    call = task.round.get(callId)?.call,
+  ): void {
     if (!call) return;
     const entry = { ...countedAs(call, verify), held, callId, task: task.number };
     if (verify === undefined) awaitingResult.set(callId, entry);
@@ -139,10 +142,11 @@ export function foldCounters(task: TaskState): Counters {
       return undefined;
     },
 
-    fold(event) {
+    fold(given) {
+      const event = unwrapped(given);
       if (event.type === "user")
         tallies = tallies.map((tally) => (tally.rule.scope === "task" ? emptyTally(tally.rule) : tally));
-      if (event.type === "tool_start") addStart(event);
+      if (event.type === "tool_start") addStart(event, given.type === "relayed" ? given.call : undefined);
       if (event.type === "part_start") addPart(event);
       if (event.type === "tool_result") addResult(event);
       if (event.type === "label") addLabel(event);

@@ -1,5 +1,6 @@
 import { followBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
+import { unwrapped } from "../transcript/messages";
 import { foldCalls, foldJobs } from "./calls";
 import { foldChecks } from "./checks";
 import { foldCounters } from "./counters";
@@ -39,6 +40,8 @@ export function createFacts() {
     trail: followBranch(foldTrail),
   };
   const all = Object.values(folds);
+  /** These are about the workspace, whichever agent worked in it. The others are about this agent's own conduct. */
+  const shared = [checks, folds.jobs, folds.files, folds.work];
   return {
     task,
     readings,
@@ -47,6 +50,7 @@ export function createFacts() {
       if (event.type === "observation") Object.assign(readings, { [event.reading.kind]: event.reading });
       foldTask(task, event);
       for (const each of all) each.fold(event);
+      if (event.type === "relayed") for (const each of shared) each.fold(unwrapped(event));
     },
   };
 }

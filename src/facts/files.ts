@@ -33,6 +33,8 @@ export function foldFiles(): Files {
   /** The reply or message at which the model last had each file in one piece. */
   const wholeAt = new Map<string, number>();
   let reply = 0;
+  /** The model has not seen what these calls wrote, so its copies are out of date as after anyone else's change. */
+  const callsOfOthers = new Set<string | undefined>();
 
   /** A file may only be written whole from a copy that is still in view. */
   function forgetUnseen(decisions: Decision[]): void {
@@ -52,11 +54,11 @@ export function foldFiles(): Files {
   }
 
   function addOwn(
-    { path, before, after, mode, modeAfter, output }: EventOf<"snapshot">,
+    { path, before, after, mode, modeAfter, output, callId }: EventOf<"snapshot">,
     editedAt?: number,
   ): void {
     const short = (hash?: string): string => (hash === undefined ? "" : shortened(hash));
-    if ([seen.get(path)?.hash, ownVersions.get(path)].includes(short(before)))
+    if (!callsOfOthers.has(callId) && [seen.get(path)?.hash, ownVersions.get(path)].includes(short(before)))
       ownVersions.set(path, short(after));
     if (output) return;
     const { original = { before, mode }, editedAt: earlier } = edited.get(path) ?? {};
@@ -71,6 +73,7 @@ export function foldFiles(): Files {
     edited,
     fold(event) {
       if (event.type === "user") edited.clear();
+      if (event.type === "relayed") callsOfOthers.add(event.event.callId);
       if (event.type === "rewind") seen.clear();
       if (event.type === "reply") reply = event.seq;
       if (event.type === "epoch" && event.view) forgetUnseen(event.view.decisions);

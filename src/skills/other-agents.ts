@@ -16,9 +16,13 @@ const COUNTERPARTS = new Map([
   ["KillShell", "job"],
   ["TodoWrite", "write_todos"],
   ["Skill", "use_skill"],
+  ["Task", "delegate"],
+  ["Agent", "delegate"],
+  ["AskUserQuestion", "ask_user"],
+  ["WebFetch", "web_fetch"],
 ]);
 /** These also begin ordinary sentences. */
-const EVERYDAY_WORDS = ["Read", "Write", "Edit", "Skill"];
+const EVERYDAY_WORDS = ["Read", "Write", "Edit", "Skill", "Task", "Agent"];
 
 export const HOOKS_DO_NOT_RUN =
   "Tally does not run a skill's hooks, so nothing that they check or do will happen.";

@@ -1,5 +1,6 @@
 import { advanceTool } from "./advance";
 import { askUserTool } from "./ask-user";
+import { delegateTool } from "./delegate";
 import { editFileTool } from "./edit-file";
 import { findFilesTool } from "./find-files";
 import { jobTool } from "./job";
@@ -28,6 +29,7 @@ export const TOOLS: Tool[] = [
   useSkillTool,
   recallTool,
   rememberTool,
+  delegateTool,
   askUserTool,
 ];
 

@@ -77,6 +77,12 @@ export interface ToolContext {
   permit(access: CallAccess, holdable?: () => number[]): Promise<Permit>;
   /** The same for a further access of a call that has begun, which is not counted again. */
   permitMore(access: CallAccess): Promise<void>;
+  /** Runs a subagent to its end, and gives its report. */
+  delegate?: (
+    task: string,
+    agent: string,
+    call: Pick<ToolContext, "callId" | "report" | "signal">,
+  ) => Promise<string>;
   /** Gives nothing if there is nobody to ask. */
   consult(matter: Consultation): Promise<Approval | undefined>;
   /** Asks the user, if there is one, for more than the sandbox gives. The answer holds for the rest of the chat. */

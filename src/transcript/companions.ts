@@ -11,12 +11,12 @@ export function folderBeside(transcript: string, kind: (typeof COMPANIONS)[numbe
   return `${transcript.replace(OF_SUBAGENT, "").replace(/(\.continued-\d+)*\.jsonl$/, "")}.${kind}`;
 }
 
-/** By the `seq` of its `subagent_start` in the chat's transcript, and the id of the call. */
+/** By the time of its `subagent_start` in the chat's transcript, and the id of the call. */
 export function subagentTranscript(
   transcript: string,
-  { seq, subagent }: { seq: number; subagent: string },
+  { at, subagent }: { at: number; subagent: string },
 ): string {
-  return join(folderBeside(transcript, "subagents"), `${seq}-${subagent.replace(/[^\w-]/g, "_")}.jsonl`);
+  return join(folderBeside(transcript, "subagents"), `${at}-${subagent.replace(/[^\w-]/g, "_")}.jsonl`);
 }
 
 export function isOfSubagent(transcript: string): boolean {

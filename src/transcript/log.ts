@@ -14,6 +14,7 @@ const PIECE_BYTES = 1024 * 1024;
 
 /** A power cut must not lose the intent to change something either. */
 function mustBeFlushed(event: ChatEvent): boolean {
+  if (event.type === "relayed") return mustBeFlushed(event.event);
   if (event.type === "tool_start")
     return event.effect === "write" || (event.effect === "run" && !event.onlyReads);
   // These come after the fact, and by the thousand.
@@ -129,7 +130,9 @@ export function openLog(file: string, onEvent: (event: ChatEvent) => void): Tran
 
   function write({ type, ...fields }: NewEvent): ChatEvent {
     const seal = type === "task_end" ? sealOf(events) : undefined;
-    const line = lineOf({ type, seq: events.length, at: Date.now(), ...fields, seal });
+    const stamp = { seq: events.length, at: Date.now() };
+    // An event that is copied from another transcript comes with a stamp of its own.
+    const line = lineOf(Object.assign({ type, ...stamp }, fields, stamp, { seal }));
     const bytes = Buffer.from(`${line}\n`);
     // Folding the parsed line makes the live chat equal to a reopened one by construction.
     const event = JSON.parse(line) as ChatEvent;

@@ -19,3 +19,8 @@ export function isFromUser(event: ChatEvent | undefined): event is UserEvent {
 export function attachmentsOf(event: ChatEvent): Attachment[] {
   return (isFromUser(event) && event.attachments) || [];
 }
+
+/** For code to which it is all the same whose call an event is about. */
+export function unwrapped(event: ChatEvent): ChatEvent {
+  return event.type === "relayed" ? { ...event.event, seq: event.seq, at: event.at } : event;
+}

@@ -19,6 +19,8 @@ export interface ToolTraits {
   /** Its result repeats earlier parts of the chat. */
   recalls?: boolean;
   loadsSkill?: boolean;
+  /** It runs a subagent. */
+  delegates?: boolean;
 }
 
 const TRAITS = new Map<string, ToolTraits>([
@@ -33,7 +35,7 @@ const TRAITS = new Map<string, ToolTraits>([
   ["plan", { plans: true, keepsNotes: true }],
   ["advance", { plans: true, waits: true, keepsNotes: true }],
   ["use_skill", { subject: "name", loadsSkill: true }],
-  ["delegate", { subject: "task", waits: true }],
+  ["delegate", { subject: "task", waits: true, delegates: true }],
   ["ask_user", { subject: "question", waits: true }],
   ["web_fetch", { subject: "url" }],
   ["recall", { recalls: true }],

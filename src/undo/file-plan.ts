@@ -3,6 +3,7 @@ import type { Chat } from "../agent/chat";
 import { callsBehind, type History, standingWithout, type Write } from "../agent/writes/history";
 import { type Content, hashOf, loadVersion } from "../agent/writes/snapshots";
 import { linkTarget } from "../record/entries";
+import { unwrapped } from "../transcript/messages";
 import type { CallName } from "../transcript/tool-traits";
 import type { Doubt } from "../transcript/undo";
 import { isSame, requireWritable } from "../workspace/content";
@@ -151,10 +152,12 @@ export function needsWrite({ current, target, unsaved, mode }: FilePlan): boolea
 async function asIfFinished({ events, file }: Chat, content: Content, writes: Write[]): Promise<Content> {
   const last = writes.at(-1);
   if (!last?.callId || last.observed) return content;
-  const result = events.find(
-    (event) => event.seq > last.seq && event.type === "tool_result" && event.callId === last.callId,
-  );
-  if (result?.type !== "tool_result" || result.failure !== "interrupted") return content;
+  const result = events
+    .slice(last.seq)
+    .map(unwrapped)
+    .find((event) => event.type === "tool_result" && event.callId === last.callId);
+  // After a crash, a subagent's call has no result at all.
+  if (result?.type === "tool_result" && result.failure !== "interrupted") return content;
   const [before, after] = [await loadVersion(file, last.before), await loadVersion(file, last.after)];
   const isMix =
     before &&

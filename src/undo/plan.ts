@@ -14,7 +14,7 @@ import { isMcpTool } from "../mcp/names";
 import { restoreTags } from "../text/tags";
 import { activeBranch } from "../transcript/branch";
 import type { ChatEvent } from "../transcript/events";
-import { callsOf, isFromUser } from "../transcript/messages";
+import { callsOf, isFromUser, unwrapped } from "../transcript/messages";
 import type { LeftFile } from "../transcript/undo";
 import { displayPath } from "../workspace/workspace";
 import { type FilePlan, planFile } from "./file-plan";
@@ -179,9 +179,9 @@ function difference(events: ChatEvent[], others: ChatEvent[]): ChatEvent[] {
 }
 
 function commandsIn(events: ChatEvent[]): string[] {
-  const calls = events.flatMap((event) => (event.type === "reply" ? callsOf(event) : []));
+  const calls = events.flatMap((event) => (event.type === "reply" ? callsOf(event) : (event.type === "relayed" && event.call) || []));
   const commands = new Map(calls.map(({ id, name, input }) => [id, isMcpTool(name) ? name : input.command]));
-  const started = events.map((event) =>
+  const started = events.map(unwrapped).map((event) =>
     event.type === "tool_start" && event.effect === "run" && !event.onlyReads
       ? (event.verify ?? commands.get(event.callId))
       : undefined,

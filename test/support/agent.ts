@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { openChat } from "../../src/agent/chat";
@@ -7,6 +7,7 @@ import { DEFAULT_SETTINGS } from "../../src/agent/settings";
 import { createAuditor } from "../../src/audit/audit";
 import { formatReport, reportOf } from "../../src/audit/report";
 import { rebuildRequest } from "../../src/context/rebuild";
+import { folderBeside } from "../../src/transcript/companions";
 import { parseTranscript } from "../../src/transcript/read";
 import { isSideRequest, startModelServer } from "./model-server";
 import { onCleanup, scratchFolder, scratchHome, writeFiles } from "./scratch";
@@ -108,6 +109,20 @@ const checked = new Map();
  * only grows, each event is audited once and each request is rebuilt once.
  */
 export function assertSound(file, server) {
+  const rebuilt = [file, ...subagentFiles(file)].map(auditAndRebuild);
+  for (const { raw, body, block } of server.requests) {
+    if (!isSideRequest(body))
+      assert.ok(rebuilt.some((each) => each.has(raw)), "a request cannot be rebuilt from the transcript");
+    assert.ok((block?.length ?? 0) <= 2000);
+  }
+}
+
+export function subagentFiles(file) {
+  const folder = folderBeside(file, "subagents");
+  return existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name)) : [];
+}
+
+function auditAndRebuild(file) {
   const bytes = readFileSync(file);
   const { events, damage } = parseTranscript(bytes);
   let state = checked.get(file);
@@ -122,9 +137,5 @@ export function assertSound(file, server) {
   assert.ok(report.clean && !damage, formatReport(report));
   for (const event of added)
     if (event.type === "request") state.rebuilt.add(rebuildRequest(events, event).json);
-  for (const { raw, body, block } of server.requests) {
-    if (!isSideRequest(body))
-      assert.ok(state.rebuilt.has(raw), "a request cannot be rebuilt from the transcript");
-    assert.ok((block?.length ?? 0) <= 2000);
-  }
+  return state.rebuilt;
 }

@@ -5,16 +5,19 @@ import { closest } from "../../text/closest";
 import { quote } from "../../text/quote";
 import { requireNoPlaceholder } from "../../tools/placeholders";
 import { type Report, type Tool, type ToolContext, ToolError } from "../../tools/tool";
+import { within } from "../../tools/within";
 import type { Image, ToolCall } from "../../transcript/events";
 import { TranscriptError } from "../../transcript/read";
 import { createKeys } from "../../transcript/secrets";
+import { traitsOf } from "../../transcript/tool-traits";
 import { errorCode, isMissing } from "../../workspace/files";
 import { currentShell } from "../../workspace/processes/shell";
+import { currentWindow } from "../current-settings";
 import type { Turn } from "../hooks";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 import { createGate, type Gate } from "./gate";
-import { offeredTools } from "./mcp-tools";
+import { offeredTools } from "./offer";
 import type { Place } from "./queue";
 import { type Recording, recordingFor } from "./recording";
 import type { Outcome } from "./result";
@@ -42,9 +45,16 @@ export async function runCall(
   const recording = recordingFor(turn, call.id, gate);
   const startedAt = performance.now();
   let result: string | ToolError;
+  let [writing, queuedMs]: [Place | undefined, number] = [undefined, 0];
   try {
     for (const each of hooks) each.beforeCall?.(turn, call);
-    const tool = toolFor(session, call);
+    const tool = toolFor(turn, call);
+    if (session.parent && needsOrder(session, tool)) {
+      writing = session.queueToWrite();
+      await within(writing.reached, Infinity, signal);
+      if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+      queuedMs = performance.now() - startedAt;
+    }
     const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };
     result = await tool.run(
       call.input,
@@ -55,8 +65,20 @@ export async function runCall(
     result = asToolError(error, signal);
   } finally {
     place.leave();
+    writing?.leave();
   }
-  return { result, report, durationMs: performance.now() - startedAt - gate.waitedMs() - recording.tookMs() };
+  return {
+    result,
+    report,
+    durationMs: performance.now() - startedAt - queuedMs - gate.waitedMs() - recording.tookMs(),
+  };
+}
+
+/** Subagents take turns at what may write, so that each change has one author, and at what is counted, so that a limit holds. */
+function needsOrder({ state }: Session, { spec: { name }, effect }: Tool): boolean {
+  const isCounted = state.facts.counters.rules().counters.some(({ tool }) => tool === name);
+  // A call that changes the plan may run a verify command.
+  return isCounted || effect === "write" || effect === "run" || !!traitsOf(name).plans;
 }
 
 export function contextFor(
@@ -79,6 +101,7 @@ export function contextFor(
     seesImages: state.conversation.epoch()?.images ?? false,
     verifyTimeoutMs: settings.verifyTimeoutS * 1000,
     permitMore: (access) => gate.permitMore(access),
+    delegate: session.delegate,
     consult: (matter) => gate.consult(matter),
     wish: (wish) => gate.wish(wish),
     confine: (request) => confine(session, request, own.signal),
@@ -105,8 +128,8 @@ function imagesOf({ state }: Session, unlogged: Set<Report>): Image[] {
   return [...imagesInView(state.conversation), ...[...unlogged].flatMap(({ image }) => image ?? [])];
 }
 
-function toolFor(session: Session, { name }: ToolCall): Tool {
-  const tools = offeredTools(session);
+function toolFor({ session, settings }: Turn, { name }: ToolCall): Tool {
+  const tools = offeredTools(session, currentWindow(session, settings).tokens);
   const tool = tools.find(({ spec }) => spec.name === name);
   if (tool) return tool;
   const names = tools.map(({ spec }) => spec.name);

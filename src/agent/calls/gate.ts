@@ -13,7 +13,7 @@ import { createKeys } from "../../transcript/secrets";
 import { isLive } from "../../workspace/processes/jobs";
 import { currentSettings } from "../current-settings";
 import type { Turn } from "../hooks";
-import type { Host } from "../session";
+import { type Host, mainOf } from "../session";
 import { asCounted, reasonToAsk, reportUses, requireWithinLimits, usesOf } from "./limits";
 import { decideNow, policyFor, usesSandbox } from "./policy";
 import { createQueue, type Place } from "./queue";
@@ -56,6 +56,8 @@ export function createGate(
   const { host, log, state } = session;
   const { counters } = state.facts;
   const callId = call.id;
+  // The user sees the chat's transcript, so that is where a subagent's questions go.
+  const [main, subagent] = [mainOf(session), session.parent?.callId];
   let waitedMs = 0;
   let onlyReads = false;
 
@@ -77,13 +79,20 @@ export function createGate(
 
   /** Puts one matter to the user, who must be there. */
   async function put(access: Access, { offer, ...about }: Question = {}): Promise<Approval> {
-    const inQueue = queueToAsk(host);
+    const inQueue = queueToAsk(main.host);
     await waitFor(inQueue);
     const askedAt = performance.now();
     let answer: Approval | undefined;
     try {
       requireGoing();
-      const question = log.append({ type: "ask", callId, access, ...about, prefixes: offer?.prefixes });
+      const question = main.log.append({
+        type: "ask",
+        callId,
+        subagent,
+        access,
+        ...about,
+        prefixes: offer?.prefixes,
+      });
       answer = await host.approve?.(question, signal);
     } finally {
       inQueue.leave();
@@ -97,7 +106,7 @@ export function createGate(
       allowed && access.effect === "plan"
         ? (answer?.plan ?? { goal: access.goal, phases: access.phases })
         : undefined;
-    log.append({ type: "answer", callId, allowed, remembered, plan });
+    main.log.append({ type: "answer", callId, subagent, allowed, remembered, plan });
     return { ...answer, allowed, plan };
   }
 
@@ -163,7 +172,7 @@ export function createGate(
 
   /** The first question of a chat does, unless it would be asked in that mode too. */
   async function offersAuto(decision: Decision): Promise<true | undefined> {
-    const isFirst = host.canSwitchMode && !log.events.some(({ type }) => type === "ask");
+    const isFirst = host.canSwitchMode && !main.log.events.some(({ type }) => type === "ask");
     const isSpared =
       decision.verdict === "ask" && (!!decision.concerns || decision.offer?.effect === "write");
     const isStricter = settings.approval === "ask" || settings.approval === "edits";

@@ -18,18 +18,19 @@ const HOW_TO_MANAGE = 'Use "Tally: Manage MCP Servers", or tally mcp on the comm
 
 export const offerMcp: Hooks = {
   beforeTurn: ({ session, settings, isFirst, signal }) =>
-    isFirst && session.agent.usesMcp ? offerMcpTools(session, settings, signal) : undefined,
+    isFirst && !session.parent && session.agent.usesMcp
+      ? offerMcpTools(session, settings, signal)
+      : undefined,
   beforeCall: ({ session }) => hideMcpSecrets(session),
 };
 
-/** All that the model may call: the agent's own tools, and then those of the MCP servers. */
-export function offeredTools(session: Session): Tool[] {
+export function mcpToolsOf(session: Session): Tool[] {
   const asTool = (spec: ToolSpec): Tool => ({
     spec,
     effect: "run",
     run: (input, context) => callMcpTool(session.host.mcp?.all ?? [], { name: spec.name, input }, context),
   });
-  return [...session.agent.tools, ...mcpSpecsOf(session).map(asTool)];
+  return mcpSpecsOf(session).map(asTool);
 }
 
 /** Until its first task has looked, a reopened chat has the tools that it had. */

@@ -5,9 +5,9 @@ import { folderBeside } from "../../transcript/companions";
 import type { ToolCall } from "../../transcript/events";
 import { currentShell } from "../../workspace/processes/shell";
 import { currentSettings } from "../current-settings";
-import { pinnedProse } from "../observe/instructions";
-import type { Session } from "../session";
+import { mainOf, type Session } from "../session";
 import type { AgentSettings } from "../settings";
+import { protectedPaths } from "./protected";
 import { foresee, whyUnconfined } from "./sandbox";
 
 export function policyFor(
@@ -16,7 +16,7 @@ export function policyFor(
   rules: Rule[],
   call?: ToolCall,
 ): Policy {
-  const { host, log, skills } = session;
+  const { host, log, skills } = mainOf(session);
   return {
     mode: approval,
     shellName: () => currentShell(shell).name,
@@ -27,13 +27,7 @@ export function policyFor(
     readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
     // Finding the homes follows links on the disk, and reading a file in the workspace has no need of them.
     get protected() {
-      return [
-        ...skills.homes(),
-        ...skills.readableFolders(),
-        ...pinnedProse(session),
-        log.file,
-        folderBeside(log.file, "snapshots"),
-      ];
+      return [...protectedPaths(session), folderBeside(log.file, "snapshots")];
     },
   };
 }
@@ -75,9 +69,10 @@ export async function decideNow(
   return { ...decision, offer: undefined };
 }
 
-function whyOnlyReading({ agent, state }: Session): string | undefined {
-  if (agent.onlyReads) return "This subagent can only read.";
-  return state.facts.task.isPlanning
+function whyOnlyReading(session: Session): string | undefined {
+  const { isPlanning, running } = mainOf(session).state.facts.task;
+  if (session.agent.onlyReads) return "This subagent can only read.";
+  return isPlanning && running
     ? "In plan mode you can only read, until the user approves a plan."
     : undefined;
 }
@@ -99,6 +94,9 @@ async function decideForReader(
   if (decision.verdict === "allow") return decision;
   if (decision.verdict === "deny") return { verdict: "deny", why };
   if (access.effect === "mcp")
-    return { verdict: "ask", why: "This is plan mode, and Tally cannot tell what this tool changes." };
+    return {
+      verdict: "ask",
+      why: "The agent is only to read, and Tally cannot tell what this tool changes.",
+    };
   return { verdict: "deny", why: `${why} ${decision.concerns?.[0]?.why ?? decision.why ?? ""}`.trim() };
 }

@@ -98,20 +98,23 @@ function roomForResults(session: Session, settings: AgentSettings): number {
 }
 
 /**
- * How many of the first calls run together: neighbours that only read. A limit is checked against what has been
+ * How many of the first calls run together: neighbours that only read, or that all delegate. A limit is checked against what has been
  * counted, so it needs order.
  */
 function batchSize(calls: ToolCall[], { agent, state }: Session): number {
   const { counters } = state.facts.counters.rules();
-  const onlyReads = ({ name }: ToolCall): boolean =>
-    agent.tools.some(({ spec, effect }) => spec.name === name && effect === "read") &&
+  const delegates = traitsOf(calls[0]?.name ?? "").delegates;
+  const canJoin = ({ name }: ToolCall): boolean =>
+    (delegates
+      ? !!traitsOf(name).delegates
+      : agent.tools.some(({ spec, effect }) => spec.name === name && effect === "read")) &&
     !counters.some(({ tool }) => tool === name);
   // What a second page of a file adds to the model's knowledge of it depends on the first.
   const isSameFile = (a: ToolCall, b: ToolCall): boolean =>
     [a, b].every(({ name }) => traitsOf(name).file) && a.input.path === b.input.path;
   const together = calls.slice(0, MOST_AT_ONCE);
   const apart = together.findIndex(
-    (call, index) => !onlyReads(call) || together.slice(0, index).some((other) => isSameFile(call, other)),
+    (call, index) => !canJoin(call) || together.slice(0, index).some((other) => isSameFile(call, other)),
   );
   return apart === -1 ? together.length : Math.max(apart, 1);
 }

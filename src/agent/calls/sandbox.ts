@@ -7,14 +7,15 @@ import type { Sandbox } from "../../sandbox/sandbox";
 import type { ToolContext } from "../../tools/tool";
 import type { Concern } from "../../transcript/access";
 import { folderBeside } from "../../transcript/companions";
-import type { EventOf } from "../../transcript/events";
+import type { ChatEvent, EventOf } from "../../transcript/events";
+import { unwrapped } from "../../transcript/messages";
 import { tallyHome } from "../../workspace/home";
 import { currentShell } from "../../workspace/processes/shell";
 import { isWithin, throughLinks } from "../../workspace/workspace";
 import type { Hooks } from "../hooks";
-import { pinnedProse } from "../observe/instructions";
-import type { Session } from "../session";
+import { mainOf, type Session } from "../session";
 import type { AgentSettings } from "../settings";
+import { protectedPaths } from "./protected";
 
 // A chat's use of the sandbox. Its code is loaded only in the mode that needs it.
 
@@ -30,10 +31,11 @@ export async function whyUnconfined({ host: { workspace } }: Session): Promise<s
 }
 
 /** Whether a call of this kind was running at that time, as the transcript has it. */
-function wasRunning({ log }: Session, ms: number, fits: (start: EventOf<"tool_start">) => boolean): boolean {
+function wasRunning(session: Session, ms: number, fits: (start: EventOf<"tool_start">) => boolean): boolean {
+  const { events } = mainOf(session).log;
   const ended = new Set<string>();
-  const before = log.events.filter(({ at }) => at <= ms + CLOCK_LAG_MS);
-  for (const event of before.toReversed()) {
+  for (let seq = events.findLastIndex(({ at }) => at <= ms + CLOCK_LAG_MS); seq >= 0; seq--) {
+    const event = unwrapped(events[seq] as ChatEvent);
     if (event.type === "task_end" && event.at < ms) return false;
     if (event.type === "tool_result" && event.at < ms) ended.add(event.callId);
     if (event.type === "tool_start" && !ended.has(event.callId) && fits(event)) return true;
@@ -78,18 +80,18 @@ export async function confine(
   request: Parameters<ToolContext["confine"]>[0],
   signal: AbortSignal,
 ): Promise<Confinement> {
-  const { host, log, skills, processes } = session;
-  return (await sandboxOf(session)).confine({
-    ...{ ...request, signal, env: processes.environment() },
+  const main = mainOf(session);
+  const { host, log, skills, processes } = main;
+  const [homes, outputs] = [skills.homes(), folderBeside(log.file, "outputs")];
+  return (await sandboxOf(main)).confine({
+    ...request,
+    signal,
+    env: processes.environment(),
     allowed: await readRules(host.workspace.roots[0]).catch(() => []),
-    readable: [...skills.readableFolders(), folderBeside(log.file, "outputs")],
-    protected: [
-      ...skills.homes(),
-      ...skills.readableFolders(),
-      ...pinnedProse(session),
-      log.file,
-      folderBeside(log.file, "outputs"),
-    ].filter((path) => skills.homes().includes(path) || lstatSync(path, { throwIfNoEntry: false })),
+    readable: [...skills.readableFolders(), outputs],
+    protected: [...protectedPaths(session), outputs].filter(
+      (path) => homes.includes(path) || lstatSync(path, { throwIfNoEntry: false }),
+    ),
   });
 }
 

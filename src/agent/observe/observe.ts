@@ -79,7 +79,11 @@ export async function observe(
   logReadings(session, [{ kind: "clock", now, offsetMinutes, late: [...lateScan, ...late] }]);
 }
 
-export function logReadings({ log, state, pending, recorder }: Session, readings: Reading[] = []): void {
+export function logReadings(
+  { log, state, pending, recorder, parent }: Session,
+  readings: Reading[] = [],
+): void {
+  if (parent) logReadings(parent.session);
   recorder.log();
   for (const reading of [...pending.splice(0), ...readings]) {
     if (JSON.stringify(reading) !== JSON.stringify(state.facts.readings[reading.kind]))
@@ -88,10 +92,19 @@ export function logReadings({ log, state, pending, recorder }: Session, readings
 }
 
 export async function readRules(session: Session): Promise<Reading> {
+  if (session.parent) return inheritedRules(session, session.parent.session);
   const { workspace } = session.host;
   const loaded = workspace.trusted ? await loadRules(workspace.roots[0], TOOL_FIELDS) : { rules: NO_RULES };
   session.brokenRules = "problem" in loaded ? loaded : undefined;
   return "problem" in loaded
     ? { kind: "rules", rules: session.state.facts.counters.rules(), problem: loaded.problem }
     : { kind: "rules", rules: loaded.rules };
+}
+
+/** A subagent has only been told of the calls that these rules count, so they hold until it ends. The chat does the labelling. */
+function inheritedRules(session: Session, { state, brokenRules }: Session): Reading {
+  session.brokenRules = brokenRules;
+  const rules = state.facts.counters.rules();
+  const counters = rules.counters.filter(({ question }) => question === undefined);
+  return { kind: "rules", rules: { ...rules, counters }, problem: brokenRules?.problem };
 }

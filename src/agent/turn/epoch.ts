@@ -2,7 +2,7 @@ import { afterRejectedThinking } from "../../context/delivery";
 import { profileOf } from "../../models/profile";
 import { protocolOf, type Quirk, withQuirks } from "../../models/quirks";
 import { type EventOf, FORM_REFUSED, type ToolSpec } from "../../transcript/events";
-import { offeredTools } from "../calls/mcp-tools";
+import { offeredTools } from "../calls/offer";
 import { currentWindow } from "../current-settings";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
@@ -23,6 +23,8 @@ export function frozenFor(
   const [provider, last] = [protocolOf(settings.endpoint), state.lastEpoch];
   const isSame =
     last?.provider === provider && last.endpoint === target.endpoint && last.model === target.model;
+  // The user's pinned rules bind a subagent too. It reads the files by itself.
+  const inherited = session.parent?.session.state.pins.all().filter(({ path }) => !path) ?? [];
   return {
     provider,
     ...target,
@@ -35,10 +37,10 @@ export function frozenFor(
         : undefined,
     price: settings.reportedPrice,
     system: session.agent.prompt,
-    tools: offeredTools(session).map(({ spec }) => spec),
+    tools: offeredTools(session, tokens).map(({ spec }) => spec),
     ...state.delivery.choose(settings.strategy, { ...target, prefixBound }),
     images,
-    pinned: state.pins.all().map((each) => ({ ...each, text: log.redact(each.text) })),
+    pinned: [...state.pins.all(), ...inherited].map((each) => ({ ...each, text: log.redact(each.text) })),
     window: { configured: contextWindow, tokens },
   };
 }

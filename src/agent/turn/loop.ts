@@ -1,5 +1,6 @@
 import { plural } from "../../text/counts";
 import { callsOf } from "../../transcript/messages";
+import { TranscriptError } from "../../transcript/read";
 import { runRound } from "../calls/round";
 import { appendHits, makeRoom } from "../compact/make-room";
 import { currentSettings } from "../current-settings";
@@ -10,8 +11,15 @@ import { obtainReply } from "./reply";
 import { logRequest } from "./request";
 import { afterFailedRequest, afterReply, isUsable, type Setbacks } from "./setbacks";
 
-/** Takes turns until the task ends. Stop, and failures of the model or the transcript, are thrown. */
-export async function takeTurns(session: Session, hooks: Hooks[], signal: AbortSignal): Promise<Ending> {
+/** Takes turns until the task ends. Only a failure of the transcript is thrown. */
+export function takeTurns(session: Session, hooks: Hooks[], signal: AbortSignal): Promise<Ending> {
+  return loop(session, hooks, signal).catch((error: unknown): Ending => {
+    if (error instanceof TranscriptError) throw error;
+    return signal.aborted ? { reason: "stopped" } : { reason: "error", message: (error as Error).message };
+  });
+}
+
+async function loop(session: Session, hooks: Hooks[], signal: AbortSignal): Promise<Ending> {
   const { task } = session.state.facts;
   const firstTurn = task.turn;
   const setbacks: Setbacks = { badReplies: 0 };

@@ -9,7 +9,7 @@ import {
 import { streamReply } from "../../models/provider";
 import { formatDuration } from "../../text/time";
 import type { EventOf, ReplyBlock } from "../../transcript/events";
-import { notify, type Session } from "../session";
+import { notify, type Session, mainOf } from "../session";
 import type { AgentSettings } from "../settings";
 import { withPlainValues, writesCallAsText } from "./loose-calls";
 import { findTruncation } from "./reported-model";
@@ -49,7 +49,10 @@ export async function obtainReply(
       await sleep(waitMs, undefined, { signal });
       continue;
     }
-    const content = withPlainValues(withUsableCalls(reply.content, turn, session.state.callIds), body.tools);
+    const content = withPlainValues(
+      withUsableCalls(reply.content, turn, mainOf(session).state.callIds),
+      body.tools,
+    );
     const isDone = ["end_turn", "tool_use"].includes(reply.stopReason);
     if (isDone && writesCallAsText(content, body.tools)) reply.stopReason = CALL_AS_TEXT;
     const logged = { type: "reply", turn, ...reply, content, latencyMs: Date.now() - startedAt } as const;
@@ -79,14 +82,14 @@ function keepPartial(session: Session, turn: number, text: string, latencyMs: nu
 }
 
 /** Other servers reuse ids, or pass on ids and names that the vendor rejects once the chat moves there. */
-function withUsableCalls(content: ReplyBlock[], turn: number, used: ReadonlySet<string>): ReplyBlock[] {
-  const taken = new Set<string>();
-  const isUsable = (id: string): boolean => /^[\w-]{1,128}$/.test(id) && !used.has(id) && !taken.has(id);
+function withUsableCalls(content: ReplyBlock[], turn: number, used: Set<string>): ReplyBlock[] {
+  const isUsable = (id: string): boolean => /^[\w-]{1,128}$/.test(id) && !used.has(id);
   return content.map((block) => {
     if (block.type !== "tool_use") return block;
     let { id } = block;
     for (let serial = 1; !isUsable(id); serial++) id = `tally_${turn}_${serial}`;
-    taken.add(id);
+    // At once, as a subagent beside this one may be about to get the same id.
+    used.add(id);
     // No tool's name begins with a hyphen, so a wrong name does not turn into a right one.
     const name = /[^\w-]/.test(block.name) ? `-${block.name.replace(/[^\w-]/g, "-")}` : block.name;
     return { ...block, id, name: name.slice(0, 128) };

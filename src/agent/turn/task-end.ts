@@ -30,7 +30,8 @@ export function endTask(session: Session, ending: Ending, lines?: LineCounts): E
     type: "task_end",
     ...ending,
     open: stillOpen(facts),
-    receipt: receiptOf(facts, lines),
+    // The chat's receipt covers a subagent's work.
+    receipt: session.parent ? undefined : receiptOf(facts, lines),
   });
 }
 

@@ -1,5 +1,5 @@
 import type { ChatEvent, EventOf } from "../../transcript/events";
-import { callsOf } from "../../transcript/messages";
+import { callsOf, unwrapped } from "../../transcript/messages";
 import { type CallName, nameCall } from "../../transcript/tool-traits";
 
 export interface Write extends EventOf<"snapshot"> {
@@ -31,7 +31,9 @@ export function historyOf(events: readonly ChatEvent[]): History {
   const { writes, standing, kept, calls, unrecorded } = history;
   const unanswered = new Map<string, Write>();
 
-  for (const event of events) {
+  for (const given of events) {
+    if (given.type === "relayed" && given.call) calls.set(given.call.id, nameCall(given.call));
+    const event = unwrapped(given);
     if (event.type === "reply") {
       for (const call of callsOf(event)) calls.set(call.id, nameCall(call));
     } else if (event.type === "tool_start") {

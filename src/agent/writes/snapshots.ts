@@ -14,7 +14,7 @@ import { TranscriptError } from "../../transcript/read";
 import { unlessMissing } from "../../workspace/files";
 import { outputOf } from "../../workspace/processes/launch";
 import { resolvePath } from "../../workspace/workspace";
-import type { Session } from "../session";
+import { mainOf, type Session } from "../session";
 
 /** A file's bytes, or nothing where there is no file. */
 export type Content = Buffer | undefined;
@@ -25,12 +25,13 @@ export function hashOf(content: Content): string | undefined {
 
 /** Puts an edit on record before it is made. If this throws, the edit must not be made. */
 export async function keepSnapshot(
-  { log, host }: Session,
+  session: Session,
   callId: string,
   path: string,
   before: Content,
   after: Buffer,
 ): Promise<void> {
+  const { log, host } = mainOf(session);
   const file = resolvePath(host.workspace, path);
   await recordWrite(log, before, after, { file, path, callId }).catch((error: Error) => {
     if (error instanceof TranscriptError) throw error;

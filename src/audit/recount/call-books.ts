@@ -23,12 +23,15 @@ export function createCallBook(ledger: Ledger): Book {
   let lastEditSeq = -1;
   let ended: { id: number; exit?: number; seq: number; toldAt: number }[] = [];
 
-  function add({ seq, at, durationMs, call, failure, jobs: started = [] }: Exchange): void {
+  function add({ seq, call, failure }: Exchange): void {
     results.push(seq);
     const tool = offered.includes(call.name) ? call.name : "unknown_tool";
     perTool.set(tool, (perTool.get(tool) ?? 0) + 1);
     outcomes.failed += Number(failure !== undefined);
     outcomes.notRun += Number(failure === "refused" || failure === "not_run");
+  }
+
+  function addJobs({ seq, at, durationMs, jobs: started = [] }: Exchange): void {
     for (const { id, command } of started) jobs.set(id, { command, since: at - durationMs, seq });
   }
 
@@ -42,14 +45,15 @@ export function createCallBook(ledger: Ledger): Book {
   }
 
   return {
-    fold({ event, exchange, edit, endsRound }) {
+    fold({ event, exchange, edit, endsRound, isOthers }) {
       if (event.type === "epoch") offered = event.tools.map(({ name }) => name);
       if (event.type === "user") edited = { firsts: new Map(), seqs: [] };
       if (edit) addEdit(edit, event.seq);
       if (event.type === "reply" && endsRound) ended = ended.filter(({ toldAt }) => toldAt > ledger.requests);
       if (event.type === "observation" && event.reading.kind === "job_end" && jobs.delete(event.reading.id))
         ended.push({ ...event.reading, seq: event.seq, toldAt: ledger.requests + 1 });
-      if (exchange) add(exchange);
+      if (exchange) addJobs(exchange);
+      if (exchange && !isOthers) add(exchange);
     },
     lines: {
       turn: () => [[{ number: ledger.requests + 1 }, these(ledger.lastRequestSeq)]],

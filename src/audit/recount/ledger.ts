@@ -1,6 +1,7 @@
 import type { Proposal } from "../../transcript/access";
 import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import type { CheckRun, Facts, Failure } from "../../transcript/facts";
+import { unwrapped } from "../../transcript/messages";
 import type { ProbeName, Reading, ReadingOf } from "../../transcript/readings";
 import { rejudged } from "./run-results";
 
@@ -45,6 +46,9 @@ export interface Posting {
   checks: CheckRun[];
   /** The model has answered, or the user has spoken. */
   endsRound: boolean;
+  /** For a `relayed` event: what the other agent's own event adds. */
+  inner?: Posting;
+  isOthers?: true;
 }
 
 export interface Ledger {
@@ -78,8 +82,10 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
   const posting: Posting = { event, checks: [], endsRound };
   const { seq, at } = event;
   const { task } = ledger;
+  if (event.type === "relayed") return { ...posting, inner: postOthers(ledger, event) };
   const made = "callId" in event ? ledger.calls.get(event.callId ?? "") : undefined;
-  if (/^(user|resume|request|reply|tool_start|part_start|proof_start)$/.test(event.type)) ledger.aliveAt = at;
+  if (/^(user|resume|request|reply|tool_start|part_start|proof_start|subagent_\w+)$/.test(event.type))
+    ledger.aliveAt = at;
   if (event.type === "user") Object.assign(task, { seq, spentBefore: 0, budgetMs: event.timeBudgetMs });
   if (event.type === "user" || event.type === "resume")
     Object.assign(task, { since: at, maxTurns: event.maxTurns, firstTurn: ledger.requests + 1 });
@@ -112,6 +118,14 @@ export function post(ledger: Ledger, event: ChatEvent): Posting {
     if (reading.kind === "job_end") posting.checks = reading.checks.map((run) => rejudged(run));
   }
   return posting;
+}
+
+function postOthers(ledger: Ledger, event: EventOf<"relayed">): Posting {
+  const { aliveAt, calls } = ledger;
+  if (event.call && !calls.has(event.call.id)) calls.set(event.call.id, { call: event.call, starts: [] });
+  const posting = post(ledger, unwrapped(event));
+  ledger.aliveAt = aliveAt;
+  return { ...posting, isOthers: true };
 }
 
 function exchangeOf(

@@ -49,16 +49,10 @@ export function createRecount(): Recount {
   const work = createWorkBook(ledger);
   const [checks, counters] = [createCheckBook(ledger, work), createCounterBook(ledger)];
   const receipts = createReceiptBook(ledger, checks, work);
+  /** These also take in what other agents did. */
+  const shared: Book[] = [work, receipts, checks, counters, createCallBook(ledger)];
   const books: Book[] = [
-    ...[
-      work,
-      receipts,
-      checks,
-      counters,
-      createCallBook(ledger),
-      createPlanBook(ledger, checks),
-      createPaceBook(),
-    ],
+    ...[...shared, createPlanBook(ledger, checks), createPaceBook()],
     ...[createLoopBook(counters), createObservedBook(ledger), createViewBook(ledger)],
   ];
   const recounts = Object.assign({}, ...books.map(({ lines }) => lines)) as Partial<
@@ -119,6 +113,7 @@ export function createRecount(): Recount {
       if (event.type === "request") lastOff = event.off;
       const posting = post(ledger, event);
       for (const book of books) book.fold?.(posting);
+      if (posting.inner) for (const book of shared) book.fold?.(posting.inner);
       if ((event.type === "task_end" || event.type === "receipt") && event.receipt)
         return [checkReceipt(event.receipt, event.seq)];
       return posting.exchange && event.type === "tool_result"
