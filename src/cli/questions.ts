@@ -108,7 +108,7 @@ async function editPlan(plan: Proposal, signal: AbortSignal, onInterrupt: () => 
     return typed === draft ? text : typed;
   }
   tell("An empty title removes a phase, or ends the list.");
-  const goal = (await edit("Goal", plan.goal)) || plan.goal;
+  const goal = (await edit("New goal", plan.goal)) || plan.goal;
   const phases: Proposal["phases"] = [];
   for (let index = 0; ; index++) {
     const old = plan.phases[index];

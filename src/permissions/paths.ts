@@ -42,6 +42,9 @@ const PROTECTED = new RegExp(
   "i",
 );
 
+/** The names that are protected only in a certain folder, as `skills` is in `.github`. */
+export const PROTECTED_IN_A_FOLDER = new Set(PROTECTED_NAMES.flatMap((name) => name.split("/").slice(1)));
+
 /** `path` is relative to the workspace, or a part of such a path. */
 export function isProtectedName(path: string): boolean {
   return PROTECTED.test(path);

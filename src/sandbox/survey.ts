@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isLikelySecret, isProtectedName } from "../permissions/paths";
+import { isLikelySecret, isProtectedName, PROTECTED_IN_A_FOLDER } from "../permissions/paths";
 
 /** The files in some folders that a command must not have. */
 export interface Survey {
@@ -50,7 +50,7 @@ export function createSurveyor(): (tops: string[]) => Survey {
       const path = join(folder, entry.name);
       if (
         isProtectedName(entry.name) ||
-        (/^(git|skills)$/i.test(entry.name) &&
+        (PROTECTED_IN_A_FOLDER.has(entry.name.toLowerCase()) &&
           isProtectedName(`${basename(folder)}/${entry.name}`) &&
           !isProtectedName(basename(folder)))
       )

@@ -43,7 +43,7 @@ export const USED_KEYS = [
 /** With those that are common in skills written for other agents. */
 export const KNOWN_KEYS = [
   ...KEY_HELP.keys(),
-  ..."author version tags category model context agent".split(" "),
+  ..."author version tags category model context agent tools".split(" "),
 ];
 
 const KEY = /^ *(["'“‘]?([\p{L}\w$][\p{L}\w./-]*(?: [\p{L}\w.-]+){0,2})["'”’]?)([ \t]*[:：])([ \t]?)/u;

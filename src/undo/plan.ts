@@ -179,12 +179,16 @@ function difference(events: ChatEvent[], others: ChatEvent[]): ChatEvent[] {
 }
 
 function commandsIn(events: ChatEvent[]): string[] {
-  const calls = events.flatMap((event) => (event.type === "reply" ? callsOf(event) : (event.type === "relayed" && event.call) || []));
-  const commands = new Map(calls.map(({ id, name, input }) => [id, isMcpTool(name) ? name : input.command]));
-  const started = events.map(unwrapped).map((event) =>
-    event.type === "tool_start" && event.effect === "run" && !event.onlyReads
-      ? (event.verify ?? commands.get(event.callId))
-      : undefined,
+  const calls = events.flatMap((event) =>
+    event.type === "reply" ? callsOf(event) : (event.type === "relayed" && event.call) || [],
   );
+  const commands = new Map(calls.map(({ id, name, input }) => [id, isMcpTool(name) ? name : input.command]));
+  const started = events
+    .map(unwrapped)
+    .map((event) =>
+      event.type === "tool_start" && event.effect === "run" && !event.onlyReads
+        ? (event.verify ?? commands.get(event.callId))
+        : undefined,
+    );
   return [...new Set(started.filter((command) => typeof command === "string").map(restoreTags))];
 }

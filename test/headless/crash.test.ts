@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assertSound } from "../support/agent";
-import { calls, run } from "../support/model-server";
+import { assertSound, subagentFiles } from "../support/agent";
+import { calls, run, write } from "../support/model-server";
 import { isRunning, sleeper, sleeperId } from "../support/processes";
 import { cleanUp, until } from "../support/scratch";
+import { delegate } from "../support/subagents";
 import { startTally } from "../support/tally-process";
 
 const ALL = ["--approve", "all", "--json"];
@@ -33,6 +34,34 @@ describe("a run that is cut short", () => {
       assertSound(tally.file, tally.server);
     });
   }
+
+  it("during a subagent's command leaves no process, keeps its count, and can be undone", async () => {
+    const rules = "counters:\n  - { name: notes, tool: write_file, limit: 1, at_limit: block }\n";
+    const steps = [
+      delegate("Task A"),
+      write("a", "1"),
+      calls(run("echo 2 > b"), run(sleeper("call"))),
+      write("c", "3"),
+      "Done.",
+    ];
+    const tally = await startTally(steps, { files: { ".tally/status.yaml": rules } });
+    const { child, ended } = tally.startRun(ALL);
+    const pid = await sleeperId(tally.root, "call");
+    child.kill("SIGKILL");
+    assert.match((await ended).stderr, /general 1 > write_file "a" \[ok/);
+    await until(() => !isRunning(pid), 10_000);
+
+    assert.equal((await tally.command(["undo", tally.file, "--yes"])).code, 0);
+    assert.deepEqual(
+      readdirSync(tally.root).filter((name) => /^[ab]$/.test(name)),
+      [],
+    );
+    assert.equal((await tally.run(ALL)).code, 0);
+    assert.match(tally.server.requests.at(-2).raw, /error: interrupted/);
+    assert.match(tally.server.requests.at(-1).results[0], /This would be call 2/);
+    assertSound(tally.file, tally.server);
+    assert.equal((await tally.command(["audit", subagentFiles(tally.file)[0]])).code, 0);
+  });
 
   it("by a full disk stops with a message, and goes on once there is room", async () => {
     const tally = await startTally([{ text: "x".repeat(200_000), calls: [run("touch ran")] }, "Done."]);

@@ -4,12 +4,15 @@ import { call, calls, run } from "../support/model-server";
 import { cleanUp, until, writeFiles } from "../support/scratch";
 import { onTerminal, skipWithoutTerminal, startTally } from "../support/tally-process";
 
+const PROMPT =
+  /Allow\? \[|Allow it once\?|Always allow [^:]*: |decide\): |Approve\? \[|New goal: |Phase \d: |(?<! ) {2}verify: /;
+
 /** Types each of `keys` at its own prompt. */
-async function runWith(tally, keys) {
-  const { child, output, ended } = tally.startRun([], { wrap: onTerminal });
+async function runWith(tally, keys, flags = []) {
+  const { child, output, ended } = tally.startRun(flags, { wrap: onTerminal });
   let seen = 0;
   for (const key of keys) {
-    await until(() => /Allow\? \[|Allow it once\?|Always allow [^:]*: /.test(output.stdout.slice(seen)));
+    await until(() => PROMPT.test(output.stdout.slice(seen)));
     child.stdin.write(key);
     // The line's echo comes before the next prompt, and may draw this one again.
     const from = output.stdout.length;
@@ -39,6 +42,41 @@ describe("approval on a terminal", () => {
       assert.match(ended.stdout, /Write written\s+@@.*\s+\+new \\u001b\[8m line/);
     });
   }
+
+  it("takes an option by its number, or a typed answer", async () => {
+    const ask = (...options) => call("ask_user", { question: "Which?", options });
+    const tally = await startTally([
+      calls(ask("Red", "Blue"), ask("Red"), ask("2", "4"), ask("Red")),
+      "Done.",
+    ]);
+    const { stdout } = await runWith(tally, ["2\r", "Green\r", "2\r", "\r"]);
+    assert.match(stdout, /Which\?\s+1\. Red\s+2\. Blue/);
+    assert.deepEqual(
+      tally.server.requests[1].results.map((text) => text.split("\n")[1].split(".")[0]),
+      ["Blue", "Green", "2", "The user chose not to answer"],
+    );
+  });
+
+  it("starts the work once a plan is approved", async () => {
+    const plan = call("plan", { goal: "Greet", phases: [{ title: "Write it" }] });
+    const tally = await startTally([plan, plan, run("touch a"), "Done."]);
+    const { stdout } = await runWith(tally, ["Shorter.\r", "y\r"], ["--plan", "--approve", "all"]);
+    assert.match(stdout, /Goal: Greet\s+1\. Write it/);
+    assert.match(tally.server.requests[1].results[0], /saying: Shorter\./);
+    assert.deepEqual(readdirSync(tally.root), ["a"]);
+  });
+
+  it("lets the user edit a plan line by line", async () => {
+    const plan = call("plan", { goal: "Greet", phases: [{ title: "Drop me" }, { title: "Write it" }] });
+    const tally = await startTally([plan, "Done."]);
+    // Ctrl+U clears the draft.
+    const keys = ["e\r", " all\r", "\x15\r", "\r", "make\r", "Ship\r", "\r", "\r", "y\r"];
+    await runWith(tally, keys, ["--plan"]);
+    assert.match(
+      tally.server.requests[1].results[0],
+      /\nGoal: Greet all\n1\. Write it\n {3}verify: make\n2\. Ship\nPlan mode is off/,
+    );
+  });
 
   it("points at the part, and passes on a reason", async () => {
     const tally = await startTally([run("ls && touch a > b"), run("cat .env"), "Done."]);

@@ -112,14 +112,21 @@ export function assertSound(file, server) {
   const rebuilt = [file, ...subagentFiles(file)].map(auditAndRebuild);
   for (const { raw, body, block } of server.requests) {
     if (!isSideRequest(body))
-      assert.ok(rebuilt.some((each) => each.has(raw)), "a request cannot be rebuilt from the transcript");
+      assert.ok(
+        rebuilt.some((each) => each.has(raw)),
+        "a request cannot be rebuilt from the transcript",
+      );
     assert.ok((block?.length ?? 0) <= 2000);
   }
 }
 
 export function subagentFiles(file) {
   const folder = folderBeside(file, "subagents");
-  return existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name)) : [];
+  return existsSync(folder)
+    ? readdirSync(folder)
+        .filter((name) => name.endsWith(".jsonl"))
+        .map((name) => join(folder, name))
+    : [];
 }
 
 function auditAndRebuild(file) {

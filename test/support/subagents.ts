@@ -3,7 +3,7 @@ import { call } from "./model-server";
 export const delegate = (task, agent = undefined) => call("delegate", { task, agent });
 
 /** Whether this request is of the subagent that was given this task. */
-export const isOf = (task, { body }) => JSON.stringify(body.messages[0]).includes(task) && /You are a subagent/.test(JSON.stringify(body.system));
+export const isOf = (task, { raw }) => raw.includes("You are a subagent") && raw.includes(`"${task}"`);
 
 /** Steps for subagents whose requests arrive in any order. Each gets the replies under its task, in turn. */
 export function together(byTask) {

@@ -77,8 +77,9 @@ export async function discoverKinds(
     const text = await readSkill(file);
     const kind = kindOf(file, text, (part) => redact(defuseTags(part)));
     const key = kind.name.toLowerCase();
+    // Where it is unclear how far the front matter goes, a limit on the tools may have been missed.
     const problem =
-      text.problems.find(({ severity }) => severity === "error")?.message ??
+      text.problems.find(({ severity, rule }) => severity === "error" || rule === "front-matter")?.message ??
       (key === EXPLORE.name && "That name is taken by the built-in one. Give it another.");
     if (problem) problems.push(`The agent ${displayPath(workspace, file)} was not loaded. ${problem}`);
     else if (text.modelInvocable && !kinds.has(key)) kinds.set(key, kind);
