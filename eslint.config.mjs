@@ -26,6 +26,7 @@ const LAYERS = {
   context: ["transcript", "text", "models"],
   // The recount must stay independent of what it checks: facts/, status/ and planning/.
   audit: ["transcript", "text", "workspace", "runners", "rules", "checks", "proof", "block", "context"],
+  web: ["transcript", "text", "workspace"],
   tools: [
     "transcript",
     "text",
@@ -37,6 +38,7 @@ const LAYERS = {
     "sandbox",
     "skills",
     "context",
+    "web",
   ],
 };
 LAYERS.mcp = ["transcript", "text", "workspace", "permissions", "tools"];
