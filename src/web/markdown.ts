@@ -10,6 +10,8 @@ const INDENTING = ["blockquote", "ul", "ol", "li"];
 const MAX_INDENTS = 16;
 
 const ENTERING = 0;
+/** The library repeats characters between pieces if its output begins with white space, so this comes first. */
+const LEAD = "x";
 
 const PLAIN_BLOCK: TagOverride = { enter: "", exit: "", spacing: [2, 2] };
 const PLAIN_INLINE: TagOverride = { enter: "", exit: "", spacing: [0, 0], isInline: true };
@@ -31,6 +33,7 @@ export async function toMarkdown(
 ): Promise<{ text: string; isCut: boolean }> {
   let [at, text] = [0, ""];
   const pieces = new ReadableStream<string>({
+    start: (stream) => stream.enqueue(`<p>${LEAD}</p>`),
     async pull(stream) {
       await letOthersRun(undefined, { signal });
       if (at >= html.length || text.length > maxLength) stream.close();
@@ -47,7 +50,7 @@ export async function toMarkdown(
     },
   ];
   for await (const part of streamHtmlToMarkdown(pieces, { hooks, plugins: { tagOverrides } })) text += part;
-  return { text: text.slice(0, maxLength).trim(), isCut: text.length > maxLength };
+  return { text: text.slice(LEAD.length, maxLength).trim(), isCut: text.length > maxLength };
 }
 
 /** The library's filter also drops what is hidden, which may be a tab of code, or all of a page until its script runs. */

@@ -96,6 +96,13 @@ describe("web_fetch", () => {
       ]);
     });
 
+    it("converts a long page with nothing lost or repeated between its pieces", async () => {
+      const lines = Array.from({ length: 5000 }, (_, line) => `Line ${line} & 😀`);
+      const html = `<html>\n<body>\n<div>${lines.map((line) => `<p>${line.replace("&", "&amp;")}</p>`).join("\n")}`;
+      const { text } = await toMarkdown(html, new URL("http://docs.test"), 1e6, NEVER);
+      assert.ok(text === lines.join("\n\n"));
+    });
+
     it("gives other text as it is, whatever its packing and charset", async () => {
       const cases = [
         [typed("application/problem+json", '{"a": "<b>"}'), '{"a": "<b>"}'],
