@@ -12,6 +12,7 @@ import { runCommandTool } from "./run-command";
 import { searchTool } from "./search";
 import { fieldsOf, type Tool } from "./tool";
 import { useSkillTool } from "./use-skill";
+import { webFetchTool } from "./web-fetch";
 import { writeFileTool } from "./write-file";
 import { writeTodosTool } from "./write-todos";
 
@@ -31,6 +32,7 @@ export const TOOLS: Tool[] = [
   rememberTool,
   delegateTool,
   askUserTool,
+  webFetchTool,
 ];
 
 /** The inputs that a counter in the rules file may match. */

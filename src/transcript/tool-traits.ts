@@ -19,6 +19,8 @@ export interface ToolTraits {
   /** Its result repeats earlier parts of the chat. */
   recalls?: boolean;
   loadsSkill?: boolean;
+  /** Its subject is a web address, and its error begins with what the server did. */
+  fetches?: boolean;
   /** It runs a subagent. */
   delegates?: boolean;
 }
@@ -37,7 +39,7 @@ const TRAITS = new Map<string, ToolTraits>([
   ["use_skill", { subject: "name", loadsSkill: true }],
   ["delegate", { subject: "task", waits: true, delegates: true }],
   ["ask_user", { subject: "question", waits: true }],
-  ["web_fetch", { subject: "url" }],
+  ["web_fetch", { subject: "url", fetches: true }],
   ["recall", { recalls: true }],
   ["remember", { keepsNotes: true }],
 ]);

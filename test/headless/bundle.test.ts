@@ -39,7 +39,16 @@ describe("the built files", () => {
   for (const source of ["src/editor/features.ts", "src/cli/run.ts", "src/cli/audit.ts"]) {
     it(`load no SDK or optional parser with ${source}`, () => {
       const { packages } = loadedWith(source);
-      const heavy = [...SDKS, "yaml", "iconv-lite", "markdown-it", "jsonc-parser", "cross-spawn", "undici"];
+      const heavy = [
+        ...SDKS,
+        "yaml",
+        "iconv-lite",
+        "markdown-it",
+        "jsonc-parser",
+        "cross-spawn",
+        "undici",
+        "@mdream/js",
+      ];
       assert.ok(packages.includes("zod"));
       assert.deepEqual(
         packages.filter((name) => heavy.includes(name)),

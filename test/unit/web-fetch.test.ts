@@ -5,7 +5,6 @@ import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { isIP, Socket } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { MAIN_AGENT } from "../../src/agent/profile";
 import { webFetchTool } from "../../src/tools/web-fetch";
 import { toMarkdown } from "../../src/web/markdown";
 import { fetchPage } from "../../src/web/page";
@@ -18,9 +17,6 @@ import { startProxy } from "../support/network";
 import { cleanUp, onCleanup, setVariables, until } from "../support/scratch";
 import { answer } from "../support/tool-answer";
 
-const profile = MAIN_AGENT.tools.includes(webFetchTool)
-  ? MAIN_AGENT
-  : { ...MAIN_AGENT, tools: [...MAIN_AGENT.tools, webFetchTool] };
 /** Set aside for documentation. Only a test's own proxy ever hears of them. */
 const [PUBLIC, OTHER_PUBLIC] = ["203.0.113.1", "203.0.113.2"];
 const NEVER = new AbortController().signal;
@@ -49,7 +45,7 @@ async function startSite(routes) {
 async function startFetching(routes, { approval = "all", allows = (access) => !!access } = {}) {
   const asked = [];
   const approve = async ({ access }) => (asked.push(access), { allowed: allows(access) });
-  const agent = await startAgent({ profile, settings: { approval }, host: { approve } });
+  const agent = await startAgent({ settings: { approval }, host: { approve } });
   const site = await startSite(routes);
   const get = (url, offset = undefined) =>
     answer(agent, "web_fetch", { url: url.startsWith("/") ? site.url + url : url, offset });
@@ -218,8 +214,7 @@ describe("web_fetch", () => {
         "/broken": (response) => response.write("a", () => response.destroy()),
       });
       for (const path of ["/busy", "/broken"]) {
-        agent.server.script.push(call("web_fetch", { url: site.url + path }), "Done.");
-        await agent.chat.send("Fetch it.");
+        await agent.task([call("web_fetch", { url: site.url + path }), "Done."]);
         assert.equal(last().facts.lasting, "passing");
       }
     });

@@ -1,13 +1,14 @@
 import { askUserTool } from "../../tools/ask-user";
 import { delegateTool } from "../../tools/delegate";
 import type { Tool } from "../../tools/tool";
+import { webFetchTool } from "../../tools/web-fetch";
 import type { Session } from "../session";
 import { listKinds } from "../subagents/kinds";
 import { mcpToolsOf } from "./mcp-tools";
 
 /** Below this, every tool's description takes room that the work needs. */
 const SMALL_WINDOW = 16_384;
-const SPARED_IN_SMALL_WINDOW: Tool[] = [delegateTool, askUserTool];
+const SPARED_IN_SMALL_WINDOW: Tool[] = [delegateTool, askUserTool, webFetchTool];
 
 /** All that the model may call: the agent's own tools, and then those of the MCP servers. */
 export function offeredTools(session: Session, windowTokens: number): Tool[] {

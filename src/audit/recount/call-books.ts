@@ -152,6 +152,11 @@ export function createPaceBook(): Book {
 
 function kindOfFailure({ call, failure, exit, output, checks }: Exchange): ReturnType<typeof lastingOf> {
   if (failure === "not_found" || failure === "permission") return "permanent";
+  if (failure && traitsOf(call.name).fetches)
+    return failure === "timeout" ||
+      /^The (server answered HTTP (408|429|50[234])|connection broke off)/.test(output)
+      ? "passing"
+      : undefined;
   if (!traitsOf(call.name).runsShell || !failure) return undefined;
   if (exit === undefined) return failure === "timeout" ? "passing" : undefined;
   if ([126, 127, 9009].includes(exit)) return "permanent";
