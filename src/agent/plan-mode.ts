@@ -1,4 +1,5 @@
 import { skillNamed } from "../skills/search";
+import { activeBranch } from "../transcript/branch";
 import type { Hooks } from "./hooks";
 import { InputError } from "./input-error";
 import type { UserMessage } from "./input/user-message";
@@ -6,6 +7,8 @@ import { notify, type Session } from "./session";
 import type { AgentSettings } from "./settings";
 
 // The tools and the system prompt stay as they are in plan mode, so that switching costs no cache.
+
+export const PLAN_COMMAND = /^\s*\/plan(\s+|$)/i;
 
 const BEGINS =
   "Plan mode is on: you can read, and cannot change files or run what might. Look into the task, then call plan " +
@@ -20,7 +23,7 @@ export async function withPlanCommand(
   settings: AgentSettings,
   message: UserMessage,
 ): Promise<UserMessage> {
-  const [command] = /^\s*\/plan(\s+|$)/i.exec(message.text) ?? [];
+  const [command] = PLAN_COMMAND.exec(message.text) ?? [];
   if (!command || skillNamed(await skills.scan(settings.skills), "plan")?.state.kind === "offered")
     return message;
   const text = message.text.slice(command.length);
@@ -30,15 +33,23 @@ export async function withPlanCommand(
 }
 
 /** After a message has been logged. The notice is repeated for each, as an earlier one may be out of view. */
-export function announcePlanMode(session: Session, wasPlanning: boolean): void {
-  const { isPlanning } = session.state.facts.task;
-  if (isPlanning || wasPlanning) notify(session, "plan_mode", isPlanning ? BEGINS : ENDS);
+export function announcePlanMode(session: Session): void {
+  if (session.state.facts.task.isPlanning) return notify(session, "plan_mode", BEGINS);
+  // A rewind may have dropped the notice that ended it.
+  const last = activeBranch(session.log.events).findLast(
+    (event) =>
+      (event.type === "notice" && event.kind === "plan_mode") || (event.type === "answer" && event.plan),
+  );
+  if (last?.type === "notice" && !last.text.includes(ENDS)) notify(session, "plan_mode", ENDS);
 }
 
-/** A model that writes its plan as prose is sent back once, as prose cannot be approved or verified. */
-export function insistOnPlan(): Hooks {
+/** A compaction drops the notice, so it is given again. A model that writes its plan as prose is sent back once, as prose cannot be approved or verified. */
+export function keepToPlanMode(): Hooks {
   let isSettled = false;
   return {
+    afterCompaction({ session }) {
+      if (session.state.facts.task.isPlanning) notify(session, "plan_mode", BEGINS);
+    },
     beforeCall: (_, { name }) => void (isSettled ||= name === "plan"),
     beforeEnd({ session }) {
       const { isPlanning, turn, lastAllowedTurn } = session.state.facts.task;

@@ -12,7 +12,7 @@ export interface AgentProfile {
   /** Tally runs the project's checks when it says that it is done. */
   proves?: boolean;
   /** Whatever might change something is refused, with no question. */
-  onlyReads?: boolean;
+  isReader?: boolean;
   /** The user's approval mode holds if it is stricter. */
   loosestMode: ApprovalMode;
   gauges: readonly GaugeName[];

@@ -3,7 +3,7 @@ import { guardProtectedFiles } from "./calls/sandbox";
 import type { Hooks } from "./hooks";
 import { passOnSteers, type Steer } from "./input/user-message";
 import { watchWorkspace } from "./observe/observe";
-import { insistOnPlan } from "./plan-mode";
+import { keepToPlanMode } from "./plan-mode";
 import { proveBeforeEnd } from "./proof/prove";
 import type { Session } from "./session";
 import { offerSkills } from "./skills/offer";
@@ -17,10 +17,10 @@ export function hooksFor(session: Session, steers: Set<Steer>): Hooks[] {
   return [
     guardProtectedFiles,
     offerMcp,
-    offerSubagents,
+    offerSubagents(steers),
     guardSpending(session),
     passOnSteers(steers),
-    insistOnPlan(),
+    keepToPlanMode(),
     proveBeforeEnd,
     offerSkills,
     watchWorkspace,

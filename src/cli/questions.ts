@@ -1,4 +1,4 @@
-import { proposalAsText } from "../planning/proposal";
+import { flawIn, proposalAsText } from "../planning/proposal";
 import { visible } from "../text/quote";
 import type { Access, Approval, Consultation, Proposal } from "../transcript/access";
 import type { EventOf } from "../transcript/events";
@@ -95,7 +95,13 @@ async function reviewPlan(plan: Proposal, signal: AbortSignal, onInterrupt: () =
   const answer = (await readAnswer("Approve? [y/e/N] ", signal, onInterrupt)) ?? "";
   if (YES.test(answer)) return { allowed: true, plan };
   if (!/^e(dit)?$/i.test(answer)) return { allowed: false, reason: NO.test(answer) ? undefined : answer };
-  const edited = await editPlan(plan, signal, onInterrupt);
+  let edited = await editPlan(plan, signal, onInterrupt);
+  for (
+    let flaw;
+    !signal.aborted && (flaw = flawIn(edited));
+    edited = await editPlan(edited, signal, onInterrupt)
+  )
+    tell(flaw);
   return signal.aborted ? { allowed: false } : reviewPlan(edited, signal, onInterrupt);
 }
 

@@ -1,6 +1,6 @@
 import type { ChatEvent, ToolCall } from "../transcript/events";
 import type { Failure } from "../transcript/facts";
-import { callsOf } from "../transcript/messages";
+import { callsOf, unwrapped } from "../transcript/messages";
 
 export interface Setback {
   call: ToolCall;
@@ -32,7 +32,8 @@ export function foldTrail(): Trail {
   return {
     edited,
     setbacks,
-    fold(event) {
+    fold(given) {
+      const event = unwrapped(given);
       if (event.type === "reply") round = { turn: event.turn, calls: callsOf(event) };
       if (event.type === "snapshot" && event.observed && !event.doubt && !event.output) addEdited(event.path);
       if (event.type !== "tool_result") return;

@@ -13,6 +13,8 @@ export const advanceTool = defineTool({
   input: z.object({ summary: z.string().trim().min(1).describe("What the phase achieved") }),
 
   async run(_, context) {
+    if (context.isPlanning)
+      throw new ToolError("refused", "In plan mode you can only read, so no phase ends.");
     const { title, verify } = phaseToEnd(context.plan());
     const result = verify ? await runVerify(verify, context) : undefined;
     const plan = advancePhase(context.plan(), result);

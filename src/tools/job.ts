@@ -22,7 +22,7 @@ export const jobTool = defineTool({
 
   async run({ id, action, wait_s = 0 }, context) {
     const { callId, signal, report } = context;
-    const { jobs } = context.processes;
+    const jobs = new Map([...context.processes.jobs].filter(([each]) => context.mayUseJob(each)));
     const job = jobs.get(id);
     if (!job) {
       const known =
@@ -31,6 +31,8 @@ export const jobTool = defineTool({
           : "Start one with run_command and background.";
       throw new ToolError("not_found", `There is no job ${id}. Jobs end when Tally does.`, known);
     }
+    if (action === "stop" && context.isPlanning)
+      throw new ToolError("refused", "In plan mode you can only read.");
     if (action === "read")
       await watching(job.live, { callId }, context, () => within(job.awaited, wait_s * 1000, signal));
     const warning = action === "read" || (await stopJob(job)) ? "" : `\n${SURVIVORS}`;

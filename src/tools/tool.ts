@@ -81,7 +81,7 @@ export interface ToolContext {
   delegate?: (
     task: string,
     agent: string,
-    call: Pick<ToolContext, "callId" | "report" | "signal">,
+    call: Pick<ToolContext, "callId" | "report" | "signal" | "maxTokens">,
   ) => Promise<string>;
   /** Gives nothing if there is nobody to ask. */
   consult(matter: Consultation): Promise<Approval | undefined>;
@@ -105,6 +105,8 @@ export interface ToolContext {
   failingTests(): string[];
   verifyTimeoutMs: number;
   processes: Processes;
+  /** A subagent has only those that it started. */
+  mayUseJob(id: number): boolean;
   shell: Shell;
   skills: SkillShelf;
   /** Puts the file's content on record, flushed, and then lets `write` replace it. `before` is missing for a new file. */

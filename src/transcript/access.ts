@@ -73,6 +73,8 @@ export const askFields = {
 export const answerFields = {
   ...callFields,
   allowed: z.boolean(),
+  /** Why the user declined. */
+  reason: z.string().optional(),
   /** The plan that the user approved, which ends plan mode. */
   plan: proposalSchema.optional(),
   /** For the record only: a transcript grants nothing. */

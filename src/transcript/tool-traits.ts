@@ -23,6 +23,8 @@ export interface ToolTraits {
   fetches?: boolean;
   /** It runs a subagent. */
   delegates?: boolean;
+  /** It speaks to the user or sets what the whole chat goes by, so no subagent has it. */
+  mainOnly?: boolean;
 }
 
 const TRAITS = new Map<string, ToolTraits>([
@@ -34,14 +36,14 @@ const TRAITS = new Map<string, ToolTraits>([
   ["run_command", { subject: "command", runsShell: true }],
   ["job", { waits: true }],
   ["write_todos", { plans: true, waits: true, keepsNotes: true }],
-  ["plan", { plans: true, keepsNotes: true }],
-  ["advance", { plans: true, waits: true, keepsNotes: true }],
+  ["plan", { mainOnly: true, plans: true, keepsNotes: true }],
+  ["advance", { mainOnly: true, plans: true, waits: true, keepsNotes: true }],
   ["use_skill", { subject: "name", loadsSkill: true }],
-  ["delegate", { subject: "task", waits: true, delegates: true }],
-  ["ask_user", { subject: "question", waits: true }],
+  ["delegate", { mainOnly: true, subject: "task", waits: true, delegates: true }],
+  ["ask_user", { mainOnly: true, subject: "question", waits: true }],
   ["web_fetch", { subject: "url", fetches: true }],
   ["recall", { recalls: true }],
-  ["remember", { keepsNotes: true }],
+  ["remember", { mainOnly: true, keepsNotes: true }],
 ]);
 
 /** An MCP tool, or one that the model made up, has none. */

@@ -70,7 +70,9 @@ describe("approval on a terminal", () => {
     const plan = call("plan", { goal: "Greet", phases: [{ title: "Drop me" }, { title: "Write it" }] });
     const tally = await startTally([plan, "Done."]);
     // Ctrl+U clears the draft.
-    const keys = ["e\r", " all\r", "\x15\r", "\r", "make\r", "Ship\r", "\r", "\r", "y\r"];
+    const keys = ["e\r", " all\r", "\x15\r", "\r", "make\r", "Write it\r", "\r", "\r"];
+    // Two phases now have one title, so it all comes up again.
+    keys.push("\r", "\r", "\r", "\x15Ship\r", "\r", "\r", "y\r");
     await runWith(tally, keys, ["--plan"]);
     assert.match(
       tally.server.requests[1].results[0],

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { startAgent } from "../support/agent";
 import { call, calls, edit, read, run, todos, write } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
+import { startUndoAgent } from "../support/undo";
 
 const PLAN = {
   goal: "Greet",
@@ -37,6 +38,7 @@ describe("plan mode", () => {
         run("touch b.txt", { background: true }),
         run("touch b.txt", { unsandboxed: true }),
         call("remember", { text: "A fact.", scope: "workspace" }),
+        call("advance", { summary: "Done." }),
         todos(["Sneak", "completed", "touch b.txt"]),
       ];
       await planned(agent, [
@@ -107,6 +109,32 @@ describe("plan mode", () => {
     await agent.task([write("b.txt", "2"), "Done."]);
     assert.match(agent.events("notice").at(-1).text, /Plan mode is off/);
     assert.equal(agent.read("b.txt"), "2");
+  });
+
+  it("is said to be off again after a rewind has dropped that notice", async () => {
+    const agent = await startUndoAgent();
+    await planned(agent, [propose(), "Planned."]);
+    await agent.task(["Done."]);
+    await agent.rewind(1);
+    await agent.task(["Done."]);
+    assert.match(agent.server.requests.at(-1).raw, /Plan mode is on[^]*Plan mode is off/);
+    await agent.task(["Done."]);
+    assert.equal(agent.server.requests.at(-1).raw.match(/Plan mode is off/g).length, 1);
+  });
+
+  it("stays in the model's view through a compaction", async () => {
+    const pages = Array.from({ length: 10 }, (_, index) => [
+      `${index}.txt`,
+      `Line of page ${index}.\n`.repeat(500),
+    ]);
+    const agent = await startAgent({
+      files: Object.fromEntries(pages),
+      settings: { profile: { contextWindow: 32_768 } },
+    });
+    agent.server.onSideRequest = "Notes.";
+    await planned(agent, [...pages.map(([name]) => read(name)), propose(), "Planned."]);
+    assert.ok(agent.events("epoch").some(({ view }) => view));
+    assert.match(agent.server.requests.at(-1).raw, /Plan mode is on/);
   });
 
   it("sends a model that answers in prose back once", async () => {

@@ -7,7 +7,9 @@ import { delegate, isOf } from "../support/subagents";
 
 const agentFile = (header) => `---\ndescription: Reviews a change.\n${header}\n---\nBe strict.\n`;
 const MODELS = {
-  data: ["claude-haiku-4-5-20251001", "claude-sonnet-5-6", "gpt-5.1", "gpt-5"].map((id) => ({ id })),
+  data: ["claude-haiku-4-5-20251001", "claude-sonnet-5-6", "gpt-5.1", "openai/gpt-5-pro", "openai/gpt-5"].map(
+    (id) => ({ id }),
+  ),
 };
 
 /** The subagent's one request, after delegating to `name`. */
@@ -37,6 +39,9 @@ describe("a user's own agent", () => {
     ["tools: ['execute/runInTerminal', 'todo']", "run_command job write_todos recall"],
     ["Tools: read_file bash", "read_file run_command job recall"],
     ["tools: []", "recall"],
+    ["tools: ['read', 'postgres/execute', mcp__shell]", "read_file recall"],
+    ["allowed-tools: Read, Grep", "read_file search recall"],
+    ["tools:\npermissionMode: plan", "read_file find_files search run_command use_skill recall web_fetch"],
     ["disallowedTools: Write, Edit, Bash, WebFetch", "read_file find_files search use_skill recall"],
   ])
     it(`gets its tools from ${JSON.stringify(header)}`, async () => {
@@ -66,7 +71,7 @@ describe("a user's own agent", () => {
 
   for (const [model, expected, warning] of [
     ["haiku", "claude-haiku-4-5-20251001"],
-    ["GPT-5 (copilot)", "gpt-5"],
+    ["GPT-5 (copilot)", "openai/gpt-5"],
     ["['Gemini 3', 'GPT-5.1']", "gpt-5.1"],
     ["inherit", "claude-sonnet-5-6"],
     ["opus", "claude-sonnet-5-6", /names the model "opus", which the server does not list/],
@@ -114,6 +119,11 @@ describe("a user's own agent", () => {
       [],
     ]);
     assert.match(last("Task A").results[0], /^\[ok[^]*"a":1/);
+  });
+
+  it("is warned of if none of its tools is known", async () => {
+    const { warnings } = await start({ ".claude/agents/reviewer.md": agentFile("tools: All tools") });
+    assert.match(warnings.join(), /names no tool that is known here/);
   });
 
   it("says once why it does not load", async () => {

@@ -5,7 +5,7 @@ import { deleteTranscript } from "../../src/transcript/delete";
 import { startAgent, subagentFiles, TEST_KEY } from "../support/agent";
 import { call, calls, edit, read, run, todos, write } from "../support/model-server";
 import { NODE_PROJECT } from "../support/node-project";
-import { cleanUp, copyExample, until } from "../support/scratch";
+import { cleanUp, copyExample, scratchFolder, until } from "../support/scratch";
 import { delegate, isOf, meeting, together } from "../support/subagents";
 import { startUndoAgent } from "../support/undo";
 
@@ -80,11 +80,7 @@ describe("a subagent", () => {
     await agent.task([
       both,
       ...together({
-        "Task A": [
-          run("npm test"),
-          (request) => tested(() => {})(request).then(written(read("tax.js"))),
-          "A.",
-        ],
+        "Task A": [run("npm test"), () => tested()().then(written(read("tax.js"))), "A."],
         "Task B": [tested(write("new.js", "1")), written("B.")],
       }),
       "Done.",
@@ -170,7 +166,7 @@ describe("a subagent", () => {
       most = Math.max(most, ++asking);
       await new Promise((resolve) => setTimeout(resolve, 20));
       asking--;
-      return { allowed: access.effect === "write" };
+      return access.effect === "write" ? { allowed: true } : { allowed: false, reason: "Not my keys." };
     };
     const agent = await startAgent({
       files: { ".env": "A=1" },
@@ -185,6 +181,7 @@ describe("a subagent", () => {
     ]);
     assert.deepEqual([most, agent.read("a")], [1, "1"]);
     assert.match(resultsOf(agent, "Task B")[0], /The user declined/);
+    assert.match(agent.results()[1], /; the user declined read_file "\.env", saying "Not my keys\.";/);
     assert.deepEqual(
       agent
         .events("ask")
@@ -199,7 +196,7 @@ describe("a subagent", () => {
 
   for (const [who, name, message, refusal] of [
     ["explore", "explore", { text: "Look." }, /can only read/],
-    ["one in plan mode", "general", { text: "Look.", plansFirst: true }, /In plan mode/],
+    ["one in plan mode", "general", { text: "Look.", plansFirst: true }, /can only read/],
   ])
     it(`cannot write or delegate as ${who}`, async () => {
       const agent = await startAgent({ files: { a: "a" }, settings: { maxTurns: 2 } });
@@ -217,6 +214,69 @@ describe("a subagent", () => {
       for (const result of rest) assert.match(result, /^\[error/);
       assert.ok(!existsSync(`${agent.root}/b`));
     });
+
+  it("runs its verify command again after another's work that no scan sees", async () => {
+    const outside = scratchFolder({ db: "" });
+    const agent = await startAgent({ files: { Makefile: `test:\n\ttest -f ${outside}/db\n` } });
+    const [tested, removed] = [meeting(2), meeting(2)];
+    const complete = todos(["Check", "completed", "make test"]);
+    const steps = together({
+      "Task A": [run("make test"), () => tested()().then(removed(complete)), "A."],
+      "Task B": [tested(run(`rm ${outside}/db`)), removed("B.")],
+    });
+    agent.settings.runsChecks = false;
+    await agent.task([both, ...steps, "Done."]);
+    assert.match(resultsOf(agent, "Task A").at(-1), /^\[error: verify_failed/);
+  });
+
+  it("leaves it to the chat to say which tests were weakened, and has its edits in the chat's summary", async () => {
+    const agent = await startAgent({ files: NODE_PROJECT, settings: { runsChecks: false } });
+    const skip = edit("cart.test.js", 'test("tax', 'test.skip("tax');
+    const { receipt } = await agent.task([delegate("Task A"), skip, "A.", "Done."]);
+    assert.doesNotMatch(requestsOf(agent, "Task A").at(-1).block, /weakened/);
+    assert.match(agent.line("weakened"), /cart\.test\.js/);
+    assert.equal(receipt.weakened.length, 1);
+    assert.deepEqual([...agent.chat.state.facts.trail.current().edited], ["cart.test.js"]);
+  });
+
+  it("overhears what the user says meanwhile, which the main agent still gets", async () => {
+    const agent = await startAgent({ files: { a: "a" } });
+    const steer = { message: { text: "Wait, plan it.", plansFirst: true }, onSettled() {} };
+    const steps = [() => (agent.chat.steers.add(steer), read("a")), write("b", "1"), "A."];
+    await agent.task([delegate("Task A"), ...steps, "Done.", "There is nothing to plan."]);
+    assert.match(
+      requestsOf(agent, "Task A")[1].raw,
+      /only where it limits or corrects your task:\\nWait, plan it\./,
+    );
+    assert.match(resultsOf(agent, "Task A").at(-1), /can only read/);
+    assert.equal(agent.events("steer")[0].text, "Wait, plan it.");
+  });
+
+  it("that only reads does not wait for another's command", async () => {
+    const agent = await startAgent({ files: { a: "a" } });
+    const begun = () => until(() => existsSync(`${agent.root}/begun`)).then(() => run("cat a"));
+    const steps = together({
+      "Task A": [run("touch begun; until test -f go; do sleep 0.05; done"), "A."],
+      "Task B": [begun, () => (agent.write({ go: "" }), "B.")],
+    });
+    await agent.task([calls(delegate("Task A"), delegate("Task B", "explore")), ...steps, "Done."]);
+    assert.match(resultsOf(agent, "Task B")[0], /^\[ok/);
+  });
+
+  it("cannot touch the chat's jobs", async () => {
+    const agent = await startAgent();
+    const stop = call("job", { id: 1, action: "stop" });
+    await agent.task([run("sleep 60", { background: true }), delegate("Task A"), stop, "A.", "Done."]);
+    assert.match(resultsOf(agent, "Task A")[0], /There is no job 1/);
+    assert.match(agent.line("jobs"), /sleep 60/);
+  });
+
+  it("that is stopped during a request leaves the cost marked as incomplete", async () => {
+    const agent = await startAgent();
+    const paid = { calls: [delegate("Task A")], usage: { input_tokens: 1000 } };
+    await agent.task([paid, () => (agent.chat.stop(), { stalls: true })]);
+    assert.equal(agent.chat.state.meter.read().cost.unreported, 1);
+  });
 
   it("leaves its job to the chat", async () => {
     const agent = await startAgent();

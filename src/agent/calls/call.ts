@@ -1,4 +1,5 @@
 import { imagesInView, wholeInView } from "../../context/conversation";
+import { isMcpTool } from "../../mcp/names";
 import { PlanError } from "../../planning/plan";
 import { counterpartOf } from "../../skills/other-agents";
 import { closest } from "../../text/closest";
@@ -75,10 +76,11 @@ export async function runCall(
 }
 
 /** Subagents take turns at what may write, so that each change has one author, and at what is counted, so that a limit holds. */
-function needsOrder({ state }: Session, { spec: { name }, effect }: Tool): boolean {
-  const isCounted = state.facts.counters.rules().counters.some(({ tool }) => tool === name);
+function needsOrder({ agent, state }: Session, { spec: { name }, effect }: Tool): boolean {
+  if (state.facts.counters.rules().counters.some(({ tool }) => tool === name)) return true;
+  if (agent.isReader) return isMcpTool(name);
   // A call that changes the plan may run a verify command.
-  return isCounted || effect === "write" || effect === "run" || !!traitsOf(name).plans;
+  return effect === "write" || effect === "run" || !!traitsOf(name).plans;
 }
 
 export function contextFor(
@@ -111,6 +113,11 @@ export function contextFor(
     failingTests: () => state.facts.checks.failingTests(),
     seen: (path) => state.facts.files.seen.get(path),
     plan: () => state.facts.plan.current(),
+    mayUseJob: (id) =>
+      !session.parent ||
+      session.log.events.some(
+        (event) => event.type === "tool_result" && event.facts.jobs?.some((job) => job.id === id),
+      ),
     isPlanning: state.facts.task.isPlanning,
     async permit(access, holdable) {
       if (access.effect === "run") requireNoPlaceholder(access.command);

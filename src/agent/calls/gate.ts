@@ -106,7 +106,7 @@ export function createGate(
       allowed && access.effect === "plan"
         ? (answer?.plan ?? { goal: access.goal, phases: access.phases })
         : undefined;
-    main.log.append({ type: "answer", callId, subagent, allowed, remembered, plan });
+    main.log.append({ type: "answer", callId, subagent, allowed, reason: answer?.reason, remembered, plan });
     return { ...answer, allowed, plan };
   }
 
@@ -214,8 +214,8 @@ export function createGate(
 
     reportUses(uses, report);
     onlyReads = decision.verdict === "allow" && !!decision.onlyReads;
-    // A job could swap a file for a link, once the command has been judged to only read it.
-    const isSafeOutside = onlyReads && ![...session.processes.jobs.values()].some(isLive);
+    // A job or another subagent could swap a file for a link, once the command has been judged to only read it.
+    const isSafeOutside = onlyReads && !session.parent && ![...session.processes.jobs.values()].some(isLive);
     // The user may have chosen the mode with this very answer.
     const isSandboxed =
       access.effect === "run" &&

@@ -71,7 +71,7 @@ export async function decideNow(
 
 function whyOnlyReading(session: Session): string | undefined {
   const { isPlanning, running } = mainOf(session).state.facts.task;
-  if (session.agent.onlyReads) return "This subagent can only read.";
+  if (session.agent.isReader) return "This subagent can only read.";
   return isPlanning && running
     ? "In plan mode you can only read, until the user approves a plan."
     : undefined;

@@ -3,6 +3,7 @@ import type { CheckRun } from "../../transcript/facts";
 import { resolvePath } from "../../workspace/workspace";
 import type { Turn } from "../hooks";
 import { FINAL_WAIT_MS } from "../observe/observe";
+import { mainOf } from "../session";
 import { keepSnapshot } from "../writes/snapshots";
 import { hasChecks } from "../writes/work";
 import type { Gate } from "./gate";
@@ -49,7 +50,9 @@ export function recordingFor(
       async freshPasses(keys) {
         const passes = (): CheckRun[] | undefined => {
           const runs = keys.flatMap((key) => session.state.facts.checks.freshPass(key) ?? []);
-          return runs.length === keys.length ? runs : undefined;
+          // Only the chat knows of work by other subagents that no scan sees.
+          const { checks } = mainOf(session).state.facts;
+          return runs.length === keys.length && keys.every((key) => checks.freshPass(key)) ? runs : undefined;
         };
         if (!passes()) return undefined;
         const late = await timed(() => recorder.refresh(FINAL_WAIT_MS, signal));

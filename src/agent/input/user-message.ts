@@ -54,9 +54,9 @@ export async function prepareMessage(
     // The API rejects a block of blank text.
     const text = message.text.trim() && defuseTags(message.text);
     const keepsPlan = (as.type === "user" && session.state.facts.plan.isInDoubt()) || undefined;
-    const [plansFirst, wasPlanning] = [message.plansFirst || undefined, session.state.facts.task.isPlanning];
+    const plansFirst = message.plansFirst || undefined;
     session.log.append({ text, stamp, ...as, ...(keepsPlan && { keepsPlan }), attachments, plansFirst });
-    if (as.type === "user" || plansFirst) announcePlanMode(session, wasPlanning);
+    if (as.type === "user" || plansFirst) announcePlanMode(session);
     invokeSkill?.();
   };
 }

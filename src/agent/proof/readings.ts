@@ -39,6 +39,8 @@ export function readProject(
 
 /** Nothing unless a file that bears on the tests has changed since the last reading. */
 export async function readTestChanges(session: Session): Promise<Reading[]> {
+  // The files hold every agent's edits, so only the chat can say what its work has done to the tests.
+  if (session.parent) return [];
   const { work, readings } = session.state.facts;
   const checks = readings.project?.checks ?? [];
   const files = work

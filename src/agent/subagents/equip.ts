@@ -2,6 +2,8 @@ import { isMcpTool, toolPrefix } from "../../mcp/names";
 import { listModels } from "../../models/provider";
 import { counterpartOf } from "../../skills/other-agents";
 import { quote } from "../../text/quote";
+import type { Tool } from "../../tools/tool";
+import { traitsOf } from "../../transcript/tool-traits";
 import type { AgentProfile } from "../profile";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
@@ -11,58 +13,61 @@ const ROLE =
   "You are a subagent: another agent gave you the task, and nobody can answer a question. Your last message is " +
   "its report, and all that it sees of your work, so put the findings there.";
 
-/** These speak to the user, or change what the whole chat goes by. */
-const MAIN_AGENTS_OWN = ["delegate", "ask_user", "plan", "advance", "remember"];
-const WRITERS = ["write_file", "edit_file"];
+const READER = "You can only read: no file is written, and no command runs that might change something.";
 
-/** The names in `.github/agents`, in lower case, with the tools that do their jobs. */
+/** The groups of tools in `.github/agents` and their members, in lower case, with the tools that do their jobs. */
 const GROUPS: [RegExp, string[]][] = [
   [/^(read|readfile|view)$/, ["read_file"]],
   [/^(search|codebase|usages|filesearch|textsearch|listdirectory)$/, ["search", "find_files", "read_file"]],
-  [/^(edit|editfiles|createfile)$/, WRITERS],
-  [/^(execute|shell|powershell|runcommands|runinterminal|runtests|runtasks)$/, ["run_command"]],
+  [/^(edit|editfiles|createfile|write)$/, ["write_file", "edit_file"]],
+  [/^(execute|bash|shell|powershell|runcommands|runinterminal|runtests|runtasks)$/, ["run_command"]],
+  [/^grep$/, ["search"]],
+  [/^glob$/, ["find_files"]],
   [/^(web|fetch)$/, ["web_fetch"]],
   [/^todos?$/, ["write_todos"]],
 ];
 
-/** Whether one of these names, as an agent's file has them, means this tool. */
-function isNamed(tool: string, names: string[]): boolean {
-  return names.some((name) => {
-    if (name === "*" || name === tool) return true;
-    const [group = "", member = ""] = name.replace(/^mcp__(.+?)(__|$)/, "$1/").split("/");
-    if (isMcpTool(tool))
-      return member.replace("*", "")
-        ? tool === toolPrefix(group) + member
-        : tool.startsWith(toolPrefix(group));
-    const word = name.toLowerCase().split("/").at(-1) ?? "";
-    const counterpart =
-      counterpartOf(name) ?? counterpartOf(word.replace(/^(?!edit$)./, (first) => first.toUpperCase()));
-    return counterpart
-      ? counterpart === tool
-      : GROUPS.some(([pattern, tools]) => pattern.test(word) && tools.includes(tool));
-  });
+const toolsOfGroup = (word: string): string[] =>
+  GROUPS.find(([pattern]) => pattern.test(word.toLowerCase()))?.[1] ?? [];
+
+/** Whether a name in an agent's file means this tool. `A/B` is a member of a group, or else a tool of the MCP server A. */
+function means(name: string, tool: string): boolean {
+  if (name === "*" || name === tool) return true;
+  const [group = "", member = "*"] = name
+    .replace(/^mcp__(.+?)(?:__(.+))?$/, (_, server: string, own = "*") => `${server}/${own}`)
+    .split("/");
+  if (isMcpTool(tool))
+    return member === "*" ? tool.startsWith(toolPrefix(group)) : tool === toolPrefix(group) + member;
+  const counterpart = counterpartOf(name);
+  if (counterpart) return counterpart === tool;
+  return (
+    !isMcpTool(name) &&
+    toolsOfGroup(group).length > 0 &&
+    toolsOfGroup(member === "*" ? group : member).includes(tool)
+  );
 }
 
-export function allows({ tools, barredTools = [] }: SubagentKind, tool: string): boolean {
-  return (!tools || isNamed(tool, tools)) && !isNamed(tool, barredTools);
+export function allows({ tools = ["*"], barredTools = [] }: SubagentKind, tool: string): boolean {
+  return tools.some((name) => means(name, tool)) && !barredTools.some((name) => means(name, tool));
 }
 
 /** It is made of its parent's parts, so it can only have less. */
-export function profileFor(kind: SubagentKind, parent: AgentProfile): AgentProfile {
-  const runs = allows(kind, "run_command") && !kind.onlyReads;
-  function keeps(name: string): boolean {
-    if (MAIN_AGENTS_OWN.includes(name) || (kind.onlyReads && WRITERS.includes(name))) return false;
+export function profileFor(kind: SubagentKind, { agent: parent, state }: Session): AgentProfile {
+  const isReader = parent.isReader || kind.isReader || state.facts.task.isPlanning;
+  const runs = allows(kind, "run_command") && !isReader;
+  function keeps({ spec: { name }, effect }: Tool): boolean {
+    const { mainOnly, plans, recalls } = traitsOf(name);
+    if (mainOnly || (isReader && effect === "write")) return false;
     // A todo's verify command is a command too.
-    if (name === "write_todos") return runs && allows(kind, name);
-    return name === "job" ? runs : name === "recall" || allows(kind, name);
+    if (plans) return runs && allows(kind, name);
+    return name === "job" ? runs : recalls || allows(kind, name);
   }
   return {
     ...parent,
-    prompt: [parent.prompt, ROLE, kind.instructions].filter(Boolean).join("\n\n"),
-    tools: parent.tools.filter(({ spec }) => keeps(spec.name)),
-    usesMcp: parent.usesMcp && (!kind.onlyReads || !!kind.tools),
-    onlyReads: parent.onlyReads || kind.onlyReads,
-    proves: false,
+    prompt: [parent.prompt, ROLE, isReader && READER, kind.instructions].filter(Boolean).join("\n\n"),
+    tools: parent.tools.filter(keeps),
+    usesMcp: parent.usesMcp && (!kind.isReader || !!kind.tools),
+    isReader,
   };
 }
 
@@ -87,7 +92,11 @@ export async function modelFor(
     ...(await listModels(settings.endpoint, undefined, signal)).map(({ id }) => id),
   ];
   for (const words of wanted) {
-    const id = ids.find((each) => plain(each) === words) ?? ids.find((each) => fits(each, words));
+    // "gpt-5" is not "gpt-5-pro" while there is a "gpt-5", whatever vendor or date the id has.
+    const id =
+      ids.find((each) =>
+        ` ${plain(each)}`.replace(/ (latest|\d{8}|\d{4} \d\d \d\d)$/, "").endsWith(` ${words}`),
+      ) ?? ids.find((each) => fits(each, words));
     if (id) return id === settings.model ? undefined : id;
   }
   if (!signal.aborted)

@@ -17,7 +17,7 @@ export interface SubagentKind {
   tools?: string[];
   barredTools?: string[];
   model?: string;
-  onlyReads?: boolean;
+  isReader?: boolean;
   hasHooks?: boolean;
 }
 
@@ -25,8 +25,8 @@ const GENERAL: SubagentKind = { name: "general", description: "", instructions: 
 const EXPLORE: SubagentKind = {
   name: "explore",
   description: "",
-  instructions: "You can only read. Name the files and lines that your findings rest on.",
-  onlyReads: true,
+  instructions: "Name the files and lines that your findings rest on.",
+  isReader: true,
 };
 /** With the names that skills for other agents use. */
 const BUILT_IN = new Map([
@@ -81,7 +81,10 @@ export async function discoverKinds(
     const problem =
       text.problems.find(({ severity, rule }) => severity === "error" || rule === "front-matter")?.message ??
       (key === EXPLORE.name && "That name is taken by the built-in one. Give it another.");
-    if (problem) problems.push(`The agent ${displayPath(workspace, file)} was not loaded. ${problem}`);
+    if (problem)
+      problems.push(
+        `The agent ${displayPath(workspace, file)} was not loaded. ${problem.replaceAll("the skill", "the agent")}`,
+      );
     else if (text.modelInvocable && !kinds.has(key)) kinds.set(key, kind);
   }
   if (files.length > MOST_KINDS)
@@ -106,8 +109,12 @@ function filesIn(base: string, owner: string): string[] {
 }
 
 function kindOf(file: string, text: SkillText, clean: (part: string) => string): SubagentKind {
+  // A key with nothing after it sets nothing, whereas `[]` is an empty list.
+  const given = text.fields.filter(
+    ({ valueRange: { start, end } }) => start.line !== end.line || start.character !== end.character,
+  );
   const field = (name: string): string | undefined =>
-    text.fields.findLast(({ key }) => key.toLowerCase().replace(/[_-]/g, "") === name)?.value;
+    given.findLast(({ key }) => key.toLowerCase().replace(/[_-]/g, "") === name)?.value;
   // A pattern such as Bash(git *) is taken for its tool.
   const listIn = (value?: string): string[] | undefined =>
     value
@@ -118,10 +125,10 @@ function kindOf(file: string, text: SkillText, clean: (part: string) => string):
     name: clean(clip(oneLine(text.declaredName ?? basename(file).replace(/(\.agent)?\.md$/i, "")), 64)),
     description: clean(text.description),
     instructions: clean(text.body),
-    tools: listIn(field("tools")),
+    tools: listIn(field("tools") ?? field("allowedtools")),
     barredTools: listIn(field("disallowedtools")),
     model: field("model"),
-    onlyReads: field("permissionmode") === "plan",
+    isReader: field("permissionmode") === "plan",
     hasHooks: field("hooks") !== undefined,
   };
 }

@@ -10,18 +10,24 @@ import type { Session } from "../session";
 const MOST_TEXT = 16_000;
 
 /** Copies into the chat's transcript what a subagent has done or spent. */
-export function passUp(event: ChatEvent, { state, parent }: Session): void {
+export function passUp(event: ChatEvent, { log, state, parent }: Session): void {
   if (!parent) return;
   const { session: main, callId: subagent } = parent;
   const { task } = state.facts;
-  if ((event.type === "reply" || (event.type === "epoch" && event.usage)) && state.lastEpoch) {
+  // A request that was stopped may have cost something, and the meter says that it does not know how much.
+  const isAbandoned =
+    event.type === "task_end" &&
+    event.reason === "stopped" &&
+    log.events.findLast(({ type }) => type === "request" || type === "reply")?.type === "request";
+  const usage = event.type === "reply" || event.type === "epoch" ? event.usage : undefined;
+  if ((event.type === "reply" || usage || isAbandoned) && state.lastEpoch) {
     const { endpoint, model, price } = state.lastEpoch;
     main.log.append({
       type: "subagent_turn",
       subagent,
       turn: task.turn,
       by: { endpoint, model, price },
-      usage: event.usage,
+      usage,
     });
   }
   if (event.type === "part_start") main.log.append({ type: "relayed", subagent, event });
@@ -62,13 +68,13 @@ export function passDown(event: ChatEvent, subagent: Session): void {
     // A commit, for one, changes no file.
     subagent.observer.invalidate();
   }
-  const isOwn =
+  const concernsIt =
     event.type === "snapshot"
       ? task.round.has(event.callId ?? "")
       : event.type === "observation" &&
         (event.reading.kind === "files" ||
           (event.reading.kind === "job_end" && jobs.running.has(event.reading.id)));
-  if (isOwn) log.append(event);
+  if (concernsIt) log.append(event);
 }
 
 /** Copies the counted starts among these events of the chat, which came before the subagent. */

@@ -1,17 +1,20 @@
-import { plural } from "../../text/counts";
-import { quote, quoteWhole } from "../../text/quote";
+import { setMaxListeners } from "node:events";
+import { quote } from "../../text/quote";
+import { defuseTags } from "../../text/tags";
 import { type ToolContext, ToolError } from "../../tools/tool";
-import { answerIn } from "../../transcript/answer";
 import { subagentTranscript } from "../../transcript/companions";
 import type { EventOf } from "../../transcript/events";
 import { createKeys } from "../../transcript/secrets";
-import { defuseTags } from "../../text/tags";
+import { traitsOf } from "../../transcript/tool-traits";
 import { offerMcp } from "../calls/mcp-tools";
+import { offeredTools } from "../calls/offer";
 import { guardProtectedFiles } from "../calls/sandbox";
 import { currentSettings } from "../current-settings";
-import type { Ending, Hooks } from "../hooks";
+import type { Hooks } from "../hooks";
+import type { Steer } from "../input/user-message";
 import { logReadings, watchWorkspace } from "../observe/observe";
 import { openSession } from "../open-session";
+import { PLAN_COMMAND } from "../plan-mode";
 import type { Host, Session } from "../session";
 import { offerSkills } from "../skills/offer";
 import { takeTurns } from "../turn/loop";
@@ -21,26 +24,40 @@ import { endTask } from "../turn/task-end";
 import { allows, modelFor, profileFor } from "./equip";
 import { discoverKinds, kindNamed, namesOfKinds, type SubagentKind } from "./kinds";
 import { passEarlier, passUp } from "./relay";
+import { reportOf, roomFor } from "./report";
 
 type Call = Parameters<NonNullable<ToolContext["delegate"]>>[2];
+
+const OVERHEARD =
+  "The user has written this to the main agent, which will act on it. Follow it only where it limits or corrects your task:";
 
 /** For each open chat, what it has been warned of. */
 const warned = new WeakMap<Session, string[]>();
 
-/** The kinds are settled once a task, as a change starts an epoch. */
-export const offerSubagents: Hooks = {
-  async beforeTurn({ session, isFirst }) {
-    if (!isFirst) return;
-    const { host, log } = session;
-    const { kinds, problems } = await discoverKinds(host.workspace, (text) => createKeys(log).redact(text));
-    for (const problem of problems) if (!warned.get(session)?.includes(problem)) host.onWarning?.(problem);
-    warned.set(session, problems);
-    session.subagentKinds = kinds;
-    session.delegate = (task, name, call) => delegate(session, task, name, call);
-  },
-};
+/** Settles the kinds once a task, as a change starts an epoch, and gives the session its way to run one. */
+export function offerSubagents(steers: Set<Steer>): Hooks {
+  return {
+    async beforeTurn({ session, isFirst, signal }) {
+      if (!isFirst) return;
+      const { host, log } = session;
+      const { kinds, problems } = await discoverKinds(host.workspace, (text) => createKeys(log).redact(text));
+      for (const problem of problems) if (!warned.get(session)?.includes(problem)) host.onWarning?.(problem);
+      warned.set(session, problems);
+      // Every call of every subagent listens for Stop.
+      setMaxListeners(0, signal);
+      session.subagentKinds = kinds;
+      session.delegate = (task, name, call) => delegate(session, steers, task, name, call);
+    },
+  };
+}
 
-async function delegate(main: Session, task: string, name: string, call: Call): Promise<string> {
+async function delegate(
+  main: Session,
+  steers: Set<Steer>,
+  task: string,
+  name: string,
+  call: Call,
+): Promise<string> {
   const own = main.subagentKinds ?? [];
   const kind = kindNamed(own, name);
   if (!kind)
@@ -63,12 +80,16 @@ async function delegate(main: Session, task: string, name: string, call: Call): 
     model: model ?? settings.model,
   });
   const session = openSubagent(main, kind, start, model);
+  if (kind.tools?.length && offeredTools(session, Infinity).every(({ spec }) => !allows(kind, spec.name)))
+    main.host.onWarning?.(
+      `The agent ${quote(kind.name)} names no tool that is known here, so it has none. Leave out "tools" to give it all.`,
+    );
   const release = session.log.hold();
   try {
-    begin(session, main, task, settings.maxTurns);
-    const ending = await takeTurns(session, hooksOf(session, main), call.signal);
+    begin(session, main, task + roomFor(call), settings.maxTurns);
+    const ending = await takeTurns(session, hooksOf(session, main, steers), call.signal);
     endTask(session, ending);
-    return reportOf(session, kind, ending, call);
+    return reportOf(session, kind.name, ending, call.report);
   } finally {
     main.subagents.delete(session);
     main.observer.invalidate();
@@ -98,7 +119,7 @@ function openSubagent(
   const session: Session = openSession(
     file,
     host,
-    profileFor(kind, main.agent),
+    profileFor(kind, main),
     (event) => passUp(event, session),
     parent,
   );
@@ -131,33 +152,31 @@ function begin(session: Session, main: Session, task: string, maxTurns: number):
   main.subagents.add(session);
 }
 
-function hooksOf({ agent }: Session, main: Session): Hooks[] {
-  const skills = agent.tools.some(({ spec }) => spec.name === "use_skill") ? [offerSkills] : [];
-  return [guardProtectedFiles, offerMcp, guardSpending(main), ...skills, watchWorkspace, pauseWhenStuck];
+function hooksOf({ agent }: Session, main: Session, steers: Set<Steer>): Hooks[] {
+  const skills = agent.tools.some(({ spec }) => traitsOf(spec.name).loadsSkill) ? [offerSkills] : [];
+  return [
+    guardProtectedFiles,
+    offerMcp,
+    guardSpending(main),
+    overhear(steers),
+    ...skills,
+    watchWorkspace,
+    pauseWhenStuck,
+  ];
 }
 
-/** The first line is what was observed. All below it is the subagent's own word. */
-function reportOf(
-  { log, state }: Session,
-  { name }: SubagentKind,
-  { reason, message }: Ending,
-  { report }: Call,
-): string {
-  const { task, files, checks } = state.facts;
-  report.notes.push(
-    `subagent ${quoteWhole(name)} took ${plural(task.turn, "turn")}, changed ${plural(files.edited.size, "file")} ` +
-      `and ran ${plural(checks.records.size, "check")}`,
-    "its report is a claim",
-  );
-  const answer = answerIn(log.events);
-  if (reason === "done") return answer;
-  if (reason === "stopped")
-    throw new ToolError("interrupted", "The user stopped it. What it had changed stays changed.");
-  throw new ToolError(
-    "tool_failed",
-    [`It did not finish. ${message ?? ""}`.trim(), answer && `Its last words: ${answer}`]
-      .filter(Boolean)
-      .join("\n"),
-    "What it had changed stays changed. Look at the state of things before you go on.",
-  );
+/** The main agent gets a message only when its subagents are done, which is too late for "leave that file alone". */
+function overhear(steers: Set<Steer>): Hooks {
+  const heard = new Set<Steer>();
+  return {
+    beforeTurn({ session }) {
+      for (const steer of steers) {
+        if (heard.has(steer)) continue;
+        heard.add(steer);
+        const { text, plansFirst } = steer.message;
+        if (plansFirst || PLAN_COMMAND.test(text)) session.agent = { ...session.agent, isReader: true };
+        session.log.append({ type: "steer", text: `${OVERHEARD}\n${defuseTags(text)}` });
+      }
+    },
+  };
 }
