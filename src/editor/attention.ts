@@ -1,12 +1,17 @@
 import * as vscode from "vscode";
 import { verdictName } from "../block/receipt";
 import { tCount } from "../text/l10n";
-import type { StopReason } from "../transcript/events";
+import type { EventOf, StopReason } from "../transcript/events";
 import type { Receipt } from "../transcript/proof";
+import { askAfter, kindOfAsk } from "../webview/chat/asks";
 import type { ChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 
-const WAITING = vscode.l10n.t("Tally is waiting for your approval.");
+const WAITING = {
+  approval: vscode.l10n.t("Tally is waiting for your approval."),
+  question: vscode.l10n.t("Tally has a question."),
+  plan: vscode.l10n.t("Tally has a plan for you to review."),
+};
 
 function doneNews({ verdict, openTodos }: Receipt): string {
   const open = openTodos.length > 0 && tCount(openTodos.length, "{0} open todo", "{0} open todos");
@@ -34,13 +39,13 @@ export function registerAttention(
 ): void {
   /** Set during a task. One whose end cannot even be recorded has failed. */
   let ending: StopReason | undefined;
-  let isAsking = false;
+  let ask: EventOf<"ask"> | undefined;
   let unseen: string | undefined;
   const isVisible = (): boolean => place.holder()?.visible ?? false;
 
   function showBadge(): void {
     if (isVisible()) unseen = undefined;
-    setBadge(isAsking && !isVisible() ? WAITING : unseen);
+    setBadge(ask && !isVisible() ? WAITING[kindOfAsk(ask)] : unseen);
   }
 
   function notify(message: string): void {
@@ -55,16 +60,13 @@ export function registerAttention(
     place.onDidChange(showBadge),
     current.onChange(({ kind, event }) => {
       if (kind === "delta") return;
-      if (kind === "opened") [ending, unseen, isAsking] = [undefined, undefined, false];
+      if (kind === "opened") [ending, unseen, ask] = [undefined, undefined, undefined];
       if (event?.type === "user" || event?.type === "resume") [ending, unseen] = ["error", undefined];
       if (event?.type === "task_end") ending &&= event.reason;
-      if (event?.type === "answer" || event?.type === "task_end") isAsking = false;
-      if (event?.type === "ask") {
-        isAsking = true;
-        notify(WAITING);
-      }
+      if (event) ask = askAfter(event, ask);
+      if (event?.type === "ask") notify(WAITING[kindOfAsk(event)]);
       if (kind === "state" && ending && !current.chat?.isBusy()) {
-        [unseen, ending, isAsking] = [newsOf(ending, current.chat?.state.end?.receipt), undefined, false];
+        [unseen, ending, ask] = [newsOf(ending, current.chat?.state.end?.receipt), undefined, undefined];
         if (unseen) notify(unseen);
       }
       showBadge();

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { isSetUp } from "../models/endpoint";
+import { proposalAsText } from "../planning/proposal";
 import type { ChatAction, ChatFrame, FromChat, ToChat } from "../webview/chat/protocol";
 import { runFromChat } from "./chat-commands";
 import { feedChatLog } from "./chat-log";
@@ -23,6 +24,12 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"
   openFolder: ["vscode.openFolder"],
   trust: ["workbench.trust.manage"],
 };
+
+/** For the model, so that edits to a plan that is sent back are not lost. */
+function feedbackOn({ note, edited }: Extract<FromChat, { type: "keepPlanning" }>): string | undefined {
+  const edits = edited && `I have edited the plan to:\n${proposalAsText(edited)}`;
+  return [note, edits].filter(Boolean).join("\n") || undefined;
+}
 
 /** Lets a feature talk to its own part of the chat's page. */
 export function registerChatView(context: vscode.ExtensionContext, current: CurrentChat): ChatPage {
@@ -76,6 +83,13 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
         return message.usesAuto
           ? useAutoMode().then(() => current.answer(message.askSeq, message))
           : current.answer(message.askSeq, message);
+      case "keepPlanning":
+        return current.answer(message.askSeq, { allowed: false, reason: feedbackOn(message) });
+      case "openSubagent":
+        return vscode.commands.executeCommand(
+          message.page === "audit" ? "tally.openAudit" : "tally.openInspector",
+          { subagentStart: message.start },
+        );
       case "pin":
         return current.run((chat) => Promise.resolve().then(() => chat.pin(message.target, message.pinned)));
       case "inspect":

@@ -6,7 +6,7 @@ export type LogEntry = [level: "debug" | "info" | "warn" | "error", text: string
 export function logEntryOf(event: ChatEvent): LogEntry | undefined {
   switch (event.type) {
     case "user":
-      return ["info", "Task started."];
+      return ["info", event.plansFirst ? "Task started in plan mode." : "Task started."];
     case "resume":
       return ["info", "Task continued."];
     case "epoch": {
@@ -32,7 +32,22 @@ export function logEntryOf(event: ChatEvent): LogEntry | undefined {
         : undefined;
     }
     case "ask":
-      return ["debug", `Waiting for approval (${event.access.effect}).`];
+      return [
+        "debug",
+        event.access.effect === "question"
+          ? "Waiting for an answer."
+          : `Waiting for approval (${event.access.effect}).`,
+      ];
+    case "subagent_start":
+      return ["info", `Subagent ${event.subagent} started, on ${event.model}.`];
+    case "subagent_turn": {
+      const tokens = event.usage ? JSON.stringify(event.usage) : "not reported";
+      return ["info", `Subagent ${event.subagent}: turn ${event.turn}, tokens ${tokens}.`];
+    }
+    case "relayed": {
+      const entry = logEntryOf(event.event);
+      return entry && [entry[0], `Subagent ${event.subagent}: ${entry[1]}`];
+    }
     case "tool_result": {
       const { tool, failure, durationMs } = event;
       return [failure ? "info" : "debug", `${tool}: ${failure ?? "ok"} after ${durationMs} ms.`];

@@ -11,6 +11,7 @@ const DESCRIPTIONS = {
   write: vscode.l10n.t("changes to files here"),
   mcp: vscode.l10n.t("calls of this MCP tool"),
   connect: vscode.l10n.t("a host that sandboxed commands may reach"),
+  fetch: vscode.l10n.t("a host that pages may be fetched from"),
   secret: vscode.l10n.t("a secret file that sandboxed commands may read"),
 };
 

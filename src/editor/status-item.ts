@@ -3,7 +3,9 @@ import { verdictName } from "../block/receipt";
 import { currentPhase, openTodos } from "../planning/plan";
 import { receiptOf } from "../status/receipt";
 import { tCount } from "../text/l10n";
+import type { EventOf } from "../transcript/events";
 import type { Verdict } from "../transcript/proof";
+import { askAfter, kindOfAsk } from "../webview/chat/asks";
 import type { CurrentChat } from "./current-chat";
 
 const ICONS: Record<Verdict, string> = {
@@ -13,6 +15,12 @@ const ICONS: Record<Verdict, string> = {
   review: "eye",
   no_worse: "pass",
   verified: "pass-filled",
+};
+
+const NEEDS = {
+  approval: vscode.l10n.t("needs approval"),
+  question: vscode.l10n.t("has a question"),
+  plan: vscode.l10n.t("has a plan to review"),
 };
 
 /** Two items in the editor's status bar: the task's progress, and a warning once a value has failed its recount. */
@@ -26,7 +34,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     backgroundColor: warning,
     tooltip: vscode.l10n.t("Values that failed their recount were sent as unknown."),
   });
-  let asking: string | undefined;
+  let ask: EventOf<"ask"> | undefined;
 
   function showProgress(): void {
     const { chat } = current;
@@ -39,7 +47,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     if (!chat.isBusy() && !verdict && plan.todos.length + plan.phases.length === 0) return progress.hide();
     const phase = currentPhase(plan);
     const open = openTodos(plan);
-    const needsUser = asking !== undefined && chat.isBusy();
+    const needsUser = ask !== undefined && chat.isBusy();
     const icons: [string, boolean][] = [
       ["question", needsUser],
       ["loading~spin", chat.isBusy()],
@@ -55,7 +63,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
         : plan.todos.length > 0 &&
           vscode.l10n.t("{0}/{1} todos", plan.todos.length - open.length, plan.todos.length),
       verdict ? verdictName(verdict) : isInDoubt && !chat.isBusy() && vscode.l10n.t("no longer verified"),
-      needsUser && vscode.l10n.t("needs approval"),
+      chat.isBusy() && (ask ? NEEDS[kindOfAsk(ask)] : facts.task.isPlanning && vscode.l10n.t("is planning")),
     ];
     progress.text = `$(${icon}) Tally ${parts.filter(Boolean).join(" · ")}`.trim();
     progress.tooltip = open.find(({ status }) => status === "in_progress")?.title ?? phase?.title;
@@ -82,8 +90,8 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     drift,
     current.onChange(({ kind, event }) => {
       if (kind === "delta") return;
-      if (event?.type === "ask") asking = event.callId;
-      else if (event && "callId" in event && event.callId === asking) asking = undefined;
+      if (kind === "opened") ask = undefined;
+      if (event) ask = askAfter(event, ask);
       if (kind === "opened" || event?.type === "request") showDrift();
       showProgress();
     }),

@@ -23,7 +23,7 @@ export interface ChangesView {
 }
 
 const REDRAW_MS = 400;
-const CHANGING: ChatEvent["type"][] = ["snapshot", "tool_result", "task_end", "review", "rewind"];
+const CHANGING: ChatEvent["type"][] = ["snapshot", "tool_result", "relayed", "task_end", "review", "rewind"];
 
 export function registerChangesView(
   { subscriptions }: vscode.ExtensionContext,

@@ -27,6 +27,8 @@ export interface Draft {
   add(message: UserMessage): void;
   detach(id: string): void;
   setEditing(seq: number | undefined): void;
+  /** The switch for plan mode, which sending leaves as it is. */
+  setPlansFirst(isOn: boolean): void;
   /** Takes a message that has gone elsewhere out of the box. What was added since stays. */
   remove(message: UserMessage): void;
   /** Shown in the box until its attachments next change. */
@@ -53,7 +55,7 @@ export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & {
   });
   const kept = store.load();
   let { text, editing, unsent: leftOver } = kept;
-  let { mentions = [], allowed = [] } = kept.attached;
+  let { mentions = [], allowed = [], plansFirst = false } = kept.attached;
   let outbox: Outbox | undefined;
 
   const unsent = (): Unsent[] => [...(outbox?.all() ?? leftOver)];
@@ -67,13 +69,14 @@ export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & {
         return due === "now" ? [] : { id, due, preview, attachments: message.mentions?.length ?? 0 };
       }),
       isEditing: draft.editing() !== undefined,
+      plansFirst,
       problem,
       maxImageBytes: MAX_BYTES,
     });
   }
 
   function changed(): void {
-    store.saveRest({ attached: { mentions, allowed }, editing, unsent: unsent() });
+    store.saveRest({ attached: { mentions, allowed, plansFirst }, editing, unsent: unsent() });
     show();
   }
 
@@ -106,7 +109,7 @@ export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & {
   });
 
   const draft: Draft & { dispose(): void } = {
-    message: () => ({ text, mentions, allowed }),
+    message: () => ({ text, mentions, allowed, plansFirst }),
     isEmpty: () => !text.trim() && mentions.length === 0,
     editing: () => (editing?.file === current.file ? editing.seq : undefined),
     outbox: () => outbox,
@@ -121,12 +124,18 @@ export function createDraft(current: CurrentChat, { post }: ChatPage): Draft & {
     add(message) {
       draft.setText(withAdded(text, message.text));
       post({ type: "addText", text: message.text });
+      plansFirst ||= !!message.plansFirst;
       allowed = [...allowed, ...(message.allowed ?? [])];
       setMentions([...mentions, ...(message.mentions ?? [])]);
     },
 
     setEditing(seq) {
       editing = seq === undefined ? undefined : { file: current.file, seq };
+      changed();
+    },
+
+    setPlansFirst(isOn) {
+      plansFirst = isOn;
       changed();
     },
 

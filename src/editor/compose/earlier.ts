@@ -6,10 +6,12 @@ import type { CurrentChat } from "../current-chat";
 import { addToDraft } from "./attach";
 import { type Draft, idOf } from "./draft";
 
-/** Adds a message of the chat to the box, with its attachments. */
+/** Adds a message of the chat to the box, with its attachments, and sets plan mode as it was. */
 export async function reuse(chat: Chat, draft: Draft, seq: number): Promise<void> {
   const event = chat.events[seq];
-  if (event?.type === "user") await addToDraft(chat, draft, messageOf(event));
+  if (event?.type !== "user") return;
+  draft.setPlansFirst(!!event.plansFirst);
+  await addToDraft(chat, draft, messageOf(event));
 }
 
 /** Changes nothing in the chat or the files. What was in the box is held. */
@@ -31,7 +33,10 @@ export function cancelEdit(chat: Chat, draft: Draft): void {
   const isUntouched =
     sent?.text === typed.text &&
     typed.mentions.every((mention) => sent.mentions.map(idOf).includes(idOf(mention)));
-  if (isUntouched) draft.remove(typed);
+  if (isUntouched) {
+    draft.remove(typed);
+    draft.setPlansFirst(chat.state.facts.task.isPlanning);
+  }
   draft.setEditing(undefined);
 }
 

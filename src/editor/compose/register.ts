@@ -16,6 +16,7 @@ import { createDraft, idOf } from "./draft";
 import { beginEdit, cancelEdit, reuse, rewindForEdit } from "./earlier";
 import { problemsMention, selectionMentions, workspaceProblems } from "./mentions";
 import { createOffers } from "./offers";
+import { followPlanMode } from "./plan-switch";
 
 type Send = Extract<FromChat, { type: "send" }>;
 
@@ -118,6 +119,8 @@ export function registerComposer(
         return draft.showAll();
       case "typed":
         return draft.setText(request.text);
+      case "setPlansFirst":
+        return draft.setPlansFirst(request.isOn);
       case "detach":
         return draft.detach(request.id);
       case "dismissProblem":
@@ -145,6 +148,7 @@ export function registerComposer(
   });
   context.subscriptions.push(
     draft,
+    followPlanMode(current, draft),
     // Another model may see what this one could not.
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration("tally") && draft.report(undefined),

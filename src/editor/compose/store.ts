@@ -11,6 +11,7 @@ const VERSION = 1;
 const attachedSchema = z.object({
   mentions: z.array(mentionSchema).optional(),
   allowed: z.array(z.string()).optional(),
+  plansFirst: z.boolean().optional(),
 });
 const textSchema = z.object({ version: z.literal(VERSION), text: z.string() });
 const restSchema = z.object({

@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import * as path from "node:path";
 import * as vscode from "vscode";
+import { subagentTranscript } from "../../transcript/companions";
+import type { ChatEvent } from "../../transcript/events";
 import { lockTranscript, TranscriptBusyError } from "../../transcript/lock";
 import { openLog } from "../../transcript/log";
 import { describeDamage, parseTranscript } from "../../transcript/read";
@@ -105,6 +108,7 @@ export const exportChat: Action = async ({ file, title }, current) => {
       ? Buffer.from((await import("./markdown")).chatAsMarkdown(events))
       : bytes.subarray(0, isWhole ? undefined : validBytes);
   await vscode.workspace.fs.writeFile(target, content);
+  const folder = format.extension === "jsonl" && (await exportSubagents(file, events, target));
 
   const message = isWhole
     ? vscode.l10n.t("Exported the chat to {0}.", target.fsPath)
@@ -113,7 +117,25 @@ export const exportChat: Action = async ({ file, title }, current) => {
         target.fsPath,
         describeDamage(file, damage),
       );
+  const more = folder ? ` ${vscode.l10n.t("Its subagents' transcripts are in {0}.", folder)}` : "";
   void vscode.window
-    .showInformationMessage(plainText(message), vscode.l10n.t("Open"))
+    .showInformationMessage(plainText(message + more), vscode.l10n.t("Open"))
     .then((choice) => choice && vscode.commands.executeCommand("vscode.open", target));
 };
+
+/** They go beside the copy as they lie beside the chat. Returns their folder, if there are any. */
+async function exportSubagents(
+  file: string,
+  events: ChatEvent[],
+  target: vscode.Uri,
+): Promise<string | undefined> {
+  let folder: string | undefined;
+  for (const start of events.filter((event) => event.type === "subagent_start")) {
+    const [source, copy] = [subagentTranscript(file, start), subagentTranscript(target.fsPath, start)];
+    if (!existsSync(source)) continue;
+    folder = path.basename(path.dirname(copy));
+    const uri = vscode.Uri.joinPath(target, "..", folder, path.basename(copy));
+    await vscode.workspace.fs.writeFile(uri, await readFile(source));
+  }
+  return folder;
+}

@@ -1,9 +1,11 @@
 import { receiptAsMarkdown } from "../../block/receipt-text";
 import MarkdownIt, { type Env } from "markdown-it";
+import { proposalAsText } from "../../planning/proposal";
 import { t } from "../../text/l10n";
+import type { Proposal } from "../../transcript/access";
 import type { ChatEvent, EventOf } from "../../transcript/events";
 import { nameOf } from "../../webview/chat/composer/content";
-import type { CallRow } from "../../webview/chat/call-row";
+import type { CallRow, Subagent } from "../../webview/chat/call-row";
 import { createRows } from "../../webview/chat/rows";
 import { normalLine, titleOf } from "./summaries";
 
@@ -21,6 +23,11 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
   const diffs = new Map(
     events.flatMap((event) => (event.type === "tool_result" ? [[event.callId, event.diff] as const] : [])),
   );
+  const plans = new Map(
+    events.flatMap((event) =>
+      event.type === "answer" && event.plan ? [[event.callId, event.plan] as const] : [],
+    ),
+  );
   const parts = [`# ${escaped(titleOf(events) ?? t("Chat"))}`];
   let speaker: string | undefined;
   function say(name: string, text: string): void {
@@ -28,13 +35,20 @@ export function chatAsMarkdown(events: readonly ChatEvent[]): string {
     parts.push(text);
   }
 
-  for (const row of rows.all) {
+  for (const [index, row] of rows.all.entries()) {
     if (row.kind === "user" && row.text.trim()) say(t("You"), contained(row.text));
     if (row.kind === "user" && row.chips?.length)
       say(t("You"), aside(t("Attached: {0}", row.chips.map(nameOf).join(", "))));
+    if (row.kind === "user" && row.plansFirst) say(t("You"), aside(t("Sent in plan mode")));
     if (row.kind === "undo") parts.push(...describeRestore(row.event));
     if (row.kind === "turn" && row.state === "answered" && row.text.trim()) say("Tally", contained(row.text));
     if (row.kind === "call") say("Tally", describeCall(row, diffs.get(row.callId)));
+    if (row.kind === "call" && row.question) parts.push(contained(row.question));
+    if (row.kind === "call" && row.answer) say(t("You"), contained(row.answer));
+    if (row.kind === "call" && row.answer === "") parts.push(aside(t("Left to the model to decide.")));
+    if (row.kind === "call" && row.subagent)
+      parts.push(...describeSubagent(row.subagent, rows.details(index).subagent?.report));
+    if (row.kind === "call") parts.push(...describeApprovedPlan(plans.get(row.callId)));
     if (row.kind === "note" || row.kind === "compaction") parts.push(aside(row.text));
     if (row.kind === "end" && row.reason !== "done")
       parts.push(aside(t("The task ended early ({0}). {1}", row.reason, row.message ?? "")));
@@ -56,13 +70,35 @@ function describeRestore(event: EventOf<"review" | "rewind">): string[] {
   ];
 }
 
+function describeApprovedPlan(plan: Proposal | undefined): string[] {
+  return plan ? [aside(t("The plan as you approved it:")), fenced(proposalAsText(plan), "text")] : [];
+}
+
+function describeSubagent(subagent: Subagent, report: string | undefined): string[] {
+  const { name, files, moreFiles, checks, hasChangedSince, warnings } = subagent;
+  const more = moreFiles > 0 ? ` ${t("and {0} more", moreFiles)}` : "";
+  const observed = [
+    files.length > 0 ? `${t("Changed:")} ${files.join(", ")}${more}` : t("No file changed."),
+    ...(checks.length > 0
+      ? checks.map(({ title, outcome }) => `${title}: ${outcome}`)
+      : [t("No check ran.")]),
+    ...(hasChangedSince ? [t("It changed files after a check ran.")] : []),
+    ...warnings,
+  ];
+  return [
+    aside(`${t("Subagent {0}", name)} · ${t("Observed by Tally")}`),
+    observed.map((line) => `- ${escaped(line)}`).join("\n"),
+    ...(report ? [aside(t("Its own report, not verified")), fenced(report, "text")] : []),
+  ];
+}
+
 function aside(text: string): string {
   return `_${escaped(text)}_`;
 }
 
 function describeCall(row: CallRow, diff: string | undefined): string {
   const { tool, subject, state, outcome, why, warnings = [], checks = [] } = row;
-  const words = normalLine(subject);
+  const words = row.question ? "" : normalLine(subject);
   const ticks = longerThanAnyIn(words, 1);
   const shown = words && ` ${ticks}${words.includes("`") ? ` ${words} ` : words}${ticks}`;
   const notes = [state !== "ok" && state.replace("_", " "), outcome].filter(Boolean).join(": ");

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { subagentTranscript } from "../../transcript/companions";
 import type { CurrentChat } from "../current-chat";
 import { tickStep } from "../walkthrough";
 import { auditContent } from "./audit";
@@ -49,20 +50,27 @@ export function registerPanels(context: vscode.ExtensionContext, current: Curren
     if (uri) open(pageOf(from), { file: uri.fsPath, origin: "file" });
   }
 
+  /** `at` is a turn of this chat, or names one of its subagents. */
+  function openInChat(page: Page, at: unknown): void {
+    const { subagentStart = -1 } = Object(at) as { subagentStart?: number };
+    const start = current.chat?.events[subagentStart];
+    if (start?.type === "subagent_start")
+      open(page, { file: subagentTranscript(current.file, start), origin: "subagent" });
+    else open(page, thisChat(), typeof at === "number" ? at : undefined);
+  }
+
   // Menus pass arguments of their own.
   const pageOf = (from: unknown): Page => (from === "audit" ? from : "inspector");
-  const turnOf = (turn: unknown): number | undefined => (typeof turn === "number" ? turn : undefined);
   const recording: Subject = { file: context.asAbsolutePath("media/recording.jsonl"), origin: "recording" };
   context.subscriptions.push(
-    vscode.commands.registerCommand("tally.openInspector", (turn) =>
-      open("inspector", thisChat(), turnOf(turn)),
-    ),
-    vscode.commands.registerCommand("tally.openAudit", (turn) => open("audit", thisChat(), turnOf(turn))),
+    vscode.commands.registerCommand("tally.openInspector", (at) => openInChat("inspector", at)),
+    vscode.commands.registerCommand("tally.openAudit", (at) => openInChat("audit", at)),
     vscode.commands.registerCommand("tally.openTranscript", openTranscript),
     vscode.commands.registerCommand("tally.openRecording", (from) => open(pageOf(from), recording)),
     current.onChange(({ kind }) => {
       for (const panel of panels.values()) {
-        if (panel.subject().origin !== "chat") continue;
+        const { origin } = panel.subject();
+        if (origin !== "chat" && origin !== "subagent") continue;
         if (kind === "opened") panel.show(thisChat());
         if (kind === "event") panel.refresh();
       }

@@ -15,6 +15,13 @@ const CHAT_COMMAND_TEXTS = {
   },
 };
 
+/** A skill may have this name, and then takes its place. */
+const PLAN: SlashCommand = {
+  name: "plan",
+  argumentHint: vscode.l10n.t("[task]"),
+  description: vscode.l10n.t("Plans the task first, and changes nothing until you approve."),
+};
+
 function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
   const shown = (text: string): string => startOf(oneLine(text), MAX_SHOWN);
   return {
@@ -28,11 +35,13 @@ function toCommand({ name, description, argumentHint }: Skill): SlashCommand {
 export function offerSlashCommands(library: Library, page: ChatPage): vscode.Disposable {
   let isWanted = false;
   function post(skills: readonly Skill[]): void {
+    const offered = slashSkills(skills).map(toCommand);
     page.post({
       type: "slashOffer",
       commands: [
-        ...slashSkills(skills).map(toCommand),
+        ...offered,
         ...CHAT_COMMANDS.map((name) => ({ name, ...CHAT_COMMAND_TEXTS[name] })),
+        ...(offered.some(({ name }) => name.toLowerCase() === PLAN.name) ? [] : [PLAN]),
       ],
     });
   }

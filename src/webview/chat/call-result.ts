@@ -20,6 +20,8 @@ export interface CallResult {
   why?: string;
   /** The limits that it went past, and what the sandbox kept from it. */
   warnings?: string[];
+  /** What the user answered to its question. Empty if they did not. */
+  answer?: string;
 }
 
 /** How a call's card names each way of failing. */
@@ -47,12 +49,20 @@ const EXPLAINED: Failure[] = ["refused", "not_run", "permission"];
 const MAX_WHY_LENGTH = 1000;
 const PAST_LIMIT = /counter ("(?:[^"\\]|\\.)*")(?: for ("(?:[^"\\]|\\.)*"))? (\d+)\/(\d+), past its limit/g;
 const DECLINED = /^The user declined(?:\.$|, saying: (.*))/s;
+const SENT_BACK = /^The user did not approve the plan(?:\.$|, saying: (.*))/s;
+const APPROVED = "approved by the user";
+const ANSWERED = "answered by the user";
 /** These failures hold a program's output. */
 const OUTPUT: Failure[] = ["command_failed", "timeout", "interrupted", "tool_failed"];
 /** These begin in Tally's words, and go on with lines of a file or of output. */
 const MIXED: Failure[] = ["no_match", "ambiguous", "verify_failed"];
 
-export function describeResult({ failure, facts, text }: Result): CallResult {
+/** A result's text, less the first line, which is Tally's. */
+export function bodyOf(text: string): string {
+  return text.replace(/^[^\n]*\n?/, "");
+}
+
+export function describeResult({ tool, failure, facts, text }: Result): CallResult {
   const checks = checkResults(facts);
   const verified = facts.plan && isVerified(facts) ? t("verified") : undefined;
   const [header = ""] = text.split("\n", 1);
@@ -62,11 +72,14 @@ export function describeResult({ failure, facts, text }: Result): CallResult {
       : t("Past the limit on {0}: call {1} of {2}.", readable(name), ordinal, limit),
   );
   warnings.push(...(facts.blocked ?? []).map((what) => t("The sandbox blocked {0}.", readable(what))));
+  const approved = facts.plan && header.includes(APPROVED) ? t("approved") : undefined;
+  const isQuestion = traitsOf(tool).subject === "question" && !failure;
   return {
+    ...(isQuestion && { answer: header.includes(ANSWERED) ? restoreTags(bodyOf(text)) : "" }),
     state: stateOf(failure, checks),
     checks: checks.length > 0 ? checks : undefined,
-    outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : verified,
-    why: failure && EXPLAINED.includes(failure) ? explain(text.slice(header.length + 1)) : undefined,
+    outcome: facts.exit ? t("exit {0}", facts.exit) : failure ? FAILURES[failure] : (verified ?? approved),
+    why: failure && EXPLAINED.includes(failure) ? explain(bodyOf(text)) : undefined,
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }
@@ -100,6 +113,11 @@ function isVerified({ plan, verifies, checks = [] }: Facts): boolean {
 /** Leaves out the advice at the end, which is for the model. */
 function explain(body: string): string {
   const message = restoreTags(body.replace(/(\nInput: \{.*)?(\nFix: .*)?$/, ""));
+  const sentBack = SENT_BACK.exec(message);
+  if (sentBack)
+    return sentBack[1]
+      ? t("You sent it back: {0}", clip(sentBack[1], MAX_WHY_LENGTH))
+      : t("You sent it back.");
   const declined = DECLINED.exec(message);
   if (!declined) return clip(readable(message), MAX_WHY_LENGTH);
   return declined[1] ? t("You declined: {0}", declined[1]) : t("You declined.");

@@ -1,3 +1,4 @@
+import { describeFiles } from "../../block/receipt";
 import { startOf } from "../../text/clip";
 import type { FileRef } from "../../text/file-refs";
 import { t, tCount } from "../../text/l10n";
@@ -6,6 +7,7 @@ import { restoreTags } from "../../text/tags";
 import type { EventOf, ToolCall } from "../../transcript/events";
 import { traitsOf } from "../../transcript/tool-traits";
 import type { CallResult } from "./call-result";
+import type { CheckResult } from "./check-results";
 import { diffLines } from "./diff-lines";
 
 export interface CallRow extends Omit<CallResult, "state"> {
@@ -25,6 +27,36 @@ export interface CallRow extends Omit<CallResult, "state"> {
   shortDiff?: string;
   /** Set once the call has made a note for this chat. */
   note?: { seq: number; pinned: boolean };
+  /** What the call asks the user, whole. */
+  question?: string;
+  /** Set once the call has started one. */
+  subagent?: Subagent;
+}
+
+/** One call of a subagent's. */
+export type Step = Pick<CallRow, "callId" | "tool" | "subject" | "state" | "outcome" | "isFinished">;
+
+/** What the card of a call of `delegate` shows. All but `report` is what Tally observed. */
+export interface Subagent {
+  /** The `seq` of its start, by which its transcript is found. */
+  start: number;
+  name: string;
+  model: string;
+  turns: number;
+  calls: number;
+  /** The calls that are running, or else the last one. */
+  latest: Step[];
+  /** The first of the files that it changed. */
+  files: string[];
+  moreFiles: number;
+  checks: CheckResult[];
+  /** It changed a file after one of those checks. */
+  hasChangedSince: boolean;
+  /** The limits that it went past, and what the sandbox kept from it. */
+  warnings: string[];
+  whyUnfinished?: string;
+  /** Only how it begins. */
+  report?: string;
 }
 
 const PREVIEW_LENGTH = 300;
@@ -34,7 +66,28 @@ export const preview = (text: string): string => startOf(text, PREVIEW_LENGTH);
 
 export function queuedCallRow(call: ToolCall): CallRow {
   const subject = preview(subjectOf(call));
-  return { kind: "call", callId: call.id, tool: call.name, subject, file: fileOf(call), state: "queued" };
+  const { id: callId, name: tool } = call;
+  const question = traitsOf(tool).subject === "question" && subjectOf(call);
+  return {
+    kind: "call",
+    callId,
+    tool,
+    subject,
+    file: fileOf(call),
+    state: "queued",
+    ...(question && { question }),
+  };
+}
+
+export function trialRow({ callId, command, on }: EventOf<"proof_start">): CallRow {
+  return {
+    kind: "call",
+    callId,
+    tool: "check",
+    subject: preview(command),
+    state: "running",
+    trial: describeFiles(on),
+  };
 }
 
 export function subjectOf({ name: tool, input }: ToolCall): string {
@@ -42,6 +95,8 @@ export function subjectOf({ name: tool, input }: ToolCall): string {
     const pairs = Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
     return restoreTags(preview(readable(pairs.join(", "))));
   }
+  const named = input[traitsOf(tool).subject ?? ""];
+  if (typeof named === "string") return restoreTags(named);
   const { command, pattern, path, name, goal, summary, todos, action, id, query, turn, text } = input;
   if (typeof turn === "number") return t("turn {0}", turn);
   if (Array.isArray(todos)) return tCount(todos.length, "{0} item", "{0} items");

@@ -2,6 +2,7 @@ import { readable } from "../../text/quote";
 import type { EventOf, StopReason } from "../../transcript/events";
 import { checkKey } from "../../transcript/facts";
 import type { Receipt } from "../../transcript/proof";
+import { bodyOf } from "./call-result";
 
 export interface EndRow {
   kind: "end";
@@ -16,6 +17,12 @@ export interface EndRow {
 }
 
 const OUTPUT_SHOWN = 4000;
+
+/** Keeps what a call printed, by the key of each check that it ran. */
+export function keepOutputs(outputs: Map<string, string>, { facts, text }: EventOf<"tool_result">): void {
+  for (const run of [...(facts.checks ?? []), ...(facts.jobChecks ?? [])])
+    outputs.set(checkKey(run), bodyOf(text));
+}
 
 export function endRow(
   { reason, message, open, receipt }: EventOf<"task_end">,

@@ -1,6 +1,6 @@
 import type { Cost, MeterReading } from "../../context/meter";
 import type { FileRef } from "../../text/file-refs";
-import type { Approval } from "../../transcript/access";
+import type { Approval, Proposal } from "../../transcript/access";
 import type { FromComposer, ToComposer } from "./composer/protocol";
 import type { Row, RowDetails } from "./rows";
 
@@ -88,11 +88,15 @@ export type FromChat =
   | { type: "prove"; commands: string[] }
   | { type: "openChange"; path: string }
   | ({ type: "answer"; askSeq: number; usesAuto?: true } & Approval)
+  /** `edited` is set if the user changed the plan that they send back. */
+  | { type: "keepPlanning"; askSeq: number; note: string; edited?: Proposal }
   /** What the user typed on a question, other than a reason for rejecting. */
   | { type: "note"; text: string; due: "turn" | "held" }
   | { type: "pin"; target: number; pinned: boolean }
   | { type: "inspect"; turn: number }
   | { type: "audit"; turn: number }
+  /** `start` is the `seq` of its `subagent_start`. */
+  | { type: "openSubagent"; start: number; page: "inspector" | "audit" }
   | { type: "dismiss" }
   | { type: "setApiKey" }
   | { type: "openRow"; index: number }

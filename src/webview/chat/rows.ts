@@ -1,4 +1,3 @@
-import { describeFiles } from "../../block/receipt";
 import { describeCompaction } from "../../context/describe-compaction";
 import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
@@ -7,26 +6,15 @@ import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import { checkKey } from "../../transcript/facts";
 import { callsOf, textOf } from "../../transcript/messages";
 import type { ReadingOf } from "../../transcript/readings";
+import { settles } from "./asks";
 import { describeProof, describeResult, readableResult } from "./call-result";
-import { type CallRow, describeDiff, preview, queuedCallRow } from "./call-row";
-import { type EndRow, endRow, receiptFields } from "./end-row";
+import { type CallRow, describeDiff, preview, queuedCallRow, trialRow } from "./call-row";
+import { type EndRow, endRow, keepOutputs, receiptFields } from "./end-row";
 import { epochRows, type NoteRow, noticeRows, todoEditRow } from "./note-row";
+import { createSubagents, type SubagentDetails } from "./subagents";
+import { type TurnRow, turnRow } from "./turn-row";
 import { afterRestore, type UndoRow, undoRow } from "./undo-row";
 import { type UserRow, userRow } from "./user-row";
-
-export interface TurnRow {
-  kind: "turn";
-  turn: number;
-  hasBlock: boolean;
-  /** The lines that failed their recount. */
-  withheld: string[];
-  /** Only how it begins. */
-  thinking: string;
-  text: string;
-  hasCalls?: boolean;
-  state: "waiting" | "answered" | "discarded" | "unanswered";
-  retry?: { reason: string; until: number };
-}
 
 export type Row =
   | TurnRow
@@ -45,6 +33,7 @@ export interface RowDetails {
   text?: string;
   input?: ToolCall["input"];
   diff?: string;
+  subagent?: SubagentDetails;
 }
 
 export interface Rows {
@@ -87,6 +76,7 @@ function rowsOfBranch(): Rows {
   const undoIndices: number[] = [];
   /** By the check's key. */
   const outputs = new Map<string, string>();
+  const subagents = createSubagents();
   let turnIndex = -1;
   let rulesIndex = -1;
   let status: EventOf<"status"> | undefined;
@@ -140,8 +130,7 @@ function rowsOfBranch(): Rows {
     // A diff says all that the input of its call does.
     if (edit) details.set(index, { diff: edit.shortDiff ? undefined : diff });
     results.set(index, result);
-    for (const run of [...(facts.checks ?? []), ...(facts.jobChecks ?? [])])
-      outputs.set(checkKey(run), result.text.slice(result.text.indexOf("\n") + 1));
+    keepOutputs(outputs, result);
     return change(index, {
       ...describeResult(result),
       ...edit,
@@ -202,6 +191,20 @@ function rowsOfBranch(): Rows {
     ];
   }
 
+  /** A subagent's next question may be logged before the answer to its last. */
+  function closeAsk(callId = "", event: ChatEvent): number[] {
+    const index = callIndex.get(callId);
+    const row = all[index ?? -1];
+    if (row?.kind !== "call" || !row.ask || !settles(event, row.ask)) return [];
+    return change(index, { state: "running", ask: undefined });
+  }
+
+  function foldSubagent(event: ChatEvent): number[] {
+    const { callId = "", subagent } = subagents.fold(event) ?? {};
+    const state = event.type === "subagent_start" && { state: "running" as const };
+    return subagent ? change(callIndex.get(callId), { subagent, ...state }) : [];
+  }
+
   function fold(event: ChatEvent): number[] {
     switch (event.type) {
       case "pin": {
@@ -230,17 +233,7 @@ function rowsOfBranch(): Rows {
         return [];
       case "request": {
         const closed = closeTurn();
-        const block = status?.seq === event.last ? status : undefined;
-        const withheld = block?.withheld.map(({ key }) => key) ?? [];
-        turnIndex = add({
-          kind: "turn",
-          turn: event.turn,
-          hasBlock: !!block,
-          withheld,
-          thinking: "",
-          text: "",
-          state: "waiting",
-        });
+        turnIndex = add(turnRow(event, status));
         return [...closed, turnIndex];
       }
       case "retry":
@@ -250,8 +243,12 @@ function rowsOfBranch(): Rows {
       case "reply":
         return addReply(event);
       case "ask":
-        return change(callIndex.get(event.callId), { state: "asking", ask: event });
+        return change(callIndex.get(event.subagent ?? event.callId), { state: "asking", ask: event });
+      case "relayed":
+        if (event.event.type === "tool_result") keepOutputs(outputs, event.event);
+        return closeAsk(event.subagent, event);
       case "answer":
+        return closeAsk(event.subagent ?? event.callId, event);
       case "tool_start":
         return change(callIndex.get(event.callId), { state: "running", ask: undefined });
       case "tool_result":
@@ -263,20 +260,9 @@ function rowsOfBranch(): Rows {
         return addRestore(event);
       case "todo_edit":
         return [...settleTodo(event), add(todoEditRow(event))];
-      case "proof_start": {
-        const { callId, command, on } = event;
-        callIndex.set(callId, all.length);
-        return [
-          add({
-            kind: "call",
-            callId,
-            tool: "check",
-            subject: preview(command),
-            state: "running",
-            trial: describeFiles(on),
-          }),
-        ];
-      }
+      case "proof_start":
+        callIndex.set(event.callId, all.length);
+        return [add(trialRow(event))];
       case "proof":
         return addProof(event);
       case "receipt":
@@ -290,11 +276,16 @@ function rowsOfBranch(): Rows {
 
   return {
     all,
-    fold,
+    fold: (event) => [...new Set([...foldSubagent(event), ...fold(event)])],
     call: (callId) => all[callIndex.get(callId) ?? -1] as CallRow | undefined,
     details(index) {
-      const result = results.get(index);
-      return { ...details.get(index), ...(result && { text: readableResult(result) }) };
+      const [row, result] = [all[index], results.get(index)];
+      const subagent = row?.kind === "call" && row.subagent && subagents.details(row.subagent.start);
+      return {
+        ...details.get(index),
+        ...(result && { text: readableResult(result) }),
+        ...(subagent && { subagent }),
+      };
     },
   };
 }

@@ -9,16 +9,18 @@ export interface UserRow {
   text: string;
   chips?: Chip[];
   isSteer?: boolean;
+  plansFirst?: boolean;
   timeBudgetMs?: number;
   pinned?: boolean;
 }
 
 export function userRow(event: UserEvent): UserRow {
-  const { seq, at, attachments } = event;
+  const { seq, at, attachments, plansFirst } = event;
   return {
     kind: "user",
     seq,
     text: restoreTags(event.text),
+    ...(plansFirst && { plansFirst }),
     // The time tells this chat's images from those of another.
     ...(attachments && { chips: attachments.map((each, index) => chipOf(each, `${seq}:${index}:${at}`)) }),
     ...(event.type === "user" ? { timeBudgetMs: event.timeBudgetMs } : { isSteer: true }),

@@ -3,7 +3,7 @@ import { t } from "../../text/l10n";
 import { readable, visible } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { EVENT_TRAITS } from "../../transcript/event-traits";
-import type { ChatEvent, ToolCall } from "../../transcript/events";
+import type { ChatEvent, EventOf, ToolCall } from "../../transcript/events";
 import { callsOf, textOf } from "../../transcript/messages";
 import { readableResult } from "../chat/call-result";
 import { subjectOf } from "../chat/call-row";
@@ -53,12 +53,26 @@ export function describeFields(value: unknown, path: string[] = []): string {
 }
 
 function groupsOf(event: ChatEvent): string[] {
+  if (event.type === "relayed") return groupsOf(event.event);
   return event.type === "tool_result" ? [event.tool, ...(event.failure ? ["failed"] : [])] : [];
+}
+
+/** A result does not repeat the call that came with its start. */
+function relayedCall(
+  events: readonly ChatEvent[],
+  { seq, subagent, event }: EventOf<"relayed">,
+): ToolCall | undefined {
+  for (let at = seq; at >= 0; at--) {
+    const earlier = events[at];
+    if (earlier?.type === "relayed" && earlier.subagent === subagent && earlier.call?.id === event.callId)
+      return earlier.call;
+  }
+  return undefined;
 }
 
 function describe(events: readonly ChatEvent[], event: ChatEvent): Omit<Source, "line"> {
   let turn = 0;
-  let call: ToolCall | undefined;
+  let call = event.type === "relayed" ? relayedCall(events, event) : undefined;
   for (let seq = event.seq; seq >= 0 && turn === 0; seq--) {
     const earlier = events[seq];
     if (earlier?.type === "reply" && "callId" in event)
@@ -83,6 +97,12 @@ function wordsFor(event: ChatEvent, call: string): [title: string, detail: strin
       return [`${call} ${readable(event.text.split("\n", 1)[0] ?? "")}`, readableResult(event)];
     case "tool_start":
       return [event.verify === undefined ? call : t("verify {0}", event.verify), ""];
+    case "relayed": {
+      const [title, detail] = wordsFor(event.event, call);
+      return [event.subagent ? t("a subagent: {0}", title) : t("the main agent: {0}", title), detail];
+    }
+    case "part_start":
+      return [event.command, ""];
     case "label":
       return [t("model-labelled “{0}”", event.label ?? t("no label")), event.question];
     case "user":

@@ -18,6 +18,7 @@ interface Props {
 
 const ORIGINS: Record<Overview["origin"], string> = {
   chat: t("This chat"),
+  subagent: t("Subagent"),
   file: t("Read-only file"),
   recording: t("Recording"),
   drill: t("Drill copy"),

@@ -11,7 +11,7 @@ export interface Overview {
   /** Changes when another transcript, or another version of it, is shown. */
   id: number;
   title: string;
-  origin: "chat" | "file" | "recording" | "drill";
+  origin: "chat" | "subagent" | "file" | "recording" | "drill";
   model?: string;
   problem?: string;
   /** `partial`: it has ended, short of the end of the file. */

@@ -2,19 +2,22 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { readable, visible } from "../../../text/quote";
-import type { Access, Concern } from "../../../transcript/access";
+import type { Access, Concern, Consultation } from "../../../transcript/access";
 import type { EventOf } from "../../../transcript/events";
 import { post } from "../host";
 import { isSubmit } from "../keys";
 import { Arguments } from "./arguments";
+import { type Asker, AskFrame } from "./ask-frame";
 import { Diff } from "./diff";
 import { ReadToEnd } from "./read-to-end";
-import "./approval.css";
+import { useNote } from "./use-note";
+
+type Request = Exclude<Access, Consultation>;
 
 /** A longer one loses the middle of its path, or it could push the rest out of view. */
 const MAX_QUESTION_LENGTH = 160;
 
-function questionFor(access: Access): string {
+function questionFor(access: Request): string {
   switch (access.effect) {
     case "read":
       return t("Read {0}?", visible(access.path));
@@ -31,6 +34,8 @@ function questionFor(access: Access): string {
           visible(access.cwd === "." ? t("the workspace") : access.cwd),
         );
       return access.cwd === "." ? t("Run this command?") : t("Run this command in {0}?", visible(access.cwd));
+    case "fetch":
+      return t("Fetch a page from {0}?", visible(access.host));
     case "count":
       return t("Make this call?");
     case "remember":
@@ -42,39 +47,31 @@ function questionFor(access: Access): string {
 
 interface Props {
   ask: EventOf<"ask">;
-  onFocusIn: () => void;
+  access: Request;
+  asker: Asker;
 }
 
-/** It stands below the rows and does not scroll with them, so its buttons are never in view without what they answer. */
-export function Approval({ ask, onFocusIn }: Props): VNode {
-  const { seq: askSeq, access, why, concerns = [], prefixes, offersAuto } = ask;
-  const lasts = access.effect === "connect" || access.effect === "secret";
+export function Approval({ ask, access, asker }: Props): VNode {
+  const { seq: askSeq, why, concerns = [], prefixes, offersAuto } = ask;
+  const lasts =
+    access.effect === "connect" ||
+    access.effect === "secret" ||
+    (access.effect === "fetch" && !access.isPrivate);
   const hasPrefix = access.effect === "run" || access.effect === "write";
-  const note = useRef("");
+  const note = useNote();
   const [isEditing, setEditing] = useState(false);
   const subject = subjectOf(ask);
   const [isRead, setRead] = useState(!subject);
-  function takeNote(): string {
-    const text = note.current.trim();
-    note.current = "";
-    return text;
-  }
-  function passNoteOn(due: "turn" | "held"): void {
-    const text = takeNote();
-    if (text) post({ type: "note", text, due });
-  }
   function allow(remember?: string[], usesAuto?: true): void {
-    passNoteOn("turn");
+    note.passOn();
     post({ type: "answer", askSeq, allowed: true, remember, usesAuto });
   }
   const reject = (): void =>
-    post({ type: "answer", askSeq, allowed: false, reason: takeNote() || undefined });
-  // Stop takes the question away unanswered.
-  useEffect(() => () => passNoteOn("held"), []);
+    post({ type: "answer", askSeq, allowed: false, reason: note.take() || undefined });
 
   const question = questionFor(access);
   return (
-    <div class="approval" role="group" aria-label={question} onFocusIn={onFocusIn}>
+    <AskFrame {...asker} label={question}>
       <strong role="alert" title={question}>
         {question.length > MAX_QUESTION_LENGTH
           ? `${question.slice(0, MAX_QUESTION_LENGTH / 2)}…${question.slice(-MAX_QUESTION_LENGTH / 2)}`
@@ -87,6 +84,11 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
       )}
       {access.effect === "secret" && (
         <span class="muted">{t("It may hold secrets. A command tried to read it, and got a stand-in.")}</span>
+      )}
+      {access.effect === "fetch" && access.from && (
+        <span class="why muted" tabIndex={0}>
+          {t("Redirected from {0}", visible(access.from))}
+        </span>
       )}
       {access.effect === "write" && <Diff diff={access.diff || t("(an empty file)")} />}
       {access.effect === "mcp" && !subject && <span class="muted">{t("It has no arguments.")}</span>}
@@ -169,13 +171,12 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
           <input
             aria-label={t("Note, or reason for rejecting")}
             placeholder={t("Note for the model (Enter rejects)")}
-            defaultValue={note.current}
-            onInput={(event) => (note.current = event.currentTarget.value)}
+            {...note.field}
             onKeyDown={(event) => isSubmit(event) && reject()}
           />
         </div>
       )}
-    </div>
+    </AskFrame>
   );
 }
 
@@ -183,6 +184,7 @@ export function Approval({ ask, onFocusIn }: Props): VNode {
 function subjectOf({ access, concerns = [] }: EventOf<"ask">): { start: string; whole: VNode } | undefined {
   if (access.effect === "run")
     return { start: access.command, whole: markedCommand(access.command, concerns) };
+  if (access.effect === "fetch") return { start: access.url, whole: <pre>{visible(access.url)}</pre> };
   if (access.effect === "remember") return { start: access.text, whole: <pre>{visible(access.text)}</pre> };
   if (access.effect !== "mcp" || access.input === "{}") return undefined;
   return { start: readable(access.input).slice(1), whole: argumentsOf(access.input) };

@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/quote";
 import { traitsOf } from "../../../transcript/tool-traits";
-import { Icon, IconButton } from "../../parts/icon";
+import { IconButton } from "../../parts/icon";
 import { post } from "../host";
 import { useFileExists, withFileLinks } from "../reply/file-link";
 import type { CallRow } from "../call-row";
 import type { RowDetails } from "../rows";
 import { Arguments } from "./arguments";
+import { nameOfTool, StateIcon, Warnings } from "./call-look";
 import { CheckLines } from "./check-lines";
 import { Diff } from "./diff";
 import { Fold } from "./fold";
@@ -15,40 +16,12 @@ import { LiveCommand } from "./live-command";
 import { PinButton } from "./pin";
 import "./call-card.css";
 
-const VERBS = new Map([
-  ["read_file", t("Read")],
-  ["write_file", t("Write")],
-  ["edit_file", t("Edit")],
-  ["find_files", t("Find")],
-  ["search", t("Search")],
-  ["run_command", t("Run")],
-  ["check", t("Check")],
-  ["job", t("Job")],
-  ["write_todos", t("Todos")],
-  ["plan", t("Plan")],
-  ["advance", t("Advance")],
-  ["use_skill", t("Skill")],
-  ["recall", t("Recall")],
-  ["remember", t("Remember")],
-]);
-
-const STATES: Record<CallRow["state"], { name: string; label: string; tone: string }> = {
-  queued: { name: "circle-large-outline", label: t("Waiting its turn"), tone: "muted" },
-  asking: { name: "question", label: t("Needs approval"), tone: "warning" },
-  running: { name: "loading", label: t("Running"), tone: "muted" },
-  ok: { name: "check", label: t("Done"), tone: "success" },
-  compared: { name: "history", label: t("Done"), tone: "muted" },
-  doubtful: { name: "warning", label: t("Done, but a check has no result"), tone: "warning" },
-  failed: { name: "error", label: t("Failed"), tone: "error" },
-  not_run: { name: "circle-slash", label: t("Not run"), tone: "muted" },
-};
-
-const UNFINISHED = { name: "debug-pause", label: t("Not finished"), tone: "muted" };
-
 /** `isLive` is false once no task runs here. A call may still lack its result, if that could not be recorded. */
 export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VNode {
   const { tool, subject, state, outcome, changes, shortDiff, file, why, warnings, checks } = row;
-  const [, server, name = VERBS.get(tool) ?? tool] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
+  const { name, server } = nameOfTool(tool);
+  const { keepsNotes, recalls, subject: field } = traitsOf(tool);
+  const isProse = keepsNotes || recalls || field === "task";
   const canOpen = useFileExists(file?.path);
   function openFile(event: MouseEvent): void {
     event.preventDefault();
@@ -56,13 +29,13 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
   }
   const summary = (
     <>
-      <Icon {...(isLive || row.isFinished ? STATES[state] : UNFINISHED)} />
+      <StateIcon of={row} isLive={isLive} />
       <span class="clip verb">{name}</span>
       {server && <span class="clip server">{server}</span>}
-      <span
-        class={`clip muted ${file ? "path" : ""} ${traitsOf(tool).keepsNotes || traitsOf(tool).recalls ? "" : "mono"}`}
-      >
-        <bdi {...(canOpen && { class: "file-link", onClick: openFile })}>{visible(subject)}</bdi>
+      <span class={`clip muted ${file ? "path" : ""} ${isProse ? "" : "mono"}`}>
+        <bdi {...(canOpen && { class: "file-link", onClick: openFile })}>
+          {!row.question && visible(subject)}
+        </bdi>
       </span>
       {changes && (
         <span class="outcome">
@@ -97,13 +70,12 @@ export function CallCard({ row, isLive }: { row: CallRow; isLive: boolean }): VN
           )}
         </div>
       )}
+      {row.question && !row.ask && <div class="remark">{visible(row.question)}</div>}
+      {row.answer && <div class="remark answer">{t("You answered: {0}", visible(row.answer))}</div>}
+      {row.answer === "" && <div class="remark muted">{t("Left to the model to decide.")}</div>}
       {checks && <CheckLines checks={checks} subject={subject} />}
       {why && <div class="remark muted">{visible(why)}</div>}
-      {warnings?.map((warning) => (
-        <div class="remark warning">
-          <Icon name="warning" /> {warning}
-        </div>
-      ))}
+      <Warnings warnings={warnings} />
       {shortDiff && <Diff diff={shortDiff} />}
       {row.note && (
         <div class="pin-state muted">

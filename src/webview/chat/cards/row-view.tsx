@@ -8,6 +8,7 @@ import { withFileLinks } from "../reply/file-link";
 import type { Row } from "../rows";
 import { CallCard } from "./call-card";
 import { Fold } from "./fold";
+import { SubagentCard } from "./subagent-card";
 import { PastEnd, TaskEnd } from "./task-end";
 import { Turn } from "./turn";
 import { UndoNote } from "./undo-note";
@@ -31,7 +32,11 @@ export function RowView({ row, draft, isLatest, busy }: RowProps): VNode {
     case "turn":
       return <Turn row={row} draft={draft} />;
     case "call":
-      return <CallCard row={row} isLive={busy} />;
+      return row.subagent ? (
+        <SubagentCard row={row} subagent={row.subagent} isLive={busy} />
+      ) : (
+        <CallCard row={row} isLive={busy} />
+      );
     case "undo":
       return <UndoNote row={row} busy={busy} />;
     case "compaction":

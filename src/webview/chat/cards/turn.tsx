@@ -7,7 +7,7 @@ import { post } from "../host";
 import type { Draft } from "../protocol";
 import { CopyButton } from "../reply/copy-button";
 import { ReplyText } from "../reply/reply-text";
-import type { TurnRow } from "../rows";
+import type { TurnRow } from "../turn-row";
 import { Fold } from "./fold";
 import "./turn.css";
 

@@ -36,6 +36,7 @@ export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNo
         )}
       </span>
       {isSteer && <div class="user-note">{t("Sent during the task")}</div>}
+      {row.plansFirst && <div class="user-note">{t("Sent in plan mode")}</div>}
       {row.pinned && <div class="pin-state muted">{t("Pinned for this chat")}</div>}
       {row.timeBudgetMs && <div class="muted">{t("Time budget: {0}", formatDuration(row.timeBudgetMs))}</div>}
     </div>

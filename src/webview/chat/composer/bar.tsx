@@ -14,12 +14,13 @@ interface Budget {
 interface BarProps {
   frame: ChatFrame;
   budget: Budget;
+  plansFirst: boolean;
   canSend: boolean;
   send: (due: "turn" | "end") => void;
   onKeyDown: (event: KeyboardEvent) => void;
 }
 
-export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProps): VNode {
+export function ComposerBar({ frame, budget, plansFirst, canSend, send, onKeyDown }: BarProps): VNode {
   const button = (label: string, title: string, icon: string, due: "turn" | "end"): VNode => (
     <IconButton
       icon={icon}
@@ -32,6 +33,17 @@ export function ComposerBar({ frame, budget, canSend, send, onKeyDown }: BarProp
   );
   return (
     <div class="composer-bar">
+      <button
+        class={plansFirst ? "plan-switch primary" : "plan-switch quiet"}
+        role="switch"
+        aria-checked={plansFirst}
+        aria-label={t("Plan mode")}
+        title={t("Plan mode: Tally only reads until you approve its plan")}
+        onClick={() => post({ type: "setPlansFirst", isOn: !plansFirst })}
+      >
+        <Icon name="map" />
+        {t("Plan")}
+      </button>
       <ModelBar />
       {frame.busy ? (
         // Stop is last, where Send was, and never moves under the pointer.

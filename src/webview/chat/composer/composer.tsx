@@ -23,7 +23,7 @@ const HINT_ID = "slash-hint";
 export function Composer({ frame }: { frame: ChatFrame }): VNode {
   const box = useBox();
   const { text, state } = box;
-  const { chips = [], waiting = [], isEditing, problem, maxImageBytes = 0 } = state ?? {};
+  const { chips = [], waiting = [], isEditing, plansFirst = false, problem, maxImageBytes = 0 } = state ?? {};
   const [budget, setBudget] = useState("");
   const [isBudgetBad, setBudgetBad] = useState(false);
   const slash = useSlash(text, box.setText);
@@ -104,7 +104,9 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
           placeholder={
             frame.busy
               ? t("Enter steers this task, Alt+Enter queues")
-              : t("Describe a task. @ attaches, / runs a skill")
+              : plansFirst
+                ? t("Describe a task. Tally plans it before changing anything")
+                : t("Describe a task. @ attaches, / runs a skill")
           }
           rows={2}
           ref={box.ref}
@@ -131,7 +133,7 @@ export function Composer({ frame }: { frame: ChatFrame }): VNode {
           </span>
         )}
         <ComposerBar
-          {...{ frame, canSend, send, onKeyDown }}
+          {...{ frame, plansFirst, canSend, send, onKeyDown }}
           budget={{ text: budget, isBad: isBudgetBad, set: changeBudget }}
         />
       </div>

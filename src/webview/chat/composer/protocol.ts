@@ -42,6 +42,7 @@ export interface ComposerState {
   chips: Chip[];
   waiting: Waiting[];
   isEditing: boolean;
+  plansFirst: boolean;
   problem?: string;
   maxImageBytes: number;
 }
@@ -51,6 +52,7 @@ export type FromComposer =
   | { type: "typed"; text: string }
   /** `due` counts only while a task is running. `command` is set if `text` is one, with words after it. */
   | { type: "send"; text: string; due: "turn" | "end"; timeBudgetMs?: number; command?: EditorCommand }
+  | { type: "setPlansFirst"; isOn: boolean }
   | { type: "runCommand"; name: string }
   /** `isNew` is set for the first query after an `@`. */
   | { type: "findMentions"; query: string; isNew: boolean }

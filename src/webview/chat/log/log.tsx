@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { Icon, IconButton } from "../../parts/icon";
-import { Approval } from "../cards/approval";
+import { AskCard } from "../cards/ask-card";
 import { RowPlace } from "../cards/fold";
 import { isBlank, labelOf, type RowProps, RowView } from "../cards/row-view";
 import { TaskEnd } from "../cards/task-end";
@@ -56,7 +56,6 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
   const scroller = useScroller(listed.length, new Set([current, ...useSelectedRows()]));
   const log = scroller.ref;
   const asker = listed[asking];
-  const ask = busy && asker?.kind === "call" ? asker.ask : undefined;
 
   const wantsFocus = useRef(false);
   const hadFocus = document.activeElement?.closest(".log, .approval");
@@ -153,7 +152,13 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
           <span key={ended}>{spoken}</span>
         </div>
       </div>
-      {ask && <Approval key={ask.seq} ask={ask} onFocusIn={() => setChosen(asking)} />}
+      {busy && asker?.kind === "call" && asker.ask && (
+        <AskCard
+          key={asker.ask.seq}
+          ask={asker.ask}
+          asker={{ row: asker, onFocusIn: () => setChosen(asking) }}
+        />
+      )}
     </>
   );
 }
