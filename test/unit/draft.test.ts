@@ -63,7 +63,11 @@ describe("the stored draft", () => {
 
   it("comes back as it was saved", () => {
     const folder = join(scratchFolder(), "draft");
-    const attached = { mentions: [{ kind: "file", path: ".env" }], allowed: ["/shop/.env"] };
+    const attached = {
+      mentions: [{ kind: "file", path: ".env" }],
+      allowed: ["/shop/.env"],
+      plansFirst: true,
+    };
     const rest = {
       attached,
       editing: { file: "chat.jsonl", seq: 4 },
