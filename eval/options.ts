@@ -25,7 +25,7 @@ const ARM_NAMES = Object.keys(ARMS) as ArmName[];
 const TOOL_NAMES = TOOLS.map(({ spec }) => spec.name);
 const MAX_SEEDS = 10_000;
 
-const USAGE = `Usage: npm run eval -- [--provider ${HTTP_PROVIDERS.join("|")}] [--base-url URL] [--model ID] [--effort LEVEL]
+export const USAGE = `Usage: npm run eval -- [--provider ${HTTP_PROVIDERS.join("|")}] [--base-url URL] [--model ID] [--effort LEVEL]
   [--time-budget 1h] [--max-output-tokens 4096] [--out DIR] [--seeds FIRST-LAST] [--tools NAME,NAME]
   [--families ${FAMILY_NAMES.join(",")}] [--arms ${ARM_NAMES.join(",")}]`;
 

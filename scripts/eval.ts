@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ARMS } from "../eval/arms";
 import { drawChart } from "../eval/chart";
-import { parseOptions } from "../eval/options";
+import { parseOptions, USAGE } from "../eval/options";
 import { randomFor } from "../eval/random";
 import { formatReport, headlineTable } from "../eval/report";
 import { openResults, type Result } from "../eval/results";
@@ -17,6 +17,10 @@ const nameOf = ({ family, seed, arm }: Pick<Result, "family" | "seed" | "arm">):
   `${family} ${seed} ${arm}`;
 
 export async function main(args: string[]): Promise<number> {
+  if (args.includes("--help") || args.includes("-h")) {
+    console.log(USAGE);
+    return 0;
+  }
   const { settings, setup, selection, timeBudgetMs, out } = parseOptions(args);
   const results = openResults(join(out, "results.jsonl"), setup);
   const finished = new Set(results.all.map(nameOf));

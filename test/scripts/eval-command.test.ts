@@ -67,6 +67,15 @@ describeOnPosix("npm run eval", function () {
     );
   });
 
+  it("prints its usage for --help and succeeds, whatever else is given", async () => {
+    for (const flag of ["--help", "-h"]) {
+      const { code, output } = await evaluate("--seeds", "9-1", flag);
+      assert.equal(code, 0, output);
+      assert.match(output, /^Usage: npm run eval[^]*--families counting/);
+    }
+    assert.equal(server.requests.length, 0);
+  });
+
   it("refuses a bad flag before any request", async () => {
     for (const [flag, value] of [
       ["--seeds", "9-1"],
