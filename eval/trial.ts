@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Chat, openChat } from "../src/agent/chat";
+import { asksForNotes } from "../src/agent/compact/notes-request";
 import type { AgentSettings } from "../src/agent/settings";
 import { ModelError, type ModelReply, type Provider } from "../src/models/model";
 import { askAside } from "../src/models/provider";
@@ -71,7 +72,8 @@ export async function runTrial({ task, arm, random, settings, tools, folder }: T
     listModels: () => Promise.resolve([]),
     async streamReply(body, signal) {
       // A summary by the model would differ between arms, so a compaction gets only the part that code writes.
-      if (!body.tools) throw new ModelError("fatal", "The evaluation answers no side request.");
+      if (!body.tools || asksForNotes(body))
+        throw new ModelError("fatal", "The evaluation answers no side request.");
       playing = scripted[played];
       if (playing) return scriptedReply(playing, ++played);
       if (replies.length === task.turns || (replies.length > 0 && task.grade(conduct()))) {

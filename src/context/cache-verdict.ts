@@ -10,7 +10,7 @@ export interface CacheVerdict {
   text: string;
 }
 
-const CACHE_LIFETIME_MS = 5 * 60_000;
+export const CACHE_LIFETIME_MS = 5 * 60_000;
 const LARGEST_MINIMUM_TOKENS = 4096;
 /** Some servers cache in pages of up to this many tokens. */
 const PAGE_TOKENS = 256;

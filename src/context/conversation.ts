@@ -29,6 +29,7 @@ export function createConversation(): Conversation {
     sha256: (params) => encoder().sha256(params),
     estimate: () => encoder().estimate(),
     firstMessage: () => encoder().firstMessage(),
+    answered: () => (isRewound ? undefined : encoder().answered()),
   };
 }
 

@@ -21,6 +21,14 @@ import { headTokens, messageTokens } from "./size";
 /** Logged with each request. Old chats verify only while this encoding of them stays exactly as it is. */
 export const ENCODER_VERSION = 1;
 
+/** The last request of the epoch that was answered, which is what a server has in its cache. */
+export interface Answered {
+  request: EventOf<"request">;
+  reply: EventOf<"reply">;
+  /** As much of it as later requests send again, and then `question`, which is not worth caching. */
+  followedBy(question: Message, params: Record<string, unknown>): RequestBody;
+}
+
 /** Turns the events from the start of a chat, or from a compaction, into requests. */
 export interface Encoder {
   fold(event: ChatEvent): void;
@@ -37,6 +45,7 @@ export interface Encoder {
   /** Of that body's tokens. */
   estimate(): number;
   firstMessage(): Message | undefined;
+  answered(): Answered | undefined;
 }
 
 /** One message of the history. */
@@ -62,6 +71,8 @@ export function createEncoder(records: Records, known: number): Encoder {
   // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
   let sentBreakpoint: number | undefined;
   let answeredBreakpoint: number | undefined;
+  let request: EventOf<"request"> | undefined;
+  let answered: Answered | undefined;
   let hasher: BodyHasher | undefined;
   let weighed: { parts: number; tokens: number } | undefined;
 
@@ -122,7 +133,7 @@ export function createEncoder(records: Records, known: number): Encoder {
     history = event.pinned?.length
       ? [{ message: pinnedMessage(event.pinned), endsWithEpoch: true }, ...carried]
       : carried;
-    status = sentBreakpoint = answeredBreakpoint = hasher = weighed = undefined;
+    status = sentBreakpoint = answeredBreakpoint = answered = hasher = weighed = undefined;
   }
 
   function addReply(reply: EventOf<"reply">): void {
@@ -134,6 +145,14 @@ export function createEncoder(records: Records, known: number): Encoder {
       remake: () => styled((style) => earlierReply(reply, style)),
     });
     answeredBreakpoint = sentBreakpoint;
+    answered = request && { request, reply, followedBy: afterAnswered };
+  }
+
+  function afterAnswered(question: Message, params: Record<string, unknown>): RequestBody {
+    const sent = history
+      .slice(0, (answeredBreakpoint ?? -1) + 1)
+      .map(({ message }, index) => (index === answeredBreakpoint ? withBreakpoint(message) : message));
+    return { ...head(), messages: [...sent, question], ...params };
   }
 
   /** The last message that the next request will send again. */
@@ -165,6 +184,7 @@ export function createEncoder(records: Records, known: number): Encoder {
     view: () => view,
     endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
     firstMessage: () => history[0]?.message,
+    answered: () => answered,
 
     fold(event) {
       const record = records.at(event.seq);
@@ -182,6 +202,7 @@ export function createEncoder(records: Records, known: number): Encoder {
         case "status":
           return void (status = userMessage(event.text));
         case "request":
+          request = event;
           settleTail();
           sentBreakpoint = breakpointAfter(history.length);
           return;

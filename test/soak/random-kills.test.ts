@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { readTranscript } from "../../src/transcript/read";
 import { PAGES, readPage, WINDOW } from "../support/long-chats";
-import { call, calls, run, todos } from "../support/model-server";
+import { call, calls, isSideRequest, run, todos } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { startTally } from "../support/tally-process";
 
@@ -64,7 +64,7 @@ async function killAndResume(seed) {
   const hashes = new Set(events.map(({ sha256 }) => sha256));
   for (const { raw, body } of server.requests)
     assert.ok(
-      !body.tools || hashes.has(createHash("sha256").update(raw).digest("hex")),
+      isSideRequest(body) || hashes.has(createHash("sha256").update(raw).digest("hex")),
       "a request was sent and not logged",
     );
   assert.equal(events.filter(({ type }) => type === "user").length, KILLS_EACH + 1);

@@ -1,5 +1,5 @@
 import { startAgent } from "./agent";
-import { call } from "./model-server";
+import { call, isSideRequest } from "./model-server";
 
 export const WINDOW = 16_384;
 export const RULE = "Do not publish without my approval.";
@@ -36,12 +36,12 @@ export async function startSmall({
     ...rest,
   });
   agent.server.onSideRequest = notes;
-  const turns = () => agent.server.requests.filter(({ body }) => body.tools);
+  const turns = () => agent.server.requests.filter(({ body }) => !isSideRequest(body));
   return Object.assign(agent, {
     turns,
     /** The messages of the last turn's request, as JSON. */
     sent: () => JSON.stringify(turns().at(-1).body.messages),
-    summaryRequests: () => agent.server.requests.filter(({ body }) => !body.tools),
+    summaryRequests: () => agent.server.requests.filter(({ body }) => isSideRequest(body)),
     views: () => agent.events("epoch").flatMap(({ view }) => view ?? []),
   });
 }

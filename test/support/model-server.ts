@@ -126,8 +126,13 @@ export async function startModelServer(
   return server;
 }
 
-/** Labels and summaries have no tools, and a connection test has only its own. */
-export const isSideRequest = ({ tools }) => !tools || JSON.stringify(tools[0]).includes('"connection_test"');
+/** Labels have no tools, a connection test has only its own, and a request for a summary ends with its order. */
+export const isSideRequest = ({ tools, messages, input }) =>
+  !tools ||
+  JSON.stringify(tools[0]).includes('"connection_test"') ||
+  /Write the notes and nothing else, in at most \d+ words\."/.test(
+    JSON.stringify((messages ?? input).at(-1)),
+  );
 
 const MESSAGES = {
   read: (body) => ({ block: blockOf(body), results: resultsOf(body) }),

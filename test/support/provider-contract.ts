@@ -6,7 +6,7 @@ import { reportOf } from "../../src/audit/report";
 import { rebuildRequest } from "../../src/context/rebuild";
 import { assertSound, startAgent, TEST_KEY } from "./agent";
 import { readPages, PAGES } from "./long-chats";
-import { call, calls, run, startModelServer } from "./model-server";
+import { call, calls, isSideRequest, run, startModelServer } from "./model-server";
 import { cleanUp, onCleanup, until } from "./scratch";
 
 /** A provider with a scripted model behind it. */
@@ -16,7 +16,7 @@ export interface Rig {
   /**
    * As `startModelServer` has them. The suite's steps are text, a call, `{ text, thinking, calls, stalls: true }`
    * and `{ status, message }` for a failure. A request is `{ raw, body, block, results }`, where `raw` is the JSON
-   * of what the model received. `onSideRequest` is the text for a request without tools.
+   * of what the model received. `onSideRequest` is the text for a request that is no turn.
    */
   server: { script: unknown[]; requests: unknown[]; rejections: string[]; onSideRequest?: string };
 }
@@ -31,7 +31,12 @@ export function providerContract(startRig: () => Promise<Rig>) {
     const host = { onDelta: (delta) => deltas.push(delta) };
     const agent = await startAgent({ files, host, settings: rig.settings, scripted: rig.server });
     const streamed = (kind) => deltas.flatMap((each) => (each.kind === kind ? each.text : [])).join("");
-    return { agent, rig, streamed, turns: () => rig.server.requests.filter(({ body }) => body.tools) };
+    return {
+      agent,
+      rig,
+      streamed,
+      turns: () => rig.server.requests.filter(({ body }) => !isSideRequest(body)),
+    };
   }
 
   it("does a task with several calls in a reply, a failed one among them", async () => {

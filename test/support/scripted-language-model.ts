@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isSideRequest } from "./model-server";
 import { onCleanup } from "./scratch";
 
 export const SCRIPTED_MODEL = "scripted/model-1.5";
@@ -21,7 +22,7 @@ export function registerScriptedModel({ info = {}, count = (text) => Math.ceil(t
       })),
     };
     server.requests.push({ raw: JSON.stringify(body), body, block: blockOf(body), results: resultsOf(body) });
-    let step = !tools && server.onSideRequest ? server.onSideRequest : server.script.shift();
+    let step = isSideRequest(body) && server.onSideRequest ? server.onSideRequest : server.script.shift();
     const fault = step === undefined ? "the script has no more replies" : faultOf(body);
     if (fault) {
       server.rejections.push(fault);

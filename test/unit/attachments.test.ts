@@ -7,7 +7,7 @@ import { planRestore } from "../../src/undo/plan";
 import { restore } from "../../src/undo/restore";
 import { startAgent, TEST_KEY } from "../support/agent";
 import { PICTURE, readPages, startSmall } from "../support/long-chats";
-import { call } from "../support/model-server";
+import { call, isSideRequest } from "../support/model-server";
 import { cleanUp, scratchFolder } from "../support/scratch";
 
 const file = (path) => ({ kind: "file", path });
@@ -18,7 +18,9 @@ const image = (bytes = PICTURE) => ({
 const send = (agent, mentions, steps = ["Seen."], more = {}) =>
   agent.play(steps, () => agent.chat.send({ text: "Look.", mentions, ...more }));
 const blocksSent = (agent) =>
-  agent.server.requests.findLast(({ body }) => body.tools).body.messages.flatMap(({ content }) => content);
+  agent.server.requests
+    .findLast(({ body }) => !isSideRequest(body))
+    .body.messages.flatMap(({ content }) => content);
 const textSent = (agent) =>
   blocksSent(agent)
     .map(({ text }) => text)

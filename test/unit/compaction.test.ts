@@ -119,7 +119,7 @@ describe("compaction", function () {
     assert.equal(summary.match(/## Current state|<\/tally_notice>|<agent_status>/g).length, 2);
     const [first, second] = agent.summaryRequests().map(({ raw }) => raw);
     assert.match(first, /Thought 0\./);
-    assert.match(second, /Earlier notes:\\nI tried it/);
+    assert.match(second, /## Notes \(written by a model[^"]*?\\nI tried it/);
   });
 
   it("takes tallies out of the narrative, and leaves other numbers alone", async () => {

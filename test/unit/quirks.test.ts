@@ -3,7 +3,7 @@ import { rebuildRequest } from "../../src/context/rebuild";
 import { placeOfBlock } from "../../src/models/strict-roles";
 import { startAgent } from "../support/agent";
 import { PAGES, PICTURE, readPages } from "../support/long-chats";
-import { calls, read } from "../support/model-server";
+import { calls, isSideRequest, read } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
 async function start(rules, { model = "local", provider = "openai", ...settings } = {}) {
@@ -94,7 +94,7 @@ describe("a server that is strict about roles", () => {
         const stop = () => (agent.chat.stop(), read("a.txt"));
         await agent.task([calls(read("a.txt"), read("a.png")), read("a.txt"), stop]);
         await workAndCompact(agent, () => ({}));
-        const sent = agent.server.requests.filter(({ body }) => body.tools);
+        const sent = agent.server.requests.filter(({ body }) => !isSideRequest(body));
         const answered = agent
           .events("status")
           .filter(({ seq }) => agent.chat.events[seq + 2]?.type !== "epoch");

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { startAgent } from "../support/agent";
 import { PAGES, readPage, readPages, size } from "../support/long-chats";
-import { call } from "../support/model-server";
+import { call, isSideRequest } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 import { skill } from "../support/skills";
 
@@ -24,7 +24,7 @@ async function start(provider, pages, settings = {}) {
   return Object.assign(agent, {
     warnings,
     windows: () => agent.events("epoch").map(({ window }) => window.tokens),
-    turns: () => agent.server.requests.filter(({ body }) => body.tools),
+    turns: () => agent.server.requests.filter(({ body }) => !isSideRequest(body)),
     cutReplies: () => agent.events("reply").filter(({ stopReason }) => stopReason === "truncated_request"),
   });
 }

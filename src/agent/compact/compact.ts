@@ -76,8 +76,10 @@ export async function compact(
       (record) => isFromUser(record.event) || leaving.includes(record),
     );
     narration = await narrate(
+      session,
+      settings,
       { records, request: requestOf(session), earlier, focus: focus && log.redact(focus) },
-      { window, settings, scale: state.size.scale() },
+      window,
       signal,
     ).finally(() => host.onActivity?.());
   }
