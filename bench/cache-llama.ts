@@ -5,6 +5,7 @@ import {
   breakpointCache,
   type InputUsage,
   lastContextCache,
+  tokensIn,
   totalOf,
 } from "../test/support/prompt-cache";
 import { compactionsIn, playChat, strategiesIn } from "./coding-chat";
@@ -17,6 +18,13 @@ const WINDOW = 8192;
 const FUNCTIONS_A_FILE = 2;
 const MOST_POINTS_APART = 2;
 const MODEL = "local";
+const STRATEGIES = ["off", "replace", "append", "auto"] as const;
+/** The window, the number of tasks, and the functions in a file. */
+const SIMULATED = {
+  "8K": [WINDOW, 1, FUNCTIONS_A_FILE],
+  "32K": [32_768, 4, 12],
+  "128K": [131_072, 4, 12],
+} as const;
 const FILLER = { role: "user", content: "." };
 
 type Billed = Record<"server" | "lastContext" | "breakpoints", InputUsage>;
@@ -82,8 +90,39 @@ async function measure(url: string, strategy: StrategySetting): Promise<[string,
 /** Sends a short chat to a llama-server with one slot, and sets its cache figures beside both simulated rules. */
 export async function compareWithLlama(url: string): Promise<void> {
   const rows = [];
-  for (const strategy of ["off", "replace", "append", "auto"] as const)
-    rows.push(await measure(url, strategy));
+  for (const strategy of STRATEGIES) rows.push(await measure(url, strategy));
   console.log("The percentage of input tokens that came from the cache:");
   console.table(Object.fromEntries(rows));
+}
+
+/** Plays chats against llama.cpp's rule alone, to see whether `auto` picks well. */
+export async function simulateLlama(): Promise<void> {
+  const table: Record<string, object> = {};
+  for (const [name, [window, count, size]] of Object.entries(SIMULATED)) {
+    const tasks = Array.from({ length: count }, (_, index) => codingTask(index, size));
+    for (const strategy of STRATEGIES) {
+      const cache = lastContextCache();
+      const billed: InputUsage[] = [];
+      const events = await playChat(tasks, {
+        model: MODEL,
+        strategy,
+        window,
+        usageOf(body, reply) {
+          const usage = cache(body);
+          billed.push(usage);
+          const written = totalOf(cache(withReply(body, reply))) - totalOf(usage);
+          const filler = tokensIn(JSON.stringify({ type: "text", text: FILLER.content }));
+          return Promise.resolve({ ...usage, output_tokens: written - filler });
+        },
+      });
+      const uncached = sum(billed, ({ input_tokens }) => input_tokens);
+      table[`${name}, ${strategiesIn(events, strategy)}`] = {
+        "% cached": Number((100 - (100 * uncached) / sum(billed, totalOf)).toFixed(1)),
+        "tokens not cached": uncached,
+        compactions: compactionsIn(events),
+      };
+    }
+  }
+  console.log("With the rule of llama.cpp, simulated:");
+  console.table(table);
 }

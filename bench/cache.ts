@@ -3,7 +3,7 @@ import { costOf, promptTokens } from "../src/models/price";
 import { sum } from "../src/text/counts";
 import type { ChatEvent, Usage } from "../src/transcript/events";
 import { breakpointCache, tokensIn } from "../test/support/prompt-cache";
-import { compareWithLlama } from "./cache-llama";
+import { compareWithLlama, simulateLlama } from "./cache-llama";
 import { compactionsIn, playChat, type Setup, strategiesIn } from "./coding-chat";
 import { codingTask, MOST_TASKS } from "./coding-task";
 import { report } from "./figures";
@@ -45,12 +45,16 @@ function figuresOf(events: readonly ChatEvent[]): Record<string, number> {
     );
   const all = [...usagesOf("reply"), ...usagesOf("epoch")];
   const share = sum(all, ({ cacheRead = 0 }) => cacheRead) / sum(all, promptTokens);
+  const blocks = events
+    .flatMap((event) => (event.type === "status" ? event.text.length : []))
+    .sort((a, b) => a - b);
   return {
     "% cached": Number((100 * share).toFixed(1)),
     dollars: dollars(all),
     "for summaries": dollars(usagesOf("epoch")),
     compactions: compactionsIn(events),
     "largest request": Math.max(...all.map(promptTokens)),
+    "median block": blocks[blocks.length >> 1] ?? 0,
     misses: missesIn(events),
   };
 }
@@ -83,6 +87,7 @@ async function main(): Promise<void> {
   const url = process.env.TALLY_BENCH_LLAMA_URL;
   if (url) return compareWithLlama(url);
   await simulate();
+  await simulateLlama();
   console.log("Skipped the comparison with llama.cpp: set TALLY_BENCH_LLAMA_URL to run that instead.");
 }
 

@@ -93,6 +93,8 @@ export function compactionsIn(events: readonly ChatEvent[]): number {
 
 /** Such as `auto (replace, then append)`. */
 export function strategiesIn(events: readonly ChatEvent[], setting: StrategySetting): string {
-  const used = new Set(events.flatMap((event) => (event.type === "epoch" ? event.strategy : [])));
-  return setting === "auto" ? `auto (${[...used].join(", then ")})` : setting;
+  const used = events
+    .flatMap((event) => (event.type === "epoch" ? event.strategy : []))
+    .filter((strategy, at, all) => strategy !== all[at - 1]);
+  return setting === "auto" ? `auto (${used.join(", then ")})` : setting;
 }

@@ -143,6 +143,46 @@ describe("status delivery", () => {
     });
   }
 
+  /** From a server that keeps its last context: each removal loses about `lost` tokens, and the chat grows by 300. */
+  const losing = (agent, lost, turns) =>
+    Array.from({ length: turns }, (_, turn) => () => {
+      const block = Math.ceil(agent.block().length / 3);
+      const cached = 4000 + 300 * turn;
+      return {
+        text: "Some words. ".repeat(60),
+        calls: [find()],
+        usage: { cache_read_input_tokens: cached, input_tokens: 300 + block, output_tokens: lost },
+      };
+    });
+  const strategiesOf = (agent) => agent.events("epoch").map(({ strategy }) => strategy);
+
+  for (const [contextWindow, lost, strategies] of [
+    [16_000, 80, ["replace"]],
+    [1_000_000, 80, ["replace", "append"]],
+    [16_000, 900, ["replace", "append"]],
+  ]) {
+    it(`auto weighs ${lost} lost tokens against the compactions of a window of ${contextWindow}`, async () => {
+      const agent = await startAgent({ settings: { model: "local", profile: { contextWindow } } });
+      await agent.task([...losing(agent, lost, 6), "Done."]);
+      assert.deepEqual(strategiesOf(agent), strategies);
+    });
+  }
+
+  for (const [lost, strategy] of [
+    [80, "replace"],
+    [900, "append"],
+  ]) {
+    it(`auto goes on with ${strategy} after a compaction that it did not foresee, at ${lost} lost tokens`, async () => {
+      const agent = await startAgent({ settings: { model: "local", profile: { contextWindow: 64_000 } } });
+      agent.server.onSideRequest = "Notes.";
+      await agent.task([...losing(agent, lost, 12), "Done."]);
+      await agent.chat.compact("");
+      await agent.reopen();
+      await agent.task([find(), "Done."]);
+      assert.deepEqual(strategiesOf(agent), ["replace", "append", strategy]);
+    });
+  }
+
   for (const [strategy, expected] of [
     ["replace", [[0], [0, 2], [2, 4]]],
     ["off", [[0], [0, 2], [2, 4]]],

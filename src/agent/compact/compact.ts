@@ -98,10 +98,12 @@ export async function compact(
   const summary = hasSummary
     ? { text: summaryText(session, window, hasNarrative ? narrative : undefined), narrative, failure }
     : undefined;
+  const frozen = frozenFor(session, settings, window);
   return log.append({
     type: "epoch",
     reason,
-    ...frozenFor(session, settings, window),
+    ...frozen,
+    ...state.delivery.atCompaction(frozen, window.tokens),
     view: {
       mode,
       before: size,
