@@ -6,7 +6,7 @@ import type { CallName } from "../transcript/tool-traits";
  * Logged with each block. Raise it when the same transcript would give other values. Blocks with another number are
  * not recounted. A change of wording needs no new number.
  */
-export const COUNTING_VERSION = 3;
+export const COUNTING_VERSION = 4;
 
 /** What the user can switch off. `errors` has no line: it is the input and the fix in a failed result. */
 export const GAUGE_NAMES = [
@@ -94,6 +94,8 @@ export interface LineValues {
   todos: {
     completed: number;
     total: number;
+    /** The completed ones that call for nothing, by their evidence. They have no rows. */
+    counted?: ({ count: number } & Proof)[];
     rows: ({ number: number; status: string; title: string } & Proof & { addedBy?: "the user" })[];
     rest?: { count: number; completed: number };
   };
@@ -152,7 +154,10 @@ export interface LineValues {
   };
   rules: { errorLine: number; inForce: "last good" | "none" };
   urgency:
-    { overMs: number } | { turn: "last" } | { turnsLeft: number } | { leftMs: number; advice?: "plenty" };
+    | { overMs: number }
+    | { turn: "last" }
+    | { turnsLeft: number }
+    | { leftMs: number; advice?: "plenty" | "none" };
   persistence:
     | { call: CallName; failure: "permanent" | "passing"; advice?: "retry" }
     | { emptySearches: number; advice?: "give up" };

@@ -66,7 +66,7 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
         messages && `${plural(messages, "message")} of the user's out of view`,
         stubs && `results cut to stubs in ${plural(stubs, "turn")}`,
       ),
-      "counts here cover the whole chat; for anything else from those turns use recall, and do not guess",
+      "counts here cover the whole chat; for the rest use recall, and do not guess",
     ),
 
   time: ({ clock, runningMs, budgetMs }) =>
@@ -117,9 +117,12 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       done && `done: ${list(done, (each) => `phase ${each.phase} ${each.evidence}${age(each.ageMs)}`)}`,
     ),
 
-  todos: ({ completed, total, rows, rest }, q) =>
+  todos: ({ completed, total, counted = [], rows, rest }, q) =>
     [
-      `${completed}/${total} completed`,
+      clauses(
+        `${completed}/${total} completed`,
+        ...counted.map(({ count, evidence, ageMs }) => `${count} ${evidence}${age(ageMs)}`),
+      ),
       ...rows.map(({ number, status, title, evidence, ageMs, addedBy }) => {
         const notes = clauses(evidence && evidence + age(ageMs), addedBy && `added by ${addedBy}`);
         return `${number} ${status} ${q(title)}${noted(notes)}`;
@@ -245,7 +248,10 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       );
     if ("turn" in value) return advised("this is the last turn", "report where things stand");
     if ("turnsLeft" in value) return advised(`${plural(value.turnsLeft, "turn")} left`, ADVICE.deliver);
-    return advised(`${formatDuration(value.leftMs)} left`, ADVICE[value.advice ?? "deliver"]);
+    return advised(
+      `${formatDuration(value.leftMs)} left`,
+      value.advice !== "none" && ADVICE[value.advice ?? "deliver"],
+    );
   },
 
   persistence: (value, q) =>

@@ -1,10 +1,10 @@
 import type { LineValues } from "../block/lines";
 import type { Room } from "../block/render";
+import { takesIn } from "../checks/cover";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Readings } from "../facts/task";
-import type { Work } from "../facts/work";
-import { compare } from "../proof/comparison";
+import { compare, isTitled } from "../proof/comparison";
 import { type CheckRun, doubtOf } from "../transcript/facts";
 import { firstOf } from "./lists";
 
@@ -24,19 +24,34 @@ export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";
 }
 
+/** The checks that still bear on the work, the newest first. The newest and the failed ones always do. */
+export function liveChecks({ checks, task }: ChatFacts): CheckRecord[] {
+  const all = checks.current().reverse();
+  const isLeftBehind = (record: CheckRecord): boolean =>
+    isOutdated(record) && record.task < task.number && !["failed", "flaky"].includes(standingOf(record));
+  const recent = all.filter((record, index) => index === 0 || !isLeftBehind(record));
+  const outdated = recent.filter(isOutdated);
+  // The wider check has to be run again anyway, and that run takes this one in.
+  const isPartOfOutdated = ({ last }: CheckRecord): boolean =>
+    outdated.some((wide) => takesIn(wide.last, last, true) && !takesIn(last, wide.last, true));
+  return recent.filter(
+    (record, index) => index === 0 || standingOf(record) !== "stale" || !isPartOfOutdated(record),
+  );
+}
+
 /** The newest run is always shown, as the model is about to rely on it. Then come those that do not pass. */
-export function rankChecks({ checks }: ChatFacts, { items }: Room): Record<"shown" | "rest", CheckRecord[]> {
-  const newest = checks.current().reverse();
+export function rankChecks(facts: ChatFacts, { items }: Room): Record<"shown" | "rest", CheckRecord[]> {
+  const newest = liveChecks(facts);
   const older = newest.splice(1).sort((a, b) => Number(isPassing(a)) - Number(isPassing(b)));
   const shown = older.splice(0, Math.max(Math.min(items, MOST_LINES) - 1, 0));
   return { shown: [...newest, ...shown], rest: older };
 }
 
 export function checkLine(record: CheckRecord, facts: ChatFacts): CheckValue {
-  return { ...checkValue(record, facts), advice: adviceOn(record) };
+  return { ...checkValue(record, facts), advice: mayBeRunNow(record, facts) ? adviceOn(record) : undefined };
 }
 
-function checkValue(record: CheckRecord, { readings, work }: ChatFacts): CheckValue {
+function checkValue(record: CheckRecord, facts: ChatFacts): CheckValue {
   const { known, last } = record;
   const title = { name: last.name, command: last.command, cwd: last.cwd === "." ? undefined : last.cwd };
   const how = doubtOf(last);
@@ -60,23 +75,29 @@ function checkValue(record: CheckRecord, { readings, work }: ChatFacts): CheckVa
       ],
     },
   };
-  const [standing, changes] = [standingOf(record), since(record, readings)];
+  const [standing, changes] = [standingOf(record), since(record, facts.readings)];
   const result = results[standing === "passed" && changes.since === "unknown" ? "unknown" : standing];
   return {
     ...title,
     ...result,
     turn: run.turn,
-    ...(!result.was && figuresOf(run, work)),
+    ...(!result.was && figuresOf(run, facts)),
     ...changes,
     obscured,
   };
 }
 
-function figuresOf(run: CheckRun, work: Work): Pick<CheckValue, "totals" | "broken" | "failing" | "already"> {
+function figuresOf(
+  run: CheckRun,
+  { work, readings }: ChatFacts,
+): Pick<CheckValue, "totals" | "broken" | "failing" | "already"> {
   const { totals, failing = [] } = run;
   const names = failing.map(({ name }) => name);
   const isCompared = names.length > 0 && work.changed().length > 0 && run.startedAt >= work.startedAt;
-  const { broken = [], already = [] } = isCompared ? compare(run, work.oldRuns()) : {};
+  const { broken: newlyFailing = [], already = [] } = isCompared ? compare(run, work.oldRuns()) : {};
+  // A test that the work added had never passed, so nothing broke it.
+  const added = readings.tests?.added ?? [];
+  const broken = newlyFailing.filter((name) => !added.some((test) => isTitled(name, test.name)));
   const rest = names.filter((name) => !broken.includes(name) && !already.includes(name));
   const unnamed = rest.length > 0 ? Math.max((totals?.failed ?? 0) - names.length, 0) : 0;
   return {
@@ -96,6 +117,19 @@ function since(record: CheckRecord, readings: Readings): Pick<CheckValue, "since
   if (record.rewound) return { since: "rewound" };
   const age = scanAgeOf(record, readings);
   return age ? { since: "nothing", ...age } : { since: "unknown", why: readings.files?.problem };
+}
+
+/** All advice on a check is to run something. That is of no use if nothing can run, or a job is already at it. */
+function mayBeRunNow({ last }: CheckRecord, { task, readings, jobs }: ChatFacts): boolean {
+  const isRunning = [...jobs.running.values()].some(
+    ({ command, startedAt, predatesEdit }) =>
+      command === last.command && startedAt > last.startedAt && !predatesEdit,
+  );
+  const isOutOfTime = (readings.clock?.now ?? 0) - task.startedAt >= (task.budgetMs ?? Infinity);
+  const isLastTurn = task.running && task.lastAllowedTurn - task.turn <= 1;
+  return (
+    readings.workspace?.trusted !== false && !task.isPlanning && !isRunning && !isOutOfTime && !isLastTurn
+  );
 }
 
 function adviceOn(record: CheckRecord): CheckValue["advice"] {

@@ -1,11 +1,12 @@
 import { type LineName, linesOn, type LineValues, type Value } from "../block/lines";
 import { renderBlock, type Rendered, type Room } from "../block/render";
 import type { ChatFacts } from "../facts/facts";
+import { isFinished } from "../facts/plan";
 import { type Age, ageOf } from "../facts/task";
 import { sum } from "../text/counts";
 import { formatClock } from "../text/time";
 import { nameCall } from "../transcript/tool-traits";
-import { checkLine, isPassing, rankChecks } from "./checks";
+import { checkLine, isPassing, liveChecks, rankChecks } from "./checks";
 import { counterLine } from "./counters";
 import { firstOf, names } from "./lists";
 import { planLine, todosLine } from "./plan";
@@ -174,7 +175,11 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
       inForce: reading.rules.counters.length + reading.rules.checks.length > 0 ? "last good" : "none",
     },
 
-  urgency({ task, readings: { clock } }) {
+  urgency(facts) {
+    const {
+      task,
+      readings: { clock },
+    } = facts;
     const { budgetMs = Infinity, startedAt, lastAllowedTurn, turn, maxTurns } = task;
     const turnsLeft = lastAllowedTurn - turn;
     const leftMs = budgetMs - ((clock?.now ?? 0) - startedAt);
@@ -183,7 +188,7 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
     if (turnsLeft <= 1) return { turn: "last" };
     if (share <= LITTLE_LEFT) return { leftMs };
     if (turnsLeft <= Math.max(2, Math.min(5, maxTurns * LITTLE_LEFT))) return { turnsLeft };
-    return share >= PLENTY_LEFT && { leftMs, advice: "plenty" };
+    return share >= PLENTY_LEFT && { leftMs, advice: isChecked(facts) ? "none" : "plenty" };
   },
 
   vigilance: ({ pace: { slow, silent } }) => [
@@ -220,6 +225,17 @@ const GAUGES: { [Name in LineName]: Gauge<Name> } = {
   // The renderer adds it.
   left_out: () => undefined,
 };
+
+/** The task has changed files, tests have passed on them, and no check or todo says otherwise. */
+function isChecked(facts: ChatFacts): boolean {
+  const checks = liveChecks(facts);
+  return (
+    facts.files.edited.size > 0 &&
+    checks.some(({ last }) => last.kind === "tests") &&
+    checks.every(isPassing) &&
+    facts.plan.current().todos.every(isFinished)
+  );
+}
 
 /** An old reading is shown with its age. That there was nothing to say a while ago is not worth saying. */
 function probed<Reading>(

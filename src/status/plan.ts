@@ -7,11 +7,13 @@ import { currentPhase } from "../planning/plan";
 import type { Phase, Todo } from "../transcript/facts";
 import { firstOf } from "./lists";
 
+/** Evidence that leaves nothing to do about a completed todo. */
 const SETTLED: (Evidence | undefined)[] = [
   "verified",
   "claimed",
   "claimed, as its verify has no test",
   "ticked by the user",
+  "passed, later changes unknown",
 ];
 
 export function planLine(facts: ChatFacts, { items }: Room): LineValues["plan"] | false {
@@ -36,10 +38,18 @@ export function todosLine(facts: ChatFacts, { items }: Room): LineValues["todos"
   const { todos } = facts.plan.current();
   const current =
     todos.find(({ status }) => status === "in_progress") ?? todos.find((todo) => !isFinished(todo));
-  const isSettled = (todo: Todo): boolean => SETTLED.includes(facts.plan.evidenceOf(todo));
-  const rank = (todo: Todo): number =>
-    todo === current ? 0 : !isFinished(todo) ? 1 : isSettled(todo) ? 3 : 2;
-  const hidden = todos.toSorted((a, b) => rank(a) - rank(b)).slice(Math.max(items, 1));
+  const counted = new Map<Evidence | undefined, NonNullable<LineValues["todos"]["counted"]>[number]>();
+  const listed: Todo[] = [];
+  for (const todo of todos) {
+    const proof = proofOf(todo, facts);
+    const { evidence } = proof;
+    // Each edit makes a todo stale, which matters only once nothing else is left to do.
+    const isCounted = isFinished(todo) && (SETTLED.includes(evidence) || (evidence === "stale" && !!current));
+    if (isCounted) counted.set(evidence, { count: (counted.get(evidence)?.count ?? 0) + 1, ...proof });
+    else listed.push(todo);
+  }
+  const rank = (todo: Todo): number => (todo === current ? 0 : isFinished(todo) ? 2 : 1);
+  const hidden = listed.toSorted((a, b) => rank(a) - rank(b)).slice(Math.max(items, 1));
   const rows = todos.flatMap((todo, index) => {
     const addedBy = todo.addedByUser ? ("the user" as const) : undefined;
     const row = {
@@ -49,11 +59,19 @@ export function todosLine(facts: ChatFacts, { items }: Room): LineValues["todos"
       ...proofOf(todo, facts),
       addedBy,
     };
-    return hidden.includes(todo) ? [] : row;
+    return listed.includes(todo) && !hidden.includes(todo) ? row : [];
   });
   const rest =
     hidden.length > 0 ? { count: hidden.length, completed: hidden.filter(isFinished).length } : undefined;
-  return todos.length > 0 && { completed: todos.filter(isFinished).length, total: todos.length, rows, rest };
+  return (
+    todos.length > 0 && {
+      completed: todos.filter(isFinished).length,
+      total: todos.length,
+      counted: counted.size > 0 ? [...counted.values()] : undefined,
+      rows,
+      rest,
+    }
+  );
 }
 
 /** Only a scan can show that a pass still holds, so "verified" is as old as the last one. */

@@ -37,11 +37,13 @@ const FAULTS = [
   ["the turn is one behind", "status/gauges", "task.turn + 1", "task.turn", /^turn/],
   ["the phase is one behind", "status/plan", "phase: index + 1", "phase: index", /^plan/],
   ["all todos count as done", "status/plan", "completed: todos.filter(isFinished).length", "completed: todos.length", /^todos/],
+  ["counted todos are miscounted", "status/plan", "?.count ?? 0) + 1", "?.count ?? 0) + 2", /^todos/],
   ["a changed file is not told", "status/gauges", "readings.outside?.paths ?? []", "[]", /^changed_outside/],
   ["the wrong exit code is given", "status/checks", "exit: run.exit", "exit: 0", /^check/],
   ["the text says passed for failed", "block/wording", "`${state}${was", '`${state === "failed" ? "passed" : state}${was', /^check/],
   ["the text swaps done and total", "block/wording", "${completed}/${total}", "${total}/${completed}", /^todos/],
   ["the text drops a todo's evidence", "block/wording", "${q(title)}${noted(notes)}", "${q(title)}", /^todos/],
+  ["the text drops the evidence of counted todos", "block/wording", "${count} ${evidence}", "${count}", /^todos/],
   ["the text swaps passes and failures", "block/wording", "${each.result}", '${each.result === "passed" ? "failed" : "passed"}', /^check/],
   ["the text adds a number", "block/wording", "in this task: ", "in this task (9): ", /^edited/],
 ];

@@ -79,7 +79,7 @@ describe("the block's size", () => {
     fc.assert(fc.property(crowd, holds), runs);
   }).timeout(runs.numRuns * 1000);
 
-  it("cuts completed todos first, and counts the rest", () => {
+  it("lists open todos before completed ones, and counts the rest", () => {
     const chat = startSimulated();
     chat.turn(
       todos(

@@ -8,7 +8,8 @@ import { PROJECT, SUITE, SUITE_KEY } from "../support/status-steps";
 const mend = edit("tax.js", "= 1", "= 0");
 const complete = (verify) => todos(["A", "completed", verify]);
 const titles = (agent) => checkLines(agent).map((line) => line.replace(/(: \w+).*/, "$1"));
-const todoOf = (agent) => agent.line("todos").split("\n  1 ")[1];
+/** The only todo, as it is counted or listed. */
+const todoOf = (agent) => agent.line("todos").replace(/^[01]\/1 completed(; |\n {2}1 )/, "");
 
 describe("a later run", () => {
   afterEach(cleanUp);
@@ -52,10 +53,7 @@ describe("a later run", () => {
 
   it("of another spelling keeps a todo verified, or shows that it fails", async () => {
     const again = [edit("tax.js", ";", "; "), run("node --test")];
-    assert.equal(
-      todoOf(await playInProject([calls(complete("npm test"), ...again)], MENDED)),
-      'completed "A" (verified)',
-    );
+    assert.equal(todoOf(await playInProject([calls(complete("npm test"), ...again)], MENDED)), "1 verified");
     const broken = [edit("tax.js", "0", "2"), run("node --test")];
     assert.equal(
       todoOf(await playInProject([calls(complete("npm test"), ...broken)], MENDED)),
@@ -103,9 +101,7 @@ describe("verified", () => {
       const agent = await playInProject([complete(verify)], { Makefile: "build:\n\t@true" });
       assert.match(
         todoOf(agent),
-        verify.endsWith("&")
-          ? /verify failed|no test/
-          : /^completed "A" \(claimed, as its verify has no test\)$/,
+        verify.endsWith("&") ? /verify failed|no test/ : /^1 claimed, as its verify has no test$/,
       );
     });
   }
@@ -121,7 +117,7 @@ describe("verified", () => {
   ]) {
     it(`is said of ${verify}`, async () => {
       const agent = await playInProject([complete(verify)], { ...MENDED, Makefile: "build:\n\t@true" });
-      assert.equal(todoOf(agent), 'completed "A" (verified)');
+      assert.equal(todoOf(agent), "1 verified");
     });
   }
 
@@ -135,7 +131,7 @@ describe("verified", () => {
         [calls(run(SUITE), ...between, complete(`${SUITE} | tail -3`))],
         files,
       );
-      assert.deepEqual([todoOf(agent), agent.read("runs.log").length], ['completed "A" (verified)', runs]);
+      assert.deepEqual([todoOf(agent), agent.read("runs.log").length], ["1 verified", runs]);
     });
   }
 

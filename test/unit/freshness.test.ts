@@ -298,7 +298,7 @@ describe("a result belongs to the content that it ran on", () => {
         const [root, path] = prepare();
         const agent = await startAgent({ root });
         await readingAfter(agent, [todos(["Fix it", "completed", SUITE])]);
-        assert.match(agent.line("todos"), /\(verified\)$/);
+        assert.match(agent.line("todos"), /; 1 verified$/);
         await readingAfter(agent, [todos(["Fix it", "completed", SUITE]), ...change(path)]);
         assert.match(agent.line("todos"), /\(stale\)$/);
       });

@@ -34,8 +34,7 @@ describe("plans", () => {
       "Done.",
     ]);
     assert.deepEqual(rows(agent), [
-      "2/2 completed",
-      '1 completed "A" (claimed)',
+      "2/2 completed; 1 claimed",
       '2 completed "B" (claimed, with no work behind it)',
     ]);
   });
@@ -127,8 +126,7 @@ describe("plans", () => {
     }
     await agent.task([todos(["A", "pending"], ["B", "pending"]), "Done."]);
     assert.deepEqual(rows(agent), [
-      "1/3 completed",
-      '1 completed "A" (ticked by the user)',
+      "1/3 completed; 1 ticked by the user",
       '2 pending "B"',
       '3 pending "Mine" (added by the user)',
     ]);
@@ -154,7 +152,7 @@ describe("plans", () => {
     userEdits(agent, "reopen", "Test", 0);
     await agent.task([todos(["Test", "completed"]), "Done."]);
     assert.match(agent.results().at(-1), /verify "test -e a" passed/);
-    assert.deepEqual(rows(agent).slice(1), ['1 completed "Test" (verified)']);
+    assert.deepEqual(rows(agent), ["1/1 completed; 1 verified"]);
   });
 
   it("keeps what the user adds while a verify command runs", async () => {
@@ -164,10 +162,7 @@ describe("plans", () => {
         event.type === "tool_start" && event.verify && setImmediate(() => userEdits(agent, "add", "Mine")),
     );
     await agent.task([todos(["A", "completed", "sleep 0.05 && test -d ."]), "Done."]);
-    assert.deepEqual(rows(agent).slice(1), [
-      '1 completed "A" (verified)',
-      '2 pending "Mine" (added by the user)',
-    ]);
+    assert.deepEqual(rows(agent), ["1/2 completed; 1 verified", '2 pending "Mine" (added by the user)']);
   });
 
   it("records the calls made under each item", async () => {

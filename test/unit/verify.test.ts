@@ -10,6 +10,7 @@ import { PROJECT, SUITE } from "../support/status-steps";
 
 /** No pattern knows it as a check. */
 const GREP = "grep -q yes ok";
+const VERIFIED = "1/1 completed; 1 verified";
 const complete = (verify = undefined) => todos(["A", "completed", verify]);
 const [breakIt, touch] = [edit("ok", "yes", "no"), edit("src/a.txt", "one", "1")];
 
@@ -23,24 +24,20 @@ describe("verify commands", () => {
   afterEach(cleanUp);
 
   for (const [name, steps, expected] of [
-    ["a pass", [complete(SUITE)], 'completed "A" (verified)'],
-    ["a command given earlier", [todos(["A", "pending", SUITE]), complete()], 'completed "A" (verified)'],
+    ["a pass", [complete(SUITE)], VERIFIED],
+    ["a command given earlier", [todos(["A", "pending", SUITE]), complete()], VERIFIED],
     ["a failure", [breakIt, complete(SUITE)], 'in_progress "A" (verify failed)'],
     ["a pipe that judges", [complete(`${SUITE} | grep -q broken`)], 'in_progress "A" (verify failed)'],
     [
       "a failure, then a fix",
       [calls(breakIt, complete(SUITE), edit("ok", "no", "yes"), complete())],
-      'completed "A" (verified)',
+      VERIFIED,
     ],
-    ["a pass, then a rewrite", [complete(SUITE), complete()], 'completed "A" (verified)'],
+    ["a pass, then a rewrite", [complete(SUITE), complete()], VERIFIED],
     ["a pass, then reopening", [complete(SUITE), todos(["A", "pending"])], 'pending "A"'],
     ["a pass, then an edit", [complete(SUITE), touch], 'completed "A" (stale)'],
     ...[SUITE, GREP, `${SUITE} && ${GREP}`].flatMap((line) => [
-      [
-        `${line} passing by hand after an edit`,
-        [calls(complete(line), touch, run(line))],
-        'completed "A" (verified)',
-      ],
+      [`${line} passing by hand after an edit`, [calls(complete(line), touch, run(line))], VERIFIED],
       [
         `${line} failing by hand after an edit`,
         [calls(complete(line), breakIt, run(line))],
@@ -55,7 +52,7 @@ describe("verify commands", () => {
   ]) {
     it(`shows ${name}`, async () => {
       const { agent } = await play(steps);
-      assert.equal(agent.line("todos").split("\n")[1], `  1 ${expected}`);
+      assert.equal(agent.line("todos").replace(/^[01]\/1 completed\n {2}1 /, ""), expected);
     });
   }
 
@@ -68,7 +65,7 @@ describe("verify commands", () => {
       chat.turn(simulatedTodos([{ title: "A", status: "completed", verify: "npm test" }]));
       chat.wait(5000);
       const late = [{ probe: "files", readAt: readAt && chat.now() + readAt }];
-      assert.equal(chat.line("todos", late), `1/1 completed\n  1 completed "A" (${expected})`);
+      assert.equal(chat.line("todos", late), `1/1 completed; 1 ${expected}`);
     });
   }
 

@@ -1,6 +1,6 @@
 import type { LineValues } from "../../block/lines";
-import { covers, isSameCheck, testsIn } from "../../checks/cover";
-import { compare } from "../../proof/comparison";
+import { covers, isSameCheck, takesIn, testsIn } from "../../checks/cover";
+import { compare, isTitled } from "../../proof/comparison";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../../transcript/readings";
@@ -34,6 +34,8 @@ export interface CheckPage {
   rewind?: EventOf<"rewind">;
   /** The check whose later run took this one in. */
   heir?: string;
+  /** It was out of date when this task began, and has not been run since. */
+  isOld?: boolean;
 }
 
 export interface CheckBook extends Book {
@@ -97,7 +99,14 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   function add(found: CheckRun, seq: number, after: string): void {
     const key = checkKey(found);
     const latest = { ...found, seq, turn: ledger.requests, after };
-    const page: CheckPage = { filed: new Map(), ...upToDate([]), ...pages.get(key), latest, heir: undefined };
+    const page: CheckPage = {
+      filed: new Map(),
+      ...upToDate([]),
+      ...pages.get(key),
+      latest,
+      heir: undefined,
+      isOld: false,
+    };
     pages.delete(key);
     pages.set(key, page);
     for (const oldest of pages.keys()) if (pages.size > MOST_CHECKS) pages.delete(oldest);
@@ -127,7 +136,16 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...older] = shown().reverse();
+    const [newest, ...rest] = shown().reverse();
+    const kept = rest.filter(
+      (page) => !page.isOld || !isOutOfDate(page) || /failed|flaky/.test(verdictOf(page)),
+    );
+    const due = [...(newest ? [newest] : []), ...kept].filter(isOutOfDate).map(({ latest }) => latest);
+    const older = kept.filter(
+      (page) =>
+        verdictOf(page) !== "stale" ||
+        due.every((run) => !takesIn(run, page.latest, true) || takesIn(page.latest, run, true)),
+    );
     return newest ? [newest, ...older.filter((page) => !passes(page)), ...older.filter(passes)] : [];
   }
 
@@ -147,6 +165,7 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
       },
     },
     fold({ event, scan, checks, exchange }) {
+      if (event.type === "user") for (const page of pages.values()) page.isOld = isOutOfDate(page);
       if (event.type === "rewind") {
         rewind = event;
         for (const page of pages.values()) {
@@ -167,6 +186,8 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
 
 const holdsNow = ({ decided, isBehind, isBlind }: CheckPage): boolean =>
   decided.length > 0 && !isBehind && !isBlind;
+
+const isOutOfDate = ({ isBehind, rewind }: CheckPage): boolean => isBehind || !!rewind;
 
 function isRepeat(a: Run, b: Run): boolean {
   const areVerdicts = [a, b].every(({ result }) => result === "passed" || result === "failed");
@@ -213,6 +234,8 @@ function expectCheck(page: CheckPage, ledger: Ledger, work: WorkBook): Expected<
     if (!value.was) value.totals = newest.totals;
     const hasWork = work.changedPaths().length > 0 && newest.startedAt >= work.began;
     const sorted = hasWork ? compare(newest, work.runsBefore()) : { broken: [], already: [] };
+    for (const test of ledger.observed.tests?.added ?? [])
+      sorted.broken = sorted.broken.filter((each) => !isTitled(each, test.name));
     const others = names.filter((each) => ![...sorted.broken, ...sorted.already].includes(each));
     value.broken = whole(sorted.broken);
     if (others[0] !== undefined)

@@ -25,6 +25,13 @@ const WEAKEST_FIRST: Proof["evidence"][] = [
   "verified",
 ];
 
+/** A completed todo keeps its row with these, and with `stale` once all are completed. */
+const WORTH_A_ROW: Proof["evidence"][] = [
+  "verify now fails",
+  "verify is flaky",
+  "claimed, with no work behind it",
+];
+
 export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
   const plan = emptyReplay((key) => checks.pageFor(key)?.decided.at(-1));
 
@@ -72,6 +79,13 @@ export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
 
       todos([claim]) {
         const { todos } = plan;
+        const needsRow = (todo: Item, { evidence } = proof(todo)): boolean =>
+          !isDone(todo) || WORTH_A_ROW.includes(evidence) || (evidence === "stale" && todos.every(isDone));
+        const proofs = todos.filter((todo) => !needsRow(todo)).map(proof);
+        const counted = proofs.flatMap((each) => {
+          const alike = proofs.filter(({ evidence }) => evidence === each.evidence);
+          return alike[0] === each ? { count: alike.length, ...each } : [];
+        });
         const isShown = (todo: Item, index: number): boolean =>
           !claim?.rest ||
           todo.state === "in_progress" ||
@@ -79,12 +93,18 @@ export function createPlanBook(ledger: Ledger, checks: CheckBook): Book {
         const rows = todos.flatMap((todo, index) => {
           const addedBy = todo.usersOwn ? ("the user" as const) : undefined;
           const row = { number: index + 1, status: todo.state, title: todo.title, ...proof(todo), addedBy };
-          return isShown(todo, index) ? row : [];
+          return needsRow(todo) && isShown(todo, index) ? row : [];
         });
-        const hidden = todos.filter((todo, index) => !isShown(todo, index));
+        const hidden = todos.filter((todo, index) => needsRow(todo) && !isShown(todo, index));
         const rest =
           hidden.length > 0 ? { count: hidden.length, completed: hidden.filter(isDone).length } : undefined;
-        const value = { completed: todos.filter(isDone).length, total: todos.length, rows, rest };
+        const value = {
+          completed: todos.filter(isDone).length,
+          total: todos.length,
+          counted: counted[0] && counted,
+          rows,
+          rest,
+        };
         return [[todos.length > 0 && value, soFar(plan.sources)]];
       },
 
