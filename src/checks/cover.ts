@@ -94,6 +94,16 @@ export function mayRun({ scope = [], cwd }: Asked, file: string): boolean {
   );
 }
 
+/** Whether it asks only for files that are gone, such as a scratch test. A tool that Tally does not know may be one. */
+export function asksOnlyFor({ scope = [], cwd }: Asked, isGone: (file: string) => boolean): boolean {
+  const files = scope.flatMap(({ tool, paths }) =>
+    paths.length > 0
+      ? paths.map((path) => (tool === "unittest" ? `${path}.py` : path.replace(/::.*/, "")))
+      : tool.replace(/ .*/, ""),
+  );
+  return files.length > 0 && files.every((file) => isGone(posix.join(cwd, file)));
+}
+
 /** Whether a script that it sourced may have narrowed it. Activating an environment does not. */
 export function mayBeNarrowed({ sourced = [] }: CheckRun): boolean {
   return sourced.some((text) => !/activate["']?$/.test(text));

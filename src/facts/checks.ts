@@ -44,6 +44,8 @@ export interface Checks {
   records: ReadonlyMap<string, CheckRecord>;
   /** Those that no later run covers, in the same order. */
   current(): CheckRecord[];
+  /** The files that scans have seen go, and not come back. */
+  removed: ReadonlySet<string>;
   /** The record that says how this check stands now, which may be that of a run that covers it. */
   speakingFor(key: string): CheckRecord | undefined;
   /** The run that makes it pointless to run this check again, if there is one. */
@@ -98,6 +100,7 @@ export function foldChecks(task: TaskState): Checks {
   const records = new Map<string, CheckRecord>();
   // A run is logged when it ends, after the changes that were made while it ran.
   const recent: ReadingOf<"files">[] = [];
+  const removed = new Set<string>();
   let rewoundAt = 0;
   /** Counts the calls that may have changed what no scan sees. A line that prepares its own checks may be repeated. */
   const work = { count: 0, signature: "" };
@@ -159,7 +162,7 @@ export function foldChecks(task: TaskState): Checks {
   }
 
   return {
-    ...{ records, current, speakingFor },
+    ...{ records, current, removed, speakingFor },
     freshPass(key) {
       const record = speakingFor(key);
       const known = record && standingOf(record) === "passed" ? record.known : undefined;
@@ -186,6 +189,7 @@ export function foldChecks(task: TaskState): Checks {
       const { reading } = event;
       if (reading.kind === "job_end") for (const run of reading.checks) addRun(run);
       if (reading.kind !== "files") return;
+      for (const { path, after } of reading.changes) removed[after === undefined ? "add" : "delete"](path);
       if (recent.push(reading) > READINGS_KEPT) recent.shift();
       for (const record of records.values()) if (record.known) apply(record, reading);
     },

@@ -1,6 +1,6 @@
 import type { LineValues } from "../block/lines";
 import type { Room } from "../block/render";
-import { takesIn } from "../checks/cover";
+import { asksOnlyFor, takesIn } from "../checks/cover";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Readings } from "../facts/task";
@@ -24,9 +24,14 @@ export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";
 }
 
-/** The checks that still bear on the work, the newest first. The newest and the failed ones always do. */
+/** The checks that still bear on the work, the newest first. The newest and the failed ones do while their files exist. */
 export function liveChecks({ checks, task }: ChatFacts): CheckRecord[] {
-  const all = checks.current().reverse();
+  const all = checks
+    .current()
+    .filter(
+      (record) => record.content !== "other" || !asksOnlyFor(record.last, (file) => checks.removed.has(file)),
+    )
+    .reverse();
   const isLeftBehind = (record: CheckRecord): boolean =>
     isOutdated(record) && record.task < task.number && !["failed", "flaky"].includes(standingOf(record));
   const recent = all.filter((record, index) => index === 0 || !isLeftBehind(record));

@@ -72,6 +72,21 @@ describe("a check's line", () => {
     assert.deepEqual(checksIn(chat.block()), ["npm test -- b", "npm test"]);
   });
 
+  for (const scratch of ["node --test repro.test.js", "node repro.test.js"]) {
+    it(`for ${scratch} goes with that file, and comes back with it`, async () => {
+      const failing =
+        'const { test } = require("node:test");\ntest("repro", () => require("assert").fail());';
+      const agent = await playInProject([
+        write("repro.test.js", failing),
+        run(scratch),
+        run("mv repro.test.js a.log"),
+      ]);
+      assert.deepEqual(checksIn(agent.block()), []);
+      await agent.task([run("mv a.log repro.test.js"), "Done."]);
+      assert.deepEqual(checksIn(agent.block()), [scratch]);
+    });
+  }
+
   it("does not call a test broken that the work has added", async () => {
     const added =
       'const { test } = require("node:test");\ntest("a new rule", () => require("assert").fail());';

@@ -1,5 +1,5 @@
 import type { LineValues } from "../../block/lines";
-import { covers, isSameCheck, takesIn, testsIn } from "../../checks/cover";
+import { asksOnlyFor, covers, isSameCheck, takesIn, testsIn } from "../../checks/cover";
 import { compare, isTitled } from "../../proof/comparison";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
@@ -79,6 +79,9 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   const pages = new Map<string, CheckPage>();
   const scans: Scan[] = [];
   let rewind: EventOf<"rewind"> | undefined;
+  /** Each file's version at its latest change. */
+  const versions = new Map<string, string | undefined>();
+  const isGone = (path: string): boolean => versions.has(path) && !versions.get(path);
   const workers: string[] = [];
   const shown = (): CheckPage[] => [...pages.values()].filter((page) => !heirOf(page));
 
@@ -136,7 +139,9 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...rest] = shown().reverse();
+    const [newest, ...rest] = shown()
+      .filter((page) => !page.isBehind || !asksOnlyFor(page.latest, isGone))
+      .reverse();
     const kept = rest.filter(
       (page) => !page.isOld || !isOutOfDate(page) || /failed|flaky/.test(verdictOf(page)),
     );
@@ -179,6 +184,7 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
       if (!scan) return;
       const numbered = { ...scan, seq: event.seq };
       scans.push(numbered);
+      for (const { path, after } of scan.changes) versions.set(path, after);
       pages.forEach((page) => note(page, numbered));
     },
   };
