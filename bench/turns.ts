@@ -10,7 +10,7 @@ import { type Agent, BARE_LOOP, findPi, TALLY, transcriptIn } from "./turn-agent
 const TURNS = 500;
 const FILE_BYTES = 4096;
 const ROUNDS = 7;
-const MAX_PROMPT_BYTES = 9000;
+const MAX_PROMPT_BYTES = 10_000;
 
 const COMMAND_TURNS = 50;
 

@@ -128,7 +128,7 @@ function checkLine(check: Receipt["checks"][number], verdict: Verdict, gap?: Gap
     {
       new: t("it did not fail like this before"),
       old: t("as it did before"),
-      unknown: t("not known to have done so before"),
+      unknown: t("not known to have failed in this way before"),
     }[unnamed];
   const notes = [
     outcome,
