@@ -1,10 +1,6 @@
-import { skillNamed } from "../skills/search";
 import { activeBranch } from "../transcript/branch";
 import type { Hooks } from "./hooks";
-import { InputError } from "./input-error";
-import type { UserMessage } from "./input/user-message";
 import { notify, type Session } from "./session";
-import type { AgentSettings } from "./settings";
 
 // The tools and the system prompt stay as they are in plan mode, so that switching costs no cache.
 
@@ -16,21 +12,6 @@ const BEGINS =
 const ENDS = "Plan mode is off: you can change files and run commands again.";
 const NO_PLAN_YET =
   "Plan mode ends with a call of plan, which the user can approve. Make it now, or say why there is nothing to plan.";
-
-/** Takes `/plan` off the text. A skill of the user's own may have that name, and then keeps it. */
-export async function withPlanCommand(
-  { skills }: Session,
-  settings: AgentSettings,
-  message: UserMessage,
-): Promise<UserMessage> {
-  const [command] = PLAN_COMMAND.exec(message.text) ?? [];
-  if (!command || skillNamed(await skills.scan(settings.skills), "plan")?.state.kind === "offered")
-    return message;
-  const text = message.text.slice(command.length);
-  if (!text && !message.mentions?.length)
-    throw new InputError("Say what to plan: /plan Add a discount code.");
-  return { ...message, text, plansFirst: true };
-}
 
 /** After a message has been logged. The notice is repeated for each, as an earlier one may be out of view. */
 export function announcePlanMode(session: Session): void {

@@ -1,11 +1,12 @@
 import type { TaskState } from "../../facts/task";
+import { skillNamed } from "../../skills/search";
 import { defuseTags, restoreTags } from "../../text/tags";
 import { formatClock, formatDuration } from "../../text/time";
 import type { Mention } from "../../transcript/attachments";
 import { attachmentsOf, type UserEvent } from "../../transcript/messages";
 import type { Hooks } from "../hooks";
 import { InputError } from "../input-error";
-import { announcePlanMode, withPlanCommand } from "../plan-mode";
+import { announcePlanMode, PLAN_COMMAND } from "../plan-mode";
 import type { Session } from "../session";
 import type { AgentSettings } from "../settings";
 import { prepareInvocation } from "../skills/offer";
@@ -59,6 +60,21 @@ export async function prepareMessage(
     if (as.type === "user" || plansFirst) announcePlanMode(session);
     invokeSkill?.();
   };
+}
+
+/** Takes `/plan` off the text. A skill of the user's own may have that name, and then keeps it. */
+async function withPlanCommand(
+  { skills }: Session,
+  settings: AgentSettings,
+  message: UserMessage,
+): Promise<UserMessage> {
+  const [command] = PLAN_COMMAND.exec(message.text) ?? [];
+  if (!command || skillNamed(await skills.scan(settings.skills), "plan")?.state.kind === "offered")
+    return message;
+  const text = message.text.slice(command.length);
+  if (!text && !message.mentions?.length)
+    throw new InputError("Say what to plan: /plan Add a discount code.");
+  return { ...message, text, plansFirst: true };
 }
 
 /** The first line of a user's message. It never changes, so it needs no place in the status block. */
