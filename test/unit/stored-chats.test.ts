@@ -15,7 +15,7 @@ describe("stored chats", () => {
     ["test/fixtures/chat-v1.jsonl", 6],
     ["test/fixtures/chat-v2.jsonl", 15],
     ["test/fixtures/chat-v3.jsonl", 5],
-    ["media/recording.jsonl", 6],
+    ["test/fixtures/chat-v1-small-model.jsonl", 6],
   ]) {
     it(`${file} opens whole, audits clean and goes on`, async () => {
       const { events, damage } = readTranscript(file);
