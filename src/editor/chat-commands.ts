@@ -42,6 +42,7 @@ export async function switchChat(current: CurrentChat, file?: string): Promise<v
       return;
     await current.open(file);
   }
+  current.showRecording(undefined);
   void showChat();
 }
 

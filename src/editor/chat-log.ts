@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { FileRef } from "../text/file-refs";
 import type { Draft } from "../webview/chat/protocol";
-import type { Row } from "../webview/chat/rows";
+import type { Row, Rows } from "../webview/chat/rows";
 import { fileInRoots } from "../workspace/workspace";
 import { runFromChat } from "./chat-commands";
 import type { ChatPage } from "./chat-place";
@@ -38,7 +38,8 @@ export function feedChatLog(
       flushSoon();
     }, GATHER_MS);
   }
-  const reset = (): void => post({ type: "reset", rows: current.rows.all, draft });
+  const shownRows = (): Rows => (current.recording ?? current).rows;
+  const reset = (): void => post({ type: "reset", rows: shownRows().all, draft });
 
   function onChange(change: ChatChange): void {
     if (change.kind === "delta") {
@@ -46,8 +47,8 @@ export function feedChatLog(
       return flushSoon();
     }
     flush();
-    if (change.kind === "opened") return reset();
-    if (change.kind !== "event") return;
+    if (change.kind === "opened" || change.kind === "recording") return reset();
+    if (change.kind !== "event" || current.recording) return;
     if (change.event.type === "rewind") return reset();
     const rows = change.rows.flatMap((index): [number, Row][] => {
       const row = current.rows.all[index];
@@ -57,8 +58,9 @@ export function feedChatLog(
     if (rows.length > 0) post({ type: "rows", rows });
   }
 
+  // A file of the user's may have the same name as one in the recording.
   const find = async (path: string): Promise<string | undefined> =>
-    current.chat && fileInRoots(current.chat.workspace, path);
+    current.chat && !current.recording ? fileInRoots(current.chat.workspace, path) : undefined;
 
   async function checkFiles(paths: string[]): Promise<void> {
     const files = paths.map(async (path): Promise<[string, boolean]> => [path, !!(await find(path))]);
@@ -93,7 +95,7 @@ export function feedChatLog(
         return post({
           type: "rowDetails",
           index: message.index,
-          details: current.rows.details(message.index),
+          details: shownRows().details(message.index),
         });
       case "checkFiles":
         return checkFiles(message.paths);

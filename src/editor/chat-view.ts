@@ -7,6 +7,7 @@ import { feedChatLog } from "./chat-log";
 import { type ChatPage, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import { titleOf } from "./history/summaries";
+import { suitsRecording } from "./recording";
 import { onSettingsChange, readSettings } from "./settings";
 import { useAutoMode } from "./models/approval-mode";
 
@@ -18,6 +19,7 @@ const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"
   setPrice: "list",
   setSpendLimit: "list",
   openRecording: ["tally.openRecording"],
+  closeRecording: "list",
   newChat: ["tally.newChat"],
   showTerminal: ["tally.showTerminal"],
   openSettings: ["workbench.action.openSettings", "@ext:tally.tally"],
@@ -35,22 +37,24 @@ function feedbackOn({ note, edited }: Extract<FromChat, { type: "keepPlanning" }
 export function registerChatView(context: vscode.ExtensionContext, current: CurrentChat): ChatPage {
   const { secrets, subscriptions } = context;
   const received = new vscode.EventEmitter<FromChat>();
-  const place = registerChatPlace(context, (message) => received.fire(message));
+  const place = registerChatPlace(context, (message) => {
+    if (!current.recording || suitsRecording(message)) received.fire(message);
+  });
   let setup: Pick<ChatFrame, "blocker"> | undefined;
   const post = (message: ToChat): void => void place.holder()?.webview.postMessage(message);
   const listen: ChatPage["listen"] = (listener) => void received.event(listener);
 
   function postFrame(): void {
     if (!setup) return;
-    const { chat, failure, warnings, activity } = current;
+    const { chat, failure, warnings, activity, recording } = current;
     const blocker = failure
       ? ({ kind: "broken", message: failure } as const)
       : chat
         ? setup.blocker
         : ({ kind: "no_folder" } as const);
-    const title = titleOf(chat?.events ?? []);
+    const title = titleOf((recording ?? chat)?.events ?? []);
     const [busy, restricted] = [chat?.isBusy() ?? false, !vscode.workspace.isTrusted];
-    const frame = { title, blocker, warnings, activity, busy, restricted };
+    const frame = { title, blocker, warnings, activity, busy, restricted, isRecording: !!recording };
     post({ type: "frame", frame });
   }
 
@@ -114,7 +118,7 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
     feedChatLog(current, { post, listen }),
     current.onChange(({ kind, event }) => {
       const mayChangeTitle = ["title", "user", "rewind"].includes(event?.type ?? "");
-      if (kind === "opened" || kind === "state" || mayChangeTitle) postFrame();
+      if (kind === "opened" || kind === "recording" || kind === "state" || mayChangeTitle) postFrame();
     }),
     onSettingsChange(secrets, refreshSetup),
     vscode.workspace.onDidGrantWorkspaceTrust(postFrame),

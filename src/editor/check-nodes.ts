@@ -20,8 +20,11 @@ const LOOKS: Record<ReturnType<typeof standingOf> | "timed out", Look> = {
   unknown: [vscode.l10n.t("no result"), "question", WARNING],
 };
 
-/** The checks of the present work, each with its failing tests. Assertions show as the evidence of their todos. */
-export function checkNodes(facts: ChatFacts, workspace: Workspace): PlanNode[] {
+/**
+ * The checks of the present work, each with its failing tests. Assertions show as the evidence of their todos.
+ * With no workspace, a test opens no file.
+ */
+export function checkNodes(facts: ChatFacts, workspace?: Workspace): PlanNode[] {
   function testNodes(run: CheckRun): PlanNode[] {
     const { broken, already } = compare(run, facts.work.oldRuns());
     return (run.failing ?? []).map(({ name, place }) => {
@@ -34,14 +37,15 @@ export function checkNodes(facts: ChatFacts, workspace: Workspace): PlanNode[] {
           ? vscode.l10n.t("failed before")
           : broken.includes(name) && vscode.l10n.t("broken"),
         iconPath: icon(["close", isOld ? undefined : ERROR]),
-        command: at && {
-          title: vscode.l10n.t("Open"),
-          command: "vscode.open",
-          arguments: [
-            uriOf(resolvePath(workspace, at.path)),
-            { selection: new vscode.Range(line, 0, line, 0) },
-          ],
-        },
+        command: at &&
+          workspace && {
+            title: vscode.l10n.t("Open"),
+            command: "vscode.open",
+            arguments: [
+              uriOf(resolvePath(workspace, at.path)),
+              { selection: new vscode.Range(line, 0, line, 0) },
+            ],
+          },
       };
     });
   }

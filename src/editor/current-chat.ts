@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { type Chat, openChat } from "../agent/chat";
 import type { Activity, Host, StillHolds } from "../agent/session";
+import type { ChatFacts } from "../facts/facts";
 import type { Delta } from "../models/model";
 import type { Approval } from "../transcript/access";
 import type { ChatEvent } from "../transcript/events";
@@ -24,8 +25,20 @@ export type ChatChange =
   | { kind: "opened"; event?: never }
   | { kind: "event"; event: ChatEvent; rows: number[] }
   | { kind: "delta"; delta: Delta; event?: never }
+  /** The recording has come in front of the chat, or has gone. */
+  | { kind: "recording"; event?: never }
   /** A task began or ended, or the warnings changed. */
   | { kind: "state"; event?: never };
+
+/** The bundled chat with a scripted model. It is only ever read: no agent is opened on it. */
+export interface Recording {
+  file: string;
+  events: ChatEvent[];
+  rows: Rows;
+  facts: ChatFacts;
+  /** The turn whose block tells the model that it has broken a test. */
+  keyTurn?: number;
+}
 
 /** The window's one open chat, which the views share. */
 export interface CurrentChat {
@@ -36,6 +49,9 @@ export interface CurrentChat {
   rows: Rows;
   readonly warnings: string[];
   activity?: string;
+  /** While this is set, the views show it. The chat stays open behind it, and comes back when it is used. */
+  recording?: Recording;
+  showRecording(recording: Recording | undefined): void;
   onChange: vscode.Event<ChatChange>;
   store: ChatStore;
   /** Opens the file, or a new chat. The task and the jobs of the old one are stopped. */
@@ -106,6 +122,7 @@ export function createCurrentChat(
   function load(file: string): void {
     const [root] = openFolders();
     const rows = createRows();
+    current.showRecording(undefined);
     Object.assign(current, { chat: undefined, failure: undefined, file, rows });
     warnings.clear();
     try {
@@ -132,6 +149,12 @@ export function createCurrentChat(
     onChange: changes.event,
     store,
 
+    showRecording(recording) {
+      if (recording === current.recording) return;
+      current.recording = recording;
+      changes.fire({ kind: "recording" });
+    },
+
     async open(file = store.newFile()) {
       while (switching) await switching;
       switching = Promise.resolve(current.chat?.close()).finally(() => {
@@ -145,6 +168,7 @@ export function createCurrentChat(
       while (switching) await switching;
       const { chat } = current;
       if (!chat) return undefined;
+      current.showRecording(undefined);
       warnings.dropPast();
       // What is refused during a task is refused because of it.
       const stillHolds = chat.isBusy() ? () => chat.isBusy() : undefined;

@@ -15,6 +15,7 @@ import { registerPanels } from "./panels/register";
 import { registerPermissions } from "./permissions";
 import type { PlanNode } from "./plan-nodes";
 import { registerPlanView } from "./plan-view";
+import { registerRecording } from "./recording";
 import type { Library } from "./skills/library";
 import { registerSkills } from "./skills/register";
 import type { SkillNode } from "./skills/tree";
@@ -46,6 +47,7 @@ export function registerFeatures(context: vscode.ExtensionContext, trees: Trees,
   registerAttention(context, current, page.place, setBadge);
   registerStatusItems(context, current);
   registerPanels(context, current);
+  registerRecording(context, current);
   registerSkills(context, current, page, library, trees.skills);
   registerTerminal(context, current, page);
   registerChanges(context, current, page);

@@ -25,8 +25,11 @@ export function registerPlanView(
   const { view } = tree;
   let news: string | undefined;
   tree.childrenOf = (node) => {
-    const { chat, rows } = current;
-    if (node || !chat) return node?.children() ?? [];
+    const { chat, rows, recording } = current;
+    if (node) return node.children();
+    if (recording)
+      return [...planNodes(recording.facts, recording.rows, false), ...checkNodes(recording.facts)];
+    if (!chat) return [];
     return [
       ...planNodes(chat.state.facts, rows, chat.isBusy()),
       ...checkNodes(chat.state.facts, chat.workspace),
@@ -34,17 +37,18 @@ export function registerPlanView(
   };
 
   function redraw(): void {
-    const plan = current.chat?.state.facts.plan.current();
+    const plan = (current.recording ?? current.chat?.state)?.facts.plan.current();
     const open = plan ? openTodos(plan).length : 0;
     view.badge = news
       ? { value: 1, tooltip: news }
       : { value: open, tooltip: tCount(open, "{0} open todo", "{0} open todos") };
-    view.description = plan?.goal;
+    view.description = current.recording ? vscode.l10n.t("Scripted recording") : plan?.goal;
     tree.redraw();
   }
 
   function edit(change: TodoEdit): void {
     try {
+      if (current.recording) throw new Error(vscode.l10n.t("The recording cannot be changed."));
       if (!current.chat) throw new Error(whyNoChat(current));
       current.chat.editTodo(change);
     } catch (error) {

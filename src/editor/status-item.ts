@@ -36,8 +36,15 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
   });
   let ask: EventOf<"ask"> | undefined;
 
+  function showRecording(): void {
+    progress.text = `$(device-camera-video) Tally · ${vscode.l10n.t("Scripted recording")}`;
+    progress.tooltip = progress.backgroundColor = undefined;
+    progress.show();
+  }
+
   function showProgress(): void {
-    const { chat } = current;
+    const { chat, recording } = current;
+    if (recording) return showRecording();
     if (!chat) return progress.hide();
     const { facts } = chat.state;
     const [plan, isInDoubt] = [facts.plan.current(), facts.plan.isInDoubt()];
@@ -75,7 +82,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
     const turns = current.rows.all.flatMap((row) =>
       row.kind === "turn" && row.withheld.length > 0 ? [row.turn] : [],
     );
-    if (turns.length === 0) return drift.hide();
+    if (turns.length === 0 || current.recording) return drift.hide();
     drift.text = `$(warning) ${tCount(turns.length, "Tally: drift in {0} turn", "Tally: drift in {0} turns")}`;
     drift.command = {
       title: vscode.l10n.t("Open Status Audit"),
@@ -92,7 +99,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
       if (kind === "delta") return;
       if (kind === "opened") ask = undefined;
       if (event) ask = askAfter(event, ask);
-      if (kind === "opened" || event?.type === "request") showDrift();
+      if (kind === "opened" || kind === "recording" || event?.type === "request") showDrift();
       showProgress();
     }),
   );

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call, calls, run, startModelServer } from "../support/model-server";
+import { andThen } from "../support/recovery";
 import { cleanUp, copyExample, until } from "../support/scratch";
 import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
@@ -10,6 +11,8 @@ describe("a first run, with no model and in Restricted Mode", function () {
   let ui, folder;
   const problem = (text) => ui.page.locator(".quick-input-message", { hasText: text });
   const button = (name) => ui.page.locator(".quick-input-titlebar").getByRole("button", { name });
+  const receipt = () => ui.log.getByRole("region", { name: "Receipt" });
+  const recordedTodo = () => ui.tree.getByRole("treeitem", { name: /^Keep bulk quotes exact/ });
   const keyTitle = () => `API key for ${new URL(ui.server.url).host}`;
 
   before(async () => {
@@ -18,7 +21,7 @@ describe("a first run, with no model and in Restricted Mode", function () {
       folder,
       connected: false,
       restricted: true,
-      settings: { "tally.approvalMode": "all" },
+      settings: { "tally.approvalMode": "all", "window.title": "shop" },
     });
     ui.server.onSideRequest = "OK";
   });
@@ -35,15 +38,53 @@ describe("a first run, with no model and in Restricted Mode", function () {
   });
 
   it("offers a recording, which is labelled as one and audits clean", async () => {
-    await ui.click("Look at a recorded chat first");
+    await ui.click("See a scripted example");
     const inspector = await ui.panel("inspector");
-    await inspector.getByText(/This is a recording of a chat with SmolLM2/).waitFor();
+    await inspector.getByText(/come from a script, not a model/).waitFor();
     await inspector.getByText("Matches its logged hash").waitFor();
+    await inspector
+      .getByText(/broken since/)
+      .first()
+      .waitFor();
+    await ui.chat.getByText("No model wrote these replies.").waitFor();
+    await receipt().getByText("Verified", { exact: true }).waitFor();
+    await recordedTodo().waitFor();
+    await ui.page.locator(".pane-header", { hasText: "Scripted recording" }).waitFor();
+    await ui.statusBar.getByText("Scripted recording").waitFor();
     await ui.screenshot("recording");
     await inspector.getByRole("button", { name: "As it was" }).click();
     await inspector.getByText("No model is set up.").waitFor();
     await inspector.getByRole("button", { name: "Audit" }).click();
-    await (await ui.panel("audit")).getByText("No drift").waitFor();
+    const audit = await ui.panel("audit");
+    await audit.getByText("No drift").waitFor();
+    await audit.getByText("Scripted recording").waitFor();
+    await ui.screenshot("recording-audit", ["light"]);
+  });
+
+  andThen("offers nothing in the recording that sends, or that acts on a file or a todo", async () => {
+    assert.equal(await ui.chat.getByLabel("Message").isVisible(), false);
+    await receipt().getByRole("button", { name: "2 files changed" }).click();
+    // The open folder has a file of this name too.
+    await receipt().getByText("src/cart.js").waitFor();
+    assert.equal(await receipt().getByRole("button", { name: "src/cart.js" }).count(), 0);
+    await ui.log.getByRole("article").last().press("Home");
+    await ui.log.getByText("The cart's total is a cent off the invoice.").waitFor();
+    assert.equal(await ui.log.getByRole("article", { name: "You" }).getByRole("button").count(), 0);
+    assert.equal(await ui.log.locator(".file-link").count(), 0);
+    assert.equal(await recordedTodo().locator(".action-label").count(), 0);
+    await ui.screenshot("recording-start", ["light"]);
+  });
+
+  andThen("goes back from the recording to the chat and its draft, and stores none of it", async () => {
+    await ui.click("Back to your chat");
+    await ui.chat.getByText("No model is set up").waitFor();
+    await until(ui.isFocusInComposer);
+    assert.equal(await ui.chat.getByLabel("Message").inputValue(), "Hello");
+    await receipt().waitFor({ state: "detached" });
+    await recordedTodo().waitFor({ state: "detached" });
+    await ui.statusBar.getByText("Scripted recording").waitFor({ state: "hidden" });
+    await (await ui.panel("audit")).getByText("This chat", { exact: true }).waitFor();
+    assert.deepEqual(ui.stored(/chats.*\.jsonl$/), []);
   });
 
   it("assumes no server for a key", async () => {
@@ -87,6 +128,8 @@ describe("a first run, with no model and in Restricted Mode", function () {
     await ui.toast("Tally is connected: scripted answered.").waitFor();
     await ui.chat.getByText("No model is set up").waitFor({ state: "detached" });
     assert.equal(ui.server.requests.length, 1);
+    await ui.log.getByRole("button", { name: "See a scripted example" }).waitFor();
+    await ui.screenshot("welcome", ["light"]);
   });
 
   it("reads but neither writes nor runs, whatever the approval mode", async () => {
@@ -121,6 +164,27 @@ describe("a first run, with no model and in Restricted Mode", function () {
     await ui.send("Try again.", [run("touch ran"), "Done."]);
     await ui.finished();
     assert.ok(existsSync(join(folder, "ran")));
+  });
+
+  andThen("leaves the recording for a task, which goes to the user's own chat and model", async () => {
+    await ui.command("Tally: Open Recorded Chat");
+    await ui.chat.getByText("No model wrote these replies.").waitFor();
+    await (await ui.panel("inspector")).getByRole("heading", { name: "Turn 5" }).waitFor();
+    await ui.page.locator(".pane-header", { hasText: "Changes" }).waitFor({ state: "hidden" });
+    if (process.env.TALLY_SCREENSHOTS) {
+      await ui.page.setViewportSize({ width: 1480, height: 940 });
+      await ui.resizeChat(420);
+      await (await ui.panel("inspector")).getByRole("heading", { name: "Turn 5" }).click();
+      await ui.screenshot("readme", ["dark"]);
+    }
+    ui.server.script.push("Still here.");
+    await ui.command("Tally: Run Task");
+    await ui.type("Run a task", "Are you there?");
+    await ui.log.getByText("Still here.", { exact: true }).waitFor();
+    await ui.finished();
+    const { raw } = ui.server.requests.at(-1);
+    assert.ok(raw.includes("Try everything.") && !raw.includes("bulk quote"));
+    assert.ok(!readFileSync(ui.transcript(), "utf8").includes("bulk quote"));
   });
 
   it("keeps the key out of settings, logs and transcripts, and can forget and take it again", async () => {

@@ -59,7 +59,6 @@ describe("a task in the installed extension", function () {
     await inspector.getByRole("heading", { name: "Turn 4" }).waitFor();
     assert.equal(await inspector.locator("pre.block").textContent(), ui.server.requests[3].block);
     await inspector.getByText("Matches its logged hash").waitFor();
-    // The README's picture.
     await ui.page.setViewportSize({ width: 1480, height: 940 });
     await ui.resizeChat(420);
     await inspector.getByRole("heading", { name: "Turn 4" }).click();

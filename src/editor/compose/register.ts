@@ -143,6 +143,7 @@ export function registerComposer(
     if (request.type === "send") post({ type: "sendEnded" });
   });
   registerComposeCommands(context, current, draft, async () => {
+    current.showRecording(undefined);
     await vscode.commands.executeCommand("tally.chat.focus");
     post({ type: "focusBox" });
   });

@@ -18,7 +18,10 @@ type Page = "inspector" | "audit";
 export function registerPanels(context: vscode.ExtensionContext, current: CurrentChat): void {
   const panels = new Map<Page, TranscriptPanel>();
   const documentFor = registerDocuments(context);
-  const thisChat = (): Subject => ({ file: current.file, origin: "chat" });
+  const thisChat = (): Subject =>
+    current.recording
+      ? { file: current.recording.file, origin: "recording" }
+      : { file: current.file, origin: "chat" };
 
   function open(page: Page, subject: Subject, turn?: number): void {
     void tickStep("inspect");
@@ -61,17 +64,15 @@ export function registerPanels(context: vscode.ExtensionContext, current: Curren
 
   // Menus pass arguments of their own.
   const pageOf = (from: unknown): Page => (from === "audit" ? from : "inspector");
-  const recording: Subject = { file: context.asAbsolutePath("media/recording.jsonl"), origin: "recording" };
   context.subscriptions.push(
     vscode.commands.registerCommand("tally.openInspector", (at) => openInChat("inspector", at)),
     vscode.commands.registerCommand("tally.openAudit", (at) => openInChat("audit", at)),
     vscode.commands.registerCommand("tally.openTranscript", openTranscript),
-    vscode.commands.registerCommand("tally.openRecording", (from) => open(pageOf(from), recording)),
     current.onChange(({ kind }) => {
       for (const panel of panels.values()) {
         const { origin } = panel.subject();
-        if (origin !== "chat" && origin !== "subagent") continue;
-        if (kind === "opened") panel.show(thisChat());
+        if (origin === "file") continue;
+        if (kind === "opened" || kind === "recording") panel.show(thisChat(), current.recording?.keyTurn);
         if (kind === "event") panel.refresh();
       }
     }),

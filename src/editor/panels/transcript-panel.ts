@@ -108,7 +108,7 @@ export function openTranscriptPanel<Message>(
         titleOf(shown.events) ??
         (subject.origin === "chat" ? vscode.l10n.t("New chat") : path.basename(subject.file)),
       origin: copy ? "drill" : subject.origin,
-      model: turns[0]?.epoch?.model,
+      isScripted: subject.origin === "recording",
       problem,
       recount: !shown.isRecounted() && !shown.stuck ? "running" : problem ? "partial" : "whole",
       drifted: audited.filter(hasDrift).map(({ turn }) => turn),

@@ -8,6 +8,7 @@ import { Log } from "./log/log";
 import { deltasByFrame, EMPTY_LOG, reduceLog } from "./log/state";
 import { Meter } from "./meter";
 import type { ToChat } from "./protocol";
+import { InRecording, RecordingNote } from "./recording";
 
 function Page(): VNode | null {
   const [state, dispatch] = useReducer(reduceLog, EMPTY_LOG);
@@ -17,11 +18,12 @@ function Page(): VNode | null {
   const composer = useMemo(
     () =>
       frame && (
-        <>
+        // Behind the recording it is only hidden, so that it keeps all that was typed.
+        <div class="chat-foot" hidden={frame.isRecording}>
           <Jobs />
           <Composer frame={frame} />
           <Meter />
-        </>
+        </div>
       ),
     [frame],
   );
@@ -33,7 +35,10 @@ function Page(): VNode | null {
           {frame.title}
         </header>
       )}
-      <Log key={chatId} state={state} frame={frame} />
+      <InRecording.Provider value={frame.isRecording}>
+        <Log key={chatId} state={state} frame={frame} />
+      </InRecording.Provider>
+      {frame.isRecording && <RecordingNote />}
       {composer}
     </div>
   );

@@ -10,6 +10,8 @@ export interface ChatFrame {
   blocker?: { kind: "no_folder" } | { kind: "no_model" } | { kind: "broken"; message: string };
   restricted: boolean;
   busy: boolean;
+  /** The title and the rows are those of the scripted recording. All else is still of the user's chat. */
+  isRecording: boolean;
   /** What is taking time between two turns. */
   activity?: string;
   /** Problems that are not part of the transcript, such as a failure to write it. */
@@ -71,6 +73,7 @@ export type ChatAction =
   | "setPrice"
   | "setSpendLimit"
   | "openRecording"
+  | "closeRecording"
   | "openSettings"
   | "openFolder"
   | "trust"

@@ -20,12 +20,12 @@ const ORIGINS: Record<Overview["origin"], string> = {
   chat: t("This chat"),
   subagent: t("Subagent"),
   file: t("Read-only file"),
-  recording: t("Recording"),
+  recording: t("Scripted recording"),
   drill: t("Drill copy"),
 };
 
 export function PanelFrame({ overview, briefs, tools, top, timeline, children }: Props): VNode {
-  const { title, origin, model, problem } = overview;
+  const { title, origin, isScripted, problem } = overview;
   return (
     <div class="panel">
       <header>
@@ -44,11 +44,10 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
         </div>
       </header>
       <div class="top">
-        {origin === "recording" && (
-          <Banner tone="info">
+        {isScripted && (
+          <Banner tone="info" icon="device-camera-video">
             {t(
-              "This is a recording of a chat with {0}, a real but very small model. Nothing in it is happening now.",
-              model ?? "",
+              "The replies and token counts come from a script, not a model. The tools, test runs and status blocks were real.",
             )}
           </Banner>
         )}
@@ -65,7 +64,7 @@ export function PanelFrame({ overview, briefs, tools, top, timeline, children }:
           <p class="muted">
             {problem ? t("No turn could be read.") : t("Turns appear here once a task has begun.")}
           </p>
-          <button onClick={() => post({ type: "openRecording" })}>{t("Look at a recorded chat")}</button>
+          <button onClick={() => post({ type: "openRecording" })}>{t("See a scripted example")}</button>
         </main>
       )}
     </div>

@@ -12,7 +12,8 @@ export interface Overview {
   id: number;
   title: string;
   origin: "chat" | "subagent" | "file" | "recording" | "drill";
-  model?: string;
+  /** It is the recording, or a drill's copy of it. */
+  isScripted: boolean;
   problem?: string;
   /** `partial`: it has ended, short of the end of the file. */
   recount: "running" | "partial" | "whole";

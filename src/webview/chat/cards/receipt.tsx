@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import {
   checkTitle,
   filesSummary,
@@ -14,6 +14,7 @@ import { visible } from "../../../text/quote";
 import type { Receipt, Verdict } from "../../../transcript/proof";
 import { Icon, IconButton } from "../../parts/icon";
 import { post } from "../host";
+import { InRecording } from "../recording";
 import { FileLink } from "../reply/file-link";
 import "./receipt.css";
 
@@ -114,6 +115,7 @@ function show(piece: Piece, { places, files }: Receipt): VNode | string {
 }
 
 function Change({ path }: { path: string }): VNode {
+  if (useContext(InRecording)) return <bdi>{visible(path)}</bdi>;
   return (
     <button class="link" onClick={() => post({ type: "openChange", path })}>
       <bdi>{visible(path)}</bdi>

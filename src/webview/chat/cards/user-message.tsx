@@ -1,15 +1,18 @@
 import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { t } from "../../../text/l10n";
 import { formatDuration } from "../../../text/time";
 import { IconButton } from "../../parts/icon";
 import { Chips } from "../composer/chips";
 import { post } from "../host";
+import { InRecording } from "../recording";
 import type { UserRow } from "../user-row";
 import { PinButton } from "./pin";
 import "./user-message.css";
 
 export function UserMessage({ row, busy }: { row: UserRow; busy: boolean }): VNode {
   const { seq, isSteer } = row;
+  if (useContext(InRecording)) return <div class="user">{row.text}</div>;
   return (
     <div class="user">
       {row.text}

@@ -8,6 +8,7 @@ import { isBlank, labelOf, type RowProps, RowView } from "../cards/row-view";
 import { TaskEnd } from "../cards/task-end";
 import { isComposing, moveFor, ownsArrows } from "../keys";
 import type { ChatFrame } from "../protocol";
+import { RecordingLink } from "../recording";
 import type { Row, RowDetails } from "../rows";
 import { announcement } from "./announcement";
 import "./log.css";
@@ -142,7 +143,7 @@ export function Log({ state, frame }: { state: LogState; frame: ChatFrame }): VN
                 <Icon name="loading" /> {frame.activity}
               </div>
             )}
-            <Notices frame={frame} />
+            {!frame.isRecording && <Notices frame={frame} />}
           </div>
         </div>
         {!scroller.follows && (
@@ -210,6 +211,7 @@ function Welcome(): VNode {
           "Describe a task. Tally keeps count of the calls, todos and checks, and tells the model where the work stands on every turn.",
         )}
       </p>
+      <RecordingLink />
     </div>
   );
 }

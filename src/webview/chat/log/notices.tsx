@@ -4,6 +4,7 @@ import { readable } from "../../../text/quote";
 import { Banner } from "../../parts/banner";
 import { act, post } from "../host";
 import type { ChatFrame } from "../protocol";
+import { RecordingLink } from "../recording";
 
 /** What stands between the user and a task, or limits it. */
 export function Notices({ frame: { blocker, restricted, warnings } }: { frame: ChatFrame }): VNode {
@@ -15,6 +16,7 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
           <button class="primary" onClick={act("openFolder")}>
             {t("Open a folder")}
           </button>
+          <RecordingLink />
         </Banner>
       )}
       {blocker?.kind === "no_model" && (
@@ -26,9 +28,7 @@ export function Notices({ frame: { blocker, restricted, warnings } }: { frame: C
           <button class="primary" onClick={act("connectServer")}>
             {t("Connect a model")}
           </button>
-          <button class="link" onClick={act("openRecording")}>
-            {t("Look at a recorded chat first")}
-          </button>
+          <RecordingLink />
         </Banner>
       )}
       {blocker?.kind === "broken" && (
