@@ -239,6 +239,19 @@ describe("a subagent", () => {
     assert.deepEqual([...agent.chat.state.facts.trail.current().edited], ["cart.test.js"]);
   });
 
+  it("is not told that it broke a failing test that it has just added", async () => {
+    const agent = await startAgent({ files: NODE_PROJECT, settings: { runsChecks: false } });
+    const add = edit(
+      "cart.test.js",
+      'test("tax',
+      'test("is new", () => require("assert").fail());\ntest("tax',
+    );
+    await agent.task([delegate("Task A"), calls(run("npm test"), add, run("npm test")), "A.", "Done."]);
+    const line = agent.line('check "npm test"', requestsOf(agent, "Task A").at(-1).block);
+    assert.match(line, /"is new"/);
+    assert.doesNotMatch(line, /broken/);
+  });
+
   it("overhears what the user says meanwhile, which the main agent still gets", async () => {
     const agent = await startAgent({ files: { a: "a" } });
     const steer = { message: { text: "Wait, plan it.", plansFirst: true }, onSettled() {} };

@@ -39,8 +39,6 @@ export function readProject(
 
 /** Nothing unless a file that bears on the tests has changed since the last reading. */
 export async function readTestChanges(session: Session): Promise<Reading[]> {
-  // The files hold every agent's edits, so only the chat can say what its work has done to the tests.
-  if (session.parent) return [];
   const { work, readings } = session.state.facts;
   const checks = readings.project?.checks ?? [];
   const files = work
@@ -71,7 +69,8 @@ export async function readTestChanges(session: Session): Promise<Reading[]> {
   return [
     {
       kind: "tests",
-      weakened: all
+      // The files hold every agent's edits, so only the chat can say what its work has done to the tests.
+      weakened: (session.parent ? [] : all)
         .slice(0, MOST_ITEMS)
         .map((each) => ({ ...each, tests: each.tests?.map((name) => keys.redact(name)) })),
       added: added.slice(0, MOST_ITEMS).map(hidden),
