@@ -13,7 +13,7 @@ import { runTraced } from "../support/traced";
 const MARK = '#!/bin/sh\necho "$1" >> "$LOG"\necho "mark $*"\nexit "$1"\n';
 const LEAVES = [
   ...["mark 0", "mark 0", "mark 1", "mark 3", "V=x mark 0", "mark 2 >out", "mark 0 >&2", 'mark 0 "$?" "$V"'],
-  ...["true", "false", 'echo "$? $#"', "V=1", "cd sub", "exit", "exit 4", "set -e", "set -u", "printf a"],
+  ...["true", "false", 'echo "$? $#"', "V=1", "cd sub", "exit", "exit 4", "set -e", "set -u", "printf @"],
   ...[
     "trap 'echo bye $?' EXIT",
     "read -r line",
@@ -99,7 +99,7 @@ for (const [name, own] of Object.entries(ONLY)) {
       chmodSync(join(bin, "mark"), 0o755);
       const declaredChecks = [{ name: "mark", match: "^mark " }];
 
-      async function observe(start) {
+      async function observe(line, start) {
         const cwd = scratchFolder({ log: "", "sub/a": "" });
         const env = { PATH: `${bin}:${process.env.PATH}`, LOG: join(cwd, "log") };
         const { exit, output, ...rest } = await start({ cwd, env });
@@ -107,12 +107,15 @@ for (const [name, own] of Object.entries(ONLY)) {
         const files = Object.fromEntries(
           names.map((each) => [each, sorted(readFileSync(join(cwd, each), "utf8"))]),
         );
-        return { effects: { exit, output: sorted(output), files }, ...rest };
+        return {
+          effects: { exit, output: sorted(mayRace(line) ? withFragmentsApart(output) : output), files },
+          ...rest,
+        };
       }
 
       let traced = 0;
       const property = fc.asyncProperty(linesOf([...LEAVES, ...own]), fc.boolean(), async (line, holds) => {
-        const plain = await observe((options) => {
+        const plain = await observe(line, (options) => {
           const { args } = argumentsFor(shell, line);
           const merged = ["-c", '"$@" 2>&1', "sh", shell.program, ...args];
           const { status, stdout } = spawnSync("/bin/sh", merged, {
@@ -122,7 +125,7 @@ for (const [name, own] of Object.entries(ONLY)) {
           });
           return { exit: status, output: stdout };
         });
-        const { effects, parts, isTraced } = await observe((options) =>
+        const { effects, parts, isTraced } = await observe(line, (options) =>
           runTraced(line, { ...options, shell, declaredChecks, holds }),
         );
         assert.deepEqual(effects, plain.effects);
@@ -147,4 +150,14 @@ for (const [name, own] of Object.entries(ONLY)) {
 /** The stages of a pipeline write in any order. */
 function sorted(text) {
   return text.split("\n").sort();
+}
+
+/** A stage that writes to standard error has let go of its pipe, so the later stages do not wait for it. */
+function mayRace(line) {
+  return />&2[^]*\| /.test(line);
+}
+
+/** Text with no line end joins whichever line comes next. */
+function withFragmentsApart(text) {
+  return `${text.replaceAll("@", "")}\n${text.replace(/[^@]/g, "")}`;
 }
