@@ -26,7 +26,7 @@ const LOOKS: Record<ReturnType<typeof standingOf> | "timed out", Look> = {
  */
 export function checkNodes(facts: ChatFacts, workspace?: Workspace): PlanNode[] {
   function testNodes(run: CheckRun): PlanNode[] {
-    const { broken, already } = compare(run, facts.work.oldRuns());
+    const { broken, already } = compare(run, facts.work.oldRuns(), facts.readings.tests?.added);
     return (run.failing ?? []).map(({ name, place }) => {
       const at = placeIn(run.cwd, place);
       const line = Math.max((at?.line ?? 1) - 1, 0);

@@ -10,6 +10,8 @@ type Failing = NonNullable<CheckRun["failing"]>[number];
 /** How a failed run stands to the runs on the content that the work began with. */
 export interface Comparison {
   broken: string[];
+  /** The work added these, so they had never passed and nothing broke them. */
+  added: string[];
   already: string[];
   unknown: string[];
   /** For what failed and is no named test, such as code that does not compile. */
@@ -72,11 +74,17 @@ export function countedCounterpartOf(run: CheckRun, oldRuns: CheckRun[]): CheckR
   );
 }
 
-export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
+export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: string }[] = []): Comparison {
   const names = failingTests(run);
   const related = oldRuns.filter((old) => takesIn(old, run, true) || takesIn(run, old, true));
   if (related.some(({ content }) => content !== undefined && content === run.content))
-    return { broken: [], already: names, unknown: [], unnamed: cannotLoad(run) ? "old" : undefined };
+    return {
+      broken: [],
+      added: [],
+      already: names,
+      unknown: [],
+      unnamed: cannotLoad(run) ? "old" : undefined,
+    };
 
   const failedBefore = related.flatMap(({ failing = [] }) => failing);
   const counterpart = counterpartOf(run, related);
@@ -84,9 +92,10 @@ export function compare(run: CheckRun, oldRuns: CheckRun[]): Comparison {
     failedBefore.some((old) => old.name === test.name && mayShareFile(old, test));
   const already = names.filter((name) => run.failing?.every((test) => test.name !== name || isOld(test)));
   const rest = names.filter((name) => !already.includes(name));
+  const added = rest.filter((name) => newTests.some((test) => isTitled(name, test.name)));
   const sorted = counterpart
-    ? { broken: rest, already, unknown: [] }
-    : { broken: [], already, unknown: rest };
+    ? { broken: rest.filter((name) => !added.includes(name)), added, already, unknown: [] }
+    : { broken: [], added: [], already, unknown: rest };
   if (cannotLoad(run)) return { ...sorted, unnamed: counterpart ? "new" : "unknown" };
   // Tests can share a name, and a long list is cut.
   const surplus = (each: CheckRun): number => Math.max(failuresIn(each) - failingTests(each).length, 0);
@@ -126,8 +135,8 @@ export function asRenamed(oldRuns: CheckRun[], renamed: Renaming[] = []): CheckR
 }
 
 /** Whether it has a failure that was not there before, or is not known to have been. */
-export function isWorse({ broken, unknown, unnamed }: Comparison): boolean {
-  return broken.length + unknown.length > 0 || unnamed === "new" || unnamed === "unknown";
+export function isWorse({ broken, added, unknown, unnamed }: Comparison): boolean {
+  return broken.length + added.length + unknown.length > 0 || unnamed === "new" || unnamed === "unknown";
 }
 
 /** In words, how many fewer tests it ran than the same check did before. Nothing if it ran as many. */

@@ -4,7 +4,7 @@ import { asksOnlyFor, takesIn } from "../checks/cover";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Readings } from "../facts/task";
-import { compare, isTitled } from "../proof/comparison";
+import { compare } from "../proof/comparison";
 import { type CheckRun, doubtOf } from "../transcript/facts";
 import { firstOf } from "./lists";
 
@@ -24,13 +24,15 @@ export function isPassing(record: CheckRecord): boolean {
   return standingOf(record) === "passed";
 }
 
+export function hasLostItsFiles({ content, last }: CheckRecord, { removed }: ChatFacts["checks"]): boolean {
+  return content === "other" && asksOnlyFor(last, (file) => removed.has(file));
+}
+
 /** The checks that still bear on the work, the newest first. The newest and the failed ones do while their files exist. */
 export function liveChecks({ checks, task }: ChatFacts): CheckRecord[] {
   const all = checks
     .current()
-    .filter(
-      (record) => record.content !== "other" || !asksOnlyFor(record.last, (file) => checks.removed.has(file)),
-    )
+    .filter((record) => !hasLostItsFiles(record, checks))
     .reverse();
   const isLeftBehind = (record: CheckRecord): boolean =>
     isOutdated(record) && record.task < task.number && !["failed", "flaky"].includes(standingOf(record));
@@ -99,10 +101,7 @@ function figuresOf(
   const { totals, failing = [] } = run;
   const names = failing.map(({ name }) => name);
   const isCompared = names.length > 0 && work.changed().length > 0 && run.startedAt >= work.startedAt;
-  const { broken: newlyFailing = [], already = [] } = isCompared ? compare(run, work.oldRuns()) : {};
-  // A test that the work added had never passed, so nothing broke it.
-  const added = readings.tests?.added ?? [];
-  const broken = newlyFailing.filter((name) => !added.some((test) => isTitled(name, test.name)));
+  const { broken = [], already = [] } = isCompared ? compare(run, work.oldRuns(), readings.tests?.added) : {};
   const rest = names.filter((name) => !broken.includes(name) && !already.includes(name));
   const unnamed = rest.length > 0 ? Math.max((totals?.failed ?? 0) - names.length, 0) : 0;
   return {

@@ -34,7 +34,7 @@ export function newsSince(facts: ChatFacts, seq: number): string[] {
       .map((name) => quote(name))
       .join(", ") + (names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "");
   return failures(facts).flatMap((failure) => {
-    const { run, broken, already, unknown, unnamed } = failure;
+    const { run, broken, added, already, unknown, unnamed } = failure;
     // What fails without naming a test, with or without the work, is most likely not the model's to mend.
     const isNews = ran("final", run.command)
       ? isWorse(failure) && !(unnamed === "unknown" && ran("old", run.command) && unknown.length === 0)
@@ -42,6 +42,7 @@ export function newsSince(facts: ChatFacts, seq: number): string[] {
     if (!isNews) return [];
     const clauses = [
       broken.length > 0 && `broken since the work began: ${list(broken)}`,
+      added.length > 0 && `new, and failing: ${list(added)}`,
       unnamed === "new" && "it did not fail in this way before the work began",
       unknown.length > 0 && `failing, perhaps from before: ${list(unknown)}`,
       already.length > 0 && `already failing: ${list(already)}`,

@@ -5,6 +5,7 @@ import { hasFailed, isWorse, stoppedEarly } from "../proof/comparison";
 import { sum } from "../text/counts";
 import { placeIn } from "../text/file-refs";
 import type { Gap, Receipt, Verdict } from "../transcript/proof";
+import { hasLostItsFiles } from "./checks";
 import { type Failure, failures, isCurrent, requirements, weakenings, workChecks } from "./standing";
 import { testsOf } from "./test-lists";
 import { wantedTrials } from "./trials";
@@ -123,7 +124,8 @@ function checksOf(facts: ChatFacts, failed: Failure[]): Receipt["checks"] {
   );
   const records = new Set(required.flatMap(({ record }) => record ?? []));
   const isTelling = (record: CheckRecord): boolean =>
-    isCurrent(record, facts) || record.known?.run.result === "failed";
+    isCurrent(record, facts) ||
+    (record.known?.run.result === "failed" && (isIdle || !hasLostItsFiles(record, facts.checks)));
   // Beside the project's own tests, a pass of some of them says nothing more.
   const hasSuite = [...records].some((record) => record.last.kind === "tests" && isCurrent(record, facts));
   const isPart = (record: CheckRecord): boolean =>

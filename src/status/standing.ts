@@ -70,7 +70,7 @@ export function failures(facts: ChatFacts): Failure[] {
       standingOf(record) === "failed" &&
       record.content === "same" &&
       !record.rewound;
-    return fails ? { record, run, ...compare(run, facts.work.oldRuns()) } : [];
+    return fails ? { record, run, ...compare(run, facts.work.oldRuns(), facts.readings.tests?.added) } : [];
   });
 }
 

@@ -8,11 +8,11 @@ import { type Failure, requirements } from "./standing";
 /** The tests that a receipt names. */
 export function testsOf(facts: ChatFacts, failed: Failure[]): Receipt["tests"] {
   const { work, readings } = facts;
-  const namesOf = (kind: "broken" | "already" | "unknown"): string[] => [
+  const namesOf = (kind: "broken" | "added" | "already" | "unknown"): string[] => [
     ...new Set(failed.flatMap((failure) => failure[kind])),
   ];
   const [broken, alreadyFailing] = [namesOf("broken"), namesOf("already")];
-  const failing = namesOf("unknown").filter(
+  const failing = [...new Set([...namesOf("added"), ...namesOf("unknown")])].filter(
     (name) => !broken.includes(name) && !alreadyFailing.includes(name),
   );
   const failingNow = [...broken, ...alreadyFailing, ...failing];

@@ -45,6 +45,21 @@ describe("a receipt", () => {
     );
   });
 
+  it("calls a new test that fails failing, and only an old one broken", async () => {
+    const steps = [shop.addTest(shop.test("a new rule", "tax(10)", 9)), shop.breakTotal];
+    const agent = await finish(shop.files, steps);
+    const { verdict, tests } = agent.receipt;
+    assert.deepEqual([verdict, tests.broken, tests.failing], ["failing", ["total"], ["a new rule"]]);
+    assert.match(agent.events("notice").at(-1).text, /began: "total"; new, and failing: "a new rule"/);
+  });
+
+  it("leaves out a failed check whose scratch file is gone", async () => {
+    const scratch = write("try.test.js", shop.head.replace("..", ".") + shop.test("try", "tax(0)", 0));
+    const steps = [scratch, run("node --test try.test.js"), run("rm try.test.js"), shop.reorder];
+    const { verdict, checks } = (await finish(shop.files, steps)).receipt;
+    assert.deepEqual([verdict, checks.map(({ command }) => command)], ["verified", ["npm test"]]);
+  });
+
   it("covers an edit, a question and its answer as one piece of work", async () => {
     const agent = await finish(shop.files, [shop.reorder], { settings: { approval: "edits" } });
     assert.deepEqual(

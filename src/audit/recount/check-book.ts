@@ -1,6 +1,6 @@
 import type { LineValues } from "../../block/lines";
 import { asksOnlyFor, covers, isSameCheck, takesIn, testsIn } from "../../checks/cover";
-import { compare, isTitled } from "../../proof/comparison";
+import { compare } from "../../proof/comparison";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
 import { MOST_CHANGES_NAMED, type ReadingOf } from "../../transcript/readings";
@@ -239,9 +239,9 @@ function expectCheck(page: CheckPage, ledger: Ledger, work: WorkBook): Expected<
     const names = newest.failing?.map((test) => test.name) ?? [];
     if (!value.was) value.totals = newest.totals;
     const hasWork = work.changedPaths().length > 0 && newest.startedAt >= work.began;
-    const sorted = hasWork ? compare(newest, work.runsBefore()) : { broken: [], already: [] };
-    for (const test of ledger.observed.tests?.added ?? [])
-      sorted.broken = sorted.broken.filter((each) => !isTitled(each, test.name));
+    const sorted = hasWork
+      ? compare(newest, work.runsBefore(), ledger.observed.tests?.added)
+      : { broken: [], already: [] };
     const others = names.filter((each) => ![...sorted.broken, ...sorted.already].includes(each));
     value.broken = whole(sorted.broken);
     if (others[0] !== undefined)

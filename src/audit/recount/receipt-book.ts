@@ -55,7 +55,7 @@ export function createReceiptBook(ledger: Ledger, checks: CheckBook, work: WorkB
     const pages = required().map(({ page }) => page);
     const failed = [...new Set([...ran, ...(fileCount > 0 ? pages : [])])].flatMap((page) => {
       const run = page && verdictOf(page) === "failed" && runOnPresent(page);
-      return run && hasFailed(run) ? compare(run, work.runsBefore()) : [];
+      return run && hasFailed(run) ? compare(run, work.runsBefore(), observed.tests?.added) : [];
     });
     const isSettled = (page: CheckPage | undefined): boolean => {
       const run = page && holds(page) && verdictOf(page) !== "flaky" && runOnPresent(page);
@@ -65,7 +65,8 @@ export function createReceiptBook(ledger: Ledger, checks: CheckBook, work: WorkB
       [
         "failing",
         failed.some(
-          ({ broken, unknown, unnamed = "old" }) => !!(broken[0] ?? unknown[0]) || unnamed !== "old",
+          ({ broken, added, unknown, unnamed = "old" }) =>
+            !!(broken[0] ?? added[0] ?? unknown[0]) || unnamed !== "old",
         ),
       ],
       [
