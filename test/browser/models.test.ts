@@ -9,8 +9,6 @@ import { openTally, UI_KEY, UI_TIMEOUT_MS } from "../support/tally-ui";
 
 const GATEWAY_KEY = "made-up-key-of-the-gateway";
 const LOCAL_MODEL = "qwen3.5-coder-30b-a3b-instruct";
-/** Its row has its window only once its server has answered. */
-const LOCAL_LISTED = new RegExp(`${LOCAL_MODEL}.*k tokens`);
 const ODD_NAME = "$(trash) <b>Odd</b> [name](command:tally.newChat)";
 const effort = (...levels) => Object.fromEntries(levels.map((level) => [level, { supported: true }]));
 
@@ -38,16 +36,6 @@ describe("choosing a model, and the meter", function () {
   const row = (text) => ui.rows.filter({ hasText: text });
   const problem = (text) => ui.page.locator(".quick-input-message", { hasText: text });
   const modelButton = (name = "") => ui.chat.getByRole("button", { name: new RegExp(`^Model: ${name}`) });
-  /**
-   * The editor reports a click by the row's place, so a list that arrives at that moment turns it into a click on
-   * another row. These are the rows that only a server's answer brings, and the editor's own list is awaited too.
-   */
-  async function openModels(...answers) {
-    await modelButton().click();
-    for (const text of [...answers, "Canned Agent"]) await row(text).waitFor();
-  }
-  const noList = (server) =>
-    `${new URL(server.url).host}${server === ui.server ? "" : "/v1"}gave no list of models`;
   async function task(server, text, steps) {
     server.script.push(...steps);
     await ui.send(text, []);
@@ -138,7 +126,7 @@ describe("choosing a model, and the meter", function () {
   andThen(
     "finds a local server when asked to connect, and goes on there with neither key nor effort",
     async () => {
-      await openModels("Claude Opus 5.6");
+      await modelButton().click();
       await ui.pick("Connect to a server");
       await row(`running at ${local.host}`).waitFor();
       await ui.screenshot("connect", ["light"]);
@@ -184,8 +172,9 @@ describe("choosing a model, and the meter", function () {
       [local, LOCAL_MODEL, "no-key"],
       [ui.server, "claude-sonnet-5-6", UI_KEY],
     ]) {
+      await modelButton().click();
       // It was not sent the environment's key while another server was in use.
-      await openModels(noList(ui.server), LOCAL_LISTED, "<b>Odd</b>");
+      await row(`${new URL(ui.server.url).host}gave no list of models`).waitFor();
       await ui.pick(model);
       if (key === UI_KEY) await ui.pick("Yes, send it");
       await modelButton(model).waitFor();
@@ -203,9 +192,6 @@ describe("choosing a model, and the meter", function () {
       await ui.send("/model odd", []);
       await row("<b>Odd</b>").waitFor();
       assert.equal(await row(LOCAL_MODEL).count(), 0);
-      // The other lists arrive unseen behind the filter.
-      await ui.page.locator(".quick-input-box input").fill("");
-      for (const text of ["Claude Opus 5.6", LOCAL_LISTED, "Canned Agent"]) await row(text).waitFor();
       await ui.pick("<b>Odd</b>");
       await modelButton("odd").waitFor();
       await until(async () => (await ui.chat.getByLabel("Message").inputValue()) === "");
@@ -218,7 +204,7 @@ describe("choosing a model, and the meter", function () {
         .getByText(/needs a key/)
         .waitFor();
 
-      await openModels(noList(ui.server), noList(gateway), LOCAL_LISTED);
+      await modelButton().click();
       await ui.pick("claude-sonnet-5-6");
       await ui.pick("Yes, send it");
       await modelButton("claude-sonnet-5-6").waitFor();
@@ -232,11 +218,31 @@ describe("choosing a model, and the meter", function () {
     },
   );
 
+  andThen("moves no row when a list arrives late, as a click would then choose another", async () => {
+    const pages = ui.server.pages;
+    const list = pages["/v1/models"];
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    pages["/v1/models"] = () => answered;
+    const labels = () => ui.rows.locator(".label-name").allTextContents();
+    await modelButton().click();
+    for (const text of ["<b>Odd</b>", /qwen.*k tokens/, "Canned Agent"]) await row(text).waitFor();
+    const before = await labels();
+    answer(list);
+    await row("Claude Opus 5.6").waitFor();
+    const renamed = before.map((label) => label.replace("claude-sonnet-5-6", "Claude Sonnet 5.6"));
+    assert.deepEqual((await labels()).slice(0, -1), renamed);
+    await ui.page.keyboard.press("Escape");
+  });
+
   andThen("shows a model's name as text, and can forget a server that no longer answers", async () => {
     await local.close();
     await ui.command("Notifications: Clear All Notifications");
-    await openModels("Claude Opus 5.6", "<b>Odd</b>", noList(local));
+    await modelButton().click();
+    await row("<b>Odd</b>").waitFor();
     assert.equal(await row("Odd").locator(".codicon-trash, b").count(), 0);
+    await row("gave no list of models").waitFor();
+    await row("Canned Agent").waitFor();
     await ui.screenshot("picker", ["light"]);
     await ui.pick("gave no list of models");
     await ui.pick("Forget this server");
@@ -244,7 +250,7 @@ describe("choosing a model, and the meter", function () {
   });
 
   andThen("goes on with a model of the editor's, whose turn the inspector and the audit verify", async () => {
-    await openModels("Claude Opus 5.6", "<b>Odd</b>");
+    await modelButton().click();
     await ui.pick("Canned Agent");
     await modelButton("canned/agent").waitFor();
     await ui.send("And you?", []);

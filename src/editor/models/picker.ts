@@ -42,6 +42,7 @@ export async function pickModel(secrets: vscode.SecretStorage, filter = ""): Pro
     inUse?.endpoint.provider === "editor" ? [fromEditor, ...fromServers] : [...fromServers, fromEditor];
   const items = (): Item[] => [
     ...actions(inUse, offers),
+    SEPARATOR,
     ...offers.flatMap((offer) => itemsOf(secrets, offer, inUse)),
   ];
   const closed = new AbortController();
@@ -51,7 +52,7 @@ export async function pickModel(secrets: vscode.SecretStorage, filter = ""): Pro
       if (closed.signal.aborted || JSON.stringify(models) === JSON.stringify(offer.models)) return;
       offer.models = models;
       const active = list.activeItems[0];
-      list.items = items();
+      list.items = inTheirPlaces(list.items, items());
       // A list that arrives late must not change what Enter would choose.
       const same = list.items.filter(({ key, picked }) => (active ? key === active.key : picked));
       if (same.length > 0) list.activeItems = same;
@@ -80,6 +81,20 @@ export async function pickModel(secrets: vscode.SecretStorage, filter = ""): Pro
   const picked = await pickFrom(texts, items(), fill).finally(() => closed.abort());
   await picked?.act?.();
   return picked !== undefined;
+}
+
+/**
+ * The editor reports a choice by the row's place, so a row that moved as it was clicked would stand for another.
+ * Rows therefore stay where they are, a separator fills the place of one that goes, and new ones come last.
+ */
+function inTheirPlaces(shown: readonly Item[], wanted: Item[]): Item[] {
+  const unplaced = new Map(wanted.flatMap((item) => (item.key === undefined ? [] : [[item.key, item]])));
+  const kept = shown.map(({ key = "" }): Item => {
+    const item = unplaced.get(key) ?? SEPARATOR;
+    unplaced.delete(key);
+    return item;
+  });
+  return unplaced.size > 0 ? [...kept, SEPARATOR, ...unplaced.values()] : kept;
 }
 
 function actions(inUse: AgentSettings | undefined, [own]: Offer[]): Item[] {
@@ -118,7 +133,7 @@ function itemsOf(secrets: vscode.SecretStorage, { source, models }: Offer, inUse
       act: () => withoutList(secrets, source, chosen !== undefined),
     });
   }
-  return items.length > 0 ? [SEPARATOR, ...items] : [];
+  return items;
 }
 
 async function switchTo(
