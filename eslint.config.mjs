@@ -46,7 +46,7 @@ LAYERS.agent = Object.keys(LAYERS);
 LAYERS.undo = Object.keys(LAYERS);
 LAYERS.authoring = Object.keys(LAYERS).filter((folder) => folder !== "undo");
 LAYERS.cli = Object.keys(LAYERS);
-LAYERS.webview = ["transcript", "text", "block", "context", "audit"];
+LAYERS.webview = ["transcript", "text", "planning", "block", "context", "audit"];
 LAYERS.editor = Object.keys(LAYERS).filter((folder) => folder !== "cli");
 
 const folders = Object.keys(LAYERS);

@@ -9,23 +9,26 @@ export interface Arm {
 
 const BLOCK = "<agent_status>";
 
-const textOf = ({ content: [first] }: Message): string => (first?.type === "text" ? first.text : "");
-const isBlock = (message: Message): boolean => message.role === "user" && textOf(message).startsWith(BLOCK);
+const textOf = (block: MessageBlock): string => (block.type === "text" ? block.text : "");
+const isBlock = (block: MessageBlock): boolean => textOf(block).startsWith(BLOCK);
 
 export function blockOf({ messages }: RequestBody): string | undefined {
-  const last = messages.at(-1);
-  return last && isBlock(last) ? textOf(last) : undefined;
+  return messages.at(-1)?.content.filter(isBlock).map(textOf)[0];
+}
+
+function withUserContent(messages: Message[], change: (block: MessageBlock) => MessageBlock[]): Message[] {
+  return messages
+    .map(({ role, content }) => ({ role, content: role === "user" ? content.flatMap(change) : content }))
+    .filter(({ content }) => content.length > 0);
 }
 
 function rewritingBlocks(rewrite: (lines: Line[], random: Random) => string): Arm {
-  const rewritten = (message: Message, random: Random): Message => ({
-    role: "user",
-    content: [{ type: "text", text: rewrite(parseBlock(textOf(message)), random) }],
-  });
   return {
     show: (body, random) => ({
       ...body,
-      messages: body.messages.map((message) => (isBlock(message) ? rewritten(message, random) : message)),
+      messages: withUserContent(body.messages, (block) => [
+        isBlock(block) ? { type: "text", text: rewrite(parseBlock(textOf(block)), random) } : block,
+      ]),
     }),
   };
 }
@@ -36,7 +39,7 @@ function readingsOf(lines: Line[]): Line[] {
 
 /** Leaves what any agent has: whether a call failed, its exit code and its output. */
 function withoutFacts(block: MessageBlock): MessageBlock[] {
-  if (block.type === "text") return /^\[sent [^\n]*\]$/.test(block.text) ? [] : [block];
+  if (block.type === "text") return isBlock(block) || /^\[sent [^\n]*\]$/.test(block.text) ? [] : [block];
   if (block.type !== "tool_result" || typeof block.content !== "string") return [block];
   return [{ ...block, content: block.content.replace(/^(\[[^;\]]+(?:; exit \d+)?).*/, "$1]") }];
 }
@@ -54,18 +57,14 @@ const none: Arm = {
     system: body.system.map((each) =>
       each.type === "text" ? { ...each, text: withoutBlockParagraph(each.text) } : each,
     ),
-    messages: body.messages
-      .filter((message) => !isBlock(message))
-      .map(({ role, content }) => ({
-        role,
-        content: role === "user" ? content.flatMap(withoutFacts) : content,
-      })),
+    messages: withUserContent(body.messages, withoutFacts),
   }),
 };
 
 const statusOnly: Arm = {
   show(body) {
-    const isFromUser = (message: Message): boolean => textOf(message).startsWith("[sent ");
+    const isFromUser = ({ content }: Message): boolean =>
+      content.some((block) => textOf(block).startsWith("[sent "));
     const question = body.messages.findLastIndex(isFromUser);
     return {
       ...body,

@@ -4,7 +4,7 @@ import type { Rule } from "../permissions/remembered";
 import type { BrokenRules } from "../rules/parse";
 import type { SkillShelf } from "../skills/shelf";
 import { asNotice } from "../text/tags";
-import type { Processes, ToolContext } from "../tools/tool";
+import type { Processes, Tool, ToolContext } from "../tools/tool";
 import type { Approval } from "../transcript/access";
 import type { EventOf, ToolSpec } from "../transcript/events";
 import type { TranscriptLog } from "../transcript/log";
@@ -62,8 +62,8 @@ export interface Session {
   parent?: { session: Session; callId: string };
   /** Those that are running. */
   subagents: Set<Session>;
-  /** The users' own kinds of subagent, as the latest task found them, and the way to run one. */
-  subagentKinds?: SubagentKind[];
+  /** The users' own kinds of subagent, as the latest task found them, with the `delegate` that lists them, and the way to run one. */
+  subagentKinds?: { all: SubagentKind[]; tool: Tool };
   delegate?: ToolContext["delegate"];
   /** Takes a place among the subagents' calls that must run one at a time. */
   queueToWrite: () => Place;

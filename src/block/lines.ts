@@ -1,5 +1,4 @@
 import type { CheckRun, Totals } from "../transcript/facts";
-import type { CounterRule } from "../transcript/readings";
 import type { CallName } from "../transcript/tool-traits";
 
 /**
@@ -150,7 +149,6 @@ export interface LineValues {
     inexact?: number;
     source?: "model-labelled";
     unlabelled?: number;
-    advice?: { action: CounterRule["atLimit"]; keysAtLimit: number; othersAllowed: boolean };
   };
   rules: { errorLine: number; inForce: "last good" | "none" };
   urgency:

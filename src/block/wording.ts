@@ -37,9 +37,6 @@ const ADVICE = {
   again: "run it again",
   "again first": "run it again before relying on it",
   "find cause": "one pass proves nothing; find the cause",
-  block: "more calls will be refused",
-  ask: "more calls need the user's approval",
-  warn: "make no more such calls",
   deliver: "skip optional steps; make the calls that deliver now",
   plenty: "there is time; make the calls that verify the work, then deliver",
   retry: "make the same call again, after a short wait, before giving up",
@@ -66,7 +63,7 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
         messages && `${plural(messages, "message")} of the user's out of view`,
         stubs && `results cut to stubs in ${plural(stubs, "turn")}`,
       ),
-      "counts here cover the whole chat; for the rest use recall, and do not guess",
+      "use recall, and do not guess",
     ),
 
   time: ({ clock, runningMs, budgetMs }) =>
@@ -213,12 +210,13 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       (changed || dropped) && "load such a skill again, if it is on offer, before relying on it",
     ),
 
-  counter({ counts, limitEach, unlisted, inexact, source, unlabelled, advice }, q) {
+  counter({ counts, limitEach, unlisted, inexact, source, unlabelled }, q) {
     const readings = counts.map(
       ({ key, count, limit }) =>
         `${key === undefined ? "" : `${q(key)} `}${count}${limit === undefined ? "" : `/${limit}`}`,
     );
-    const text = clauses(
+    // It has no advice: told that one key is at its limit, a small model stops calling all the others too.
+    return clauses(
       readings.join(", ") ||
         (!unlisted && `none yet${limitEach === undefined ? "" : `, limit ${limitEach} each`}`),
       unlisted && `${unlisted.count} not listed (${unlisted.atLimit} at the limit)`,
@@ -226,15 +224,6 @@ const TEXTS: { [Name in LineName]: (value: LineValues[Name], q: Quote) => string
       source,
       unlabelled && `${plural(unlabelled, "result")} not labelled yet`,
     );
-    if (!advice) return text;
-    const first = counts[0]?.key;
-    const subject =
-      advice.keysAtLimit > 1
-        ? `${advice.keysAtLimit} are at their`
-        : `${first === undefined ? "it" : q(first)} is at its`;
-    // No allowed key is named: a small model repeats that sentence with a barred key in it.
-    const others = advice.othersAllowed && "calls for the others may go ahead";
-    return advised(text, clauses(`${subject} limit`, ADVICE[advice.action], others));
   },
 
   rules: ({ errorLine, inForce }) =>

@@ -1,4 +1,5 @@
-import { flawIn, proposalAsText } from "../planning/proposal";
+import { faultOfPlan } from "../planning/edited-plan";
+import { proposalAsText } from "../planning/proposal";
 import { visible } from "../text/quote";
 import type { Access, Approval, Consultation, Proposal } from "../transcript/access";
 import type { EventOf } from "../transcript/events";
@@ -96,12 +97,10 @@ async function reviewPlan(plan: Proposal, signal: AbortSignal, onInterrupt: () =
   if (YES.test(answer)) return { allowed: true, plan };
   if (!/^e(dit)?$/i.test(answer)) return { allowed: false, reason: NO.test(answer) ? undefined : answer };
   let edited = await editPlan(plan, signal, onInterrupt);
-  for (
-    let flaw;
-    !signal.aborted && (flaw = flawIn(edited));
-    edited = await editPlan(edited, signal, onInterrupt)
-  )
-    tell(flaw);
+  for (let fault = faultOfPlan(edited); fault && !signal.aborted; fault = faultOfPlan(edited)) {
+    tell(fault.message);
+    edited = await editPlan(edited, signal, onInterrupt);
+  }
   return signal.aborted ? { allowed: false } : reviewPlan(edited, signal, onInterrupt);
 }
 

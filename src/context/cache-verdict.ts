@@ -41,7 +41,9 @@ export function judgeCache(turn: TurnStats, earlier: TurnStats | undefined): Cac
 
   const total = sum(Object.values(earlier.bytes), (bytes) => bytes);
   const keptItsBlock = turn.epoch?.strategy === "append" && !earlier.reply.discarded;
-  const removedBytes = keptItsBlock ? 0 : Buffer.byteLength(earlier.status?.text ?? "");
+  const { text: block = "", isAhead } = earlier.status ?? {};
+  // The user's words came after the block, so they are read again too.
+  const removedBytes = keptItsBlock ? 0 : Buffer.byteLength(block + ((isAhead && earlier.prompt) || ""));
   const removed = removedBytes && (sentBefore * removedBytes) / total;
   const reusable = Math.round(sentBefore - removed);
   // The removed block's tokens are only an estimate, which may be out by as much again.

@@ -1,7 +1,7 @@
 import { BREAKPOINT, type Message, type RequestBody } from "../models/model";
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
-import type { UserEvent } from "../transcript/messages";
+import { attachmentsOf, type UserEvent } from "../transcript/messages";
 import type { View } from "../transcript/view";
 import { type BodyHasher, createBodyHasher } from "./body-hash";
 import {
@@ -34,6 +34,7 @@ export interface Encoder {
   fold(event: ChatEvent): void;
   epoch(): EventOf<"epoch"> | undefined;
   endsWithReply(): boolean;
+  endsWithUsersWords(): boolean;
   /** The records that the next request holds, each with whether its bulky results or attachments are stubs. */
   inView(): ReadonlyMap<ChatRecord, boolean>;
   /** Of the last compaction. */
@@ -55,6 +56,8 @@ interface Part {
   endsWithEpoch?: boolean;
   /** Makes it anew, if it may hold images or thinking, which the next epoch may not send. */
   remake?: () => Part;
+  /** In a message with the user's words: where in its content a status block can go ahead of them. */
+  blockAt?: number;
 }
 
 /** `records` may be ahead of the events folded here. `known` is how many there were before the first of those. */
@@ -67,10 +70,11 @@ export function createEncoder(records: Records, known: number): Encoder {
   let results: EventOf<"tool_result">[] = [];
   let userMessages: UserEvent[] = [];
   let notices: Part[] = [];
-  let status: Message | undefined;
+  let status: EventOf<"status"> | undefined;
   // A cache read looks back only 20 blocks, so the last answered request's breakpoint is set again.
   let sentBreakpoint: number | undefined;
   let answeredBreakpoint: number | undefined;
+  let answeredParts = 0;
   let request: EventOf<"request"> | undefined;
   let answered: Answered | undefined;
   let hasher: BodyHasher | undefined;
@@ -87,9 +91,15 @@ export function createEncoder(records: Records, known: number): Encoder {
     return round.length > 0 ? [styled((style) => resultsMessage(round, style), stubbedAt)] : [];
   }
 
+  function userPart(event: UserEvent): Part {
+    const message = messageFrom(event, { images: epoch?.images });
+    // What follows a removed block is read again uncached, so attachments stay in front of it.
+    const blockAt = attachmentsOf(event).length > 0 ? message.content.length - 1 : 0;
+    return { message, blockAt: event.text ? blockAt : undefined, remake: () => userPart(event) };
+  }
+
   function tail(): Part[] {
-    const said = userMessages.map((event) => styled((style) => messageFrom(event, style)));
-    return [...roundPart(results), ...said, ...notices];
+    return [...roundPart(results), ...userMessages.map(userPart), ...notices];
   }
 
   function settleTail(): void {
@@ -136,8 +146,16 @@ export function createEncoder(records: Records, known: number): Encoder {
     status = sentBreakpoint = answeredBreakpoint = answered = hasher = weighed = undefined;
   }
 
+  function keepBlock({ text, isAhead }: EventOf<"status">): void {
+    const last = isAhead ? history.pop() : undefined;
+    if (!last) return void history.push({ message: userMessage(text), endsWithEpoch: true });
+    history.push({ ...last, message: withBlockAhead(last, text) });
+    weighed = undefined;
+  }
+
   function addReply(reply: EventOf<"reply">): void {
-    if (status && epoch?.strategy === "append") history.push({ message: status, endsWithEpoch: true });
+    if (status && epoch?.strategy === "append") keepBlock(status);
+    answeredParts = history.length;
     const replayable = (block: ReplyBlock): boolean =>
       !isThinking(block) || (epoch?.replayThinking === true && !("signature" in block && !block.signature));
     history.push({
@@ -150,14 +168,17 @@ export function createEncoder(records: Records, known: number): Encoder {
 
   function afterAnswered(question: Message, params: Record<string, unknown>): RequestBody {
     const sent = history
-      .slice(0, (answeredBreakpoint ?? -1) + 1)
+      .slice(0, answeredParts)
       .map(({ message }, index) => (index === answeredBreakpoint ? withBreakpoint(message) : message));
     return { ...head(), messages: [...sent, question], ...params };
   }
 
-  /** The last message that the next request will send again. */
-  function breakpointAfter(messageCount: number): number {
-    return status && epoch?.strategy === "append" ? messageCount : messageCount - 1;
+  /** Among a request's parts, the last of those that the next request will begin with too. */
+  function breakpointAmong(parts: Part[]): number {
+    if (status && epoch?.strategy === "append") return status.isAhead ? parts.length - 1 : parts.length;
+    if (!status?.isAhead) return parts.length - 1;
+    // Not every protocol can mark a reply.
+    return parts.findLastIndex(({ message }, index) => message.role === "user" && index < parts.length - 1);
   }
 
   function head(): Pick<RequestBody, "model" | "system" | "tools"> {
@@ -170,9 +191,17 @@ export function createEncoder(records: Records, known: number): Encoder {
   }
 
   function messagesFrom(start: number): Message[] {
-    const messages = [...history.slice(start), ...tail()].map(({ message }) => message);
-    const marked = [answeredBreakpoint, breakpointAfter(start + messages.length)];
-    if (status) messages.push(status);
+    const parts = [...history.slice(start), ...tail()];
+    const messages = parts.map(({ message }) => message);
+    const marked = [answeredBreakpoint, start + breakpointAmong(parts)];
+    const last = parts.at(-1);
+    if (status?.isAhead && last)
+      messages.splice(
+        -1,
+        1,
+        withBlockAhead(last, status.text, epoch?.strategy === "append" ? {} : BREAKPOINT),
+      );
+    else if (status) messages.push(userMessage(status.text));
     return messages.map((message, index) =>
       marked.includes(start + index) ? withBreakpoint(message) : message,
     );
@@ -183,6 +212,7 @@ export function createEncoder(records: Records, known: number): Encoder {
     inView: () => inView,
     view: () => view,
     endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
+    endsWithUsersWords: () => (tail().at(-1) ?? history.at(-1))?.blockAt !== undefined,
     firstMessage: () => history[0]?.message,
     answered: () => answered,
 
@@ -200,11 +230,11 @@ export function createEncoder(records: Records, known: number): Encoder {
         case "tool_result":
           return void results.push(event);
         case "status":
-          return void (status = userMessage(event.text));
+          return void (status = event);
         case "request":
           request = event;
           settleTail();
-          sentBreakpoint = breakpointAfter(history.length);
+          sentBreakpoint = breakpointAmong(history);
           return;
         case "reply":
           if (!event.discarded) addReply(event);
@@ -220,7 +250,7 @@ export function createEncoder(records: Records, known: number): Encoder {
       hasher ??= createBodyHasher(head());
       const start = hasher.settled();
       // No later request of the epoch can change the messages before both breakpoints.
-      return hasher.digest(messagesFrom(start), (answeredBreakpoint ?? 0) - start, {
+      return hasher.digest(messagesFrom(start), Math.max(answeredBreakpoint ?? 0, 0) - start, {
         ...params,
         stream: true,
       });
@@ -230,9 +260,15 @@ export function createEncoder(records: Records, known: number): Encoder {
       const total = (parts: Part[]): number => sum(parts, ({ message }) => messageTokens(message));
       weighed ??= { parts: 0, tokens: epoch ? headTokens(epoch) : 0 };
       weighed = { parts: history.length, tokens: weighed.tokens + total(history.slice(weighed.parts)) };
-      return weighed.tokens + total(tail()) + (status ? messageTokens(status) : 0);
+      return weighed.tokens + total(tail()) + (status ? messageTokens(userMessage(status.text)) : 0);
     },
   };
+}
+
+/** `mark` goes on the attachment just before the block. */
+function withBlockAhead({ message: { role, content }, blockAt = 0 }: Part, text: string, mark = {}): Message {
+  const marked = content.map((each, index) => (index === blockAt - 1 ? { ...each, ...mark } : each));
+  return { role, content: marked.toSpliced(blockAt, 0, { type: "text", text }) };
 }
 
 function withBreakpoint({ role, content }: Message): Message {

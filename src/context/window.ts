@@ -1,3 +1,6 @@
+/** Below this, Tally's own instructions and tools leave little room for work. */
+export const LEAST_USEFUL_WINDOW = 16_384;
+
 /** The shares of the context window, in tokens. */
 export interface Window {
   tokens: number;

@@ -11,7 +11,6 @@ export function counterLine(tally: Tally, room: Room): LineValues["counter"] | u
   const full = firstOf(atLimit, room.vital, atLimit.size)?.shown ?? [];
   const keys = isKeyed ? [...full, ...recent.filter((key) => !atLimit.has(key)).slice(0, room.items)] : [""];
   const unlisted = { count: counts.size - keys.length, atLimit: atLimit.size - full.length };
-  const isSpent = atLimit.size > 0 || (!isKeyed && limit === 0);
   return {
     name,
     by,
@@ -22,12 +21,5 @@ export function counterLine(tally: Tally, room: Room): LineValues["counter"] | u
     inexact: inexact || undefined,
     source: question === undefined ? undefined : "model-labelled",
     unlabelled: unlabelled.size || undefined,
-    advice: isSpent
-      ? {
-          action: rule.atLimit,
-          keysAtLimit: atLimit.size,
-          othersAllowed: isKeyed && counts.size > atLimit.size,
-        }
-      : undefined,
   };
 }

@@ -10,7 +10,7 @@ import { whyUnfit } from "../workspace/processes/shell";
 import { startShell } from "../workspace/processes/shell-process";
 import { displayPath } from "../workspace/workspace";
 import { type Holds, type LineWatch, watchLine } from "./line-watch";
-import { type Span, type ToolContext, ToolError } from "./tool";
+import { type Span, type ToolContext, stoppedBeforeRunning, ToolError } from "./tool";
 
 export interface Command {
   /** As it was written. */
@@ -78,7 +78,7 @@ export async function start(command: Command, context: ToolContext, holds?: Hold
   async function giveUp(error: unknown): Promise<never> {
     await span.end();
     if (error !== context.signal.reason) throw error;
-    throw new ToolError("not_run", "The user stopped the task before this ran.");
+    throw stoppedBeforeRunning();
   }
 }
 

@@ -29,6 +29,10 @@ export class ToolError extends Error {
   }
 }
 
+export function stoppedBeforeRunning(): ToolError {
+  return new ToolError("not_run", "The user stopped the task before this ran.");
+}
+
 /** What a call has done so far. It is filled in as the call goes, so that a failure loses none of it. */
 export interface Report {
   facts: Omit<Facts, "signature" | "fingerprint">;

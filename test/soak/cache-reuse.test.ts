@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { InputError } from "../../src/agent/input-error";
+import { sum } from "../../src/text/counts";
 import { PICTURE, readPages, startSmall } from "../support/long-chats";
 import { call, calls, todos } from "../support/model-server";
 import { breakpointCache, tokensIn, totalOf } from "../support/prompt-cache";
@@ -87,6 +88,14 @@ async function play(order, moves, options) {
   return pairs;
 }
 
+/** Of the message that holds the block, and of any reply just before it. */
+function tokensAroundBlock({ messages }) {
+  const cached = messages.slice(0, -1).findLastIndex(({ role }) => role === "user");
+  const isAlone = messages.at(-1).content.length === 1;
+  const blocks = messages.slice(isAlone ? -1 : cached + 1).flatMap(({ content }) => content);
+  return sum(blocks, (block) => tokensIn(JSON.stringify({ ...block, signature: undefined })));
+}
+
 function inRandomChats(options, check) {
   const shuffled = (list) => fc.shuffledSubarray(list, { minLength: list.length });
   const holds = async (order, moves) => (await play(order, moves, options()).finally(cleanUp)).forEach(check);
@@ -111,8 +120,8 @@ describe("within an epoch, every request", function () {
           server: { cache: breakpointCache() },
         }),
         ({ turn, now, before, keepsBlock }) => {
-          const leaving = now.block && !keepsBlock ? JSON.stringify({ type: "text", text: now.block }) : "";
-          assert.equal(now.usage.input_tokens, tokensIn(leaving), `turn ${turn} left history uncached`);
+          const uncached = now.block && !keepsBlock ? tokensAroundBlock(now.body) : 0;
+          assert.equal(now.usage.input_tokens, uncached, `turn ${turn} left history uncached`);
           if (!before) return;
           const [read, cached] = [
             now.usage.cache_read_input_tokens,

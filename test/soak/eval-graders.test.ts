@@ -131,8 +131,8 @@ describe("the evaluation", function () {
   });
 
   describe("shows the model", () => {
-    async function shown(arm, seed = 10) {
-      await trial("counting", seed, ["No."], arm);
+    async function shown(arm, seed = 10, family = "counting") {
+      await trial(family, seed, ["No."], arm);
       return server.requests[0];
     }
     const countsIn = ({ block }) => [...block.matchAll(/(\d+)\/3/g)].map(([, count]) => Number(count));
@@ -146,13 +146,10 @@ describe("the evaluation", function () {
     });
 
     it("the same readings with and without policies, and as prose", async () => {
-      const [policies, readings, prose] = [
-        await shown("policies"),
-        await shown("readings"),
-        await shown("prose"),
-      ];
-      assert.match(policies.block, / -> /);
-      assert.equal(readings.block, policies.block.replace(/ -> .*/g, ""));
+      const [advised, bare] = [await shown("policies", 0, "pace"), await shown("readings", 0, "pace")];
+      assert.match(advised.block, / -> /);
+      assert.equal(bare.block, advised.block.replace(/ -> .*/g, ""));
+      const [policies, prose] = [await shown("policies"), await shown("prose")];
       assert.equal(prose.block.split("\n").length, 3);
       assert.deepEqual(
         [...prose.block.matchAll(/has had (\d+)/g)].map(([, count]) => Number(count)),

@@ -12,15 +12,20 @@ const FIELDS = {
 };
 const FINISH_REASONS = { max_tokens: "length", refusal: "content_filter", end_turn: "stop" };
 
+/** The status block in a message's text or parts. */
+export function blockIn(content) {
+  const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
+  return /^<agent_status>[^]*<\/agent_status>$/m.exec(text)?.[0];
+}
+
 /** The OpenAI side of the scripted model. A step may also be `{ chunks }`, which are sent as they are, and may have
  * Gemini's `signature` or the pieces of OpenRouter's `details`. */
 export const CHAT_COMPLETIONS = {
   read({ messages }) {
     const last = messages.at(-1);
-    const isBlock = last.role === "user" && /^<agent_status>[^]*<\/agent_status>$/.test(last.content);
     const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
     return {
-      block: isBlock ? last.content : undefined,
+      block: last.role === "user" ? blockIn(last.content) : undefined,
       results: latest.filter(({ role }) => role === "tool").map(({ content }) => content),
     };
   },

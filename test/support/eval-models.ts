@@ -9,7 +9,7 @@ const textsOf = ({ content }) =>
 /** What a model can know: the request alone, and nothing of the task's own record of what is right. */
 function sight({ body, block = "" }) {
   const asked = body.messages.findLastIndex(
-    ({ role, content: [first] }) => role === "user" && /^[^<]/.test(first.text ?? ""),
+    ({ role, content }) => role === "user" && /^[^<]/.test(content.at(-1).text ?? ""),
   );
   const callsIn = (messages) =>
     messages.flatMap(({ content }) => content.filter(({ type }) => type === "tool_use"));

@@ -142,8 +142,7 @@ const MESSAGES = {
 };
 
 function blockOf({ messages }) {
-  const text = messages.at(-1)?.content[0]?.text;
-  return text?.startsWith("<agent_status>") ? text : undefined;
+  return [...(messages.at(-1)?.content ?? [])].find(({ text }) => text?.startsWith("<agent_status>"))?.text;
 }
 
 /** The texts of the latest round's tool results. */

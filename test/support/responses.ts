@@ -1,3 +1,4 @@
+import { blockIn } from "./chat-completions";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { tokensIn } from "./prompt-cache";
@@ -17,10 +18,9 @@ export function responsesApi() {
   return {
     read({ input }) {
       const last = input.at(-1);
-      const text = last.role === "user" && textOf(last.content);
       const latest = input.slice(input.findLastIndex(isReply) + 1);
       return {
-        block: /^<agent_status>[^]*<\/agent_status>$/.test(text) ? text : undefined,
+        block: last.role === "user" ? blockIn(last.content) : undefined,
         results: latest.flatMap(({ output }) => (output === undefined ? [] : textOf(output))),
       };
     },

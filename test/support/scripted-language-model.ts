@@ -80,8 +80,7 @@ function faultOf({ messages }) {
 }
 
 function blockOf({ messages }) {
-  const [only, ...more] = messages.at(-1).content;
-  return more.length === 0 && only.value?.startsWith("<agent_status>") ? only.value : undefined;
+  return messages.at(-1).content.find(({ value }) => value?.startsWith("<agent_status>"))?.value;
 }
 
 function resultsOf({ messages }) {

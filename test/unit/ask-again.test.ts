@@ -9,8 +9,8 @@ import { cleanUp, onCleanup } from "../support/scratch";
 describe("asking a past turn again", () => {
   afterEach(cleanUp);
 
-  /** A chat of three turns, whose second can be asked again. */
-  async function pastChat(settings = {}) {
+  /** A chat of three turns, one of which can be asked again. */
+  async function pastChat(settings = {}, index = 1) {
     const agent = await startAgent({ files: { "a.txt": "a" }, settings });
     await agent.task([call("read_file", { path: "a.txt" }), call("search", { pattern: "a" }), "Done."]);
     const stored = readFileSync(agent.file);
@@ -19,12 +19,12 @@ describe("asking a past turn again", () => {
       events.forEach(stats.fold);
       server.script.push(run("echo b > a.txt"));
       const now = { ...agent.settings, endpoint: { url: server.url }, ...changes };
-      const reply = await askAgain(events, stats.turns[1], block, now, new AbortController().signal);
+      const reply = await askAgain(events, stats.turns[index], block, now, new AbortController().signal);
       assert.equal(reply.content.at(-1).name, "run_command");
       assert.deepEqual([server.rejections, agent.read("a.txt"), readFileSync(agent.file)], [[], "a", stored]);
       return server.requests.at(-1);
     }
-    return { agent, again, original: agent.server.requests[1] };
+    return { agent, again, original: agent.server.requests[index] };
   }
 
   for (const strategy of ["append", "replace"]) {
@@ -33,12 +33,18 @@ describe("asking a past turn again", () => {
       const before = original.body.messages.slice(0, -1);
       assert.equal((await again(original.block)).raw, original.raw);
       assert.deepEqual((await again(" \n")).body, { ...original.body, messages: before });
-      assert.deepEqual((await again("edited \ud800")).body.messages, [
-        ...before,
-        { role: "user", content: [{ type: "text", text: "edited \ufffd" }] },
-      ]);
+      const edited = original.raw.replace(JSON.stringify(original.block), () => '"edited \ufffd"');
+      assert.equal((await again("edited \ud800")).raw, edited);
     });
   }
+
+  it("keeps the user's words when their message held the block", async () => {
+    const { again, original } = await pastChat({ strategy: "replace" }, 0);
+    const [, ...own] = original.body.messages[0].content;
+    const sent = async (block) => (await again(block)).body.messages.map(({ content }) => content);
+    assert.deepEqual(await sent(""), [own]);
+    assert.deepEqual(await sent("edited"), [[{ type: "text", text: "edited" }, ...own]]);
+  });
 
   it("can add a block to a turn that had none", async () => {
     const { again, original } = await pastChat({ strategy: "off" });

@@ -69,7 +69,7 @@ describe("the block's size", () => {
       assert.match(lineOf(block, "urgency"), /over the time budget/);
       assert.equal(lineOf(block, "alert") !== undefined, counts.loops > 0);
       for (let index = 0; index < counts.counters; index++)
-        assert.match(lineOf(block, `calls${index} by path`), counts.keys > 0 ? /1\/1.* -> / : /limit 1/);
+        assert.match(lineOf(block, `calls${index} by path`), counts.keys > 0 ? /1\/1/ : /limit 1/);
       // Only when there are too many to name in any block are limits and alerts counted instead.
       if (counts.counters * (counts.keys + 3) + 2 * counts.loops <= 40) {
         assert.equal(block.match(/ 1\/1\b(?! completed)/g)?.length ?? 0, counts.counters * counts.keys);

@@ -68,10 +68,7 @@ describe("counters", () => {
     const agent = await merchants();
     await agent.task([calls(...acme(4).calls, phone("zenith")), "Done."]);
     assert.equal(agent.line(KEY, agent.server.requests[0].block), "none yet, limit 3 each");
-    assert.equal(
-      agent.line(KEY),
-      '"acme" 3/3, "zenith" 1/3 -> "acme" is at its limit; more calls will be refused; calls for the others may go ahead',
-    );
+    assert.equal(agent.line(KEY), '"acme" 3/3, "zenith" 1/3');
     assert.equal(agent.line("alert"), undefined);
     assert.match(headerOf(agent.results()[2]), /; counter "calls" for "acme" 3\/3\]$/);
     assert.match(agent.results()[3], /^\[error: refused.*\nThis would be call 4 for "acme"/);
@@ -100,7 +97,7 @@ describe("counters", () => {
       });
       await agent.task([acme(4), "Done."]);
       assert.deepEqual([made(agent).length, agent.events("ask").length], [count, asks]);
-      assert.ok(agent.line(KEY).startsWith(`"acme" ${count}/3 -> `));
+      assert.equal(agent.line(KEY), `"acme" ${count}/3`);
     });
   }
 
@@ -265,7 +262,7 @@ describe("counters", () => {
     );
     assert.match(
       agent.line(KEY),
-      /^"acme: no" 2\/1, "orbit: yes" 1\/1, "nobody: \(no label\)" 1\/1; model-labelled -> /,
+      /^"acme: no" 2\/1, "orbit: yes" 1\/1, "nobody: \(no label\)" 1\/1; model-labelled$/,
     );
     for (const { raw } of questions) assert.equal(raw.match(/Result:/g).length, 1);
     await agent.reopen();

@@ -46,7 +46,7 @@ describe("status delivery", () => {
       assert.equal(agent.events("epoch").length, 1);
       for (const { body } of agent.server.requests) {
         const last = body.messages.at(-1);
-        assert.equal(isStatus(last) && last.role === "user" && last.content.length === 1, strategy !== "off");
+        assert.equal(isStatus(last) && last.role === "user", strategy !== "off");
       }
     });
   }
@@ -184,15 +184,39 @@ describe("status delivery", () => {
   }
 
   for (const [strategy, expected] of [
-    ["replace", [[0], [0, 2], [2, 4]]],
+    ["replace", [[], [2], [2, 4]]],
     ["off", [[0], [0, 2], [2, 4]]],
-    ["append", [[1], [1, 4], [4, 7]]],
+    ["append", [[0], [0, 3], [3, 6]]],
   ]) {
     it(`${strategy} marks the last message that stays, and the one marked before`, async () => {
       const agent = await startAgent({ settings: { strategy } });
       await agent.task([find(), calls(...Array.from({ length: 25 }, find)), "Done."]);
       assert.deepEqual(agent.server.requests.map(breakpoints), expected);
       assert.ok(agent.server.requests.every(({ body }) => body.system[0].cache_control));
+    });
+  }
+
+  for (const [strategy, marked] of [
+    ["replace", 1],
+    ["append", 3],
+  ]) {
+    it(`${strategy} leaves the user's words last, and their attachments in the cached prefix`, async () => {
+      const agent = await startAgent({ files: { "a.txt": "a" }, settings: { strategy } });
+      const lastTexts = () => agent.server.requests.at(-1).body.messages.at(-1).content;
+      const openings = () => lastTexts().map(({ text }) => text.slice(0, 5));
+      await agent.task(["Done."], { prompt: "First" });
+      assert.deepEqual(openings(), ["<agen", "[sent", "First"]);
+      await agent.task([{ status: 400 }], { prompt: "Again" });
+      await agent.resume(["Done."]);
+      assert.deepEqual(openings(), ["<agen", "[sent", "Again"]);
+      await agent.task(["Done."], {
+        prompt: { text: "Read it.", mentions: [{ kind: "file", path: "a.txt" }] },
+      });
+      assert.deepEqual(openings(), ["[sent", "<tall", "<agen", "Read "]);
+      assert.deepEqual(
+        lastTexts().flatMap(({ cache_control }, at) => (cache_control ? at : [])),
+        [marked],
+      );
     });
   }
 

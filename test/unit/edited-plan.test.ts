@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chatAsMarkdown } from "../../src/editor/history/markdown";
 import { MAX_PHASES, MAX_TITLE, MAX_VERIFY } from "../../src/transcript/access";
-import { faultOfPlan, tidyPlan } from "../../src/webview/chat/edited-plan";
+import { faultOfPlan, tidyPlan } from "../../src/planning/edited-plan";
 import { startAgent } from "../support/agent";
 import { call } from "../support/model-server";
 import { cleanUp } from "../support/scratch";

@@ -90,7 +90,7 @@ describe("the time gauge", () => {
     const agent = await startAgent({ settings: { approval: "ask" }, host: { approve } });
     await agent.task([run("echo hello > greeting"), "Done."]);
     assert.match(
-      agent.server.requests[0].body.messages[0].content[0].text,
+      agent.server.requests[0].body.messages[0].content.at(-2).text,
       /^\[sent \d{4}-\d\d-\d\d \d\d:\d\d [+-]/,
     );
     const [[reply], [result]] = [agent.events("reply"), agent.events("tool_result")];

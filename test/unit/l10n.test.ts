@@ -11,6 +11,7 @@ const DISPLAY_ONLY = [
   "src/context/describe-compaction.ts",
   "src/context/placements.ts",
   "src/mcp/approvals.ts",
+  "src/planning/edited-plan.ts",
   "src/skills/keys.ts",
   "src/undo/preview.ts",
 ];

@@ -61,7 +61,7 @@ describe("messages written while a task runs", () => {
       "user Later.",
       "user Last.",
     ]);
-    assert.match(agent.server.requests[1].raw, /"tool_result".*tabs\..*<agent_status>/);
+    assert.match(agent.server.requests[1].raw, /"tool_result".*<agent_status>.*tabs\./);
     assert.doesNotMatch(agent.server.requests[1].raw, /Later\./);
     assert.deepEqual(held(), []);
   });

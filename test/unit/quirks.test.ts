@@ -121,7 +121,7 @@ describe("a server that is strict about roles", () => {
         .map(({ role }) => role),
       ["tool", "assistant", "user"],
     );
-    assert.match(lastMessages(agent).at(-1).content, /My own words\.[^]*<agent_status>/);
+    assert.match(lastMessages(agent).at(-1).content, /^<agent_status>[^]*My own words\.$/);
     const places = agent
       .events("request")
       .map((request) => placeOfBlock(rebuildRequest(agent.chat.events, request).body));

@@ -38,7 +38,8 @@ describe("the Responses API", () => {
   });
 
   for (const [model, strategy, from] of [
-    ["gpt-5.6-sol", "replace", 1],
+    // All of a first request but its instructions comes after the block, so it has nothing to mark.
+    ["gpt-5.6-sol", "replace", 2],
     ["my-deployment", "append", 4],
   ]) {
     it(`has its cache read under the default settings, for ${model}`, async () => {

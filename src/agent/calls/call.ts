@@ -5,7 +5,7 @@ import { counterpartOf } from "../../skills/other-agents";
 import { closest } from "../../text/closest";
 import { quote } from "../../text/quote";
 import { requireNoPlaceholder } from "../../tools/placeholders";
-import { type Report, type Tool, type ToolContext, ToolError } from "../../tools/tool";
+import { type Report, type Tool, type ToolContext, stoppedBeforeRunning, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { Image, ToolCall } from "../../transcript/events";
 import { TranscriptError } from "../../transcript/read";
@@ -53,7 +53,7 @@ export async function runCall(
     if (session.parent && needsOrder(session, tool)) {
       writing = session.queueToWrite();
       await within(writing.reached, Infinity, signal);
-      if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+      if (signal.aborted) throw stoppedBeforeRunning();
       queuedMs = performance.now() - startedAt;
     }
     const own = { callId: call.id, report, signal, maxTokens, images: () => imagesOf(session, unlogged) };

@@ -5,7 +5,7 @@ import type { BrokenRules } from "../../rules/parse";
 import { keyOf, type Wish } from "../../sandbox/wishes";
 import { quote } from "../../text/quote";
 import { DECLINED } from "../../tools/sandboxed";
-import { type Permit, type Report, ToolError } from "../../tools/tool";
+import { type Permit, type Report, stoppedBeforeRunning, ToolError } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { Access, Approval, CallAccess, Concern, Consultation } from "../../transcript/access";
 import type { ToolCall } from "../../transcript/events";
@@ -133,7 +133,7 @@ export function createGate(
   }
 
   function requireGoing(): void {
-    if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+    if (signal.aborted) throw stoppedBeforeRunning();
   }
 
   async function waitFor({ reached }: Place): Promise<void> {

@@ -5,6 +5,8 @@ import { readSkill } from "../../skills/read";
 import type { SkillText } from "../../skills/skill";
 import { clip, oneLine } from "../../text/clip";
 import { defuseTags } from "../../text/tags";
+import { delegateTool } from "../../tools/delegate";
+import type { Tool } from "../../tools/tool";
 import { findEntry } from "../../workspace/files";
 import { displayPath, type Workspace } from "../../workspace/workspace";
 
@@ -52,13 +54,19 @@ export function namesOfKinds(own: SubagentKind[]): string[] {
   return [...new Set([GENERAL, EXPLORE, ...own].map(({ name }) => name))];
 }
 
-export function listKinds(own: SubagentKind[]): string {
+/** `delegate`, with the users' own kinds in its description. */
+export function delegateToolFor(own: SubagentKind[]): Tool {
+  if (own.length === 0) return delegateTool;
   let room = LIST_LENGTH;
   const lines = own.map(({ name, description }) => {
     const line = `- ${name}: ${clip(oneLine(description), DESCRIPTION_LENGTH)}`;
     return (room -= line.length) >= 0 ? line : `- ${name}`;
   });
-  return lines.length > 0 ? ["Also:", ...lines].join("\n") : "";
+  const { spec } = delegateTool;
+  return {
+    ...delegateTool,
+    spec: { ...spec, description: [spec.description, "Also:", ...lines].join("\n") },
+  };
 }
 
 /** The workspace's agents come before the user's own, and the first of a name wins. */

@@ -22,7 +22,7 @@ import { pauseWhenStuck } from "../turn/progress";
 import { guardSpending } from "../turn/spend-limit";
 import { endTask } from "../turn/task-end";
 import { allows, modelFor, profileFor } from "./equip";
-import { discoverKinds, kindNamed, namesOfKinds, type SubagentKind } from "./kinds";
+import { delegateToolFor, discoverKinds, kindNamed, namesOfKinds, type SubagentKind } from "./kinds";
 import { passEarlier, passUp } from "./relay";
 import { reportOf, roomFor } from "./report";
 
@@ -45,7 +45,7 @@ export function offerSubagents(steers: Set<Steer>): Hooks {
       warned.set(session, problems);
       // Every call of every subagent listens for Stop.
       setMaxListeners(0, signal);
-      session.subagentKinds = kinds;
+      session.subagentKinds = { all: kinds, tool: delegateToolFor(kinds) };
       session.delegate = (task, name, call) => delegate(session, steers, task, name, call);
     },
   };
@@ -58,7 +58,7 @@ async function delegate(
   name: string,
   call: Call,
 ): Promise<string> {
-  const own = main.subagentKinds ?? [];
+  const own = main.subagentKinds?.all ?? [];
   const kind = kindNamed(own, name);
   if (!kind)
     throw new ToolError(

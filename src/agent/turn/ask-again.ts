@@ -1,7 +1,7 @@
-import { withoutThinking } from "../../context/messages";
+import { userMessage, withoutThinking } from "../../context/messages";
 import { rebuildRequest } from "../../context/rebuild";
 import type { TurnStats } from "../../context/turn-stats";
-import type { ModelReply, RequestBody } from "../../models/model";
+import type { Message, ModelReply, RequestBody } from "../../models/model";
 import { profileOf, requestParams } from "../../models/profile";
 import { askAside } from "../../models/provider";
 import { protocolOf, withQuirks } from "../../models/quirks";
@@ -24,10 +24,7 @@ export async function askAgain(
   signal: AbortSignal,
 ): Promise<ModelReply> {
   const { system, tools, messages: sent } = rebuildRequest(events, request).body;
-  const messages = status ? sent.slice(0, -1) : [...sent];
-  if (block === status?.text) messages.push(...sent.slice(-1));
-  else if (block.trim())
-    messages.push({ role: "user", content: [{ type: "text", text: block.toWellFormed() }] });
+  const messages = withBlockReplaced(sent, status, block.toWellFormed());
 
   const endpoint = withQuirks(
     settings.endpoint,
@@ -46,4 +43,13 @@ export async function askAgain(
       : requestParams(profileOf(settings.model, settings.profile), settings.effort)),
   };
   return askAside(endpoint, body, signal);
+}
+
+function withBlockReplaced(sent: Message[], status: TurnStats["status"], text: string): Message[] {
+  const last = status ? sent.at(-1) : undefined;
+  if (!last) return text.trim() ? [...sent, userMessage(text)] : sent;
+  const content = last.content.flatMap((each) =>
+    each.type !== "text" || each.text !== status?.text ? each : text.trim() ? { ...each, text } : [],
+  );
+  return [...sent.slice(0, -1), ...(content.length > 0 ? [{ ...last, content }] : [])];
 }

@@ -1,3 +1,4 @@
+import { LEAST_USEFUL_WINDOW } from "../../context/window";
 import { windowThatCut } from "../../context/truncation";
 import { catalogued } from "../../models/catalogue";
 import { isVendor } from "../../models/endpoint";
@@ -29,8 +30,6 @@ export interface Truncation {
   message: string;
 }
 
-/** Below this, Tally's own instructions and tools leave little room for work. */
-const LEAST_USEFUL_WINDOW = 16_384;
 const ANSWER_WAIT_MS = 3000;
 /** The user may well have started the server anew since, with another window. */
 const LACKED_ROOM: StopReason[] = ["budget_too_small", "context_full"];

@@ -27,6 +27,8 @@ export function logRequest(session: Session, settings: AgentSettings): { turn: n
       type: "status",
       turn,
       text: formatBlock(lines),
+      // A small model answers whatever it read last, and that must be the user.
+      isAhead: state.conversation.endsWithUsersWords() || undefined,
       values,
       counting: COUNTING_VERSION,
       withheld,

@@ -1,4 +1,4 @@
-import { type RanOn, type Span, ToolError, type Work } from "../../tools/tool";
+import { type RanOn, type Span, stoppedBeforeRunning, type Work } from "../../tools/tool";
 import { within } from "../../tools/within";
 import type { ReadingOf } from "../../transcript/readings";
 import { type Change, couldBeNewOutput, newSourcesIn, withoutOutputs, type Writer } from "./authorship";
@@ -110,7 +110,7 @@ export function createRecorder(session: ScanSession, onNews: () => void): Record
       await within(ready, Infinity, signal);
       host.onActivity?.();
     }
-    if (signal.aborted) throw new ToolError("not_run", "The user stopped the task before this ran.");
+    if (signal.aborted) throw stoppedBeforeRunning();
   }
 
   async function endStretch(running: Writer): Promise<RanOn> {

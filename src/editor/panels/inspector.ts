@@ -48,8 +48,9 @@ export function inspectorContent(
     return {
       ...{ turn, at: request.at, model, strategy, strategyReason, bytes, retries },
       block: status?.text,
-      place:
-        epoch && has(epoch, "strict roles")
+      place: status?.isAhead
+        ? "ahead"
+        : epoch && has(epoch, "strict roles")
           ? placeOfBlock(rebuildRequest(shell.analysis().events, request).body)
           : "own",
       previousBlock: earlier.at(-1)?.status?.text,

@@ -18,6 +18,7 @@ interface Props {
 
 const PLACES: Record<TurnDetail["place"], string> = {
   own: t("It was the last message."),
+  ahead: t("It was in your message, ahead of your words."),
   result: t("It was at the end of the last tool result, as this server takes no user message after one."),
   user: t("It was at the end of the last user message, as this server takes no two in a row."),
 };

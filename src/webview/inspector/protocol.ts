@@ -16,8 +16,8 @@ export interface TurnDetail {
   model: string;
   strategy: string;
   strategyReason: string;
-  /** The block had a message of its own, or joined a tool's result or the user's message. */
-  place: "own" | "result" | "user";
+  /** The block had a message of its own, went ahead of the user's words, or ended a tool's result or a user message. */
+  place: "own" | "ahead" | "result" | "user";
   block?: string;
   /** Missing on the first turn, and after one with no block. */
   previousBlock?: string;

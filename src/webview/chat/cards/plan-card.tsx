@@ -5,7 +5,7 @@ import { visible } from "../../../text/quote";
 import { restoreTags } from "../../../text/tags";
 import { MAX_PHASES, type Proposal } from "../../../transcript/access";
 import { Icon, IconButton } from "../../parts/icon";
-import { faultOfPlan, type PlanFault, tidyPlan } from "../edited-plan";
+import { faultOfPlan, type PlanFault, tidyPlan } from "../../../planning/edited-plan";
 import { post } from "../host";
 import { isSubmit } from "../keys";
 import { type Asker, AskFrame } from "./ask-frame";

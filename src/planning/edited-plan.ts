@@ -1,6 +1,6 @@
-import { oneLine } from "../../text/clip";
-import { t } from "../../text/l10n";
-import { MAX_PHASES, MAX_TITLE, MAX_VERIFY, type Proposal } from "../../transcript/access";
+import { oneLine } from "../text/clip";
+import { t } from "../text/l10n";
+import { MAX_PHASES, MAX_TITLE, MAX_VERIFY, type Proposal } from "../transcript/access";
 
 export interface PlanFault {
   message: string;
