@@ -96,7 +96,10 @@ export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: st
   const sorted = counterpart
     ? { broken: rest.filter((name) => !added.includes(name)), added, already, unknown: [] }
     : { broken: [], added: [], already, unknown: rest };
-  if (cannotLoad(run)) return { ...sorted, unnamed: counterpart ? "new" : "unknown" };
+  if (cannotLoad(run)) {
+    const isAsBefore = related.some((old) => stoppedAlike(old, run));
+    return { ...sorted, unnamed: counterpart ? "new" : isAsBefore ? "old" : "unknown" };
+  }
   // Tests can share a name, and a long list is cut.
   const surplus = (each: CheckRun): number => Math.max(failuresIn(each) - failingTests(each).length, 0);
   if (rest.length > 0 || surplus(run) === 0) return sorted;
@@ -104,6 +107,19 @@ export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: st
     ...sorted,
     unnamed: !counterpart ? "unknown" : surplus(run) > surplus(counterpart) ? "new" : undefined,
   };
+}
+
+/**
+ * Errors in loading have no names to match, so this goes by their number. That cannot hide a new one behind a good
+ * verdict, as a run that stopped early settles nothing.
+ */
+function stoppedAlike(old: CheckRun, run: CheckRun): boolean {
+  return (
+    old.command === run.command &&
+    [old, run].every((each) => cannotLoad(each) && stoppedEarly(each)) &&
+    failuresIn(run) > 0 &&
+    failuresIn(old) === failuresIn(run)
+  );
 }
 
 /** Two files may each have a test of one name. A place outside the tests is where the test's code failed. */

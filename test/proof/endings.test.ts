@@ -222,3 +222,26 @@ for (const language of Object.keys(SHOPS)) {
     });
   });
 }
+
+describe("tests that did not load before the work either", function () {
+  this.timeout(120_000);
+  afterEach(cleanUp);
+  const shop = shopIn("Python");
+  const needsPackage = { [shop.otherTests]: `import invoicing\n${shop.head}${shop.tax}` };
+
+  for (const [name, verdict, steps, files] of [
+    ["prove nothing", "unverified", [shop.reorder]],
+    ["hide no new error", "failing", [shop.breakSyntax]],
+    [
+      "do not fail work that passes when it is run as the project runs it",
+      "no_worse",
+      [shop.reorder, shop.run("pytest -o pythonpath=.")],
+      { "pytest.ini": "[pytest]\npythonpath = . vendor\n", "vendor/invoicing.py": "" },
+    ],
+  ]) {
+    it(name, async () => {
+      const { receipt } = await finish({ ...shop.files, ...needsPackage, ...files }, steps);
+      assert.equal(receipt.verdict, verdict, JSON.stringify(receipt));
+    });
+  }
+});
