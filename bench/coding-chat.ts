@@ -5,6 +5,7 @@ import { makeScratchFolder, PROJECT_ROOT } from "../scripts/system/paths";
 import { openChat } from "../src/agent/chat";
 import { DEFAULT_SETTINGS } from "../src/agent/settings";
 import type { StrategySetting } from "../src/context/delivery";
+import type { ApprovalMode } from "../src/permissions/decide";
 import type { ChatEvent } from "../src/transcript/events";
 import type { Body, InputUsage } from "../test/support/prompt-cache";
 import type { CodingTask } from "./coding-task";
@@ -14,6 +15,8 @@ export interface Setup {
   model: string;
   strategy: StrategySetting;
   window: number;
+  /** The user says yes to every question. */
+  approval?: ApprovalMode;
   /** How long the user takes over each message. */
   pauseMs?: number;
   /** What the model thinks before each reply. */
@@ -27,7 +30,7 @@ const NOTES = "The totals were a cent too low, as amounts were cut off. They are
 
 /** Plays the tasks through the real loop, over HTTP. The clock is stopped, so every run sends the same requests. */
 export async function playChat(tasks: CodingTask[], setup: Setup): Promise<readonly ChatEvent[]> {
-  const { model, strategy, window, pauseMs = 60_000, thinking } = setup;
+  const { model, strategy, window, pauseMs = 60_000, thinking, approval = "all" } = setup;
   const home = makeScratchFolder("cache");
   // The block then names the workspace `~/shop`, whatever the scratch folder is called.
   process.env.HOME = home;
@@ -52,13 +55,14 @@ export async function playChat(tasks: CodingTask[], setup: Setup): Promise<reado
     workspace: { roots: [root], trusted: true },
     installFolder: PROJECT_ROOT,
     probeWaitMs: 60_000,
+    approve: () => Promise.resolve({ allowed: true }),
     settings: () =>
       Promise.resolve({
         ...DEFAULT_SETTINGS,
         endpoint: { url: server.url },
         model,
         strategy,
-        approval: "all",
+        approval,
         profile: { contextWindow: window },
       }),
   });

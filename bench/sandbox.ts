@@ -2,6 +2,11 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { makeScratchFolder } from "../scripts/system/paths";
+import { DEFAULT_MODEL } from "../src/models/endpoint";
+import type { ApprovalMode } from "../src/permissions/decide";
+import { lastContextCache } from "../test/support/prompt-cache";
+import { playChat } from "./coding-chat";
+import { codingTask } from "./coding-task";
 import { median, report } from "./figures";
 import { commitAll, timeTask } from "./timed-task";
 
@@ -37,7 +42,22 @@ async function turnsIn(root: string, mode: string, command: string): Promise<num
   return gaps;
 }
 
+async function countApprovals(approval: ApprovalMode): Promise<number> {
+  const events = await playChat([codingTask(0, 8)], {
+    ...{ model: DEFAULT_MODEL, strategy: "auto", window: 200_000, approval },
+    usageOf: (body) => Promise.resolve({ ...lastContextCache()(body), output_tokens: 1 }),
+  });
+  return events.filter(({ type }) => type === "ask").length;
+}
+
 async function main(): Promise<void> {
+  for (const mode of ["ask", "edits", "auto"] as const)
+    report(
+      `a bug fix in the mode ${mode}`,
+      await countApprovals(mode),
+      mode === "auto" ? 0 : undefined,
+      "approvals",
+    );
   for (const files of [200, 20_000]) {
     const root = projectOf(files);
     const [plain, confined] = [

@@ -1,5 +1,6 @@
+import type { ChatRecord } from "../context/records";
 import { activeBranch } from "../transcript/branch";
-import type { Hooks } from "./hooks";
+import type { Hooks, Turn } from "./hooks";
 import { notify, type Session } from "./session";
 
 // The tools and the system prompt stay as they are in plan mode, so that switching costs no cache.
@@ -24,13 +25,21 @@ export function announcePlanMode(session: Session): void {
   if (last?.type === "notice" && !last.text.includes(ENDS)) notify(session, "plan_mode", ENDS);
 }
 
-/** A compaction drops the notice, so it is given again. A model that writes its plan as prose is sent back once, as prose cannot be approved or verified. */
+/** A compaction drops the notice. */
+function remindIfOutOfView({ session }: Turn): undefined {
+  const { facts, conversation } = session.state;
+  const isNotice = ({ event }: ChatRecord): boolean => event.type === "notice" && event.kind === "plan_mode";
+  if (facts.task.isPlanning && ![...conversation.inView().keys()].some(isNotice))
+    notify(session, "plan_mode", BEGINS);
+}
+
+/** A model that writes its plan as prose is sent back once, as prose cannot be approved or verified. */
 export function keepToPlanMode(): Hooks {
   let isSettled = false;
   return {
-    afterCompaction({ session }) {
-      if (session.state.facts.task.isPlanning) notify(session, "plan_mode", BEGINS);
-    },
+    // The user may have compacted the chat while the task was paused.
+    beforeTurn: (turn) => (turn.isFirst ? remindIfOutOfView(turn) : undefined),
+    afterCompaction: remindIfOutOfView,
     beforeCall: (_, { name }) => void (isSettled ||= name === "plan"),
     beforeEnd({ session }) {
       const { isPlanning, turn, lastAllowedTurn } = session.state.facts.task;

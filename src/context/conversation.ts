@@ -23,7 +23,7 @@ export function createConversation(): Conversation {
     records: () => branch.current().records,
     epoch: () => (isRewound ? undefined : encoder().epoch()),
     endsWithReply: () => encoder().endsWithReply(),
-    endsWithUsersWords: () => encoder().endsWithUsersWords(),
+    awaitsAnswer: () => encoder().awaitsAnswer(),
     inView: () => encoder().inView(),
     view: () => encoder().view(),
     body: (params) => encoder().body(params),

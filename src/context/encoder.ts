@@ -34,7 +34,8 @@ export interface Encoder {
   fold(event: ChatEvent): void;
   epoch(): EventOf<"epoch"> | undefined;
   endsWithReply(): boolean;
-  endsWithUsersWords(): boolean;
+  /** Whether the user has spoken last, so that the next request can end with their words. */
+  awaitsAnswer(): boolean;
   /** The records that the next request holds, each with whether its bulky results or attachments are stubs. */
   inView(): ReadonlyMap<ChatRecord, boolean>;
   /** Of the last compaction. */
@@ -99,7 +100,8 @@ export function createEncoder(records: Records, known: number): Encoder {
   }
 
   function tail(): Part[] {
-    return [...roundPart(results), ...userMessages.map(userPart), ...notices];
+    const said = userMessages.map(userPart);
+    return [...roundPart(results), ...(status?.isAhead ? [...notices, ...said] : [...said, ...notices])];
   }
 
   function settleTail(): void {
@@ -212,7 +214,8 @@ export function createEncoder(records: Records, known: number): Encoder {
     inView: () => inView,
     view: () => view,
     endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
-    endsWithUsersWords: () => (tail().at(-1) ?? history.at(-1))?.blockAt !== undefined,
+    awaitsAnswer: () =>
+      (userMessages.map(userPart).at(-1) ?? tail().at(-1) ?? history.at(-1))?.blockAt !== undefined,
     firstMessage: () => history[0]?.message,
     answered: () => answered,
 

@@ -12,7 +12,7 @@ export type Admit = (host: string) => Promise<boolean>;
 const LOOPBACK = /^(localhost$|(::ffff:)?127\.|0\.0\.0\.0$|::1?$)/;
 const LINK_LOCAL = /^((::ffff:)?169\.254\.|fe[89ab].:)/i;
 
-export function hostName(host: string, port: number): string {
+function hostName(host: string, port: number): string {
   if (LOOPBACK.test(host) && (isIP(host) || host === "localhost")) return `localhost:${port}`;
   const name = isIP(host) === 6 ? `[${host}]` : host;
   return port === 80 || port === 443 ? name : `${name}:${port}`;

@@ -36,7 +36,7 @@ export async function instructionsFor(use: Use): Promise<string> {
   const { skill, earlier, workspace, maxTokens } = use;
   // Long arguments are cut to leave room for the instructions. They are whole in the call or the user's message.
   const start = fitTokens(use.given, maxTokens / 8);
-  const given = start === use.given ? start : `${start}… [the rest is above]`;
+  const given = start === use.given ? start : `${start}… [the rest is in the call or the user's message]`;
   const argumentsLine = given && `Arguments: ${given}`;
   if (earlier?.hash === versionOf(skill).hash) return reminder({ ...use, given }, earlier, argumentsLine);
 

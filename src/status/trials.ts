@@ -109,7 +109,7 @@ function runOfNewTests(facts: ChatFacts, required: CheckRun[]): CheckRun | undef
 }
 
 /** The line that makes the same run again from the workspace's root, if its name says all that it was. */
-export function lineFor({ command, cwd, sourced = [], kind }: CheckRun, shell: string): string | undefined {
+function lineFor({ command, cwd, sourced = [], kind }: CheckRun, shell: string): string | undefined {
   if (
     kind === "assertion" ||
     /[$`…]|< input /.test(command) ||

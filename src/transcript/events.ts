@@ -182,7 +182,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("status", {
     turn: z.number(),
     text: z.string(),
-    /** It went into the user's message, ahead of their words. Otherwise it was the last message. */
+    /** It and any notices went ahead of the user's words. Otherwise it was the last message. */
     isAhead: z.boolean().optional(),
     /** Each line's values, and the version of the rules that they were counted by. Formats before 4 have neither. */
     values: z.array(jsonObject).optional(),

@@ -220,15 +220,15 @@ describe("status delivery", () => {
     });
   }
 
-  it("orders the tail as results, the user's words, notices, status", async () => {
+  it("orders the tail as results, notices, status, the user's words", async () => {
     const agent = await startAgent({ settings: { maxTurns: 1 } });
     await agent.task([find()]);
     agent.chat.editTodo({ action: "add", title: "Mine" });
     await agent.task(["Done."], { prompt: "Second" });
-    const tail = agent.server.requests[1].body.messages.slice(-4).map(({ content }) => content.at(-1));
+    const tail = agent.server.requests[1].body.messages.slice(-3).flatMap(({ content }) => content);
     assert.deepEqual(
-      tail.map(({ type, text }) => text?.split("\n")[0] ?? type),
-      ["tool_result", "Second", "<tally_notice>", "<agent_status>"],
+      tail.map(({ type, text }) => text?.slice(0, 6) ?? type),
+      ["tool_result", "<tally", "<agent", "[sent ", "Second"],
     );
   });
 });

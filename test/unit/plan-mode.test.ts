@@ -137,6 +137,15 @@ describe("plan mode", () => {
     assert.match(agent.server.requests.at(-1).raw, /Plan mode is on/);
   });
 
+  it("is said again when a paused task goes on after /compact", async () => {
+    const agent = await startAgent({ files: { "a.txt": "a" }, settings: { maxTurns: 2 } });
+    agent.server.onSideRequest = "Notes.";
+    await planned(agent, [read("a.txt"), read("b.txt")]);
+    await agent.chat.compact("");
+    await agent.resume([propose(), "Planned."]);
+    assert.equal(agent.server.requests.at(-1).raw.match(/Plan mode is on/g).length, 1);
+  });
+
   it("sends a model that answers in prose back once", async () => {
     const agent = await startAgent();
     const { reason } = await planned(agent, ["First this, then that.", "There is nothing to plan."]);

@@ -362,7 +362,10 @@ describe("skills in a chat", () => {
     it("keeps the whole body when the arguments are a long paste", async () => {
       const agent = await startAgent({ files: { [TAX]: skill("description: a", "$ARGUMENTS\nLAST LINE") } });
       await agent.task(["Done."], { prompt: `/tax ${"log line\n".repeat(20_000)}` });
-      assert.match(notices(agent, "skill")[0], /… \[the rest is above\]\nLAST LINE\n/);
+      assert.match(
+        notices(agent, "skill")[0],
+        /… \[the rest is in the call or the user's message\]\nLAST LINE\n/,
+      );
     });
 
     it("starts every skill by the name that it suggests, also one with a space or a slash", async () => {

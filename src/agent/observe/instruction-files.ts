@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { findEntry, isFile } from "../../workspace/files";
@@ -35,8 +36,10 @@ function foldersDown(top: string, folder: string): string[] {
 }
 
 function filesIn(folder: string): string[] {
-  const own = findEntry(folder, "AGENTS.md", "CLAUDE.md");
-  return [own, findEntry(path.join(folder, ".claude"), "CLAUDE.md")].filter((file) => file !== undefined);
+  const hidden = path.join(folder, ".claude");
+  // This runs for every touched folder at every turn, and a listing that fails costs several that do not.
+  const inHidden = existsSync(hidden) ? findEntry(hidden, "CLAUDE.md") : undefined;
+  return [findEntry(folder, "AGENTS.md", "CLAUDE.md"), inHidden].filter((file) => file !== undefined);
 }
 
 /** The files that `text` names as `@path`, outside code. What names no file, such as `@alice`, is plain text. */

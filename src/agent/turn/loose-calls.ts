@@ -16,6 +16,8 @@ const JSON_CALL = /\{\s*"(name|tool|function|type|tool_calls|arguments)"\s*:/g;
 const ARGUMENTS = /"(arguments|parameters|input|args)"/;
 /** How far behind its start a call names its tool. */
 const NAME_WITHIN = 120;
+/** Only Tally writes this line, so a reply that ends on a paragraph with one has made up a command's outcome. */
+const RESULT_LINE = /^\[(ok|error: \w+); exit \d+[;\]]/m;
 const FENCED = /```[^]*?(```|$)/g;
 const IN_LINE = /`[^`\n]*`/g;
 
@@ -51,7 +53,7 @@ function parsedAs(text: string, types: string[]): unknown {
   }
 }
 
-/** Whether a reply makes no call, and its words are one. A call that it only speaks of is in code, with more to follow. */
+/** Whether a reply makes no call, and its words are one, or its result. A call that it only speaks of is in code, with more to follow. */
 export function writesCallAsText(content: ReplyBlock[], tools: ToolSpec[] = []): boolean {
   if (tools.length === 0 || content.some(({ type }) => type === "tool_use")) return false;
   const whole = textOf({ content }).trim();
@@ -68,6 +70,7 @@ export function writesCallAsText(content: ReplyBlock[], tools: ToolSpec[] = []):
   return (
     following(CALL_MARK).some((rest) => namesTool(rest) || /^\S+\s*\[?\{\s*"name"/.test(rest)) ||
     following(JSON_CALL).some((rest) => namesTool(rest) && ARGUMENTS.test(rest)) ||
+    RESULT_LINE.test(whole.replace(FENCED, "").split("\n\n").at(-1) ?? "") ||
     // As Python, which Llama and Gemma write.
     new RegExp(`^\\s*(\\[|print\\((\\w+\\.)?)?(${names})\\(\\w+=[^]*\\)\\]?\\s*$(?![^])`, "m").test(text)
   );

@@ -28,7 +28,7 @@ export function logRequest(session: Session, settings: AgentSettings): { turn: n
       turn,
       text: formatBlock(lines),
       // A small model answers whatever it read last, and that must be the user.
-      isAhead: state.conversation.endsWithUsersWords() || undefined,
+      isAhead: state.conversation.awaitsAnswer() || undefined,
       values,
       counting: COUNTING_VERSION,
       withheld,

@@ -92,7 +92,7 @@ export function afterReply(
       notify(
         session,
         "call_as_text",
-        "Your last reply held a tool call as text, so nothing ran. Make it as a real tool call.",
+        "Your last reply held a tool call or its result as text, so nothing ran. Make it as a real tool call.",
       );
       return ifPersistent(
         "empty_reply",
