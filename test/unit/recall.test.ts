@@ -114,7 +114,7 @@ describe("retrieval", () => {
     await agent.task(["Done."], { prompt: "Once more, the staging database." });
     assert.match(
       agent.sent(),
-      /Connect to the staging.*may bear on.*Turn 1, the assistant called.*port 6543/,
+      /may bear on.*Turn 1, the assistant called.*port 6543.*Connect to the staging/,
     );
     assert.equal(agent.sent().split("port 6543").length, 2);
     assert.equal(agent.events("epoch").length, epochs);

@@ -350,10 +350,11 @@ describe("skills in a chat", () => {
       ".skills/bad/SKILL.md": "",
     };
 
-    it("sends the body with the first request, after the user's own words", async () => {
+    it("sends the body with the first request, ahead of the user's own words", async () => {
       const agent = await startAgent({ files });
       await agent.task(["Done."], { prompt: "/money  cart.js\nand more" });
-      const [said, loaded] = lastRequest(agent).body.messages.map(({ content }) => content.at(-1).text);
+      const texts = lastRequest(agent).body.messages.map(({ content }) => content.at(-1).text);
+      const [loaded, said] = [texts[0], texts.at(-1)];
       assert.equal(said, "/money  cart.js\nand more");
       assert.match(loaded, /The user started the skill "money".\n[^]*BODY of money\nFor cart.js\nand more./);
       assert.equal(agent.line("skills"), 'loaded "money"');

@@ -122,7 +122,7 @@ describe("a call that is written as text", () => {
   it("is asked for again, and never ends a task as done", async () => {
     const agent = await start();
     assert.equal((await agent.task([JSON_CALL, read("a.txt"), "Done."])).reason, "done");
-    assert.match(agent.server.requests[1].raw, /tool call as text, so nothing ran/);
+    assert.match(agent.server.requests[1].raw, /tool call or its result as text, so nothing ran/);
     const end = await agent.task([JSON_CALL, JSON_CALL, JSON_CALL]);
     assert.deepEqual([end.reason, /tool call parser/.test(end.message)], ["empty_reply", true]);
   });
