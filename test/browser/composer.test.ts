@@ -264,7 +264,8 @@ describe("the message box", function () {
     await sendAsItIs("Fixed.");
     await holds("");
     const { body, block } = ui.server.requests.at(-1);
-    assert.match(JSON.stringify(body.messages[0]), /fix the bug/);
+    assert.equal(body.messages.at(-1).content.at(-1).text, "fix the bug");
+    assert.ok(body.messages.every(({ role }) => role === "user"));
     assert.doesNotMatch(lastSent(), /\/New/);
     assert.match(block, /task running .* of 10m/);
     assert.equal(await ui.chat.getByLabel("Time budget").inputValue(), "");

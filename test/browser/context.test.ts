@@ -74,7 +74,8 @@ describe("a long chat in the installed extension", function () {
     await ui.finished();
     await ui.command("Tally: Open Status Inspector");
     const inspector = await ui.panel("inspector");
-    await inspector.getByText("It was the last message.").waitFor();
+    await inspector.getByText("It was in your message, ahead of your words.").scrollIntoViewIfNeeded();
+    await ui.screenshot("block-ahead", ["light"]);
     await inspector.getByRole("tab", { name: "Status" }).press("ArrowRight");
     await inspector.locator(".records li", { hasText: "The summary" }).waitFor();
     await inspector.locator(".records li", { hasText: "AGENTS.md" }).waitFor();
