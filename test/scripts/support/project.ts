@@ -5,8 +5,13 @@ import { testEnvironment, withoutVariables } from "../../../scripts/system/envir
 import { makeScratchFolder, PROJECT_ROOT, removeFolder } from "../../../scripts/system/paths";
 import { findProgram } from "../../../scripts/system/programs";
 
-/** The stand-in programs are scripts with a #! line, which Windows cannot run. */
-export const describeOnPosix = process.platform === "win32" ? describe.skip : describe;
+/**
+ * The stand-in programs are scripts with a #! line, which Windows cannot run. Mocha gives each file a `describe` of its
+ * own, and one worker loads this module once for many files, so `describe` is looked up at each call.
+ */
+export function describeOnPosix(title: string, body: (this: Mocha.Suite) => void) {
+  (process.platform === "win32" ? describe.skip : describe)(title, body);
+}
 
 export type Project = ReturnType<typeof createProject>;
 
