@@ -128,6 +128,7 @@ function checkLine(check: Receipt["checks"][number], verdict: Verdict, gap?: Gap
     {
       new: t("it did not fail like this before"),
       old: t("as it did before"),
+      unmatched: t("it failed before too, perhaps for another cause"),
       unknown: t("not known to have failed in this way before"),
     }[unnamed];
   const notes = [

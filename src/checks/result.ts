@@ -2,7 +2,7 @@ import type { Summary } from "../runners/summary";
 import { summarize } from "../runners/summarize";
 import type { CheckRun, RunEvidence, Totals } from "../transcript/facts";
 
-export type Judged = Pick<CheckRun, "result" | "doubt" | "totals" | "failing">;
+export type Judged = Pick<CheckRun, "result" | "doubt" | "totals" | "failing" | "unloaded">;
 
 /** How a shell reports a command that wrote to a pipe with no reader. */
 export const BROKEN_PIPE = 141;
@@ -23,7 +23,7 @@ export function judge(exit: number | undefined, evidence: RunEvidence): Judged {
 /** The same run, once it is known that the sandbox kept something from it. A later pass does not make it flaky. */
 export function asBlocked(run: CheckRun): CheckRun {
   const evidence = { summary: [], ...run.evidence, blocked: true };
-  const unjudged = { doubt: undefined, totals: undefined, failing: undefined };
+  const unjudged = { doubt: undefined, totals: undefined, failing: undefined, unloaded: undefined };
   return { ...run, ...unjudged, evidence, setup: `${run.setup ?? ""} blocked`, ...judge(run.exit, evidence) };
 }
 
@@ -45,9 +45,9 @@ function verdictOf(
     : { result: "passed" };
 }
 
-function figuresOf(summary: Summary | undefined): Pick<Judged, "totals" | "failing"> {
+function figuresOf(summary: Summary | undefined): Pick<Judged, "totals" | "failing" | "unloaded"> {
   if (!summary || summary.outcome === "unfinished") return {};
-  const { failed, errors, passed, skipped, failures } = summary;
+  const { failed, errors, passed, skipped, failures, unloaded } = summary;
   const totals: Totals = {
     failed: failed || undefined,
     errors: errors || undefined,
@@ -57,5 +57,6 @@ function figuresOf(summary: Summary | undefined): Pick<Judged, "totals" | "faili
   return {
     totals: Object.values(totals).some((count) => count !== undefined) ? totals : undefined,
     failing: failures.length > 0 ? failures : undefined,
+    unloaded,
   };
 }

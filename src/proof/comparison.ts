@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { takesIn, testsIn } from "../checks/cover";
 import { plural } from "../text/counts";
 import type { CheckRun } from "../transcript/facts";
-import type { Renaming } from "../transcript/proof";
+import type { Receipt, Renaming } from "../transcript/proof";
 import { isTestCode } from "./file-kinds";
 
 type Failing = NonNullable<CheckRun["failing"]>[number];
@@ -15,7 +15,7 @@ export interface Comparison {
   already: string[];
   unknown: string[];
   /** For what failed and is no named test, such as code that does not compile. */
-  unnamed?: "new" | "old" | "unknown";
+  unnamed?: Receipt["checks"][number]["unnamed"];
 }
 
 /** node:test and unittest give a file that cannot be loaded as a failed test. */
@@ -57,6 +57,9 @@ export function stoppedEarly({ result, scope = [], kind, evidence }: CheckRun): 
 
 const failuresIn = ({ totals }: CheckRun): number => (totals?.failed ?? 0) + (totals?.errors ?? 0);
 
+/** Its failures beyond the tests that it names. Tests can share a name, and a long list is cut. */
+const surplus = (run: CheckRun): number => Math.max(failuresIn(run) - failingTests(run).length, 0);
+
 export function ranToItsEnd(run: CheckRun): boolean {
   return run.result === "passed" || (hasFailed(run) && !cannotLoad(run) && !stoppedEarly(run));
 }
@@ -96,12 +99,7 @@ export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: st
   const sorted = counterpart
     ? { broken: rest.filter((name) => !added.includes(name)), added, already, unknown: [] }
     : { broken: [], added: [], already, unknown: rest };
-  if (cannotLoad(run)) {
-    const isAsBefore = related.some((old) => stoppedAlike(old, run));
-    return { ...sorted, unnamed: counterpart ? "new" : isAsBefore ? "old" : "unknown" };
-  }
-  // Tests can share a name, and a long list is cut.
-  const surplus = (each: CheckRun): number => Math.max(failuresIn(each) - failingTests(each).length, 0);
+  if (cannotLoad(run)) return { ...sorted, unnamed: counterpart ? "new" : compareLoading(run, related) };
   if (rest.length > 0 || surplus(run) === 0) return sorted;
   return {
     ...sorted,
@@ -109,17 +107,18 @@ export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: st
   };
 }
 
-/**
- * Errors in loading have no names to match, so this goes by their number. That cannot hide a new one behind a good
- * verdict, as a run that stopped early settles nothing.
- */
-function stoppedAlike(old: CheckRun, run: CheckRun): boolean {
-  return (
-    old.command === run.command &&
-    [old, run].every((each) => cannotLoad(each) && stoppedEarly(each)) &&
-    failuresIn(run) > 0 &&
-    failuresIn(old) === failuresIn(run)
-  );
+/** How a run that could not load its code stands to the old run of the same command, if that could not either. */
+function compareLoading(run: CheckRun, oldRuns: CheckRun[]): Comparison["unnamed"] {
+  const old = oldRuns.findLast((each) => each.command === run.command && hasFailed(each) && cannotLoad(each));
+  if (!old) return "unknown";
+  const [before, now] = [unloadedIn(old), unloadedIn(run)];
+  const isWider = surplus(run) > surplus(old) || (run.totals?.passed ?? 0) < (old.totals?.passed ?? 0);
+  if (isWider || now.some((name) => !before.includes(name))) return "unknown";
+  return now.length > 0 && now.length >= surplus(run) ? "old" : "unmatched";
+}
+
+function unloadedIn({ unloaded = [], failing = [] }: CheckRun): string[] {
+  return [...unloaded, ...failing.map(({ name }) => name).filter((name) => A_FILE.test(name))];
 }
 
 /** Two files may each have a test of one name. A place outside the tests is where the test's code failed. */

@@ -14,6 +14,7 @@ export interface Run extends Totals {
   runner: string;
   kind: Summary["kind"];
   failures: FailedTest[];
+  unloaded?: string[];
   /** These two put runs in order. They count the lines that meant something. */
   startedAt?: number;
   lastAt: number;
@@ -62,7 +63,8 @@ export function addUp(runs: [Run, ...Run[]]): Summary {
   const outcome = WORST_FIRST.find((worst) => runs.some((run) => outcomeOf(run) === worst)) ?? "empty";
   const { runner, kind } = runs.find((run) => outcomeOf(run) === outcome) ?? runs[0];
   const failures = runs.flatMap((run) => run.failures).slice(0, MAX_FAILURES);
-  const sum: Summary = { runner, kind, outcome, failures };
+  const unloaded = runs.flatMap((run) => run.unloaded ?? []).slice(0, MAX_FAILURES);
+  const sum: Summary = { runner, kind, outcome, failures, ...(unloaded.length > 0 && { unloaded }) };
   for (const run of runs) {
     for (const count of COUNTS) if (run[count] !== undefined) increase(sum, count, run[count]);
   }

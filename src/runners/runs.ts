@@ -1,5 +1,5 @@
-import { addFailure, addUp, increase, outcomeOf, setPlace, type Run, type Totals } from "./run";
-import type { Count, FailedTest } from "./summary";
+import { addFailure, addUp, increase, outcomeOf, setPlace, testName, type Run, type Totals } from "./run";
+import { MAX_FAILURES, type Count, type FailedTest } from "./summary";
 
 const MAX_PARTS = 500;
 
@@ -16,6 +16,8 @@ export interface Runs {
   /** False if the open run had started already. */
   start(): boolean;
   fail(name: string, place?: string, run?: Run): FailedTest;
+  /** The file or package of this name could not be loaded or compiled. */
+  failToLoad(name: string): void;
   /** Gives the latest failure this place, unless it has one. */
   locate(place: string): boolean;
   pass(name: string): false;
@@ -84,6 +86,10 @@ export function createRuns(
       return true;
     },
     fail: (name, place, run = runs.current()) => (failure = addFailure(run, name, place)),
+    failToLoad(text) {
+      const [names, name] = [(runs.current().unloaded ??= []), testName(text)];
+      if (names.length < MAX_FAILURES && !names.includes(name)) names.push(name);
+    },
     locate(place) {
       if (!failure || failure.place) return false;
       setPlace(failure, place);
@@ -102,7 +108,7 @@ export function createRuns(
       const run = Object.assign(runs.current(), totals, { finished: true, namesItsTests: hasNamed });
       hasNamed = false;
       // What looked like failures was then a test's own output, or passed when it was tried again.
-      if (totals.failed === 0 && !totals.errors) run.failures = [];
+      if (totals.failed === 0 && !totals.errors) [run.failures, run.unloaded] = [[], undefined];
       store(run, part);
       runs.last = run;
       runs.open = failure = undefined;

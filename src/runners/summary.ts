@@ -21,6 +21,8 @@ export interface Summary {
   /** Lint or type errors, or suites and packages that could not load or compile. */
   errors?: number;
   failures: FailedTest[];
+  /** The files or packages behind `errors`, where the runner names them. */
+  unloaded?: string[];
 }
 
 export const COUNTS = ["passed", "failed", "skipped", "errors"] as const;

@@ -74,9 +74,11 @@ function verdictOf(
   if (facts.work.changed().length === 0 && !facts.work.isUnrecorded && !lastFailed) return "nothing_to_check";
   const required = checks.filter((check) => check.required);
   const isSettled = required.every(
-    (check) => check.result === "passed" || (check.result === "failed" && !check.stoppedEarly),
+    (check) =>
+      check.result === "passed" || (check.result === "failed" && !check.stoppedEarly && !check.unnamed),
   );
-  if (required.length === 0 || !isSettled) return "unverified";
+  const isInDoubt = failed.some(({ unnamed }) => unnamed === "unmatched");
+  if (required.length === 0 || !isSettled || isInDoubt) return "unverified";
   if (isWeakened) return "review";
   return failed.length > 0 || required.some(({ result }) => result === "failed") ? "no_worse" : "verified";
 }

@@ -107,6 +107,8 @@ export const checkRunSchema = z.object({
   evidence: evidenceSchema.optional(),
   totals: totalsSchema.optional(),
   failing: z.array(z.object({ name: z.string(), place: z.string().optional() })).optional(),
+  /** The files or packages that it could not load or compile. */
+  unloaded: z.array(z.string()).optional(),
   /** Of the tests that were failing in the chat, those that it names as passing. Missing if it names none at all. */
   mended: z.array(z.string()).optional(),
   /** One for each tool that it is known to run. */

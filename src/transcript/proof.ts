@@ -96,8 +96,11 @@ export const receiptSchema = z.object({
       ...{ passed: count, failed: count, skipped: count, errors: count },
       /** It is one of the project's checks, or is seen to cover one. */
       required: z.boolean(),
-      /** For a failure that names no test, such as code that does not compile: whether it was there before. */
-      unnamed: z.enum(["new", "old", "unknown"]).optional(),
+      /**
+       * For a failure that names no test, such as code that does not compile: whether it was there before. `unmatched`:
+       * the command failed before too, and nothing tells whether for the same cause.
+       */
+      unnamed: z.enum(["new", "old", "unmatched", "unknown"]).optional(),
       stoppedEarly: z.boolean().optional(),
       /** It is stale because files changed while it ran. */
       mixed: z.boolean().optional(),

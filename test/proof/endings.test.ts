@@ -228,6 +228,7 @@ describe("tests that did not load before the work either", function () {
   afterEach(cleanUp);
   const shop = shopIn("Python");
   const needsPackage = { [shop.otherTests]: `import invoicing\n${shop.head}${shop.tax}` };
+  const withVendor = { "pytest.ini": "[pytest]\npythonpath = . vendor\n", "vendor/invoicing.py": "" };
 
   for (const [name, verdict, steps, files] of [
     ["prove nothing", "unverified", [shop.reorder]],
@@ -236,7 +237,17 @@ describe("tests that did not load before the work either", function () {
       "do not fail work that passes when it is run as the project runs it",
       "no_worse",
       [shop.reorder, shop.run("pytest -o pythonpath=.")],
-      { "pytest.ini": "[pytest]\npythonpath = . vendor\n", "vendor/invoicing.py": "" },
+      withVendor,
+    ],
+    [
+      "are not taken for another file that no longer loads",
+      "failing",
+      [
+        shop.change(shop.otherTests, "import invoicing\n", ""),
+        shop.change(shop.tests, "import pytest", "import invoicing, pytest"),
+        shop.run("pytest -o pythonpath=."),
+      ],
+      withVendor,
     ],
   ]) {
     it(name, async () => {
@@ -244,4 +255,37 @@ describe("tests that did not load before the work either", function () {
       assert.equal(receipt.verdict, verdict, JSON.stringify(receipt));
     });
   }
+});
+
+describe("a check that could not start before the work either", function () {
+  this.timeout(120_000);
+  afterEach(cleanUp);
+  const [js, python, go] = ["JavaScript", "Python", "Go"].map(shopIn);
+  const scripts = (scripts) => ({ "package.json": JSON.stringify({ scripts }) });
+
+  for (const [name, shop, files, steps = []] of [
+    ["a test script that lacks its runner", js, scripts({ test: "node runner.js" })],
+    ["a file of tests that lacks a package", js, { [js.otherTests]: 'require("invoicing");' }],
+    ["pytest with an option that it does not know", python, { "pytest.ini": "[pytest]\naddopts = --cov\n" }],
+    ["a conftest.py that lacks a package", python, { "conftest.py": "import invoicing\n" }],
+    ["a Go package that does not compile", go, { "old/old.go": "package old\n\nvar a int = true\n" }],
+    [
+      "a second script, beside a suite that passes",
+      js,
+      scripts({ test: "node --test", "test:e2e": "node runner.js" }),
+      [js.run("npm run test:e2e")],
+    ],
+  ]) {
+    it(`leaves the work unverified, and the model alone: ${name}`, async () => {
+      const { receipt, news } = await finish({ ...shop.files, ...files }, [shop.reorder, ...steps]);
+      assert.deepEqual([receipt.verdict, news], ["unverified", []], JSON.stringify(receipt));
+    });
+  }
+
+  it("still fails work that breaks a test beside it", async () => {
+    const { receipt } = await finish({ ...js.files, [js.otherTests]: 'require("invoicing");' }, [
+      js.breakTotal,
+    ]);
+    assert.equal(receipt.verdict, "failing");
+  });
 });

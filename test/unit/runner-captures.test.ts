@@ -287,6 +287,18 @@ describe("the output of real runners", () => {
     assert.deepEqual(captures.sort(), listed.sort());
   });
 
+  for (const [capture, unloaded] of Object.entries({
+    "pytest/load": "test_load.py",
+    "jest/load": "./load.test.js",
+    "jest/several": "./load.test.js",
+    "vitest/load": "load.test.js",
+    "go/build": "example.com/shop/broken",
+  })) {
+    it(`names what could not be loaded in ${capture}`, () => {
+      assert.deepEqual(sift(readFileSync(join(FOLDER, `${capture}.txt`), "utf8")).unloaded, [unloaded]);
+    });
+  }
+
   for (const [folder, cases] of Object.entries(EXPECTED)) {
     for (const [name, expected] of Object.entries(cases)) {
       it(`reads ${folder}/${name}, however it arrives`, () => {

@@ -1,5 +1,5 @@
 import { mayBeNarrowed, takesIn } from "../../checks/cover";
-import { compare, hasFailed, stoppedEarly, testsLost } from "../../proof/comparison";
+import { compare, hasFailed, ranToItsEnd, testsLost } from "../../proof/comparison";
 import { plural } from "../../text/counts";
 import type { CheckRun } from "../../transcript/facts";
 import type { Receipt, Verdict, Weakening } from "../../transcript/proof";
@@ -59,14 +59,14 @@ export function createReceiptBook(ledger: Ledger, checks: CheckBook, work: WorkB
     });
     const isSettled = (page: CheckPage | undefined): boolean => {
       const run = page && holds(page) && verdictOf(page) !== "flaky" && runOnPresent(page);
-      return !!run && (run.result === "passed" || (hasFailed(run) && !stoppedEarly(run)));
+      return !!run && ranToItsEnd(run);
     };
     const fitting: [Verdict, boolean][] = [
       [
         "failing",
         failed.some(
-          ({ broken, added, unknown, unnamed = "old" }) =>
-            !!(broken[0] ?? added[0] ?? unknown[0]) || unnamed !== "old",
+          ({ broken, added, unknown, unnamed }) =>
+            !!(broken[0] ?? added[0] ?? unknown[0]) || unnamed === "new" || unnamed === "unknown",
         ),
       ],
       [
@@ -75,7 +75,10 @@ export function createReceiptBook(ledger: Ledger, checks: CheckBook, work: WorkB
           !work.isBlind &&
           ran.every(({ latest }) => !/failed|timed_out/.test(latest.result)),
       ],
-      ["unverified", pages.length === 0 || !pages.every(isSettled)],
+      [
+        "unverified",
+        pages.length === 0 || !pages.every(isSettled) || failed.some((each) => each.unnamed === "unmatched"),
+      ],
       ["review", weakened().length > 0],
       ["no_worse", failed.length > 0 || pages.some((page) => page && verdictOf(page) === "failed")],
     ];

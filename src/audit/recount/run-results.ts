@@ -8,7 +8,14 @@ import type { CheckRun } from "../../transcript/facts";
 export function rejudged(logged: CheckRun, exit = logged.exit): CheckRun {
   if (!logged.evidence) return logged;
   const { summary: lines, ending, negated, lineFailed, blocked } = logged.evidence;
-  const run = { ...logged, exit, doubt: undefined, totals: undefined, failing: undefined };
+  const run = {
+    ...logged,
+    exit,
+    doubt: undefined,
+    totals: undefined,
+    failing: undefined,
+    unloaded: undefined,
+  };
   const summary = summarize(lines);
   const said = summary?.outcome;
 
@@ -28,11 +35,11 @@ export function rejudged(logged: CheckRun, exit = logged.exit): CheckRun {
     return result === "passed" ? { ...run, result: "hidden", doubt: "no summary" } : { ...run, result };
   if (!summary) return { ...run, result };
 
-  const { passed, failures } = summary;
+  const { passed, failures, unloaded } = summary;
   const [failed, errors, skipped] = [summary.failed, summary.errors, summary.skipped].map(
     (count) => count || undefined,
   );
   const totals =
     (passed ?? failed ?? errors ?? skipped) === undefined ? undefined : { failed, errors, passed, skipped };
-  return { ...run, result, totals, failing: failures[0] && failures };
+  return { ...run, result, totals, failing: failures[0] && failures, unloaded };
 }

@@ -104,7 +104,10 @@ export const go: Format = {
       [/^\?\s+(\S+)\s+\[no test files\]$/, ([, name = ""]) => finish({ outcome: "empty" }, name)],
       [
         /^FAIL(?:\t| {2,})(\S+)\s+(?:\d+\.\d+s|(\[(?:build|setup) failed\]))$/,
-        ([, name = "", unbuilt]) => finish({ outcome: "failed", errors: unbuilt ? 1 : undefined }, name),
+        ([, name = "", unbuilt]) => {
+          if (unbuilt) runs.failToLoad(name);
+          finish({ outcome: "failed", errors: unbuilt ? 1 : undefined }, name);
+        },
       ],
     ];
   },

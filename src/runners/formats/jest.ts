@@ -6,7 +6,6 @@ export const jest: Format = {
   rules(runs) {
     let file: string | undefined;
     let failedFiles = 0;
-    const unloaded = new Set<string | undefined>();
     return [
       [
         /^ ?(PASS|FAIL) {1,2}(?:\S+ )?(\S+(?:\.(?:test|spec)|__tests__\/[\w./-]{1,200})\.[cm]?[jt]sx?)(?: \(.+\))?$/,
@@ -25,7 +24,7 @@ export const jest: Format = {
       [
         /^ +● (.+)$/,
         ([, name = ""]) => {
-          if (name === "Test suite failed to run") unloaded.add(file);
+          if (name === "Test suite failed to run") runs.failToLoad(file ?? "");
           else if (name !== "Console" && (file || name.includes(" › "))) runs.fail(name);
           else return false;
           return true;
@@ -43,10 +42,9 @@ export const jest: Format = {
         /^Tests: +((?:\d+ (?:failed|skipped|todo|passed), )*\d+ total)$/,
         ([, counts = ""]) => {
           const failed = numberOf(counts, "failed");
-          const errors = failed ? unloaded.size : failedFiles;
+          const errors = failed ? runs.open?.unloaded?.length : failedFiles;
           const skipped = numberOf(counts, "skipped", "todo");
           runs.finish({ passed: numberOf(counts, "passed"), failed, skipped, errors: errors || undefined });
-          unloaded.clear();
           failedFiles = 0;
           file = undefined;
         },

@@ -56,6 +56,7 @@ export const pytest: Format = {
         /^(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(PASSED|FAILED|ERROR) ([^\s:]+\.py::\S.*)$/,
         ([, verdict, text = ""]) => result(verdict, withoutMessage(text)),
       ],
+      [/^ERROR ([^\s:]+\.py)(?: - .*)?$/, ([, file = ""]) => runs.failToLoad(file)],
       [
         /^(?:=+ )?(no tests ran|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z]+(?: [a-z]+)?)*) in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$/,
         ([, counts = ""]) => {

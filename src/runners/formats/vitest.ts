@@ -15,8 +15,10 @@ export const vitest: Format = {
         /^ FAIL {2}(\S.*)$/,
         ([, name = ""]) => {
           if (name.includes(" > ")) runs.fail(name);
-          else if (name.includes(" [ ")) increase(runs.current(), "errors");
-          else return false;
+          else if (name.includes(" [ ")) {
+            runs.failToLoad(name.slice(0, name.indexOf(" [ ")));
+            increase(runs.current(), "errors");
+          } else return false;
           return true;
         },
       ],
