@@ -1,7 +1,7 @@
 import { BREAKPOINT, type Message, type RequestBody } from "../models/model";
 import { sum } from "../text/counts";
 import type { ChatEvent, EventOf, ReplyBlock } from "../transcript/events";
-import { attachmentsOf, type UserEvent } from "../transcript/messages";
+import { attachmentsOf, isFromUser, type UserEvent } from "../transcript/messages";
 import type { View } from "../transcript/view";
 import { type BodyHasher, createBodyHasher } from "./body-hash";
 import {
@@ -123,10 +123,13 @@ export function createEncoder(records: Records, known: number): Encoder {
     for (const [record, isStubbed] of inView) {
       add(gapMessage(records.all, expected, record.index - 1));
       const stubbedAt = isStubbed ? record.turn : undefined;
-      parts.push(
-        styled((style) => openingMessage(record, style), stubbedAt),
-        ...roundPart(record.results, stubbedAt),
-      );
+      if (record.event.seq === next.endsOn && isFromUser(record.event) && !isStubbed)
+        userMessages.push(record.event);
+      else
+        parts.push(
+          styled((style) => openingMessage(record, style), stubbedAt),
+          ...roundPart(record.results, stubbedAt),
+        );
       expected = record.index + 1;
     }
     add(gapMessage(records.all, expected, known - 1));
@@ -215,7 +218,7 @@ export function createEncoder(records: Records, known: number): Encoder {
     view: () => view,
     endsWithReply: () => tail().length === 0 && history.at(-1)?.message.role === "assistant",
     awaitsAnswer: () =>
-      (userMessages.map(userPart).at(-1) ?? tail().at(-1) ?? history.at(-1))?.blockAt !== undefined,
+      (userMessages.slice(-1).map(userPart)[0] ?? tail().at(-1) ?? history.at(-1))?.blockAt !== undefined,
     firstMessage: () => history[0]?.message,
     answered: () => answered,
 

@@ -51,5 +51,7 @@ export const viewSchema = z.object({
   decisions: z.array(decisionSchema),
   summary: summarySchema.optional(),
   skills: z.array(carriedSkillSchema),
+  /** The user's message that awaits an answer. It comes after the summary, so that the request still ends on it. */
+  endsOn: z.number().optional(),
 });
 export type View = z.infer<typeof viewSchema>;

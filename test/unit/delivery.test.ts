@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { startAgent } from "../support/agent";
+import { readPage, startSmall } from "../support/long-chats";
 import { call, calls } from "../support/model-server";
 import { cleanUp } from "../support/scratch";
 
@@ -217,6 +218,28 @@ describe("status delivery", () => {
         lastTexts().flatMap(({ cache_control }, at) => (cache_control ? at : [])),
         [marked],
       );
+    });
+  }
+
+  for (const strategy of ["replace", "append"]) {
+    it(`${strategy} leaves the user's words last when they bring on a compaction`, async () => {
+      const agent = await startSmall({ settings: { strategy } });
+      const words = "More words. ".repeat(400);
+      for (let n = 0; agent.views().length === 0; n++)
+        await agent.task([`Answer ${n}. ${words}`], { prompt: `Question ${n}. ${words}` });
+      const { messages } = agent.turns().at(-1).body;
+      const [summary, said] = messages.slice(-2).map(({ content }) => content.map(({ text }) => text));
+      assert.match(summary[0], /^<tally_notice>\nA summary/);
+      assert.deepEqual(
+        said.map((text) => text.slice(0, 5)),
+        ["<agen", "[sent", "Quest"],
+      );
+      await agent.task([readPage(0), "Done."]);
+      const later = agent
+        .turns()
+        .at(-1)
+        .body.messages.flatMap(({ content }) => content);
+      assert.equal(later.filter(({ text }) => text === said[2]).length, 1);
     });
   }
 

@@ -113,6 +113,7 @@ export async function compact(
       decisions,
       summary,
       skills: withoutCopies(session, skills, decisions),
+      endsOn: conversation.awaitsAnswer() ? conversation.records().messages.at(-1)?.event.seq : undefined,
     },
     usage: narration?.usage,
   });
