@@ -5,16 +5,15 @@ const SECRET_VARIABLE =
 /** These lead to services of the user's, which are not there. */
 const SERVICE_VARIABLE =
   /^(VSCODE_|DBUS_|DOCKER_HOST$|GIT_ASKPASS$|SSH_|GPG_AGENT|XDG_RUNTIME_DIR$|XAUTHORITY$|(WAYLAND_)?DISPLAY$|\w+_PROXY$)/i;
-const LOGIN_IN_URL = /(?<=:\/\/)[^/\s@]+@/g;
+/** In an ssh address it is only the name of the account, which git needs. */
+const LOGIN_IN_URL = /(?<=:\/\/)(?<!ssh:\/\/)[^/\s@]+@/g;
 /** A setting's name, with a value that is not taken from a variable. */
 const CREDENTIAL_LINE =
   /^[^=\n]*(_auth\w*|authToken|authIdent|token|password|extraheader|secret)["']?\s*[=:\s]\s*(?!["']?\$\{)\S.*$/gim;
 
 /** A file of settings, less what would let a command act as the user. */
 export function withoutCredentials(text: string): string {
-  return text
-    .replace(CREDENTIAL_LINE, "")
-    .replace(LOGIN_IN_URL, (login, at: number) => (/ssh:\/\/$/.test(text.slice(0, at)) ? login : ""));
+  return text.replace(CREDENTIAL_LINE, "").replace(LOGIN_IN_URL, "");
 }
 
 /** The environment of a sandboxed command, whose way out is the proxy at this port. */

@@ -75,10 +75,7 @@ async function whyIrreversible(
       words[0] === "xargs" && removes(words) && command.source?.start === site.command.pipedInto,
   );
   if (program === "find" && (removes(args) || feedsRemoval)) {
-    const folders = args.slice(
-      0,
-      args.findIndex((word) => /^[-(!]/.test(word)),
-    );
+    const folders = startsOfFind(args);
     const names = args.filter((_, at) => /^-i?name$/.test(args[at - 1] ?? ""));
     if (names.length > 0 && names.every((name) => REMADE.test(name))) return undefined;
     return removing(
@@ -97,6 +94,14 @@ async function whyIrreversible(
   if (takesIgnored) return removing(paths.length > 0 ? paths : ["."]);
   const [pattern, why] = (Object.hasOwn(GIT, subcommand) && GIT[subcommand]) || [];
   return pattern?.test(text) ? why : undefined;
+}
+
+/** The folders that `find` searches: those before its first test, or else the current one. */
+function startsOfFind(args: string[]): string[] {
+  const words = args.filter((word) => !/^-[HLP]$/.test(word));
+  const firstTest = words.findIndex((word) => /^[-(!]/.test(word));
+  const starts = firstTest === -1 ? words : words.slice(0, firstTest);
+  return starts.length > 0 ? starts : ["."];
 }
 
 /** From the subcommand on, less what only keeps it quiet. */
