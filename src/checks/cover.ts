@@ -59,6 +59,21 @@ export function covers(later: CheckRun, earlier: CheckRun): boolean {
   return isTakenIn && (isNoSmaller || testsIn(earlier) === undefined);
 }
 
+/** Whether the earlier run could not load its tests, and the later is the same with a variable such as PYTHONPATH set to mend that. */
+export function wasFalseStart(earlier: CheckRun, later: CheckRun): boolean {
+  const withoutVariables = ({ scope = [] }: CheckRun): Scope[] =>
+    scope.map((each) => ({ ...each, options: each.options.filter((option) => !/^\w+=/.test(option)) }));
+  return (
+    earlier.kind === "tests" &&
+    !!earlier.totals?.errors &&
+    !testsIn(earlier) &&
+    !earlier.failing &&
+    earlier.cwd === later.cwd &&
+    earlier.startedAt < later.startedAt &&
+    containmentOf(withoutVariables(earlier), withoutVariables(later)) === "same"
+  );
+}
+
 /** Whether two commands ask for the same tests. */
 export function isSameCheck(a: CheckRun, b: CheckRun): boolean {
   return containmentOf(a.scope ?? [], b.scope ?? []) === "same";

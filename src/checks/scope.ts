@@ -18,6 +18,8 @@ import { changesNothing, programName, withoutLauncher } from "./names";
 
 type Invocation = Pick<SimpleCommand, "words" | "assignments">;
 
+/** The path after one of these is not among those that the run asks for. */
+const LEAVES_OUT = /^--(ignore(-glob|-pattern)?|(extend-)?exclude|testPathIgnorePatterns)$/;
 /** For these, a bare word is a goal, not a path. */
 const TAKES_GOALS = new Set(["mvn", "gradle"]);
 /** These variables choose no tests. */
@@ -150,6 +152,7 @@ function toolScope({ words, assignments }: Invocation, folder: string | undefine
       continue;
     if (isAmong(outputWithValue, flag)) void (value ?? args.shift());
     else if (isAmong(filters, flag)) scope.filters.push(value ?? args.shift() ?? "");
+    else if (LEAVES_OUT.test(flag)) scope.options.push(`${flag}=${value ?? args.shift()}`);
     // The word after an unknown flag may be its value.
     else if (word.startsWith("-"))
       scope.options.push(

@@ -1,6 +1,6 @@
 import type { LineValues } from "../block/lines";
 import type { Room } from "../block/render";
-import { asksOnlyFor, takesIn } from "../checks/cover";
+import { asksOnlyFor, takesIn, wasFalseStart } from "../checks/cover";
 import { type CheckRecord, isOutdated, scanAgeOf, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import type { Readings } from "../facts/task";
@@ -28,14 +28,16 @@ export function hasLostItsFiles({ content, last }: CheckRecord, { removed }: Cha
   return content === "other" && asksOnlyFor(last, (file) => removed.has(file));
 }
 
-/** The checks that still bear on the work, the newest first. The newest and the failed ones do while their files exist. */
+/** The checks that still bear on the work, the newest first. The newest does while its files exist, and so does a failed one that was no false start. */
 export function liveChecks({ checks, task }: ChatFacts): CheckRecord[] {
   const all = checks
     .current()
     .filter((record) => !hasLostItsFiles(record, checks))
     .reverse();
   const isLeftBehind = (record: CheckRecord): boolean =>
-    isOutdated(record) && record.task < task.number && !["failed", "flaky"].includes(standingOf(record));
+    isOutdated(record) &&
+    ((record.task < task.number && !["failed", "flaky"].includes(standingOf(record))) ||
+      all.some(({ last }) => wasFalseStart(record.last, last)));
   const recent = all.filter((record, index) => index === 0 || !isLeftBehind(record));
   const outdated = recent.filter(isOutdated);
   // The wider check has to be run again anyway, and that run takes this one in.

@@ -72,6 +72,22 @@ describe("a check's line", () => {
     assert.deepEqual(checksIn(chat.block()), ["npm test -- b", "npm test"]);
   });
 
+  for (const [what, output, later, expected] of [
+    ["goes if it ran no test and a variable was added", "1 error in 0.1s", "PYTHONPATH=src pytest", []],
+    ["stays if it ran tests", "1 failed, 2 passed in 0.1s", "PYTHONPATH=src pytest", ["pytest"]],
+    ["stays if it does not say what it ran", "Failed.", "PYTHONPATH=src pytest", ["pytest"]],
+    ["stays if other tests were asked for", "1 error in 0.1s", "PYTHONPATH=src pytest test_a.py", ["pytest"]],
+  ]) {
+    it(`that failed before an edit ${what}`, () => {
+      const chat = startSimulated();
+      chat.turn(command("pytest", { exit: 1, output }));
+      chat.turn(command(later, { exit: 1, output: "1 failed, 2 passed in 0.1s" }));
+      assert.deepEqual(checksIn(chat.block()), [later, "pytest"]);
+      chat.reply([edit("a.py")]);
+      assert.deepEqual(checksIn(chat.block()), [later, ...expected]);
+    });
+  }
+
   for (const scratch of ["node --test repro.test.js", "node repro.test.js"]) {
     it(`for ${scratch} goes with that file, and comes back with it`, async () => {
       const failing =

@@ -1,5 +1,5 @@
 import type { LineValues } from "../../block/lines";
-import { asksOnlyFor, covers, isSameCheck, takesIn, testsIn } from "../../checks/cover";
+import { asksOnlyFor, covers, isSameCheck, takesIn, testsIn, wasFalseStart } from "../../checks/cover";
 import { compare } from "../../proof/comparison";
 import type { EventOf } from "../../transcript/events";
 import { checkKey, type CheckRun, doubtOf } from "../../transcript/facts";
@@ -139,8 +139,11 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   /** The newest, and then those that do not pass. The block has room for as many as it has lines. */
   let shownCount = 1;
   function ranked(): CheckPage[] {
-    const [newest, ...rest] = shown()
-      .filter((page) => !page.isBehind || !asksOnlyFor(page.latest, isGone))
+    const extant = shown().filter((page) => !page.isBehind || !asksOnlyFor(page.latest, isGone));
+    const [newest, ...rest] = extant
+      .filter(
+        (page) => !isOutOfDate(page) || !extant.some(({ latest }) => wasFalseStart(page.latest, latest)),
+      )
       .reverse();
     const kept = rest.filter(
       (page) => !page.isOld || !isOutOfDate(page) || /failed|flaky/.test(verdictOf(page)),
