@@ -4,7 +4,7 @@ import { tCount } from "../text/l10n";
 import type { EventOf, StopReason } from "../transcript/events";
 import type { Receipt } from "../transcript/proof";
 import { askAfter, kindOfAsk } from "../webview/chat/asks";
-import type { ChatPlace } from "./chat-place";
+import { type ChatPlace, showChat } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 
 const WAITING = {
@@ -53,7 +53,7 @@ export function registerAttention(
     if (!isOn || isVisible()) return;
     void vscode.window
       .showInformationMessage(message, vscode.l10n.t("Show Chat"))
-      .then((choice) => choice && vscode.commands.executeCommand("tally.chat.focus"));
+      .then((choice) => choice && showChat());
   }
 
   subscriptions.push(

@@ -1,8 +1,6 @@
 import * as vscode from "vscode";
-import type { ChatPage } from "./chat-place";
+import { type ChatPage, showChat } from "./chat-place";
 import { type CurrentChat, isWorking } from "./current-chat";
-
-const showChat = (): Thenable<unknown> => vscode.commands.executeCommand("tally.chat.focus");
 
 let commandsStarted = 0;
 

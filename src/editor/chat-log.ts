@@ -3,7 +3,6 @@ import type { FileRef } from "../text/file-refs";
 import type { Draft } from "../webview/chat/protocol";
 import type { Row, Rows } from "../webview/chat/rows";
 import { fileInRoots } from "../workspace/workspace";
-import { runFromChat } from "./chat-commands";
 import type { ChatPage } from "./chat-place";
 import type { ChatChange, CurrentChat } from "./current-chat";
 import { plainText } from "./plain-text";
@@ -101,8 +100,6 @@ export function feedChatLog(
         return checkFiles(message.paths);
       case "openFile":
         return openFile(message);
-      case "setApiKey":
-        return runFromChat(post, "tally.setApiKey");
       case "copyText":
         return vscode.env.clipboard.writeText(message.text);
       case "insertCode":

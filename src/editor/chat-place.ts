@@ -5,6 +5,10 @@ import { CHAT_TAB, followEditorInUse, isChatTab } from "./tabs";
 
 const FOCUS = "tally.chat.focus";
 
+export function showChat(...options: [] | [{ preserveFocus: boolean }]): Thenable<unknown> {
+  return vscode.commands.executeCommand(FOCUS, ...options);
+}
+
 /** Where the chat's page is: in its view or in an editor tab, and never in both. */
 export interface ChatPlace {
   showInView: (view: vscode.WebviewView) => void;
@@ -65,7 +69,7 @@ export function registerChatPlace(
 
   function moveToTab(): void {
     if (tab) return tab.reveal();
-    // It would stay open with nothing in it.
+    // The side bar would stay open with nothing in it.
     if (view?.visible) void vscode.commands.executeCommand("workbench.action.closeAuxiliaryBar");
     const options = { retainContextWhenHidden: true };
     showInTab(vscode.window.createWebviewPanel(CHAT_TAB, "Tally", vscode.ViewColumn.Beside, options));
@@ -74,13 +78,13 @@ export function registerChatPlace(
   async function moveToSideBar(): Promise<void> {
     tab?.dispose();
     await setInTab(false);
-    await vscode.commands.executeCommand(FOCUS);
+    await showChat();
   }
 
   subscriptions.push(
     changed,
     followEditorInUse(),
-    vscode.commands.registerCommand("tally.showChat", () => vscode.commands.executeCommand(FOCUS)),
+    vscode.commands.registerCommand("tally.showChat", () => showChat()),
     vscode.commands.registerCommand("tally.moveChatToEditor", moveToTab),
     vscode.commands.registerCommand("tally.moveChatToSideBar", moveToSideBar),
   );
@@ -97,7 +101,7 @@ export function showChatWith(trees: vscode.TreeView<unknown>[]): vscode.Disposab
         const hasOpened = !wasVisible && isAnyVisible();
         wasVisible = isAnyVisible();
         if (!hasOpened || vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isChatTab))) return;
-        await vscode.commands.executeCommand(FOCUS, { preserveFocus: true });
+        await showChat({ preserveFocus: true });
         // The user has moved the chat to where it covers the trees, which could then never be seen.
         if (!isAnyVisible()) listeners.dispose();
       }),
@@ -106,6 +110,7 @@ export function showChatWith(trees: vscode.TreeView<unknown>[]): vscode.Disposab
   return listeners;
 }
 
+/** Lets a feature talk to its own part of the chat's page. */
 export interface ChatPage {
   place: ChatPlace;
   post: (message: ToChat) => void;

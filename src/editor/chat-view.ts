@@ -11,15 +11,16 @@ import { suitsRecording } from "./recording";
 import { onSettingsChange, readSettings } from "./settings";
 import { useAutoMode } from "./models/approval-mode";
 
-/** A "list" is Tally's command of that name, which takes the focus and must give it back. */
-const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "list"> = {
-  connectServer: "list",
-  pickModel: "list",
-  pickApprovalMode: "list",
-  setPrice: "list",
-  setSpendLimit: "list",
+/** "refocus" runs `tally.ACTION`, and then returns the focus to the message box. */
+const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "refocus"> = {
+  connectServer: "refocus",
+  pickModel: "refocus",
+  pickApprovalMode: "refocus",
+  setApiKey: "refocus",
+  setPrice: "refocus",
+  setSpendLimit: "refocus",
   openRecording: ["tally.openRecording"],
-  closeRecording: "list",
+  closeRecording: "refocus",
   newChat: ["tally.newChat"],
   showTerminal: ["tally.showTerminal"],
   openSettings: ["workbench.action.openSettings", "@ext:tally.tally"],
@@ -33,7 +34,6 @@ function feedbackOn({ note, edited }: Extract<FromChat, { type: "keepPlanning" }
   return [note, edits].filter(Boolean).join("\n") || undefined;
 }
 
-/** Lets a feature talk to its own part of the chat's page. */
 export function registerChatView(context: vscode.ExtensionContext, current: CurrentChat): ChatPage {
   const { secrets, subscriptions } = context;
   const received = new vscode.EventEmitter<FromChat>();
@@ -104,7 +104,7 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
         return current.dismissWarnings();
       case "action": {
         const command = ACTIONS[message.action];
-        return command === "list"
+        return command === "refocus"
           ? runFromChat(post, `tally.${message.action}`)
           : vscode.commands.executeCommand(...command);
       }

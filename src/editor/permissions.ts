@@ -2,7 +2,6 @@ import * as vscode from "vscode";
 import { readRules, removeRules } from "../permissions/remembered";
 import { StoreError } from "../permissions/store";
 import { tCount } from "../text/l10n";
-import { useAutoMode } from "./models/approval-mode";
 import { plainLabel, plainText, showError } from "./plain-text";
 import { openFolders } from "./workspace";
 
@@ -18,23 +17,7 @@ const DESCRIPTIONS = {
 export function registerPermissions({ subscriptions }: vscode.ExtensionContext): void {
   subscriptions.push(
     vscode.commands.registerCommand("tally.managePermissions", () => manage().catch(report)),
-    vscode.commands.registerCommand("tally.useAutoMode", () => switchToAuto().catch(report)),
   );
-}
-
-async function switchToAuto(): Promise<void> {
-  await useAutoMode();
-  const problem = await (await import("../sandbox/probe")).whyNoSandbox();
-  void (problem
-    ? vscode.window.showWarningMessage(
-        vscode.l10n.t(
-          "The mode is now auto, but there is no sandbox here, so commands still ask. {0}",
-          plainText(problem),
-        ),
-      )
-    : vscode.window.showInformationMessage(
-        vscode.l10n.t("Edits now go ahead, and commands run inside a sandbox."),
-      ));
 }
 
 async function manage(): Promise<void> {

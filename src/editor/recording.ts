@@ -3,6 +3,7 @@ import { createFacts } from "../facts/facts";
 import { readTranscript } from "../transcript/read";
 import type { FromChat } from "../webview/chat/protocol";
 import { createRows } from "../webview/chat/rows";
+import { showChat } from "./chat-place";
 import type { CurrentChat, Recording } from "./current-chat";
 
 /** What only looks, and what keeps the hidden message box up to date. */
@@ -36,7 +37,7 @@ export function registerRecording(context: vscode.ExtensionContext, current: Cur
     const recording = current.recording ?? readRecording(context.asAbsolutePath("media/recording.jsonl"));
     current.showRecording(recording);
     await vscode.commands.executeCommand("tally.plan.focus", { preserveFocus: true });
-    await vscode.commands.executeCommand("tally.chat.focus", { preserveFocus: true });
+    await showChat({ preserveFocus: true });
     const panel = from === "audit" ? "tally.openAudit" : "tally.openInspector";
     await vscode.commands.executeCommand(panel, recording.keyTurn);
   }

@@ -4,18 +4,9 @@ import { currentPhase, openTodos } from "../planning/plan";
 import { receiptOf } from "../status/receipt";
 import { tCount } from "../text/l10n";
 import type { EventOf } from "../transcript/events";
-import type { Verdict } from "../transcript/proof";
 import { askAfter, kindOfAsk } from "../webview/chat/asks";
+import { VERDICT_LOOKS } from "../webview/chat/verdict-looks";
 import type { CurrentChat } from "./current-chat";
-
-const ICONS: Record<Verdict, string> = {
-  failing: "error",
-  nothing_to_check: "checklist",
-  unverified: "question",
-  review: "eye",
-  no_worse: "pass",
-  verified: "pass-filled",
-};
 
 const NEEDS = {
   approval: vscode.l10n.t("needs approval"),
@@ -59,7 +50,7 @@ export function registerStatusItems({ subscriptions }: vscode.ExtensionContext, 
       ["question", needsUser],
       ["loading~spin", chat.isBusy()],
       ["debug-pause", verdict !== "failing" && (!!phase || open.length > 0)],
-      [ICONS[verdict ?? "nothing_to_check"], !!verdict || !isInDoubt],
+      [VERDICT_LOOKS[verdict ?? "nothing_to_check"].name, !!verdict || !isInDoubt],
     ];
     const [icon = "warning"] = icons.find(([, applies]) => applies) ?? [];
     const parts = [

@@ -5,6 +5,7 @@ import { type ChangeHunks, type HunkChoice, hunksOf, reviewHunk } from "../../un
 import type { Hunk } from "../../undo/merge";
 import { throughLinks } from "../../workspace/workspace";
 import type { CurrentChat } from "../current-chat";
+import { fileOf } from "../tabs";
 import type { ChangeDiffs } from "./diffs";
 import type { ChangeItem } from "./item";
 import type { ChangesView } from "./view";
@@ -42,7 +43,7 @@ export function registerHunks(
   function position(): Position | undefined {
     const editor = vscode.window.activeTextEditor;
     const uri = editor?.document.uri;
-    const file = diffs.activeFile() ?? (uri?.scheme === "file" ? throughLinks(uri.fsPath) : undefined);
+    const file = diffs.activeFile() ?? (uri && fileOf(uri));
     // On the old side of a diff, the lines have other numbers.
     const own = vscode.window.visibleTextEditors.find(
       ({ document }) => document.uri.fsPath === uri?.fsPath && document.uri.scheme === "file",

@@ -29,6 +29,7 @@ function nameOf({ tool, subject = "" }: CallName): string {
 export function itemOf(change: Change, uri: vscode.Uri, command: vscode.Command): ChangeItem {
   const { file, path: name, revert, calls, movedFrom } = change;
   const plan = "blocked" in revert ? undefined : revert;
+  // The plan counts the lines of the revert, which removes what the agent added.
   const { removed: added = 0, added: removed = 0 } = (!movedFrom && plan?.counts) || {};
   const counts = { added, removed };
   const kind = kindOf(change);

@@ -8,7 +8,7 @@ import { EDITOR_COMMANDS } from "../../webview/chat/composer/content";
 import type { EditorCommand, MentionOption } from "../../webview/chat/composer/protocol";
 import type { FromChat } from "../../webview/chat/protocol";
 import { runFromChat, switchChat } from "../chat-commands";
-import type { ChatPage } from "../chat-place";
+import { type ChatPage, showChat } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { addToDraft, pastedImage } from "./attach";
 import { registerComposeCommands } from "./commands";
@@ -144,7 +144,7 @@ export function registerComposer(
   });
   registerComposeCommands(context, current, draft, async () => {
     current.showRecording(undefined);
-    await vscode.commands.executeCommand("tally.chat.focus");
+    await showChat();
     post({ type: "focusBox" });
   });
   context.subscriptions.push(

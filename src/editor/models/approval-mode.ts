@@ -1,5 +1,7 @@
+import * as vscode from "vscode";
 import { APPROVAL_MODES, type ApprovalMode } from "../../permissions/decide";
 import { t } from "../../text/l10n";
+import { plainText } from "../plain-text";
 import { configuredApproval, saveSettings } from "../settings";
 import { marked, pickFrom } from "./quick-pick";
 
@@ -34,4 +36,18 @@ export async function pickApprovalMode(): Promise<void> {
 
 export function useAutoMode(): Promise<void> {
   return saveSettings({ approvalMode: "auto" });
+}
+
+/** Also tells the user whether there is a sandbox here. */
+export async function switchToAuto(): Promise<void> {
+  await useAutoMode();
+  const problem = await (await import("../../sandbox/probe")).whyNoSandbox();
+  void (problem
+    ? vscode.window.showWarningMessage(
+        t(
+          "The mode is now auto, but there is no sandbox here, so commands still ask. {0}",
+          plainText(problem),
+        ),
+      )
+    : vscode.window.showInformationMessage(t("Edits now go ahead, and commands run inside a sandbox.")));
 }

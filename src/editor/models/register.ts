@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { ChatPage } from "../chat-place";
 import type { CurrentChat } from "../current-chat";
 import { showError } from "../plain-text";
-import { pickApprovalMode } from "./approval-mode";
+import { pickApprovalMode, switchToAuto } from "./approval-mode";
 import { connectServer, setApiKey } from "./connect";
 import { setPrice, setSpendLimit } from "./costs";
 import { feedModelParts } from "./feed";
@@ -17,6 +17,7 @@ export function registerModels(
   const commands = {
     pickModel: (filter: unknown) => pickModel(secrets, typeof filter === "string" ? filter : ""),
     pickApprovalMode,
+    useAutoMode: switchToAuto,
     setPrice: () => setPrice(secrets, current),
     setSpendLimit: () => setSpendLimit(secrets),
     setApiKey: () => setApiKey(secrets),

@@ -6,7 +6,7 @@ import { restoreTags } from "../../text/tags";
 import type { EventOf } from "../../transcript/events";
 import type { Facts, Failure } from "../../transcript/facts";
 import { traitsOf } from "../../transcript/tool-traits";
-import { type CheckResult, checkResults } from "./check-results";
+import { type CheckResult, checkResults, runsOf } from "./check-results";
 
 type Result = EventOf<"tool_result">;
 
@@ -63,7 +63,7 @@ export function bodyOf(text: string): string {
 }
 
 export function describeResult({ tool, failure, facts, text }: Result): CallResult {
-  const checks = checkResults(facts);
+  const checks = checkResults(runsOf(facts));
   const verified = facts.plan && isVerified(facts) ? t("verified") : undefined;
   const [header = ""] = text.split("\n", 1);
   const warnings = [...header.matchAll(PAST_LIMIT)].map(([, name = "", key, ordinal = "", limit = ""]) =>
@@ -86,7 +86,7 @@ export function describeResult({ tool, failure, facts, text }: Result): CallResu
 
 /** A failure on the old files is a finding, and no fault. */
 export function describeProof({ on, gap, checks: runs }: EventOf<"proof">): CallResult {
-  const checks = checkResults({ checks: runs }).map((check) =>
+  const checks = checkResults(runs).map((check) =>
     on === "final" ? check : { ...check, tone: "success" as const, failing: [], unnamed: 0 },
   );
   return {

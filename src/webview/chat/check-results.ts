@@ -26,12 +26,14 @@ const RESULTS: Record<CheckRun["result"], [words: string, tone: CheckResult["ton
 };
 const WORST_FIRST = ["error", "warning", "success"];
 
-/** The last run of each check in a call, the worst first. */
-export function checkResults({
-  checks = [],
-  jobChecks = [],
-}: Pick<Facts, "checks" | "jobChecks">): CheckResult[] {
-  const latest = new Map([...checks, ...jobChecks].map((run) => [checkKey(run), run]));
+/** The checks that a call ran, and those of the job that it reports on. */
+export function runsOf({ checks = [], jobChecks = [] }: Facts): CheckRun[] {
+  return [...checks, ...jobChecks];
+}
+
+/** The last run of each check, the worst first. */
+export function checkResults(runs: CheckRun[]): CheckResult[] {
+  const latest = new Map(runs.map((run) => [checkKey(run), run]));
   return [...latest.values()]
     .map(describe)
     .sort((a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone))

@@ -3,12 +3,13 @@ import type { EventOf, StopReason } from "../../transcript/events";
 import { checkKey } from "../../transcript/facts";
 import type { Receipt } from "../../transcript/proof";
 import { bodyOf } from "./call-result";
+import { runsOf } from "./check-results";
 
 export interface EndRow {
   kind: "end";
   reason: StopReason;
   message?: string;
-  /** For a task that has no receipt, as those of earlier formats have not. */
+  /** What was still open. Empty if the task has a receipt, which says so itself. */
   open: string[];
   /** Missing where it would say nothing. */
   receipt?: Receipt;
@@ -20,8 +21,7 @@ const OUTPUT_SHOWN = 4000;
 
 /** Keeps what a call printed, by the key of each check that it ran. */
 export function keepOutputs(outputs: Map<string, string>, { facts, text }: EventOf<"tool_result">): void {
-  for (const run of [...(facts.checks ?? []), ...(facts.jobChecks ?? [])])
-    outputs.set(checkKey(run), bodyOf(text));
+  for (const run of runsOf(facts)) outputs.set(checkKey(run), bodyOf(text));
 }
 
 export function endRow(

@@ -5,7 +5,7 @@ import { visible } from "../../text/quote";
 import { Icon, IconButton } from "../parts/icon";
 import { act, post, useMessage } from "./host";
 import type { RunningJob } from "./protocol";
-import "./cards/live-command.css";
+import "./jobs.css";
 
 /** The background jobs that are running. They outlive their task, so the task's Stop does not end them. */
 export function Jobs(): VNode | null {

@@ -70,6 +70,7 @@ export type ChatAction =
   | "connectServer"
   | "pickModel"
   | "pickApprovalMode"
+  | "setApiKey"
   | "setPrice"
   | "setSpendLimit"
   | "openRecording"
@@ -101,7 +102,6 @@ export type FromChat =
   /** `start` is the `seq` of its `subagent_start`. */
   | { type: "openSubagent"; start: number; page: "inspector" | "audit" }
   | { type: "dismiss" }
-  | { type: "setApiKey" }
   | { type: "openRow"; index: number }
   | { type: "checkFiles"; paths: string[] }
   | ({ type: "openFile" } & FileRef)

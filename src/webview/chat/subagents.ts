@@ -5,7 +5,7 @@ import type { ChatEvent, EventOf } from "../../transcript/events";
 import { type CheckRun, checkKey } from "../../transcript/facts";
 import { bodyOf, describeResult } from "./call-result";
 import { queuedCallRow, type Step, type Subagent } from "./call-row";
-import { checkResults } from "./check-results";
+import { checkResults, runsOf } from "./check-results";
 
 export interface SubagentDetails {
   steps: Step[];
@@ -115,9 +115,9 @@ function addStep(work: Work, { call, event }: EventOf<"relayed">): void {
   if (event.type !== "tool_result") return;
   const { state, outcome, warnings = [] } = describeResult(event);
   if (step) work.steps[work.steps.indexOf(step)] = { ...step, state, outcome, isFinished: true };
-  const { wrote, checks = [], jobChecks = [] } = event.facts;
+  const { wrote } = event.facts;
   if (wrote) addChange(work, wrote.path);
-  for (const run of [...checks, ...jobChecks]) work.checks.set(checkKey(run), { run, changes: work.changes });
+  for (const run of runsOf(event.facts)) work.checks.set(checkKey(run), { run, changes: work.changes });
   for (const warning of warnings) work.warnings.add(warning);
 }
 
@@ -130,7 +130,7 @@ function summaryOf(work: Work): Subagent {
     latest: running.length > 0 ? running.slice(0, MOST_RUNNING) : steps.slice(-1),
     files: [...files].slice(0, MOST_FILES),
     moreFiles: Math.max(files.size - MOST_FILES, 0),
-    checks: checkResults({ checks: runs.map(({ run }) => run) }),
+    checks: checkResults(runs.map(({ run }) => run)),
     hasChangedSince: runs.some((each) => each.changes < changes),
     warnings: [...warnings].slice(-MOST_WARNINGS),
     whyUnfinished: whyUnfinished && clip(whyUnfinished, REPORT_LENGTH),

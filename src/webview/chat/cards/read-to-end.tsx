@@ -52,7 +52,7 @@ export function ReadToEnd({ start, onRead, children }: Props): VNode {
         )}
       </div>
       {(linesBelow > 0 || isScrolled) && (
-        // Not on a click, as the page ignores the second of two quick ones.
+        // The page ignores the second of two quick clicks, so the pointer acts on its press. `detail` is 0 for a key.
         <button class="link" onPointerDown={pageDown} onClick={({ detail }) => detail === 0 && pageDown()}>
           {linesBelow > 0
             ? tCount(linesBelow, "{0} more line below", "{0} more lines below")

@@ -11,21 +11,13 @@ import {
 import { receiptAsMarkdown } from "../../../block/receipt-text";
 import { t } from "../../../text/l10n";
 import { visible } from "../../../text/quote";
-import type { Receipt, Verdict } from "../../../transcript/proof";
+import type { Receipt } from "../../../transcript/proof";
 import { Icon, IconButton } from "../../parts/icon";
 import { post } from "../host";
 import { InRecording } from "../recording";
 import { FileLink } from "../reply/file-link";
+import { VERDICT_LOOKS } from "../verdict-looks";
 import "./receipt.css";
-
-const LOOKS: Record<Verdict, { name: string; tone: string }> = {
-  failing: { name: "error", tone: "error" },
-  nothing_to_check: { name: "checklist", tone: "muted" },
-  unverified: { name: "question", tone: "warning" },
-  review: { name: "eye", tone: "warning" },
-  no_worse: { name: "pass", tone: "muted" },
-  verified: { name: "pass-filled", tone: "success" },
-};
 
 interface Props {
   receipt: Receipt;
@@ -40,9 +32,9 @@ export function ReceiptCard({ receipt, outputs = [], canRun }: Props): VNode {
   const commands = [...new Set(missing.flatMap(({ command, offered }) => (offered ? command : [])))];
   const copy = (): void => post({ type: "copyText", text: receiptAsMarkdown(receipt) });
   return (
-    <section class={`receipt receipt-${LOOKS[verdict].tone}`} aria-label={t("Receipt")}>
+    <section class={`receipt receipt-${VERDICT_LOOKS[verdict].tone}`} aria-label={t("Receipt")}>
       <header>
-        <Icon {...LOOKS[verdict]} />
+        <Icon {...VERDICT_LOOKS[verdict]} />
         <strong>{verdictName(verdict)}</strong>
         {fileCount > 0 ? (
           <button class="link" aria-expanded={showsFiles} onClick={() => setShowsFiles(!showsFiles)}>

@@ -46,7 +46,7 @@ export function TaskEnd({ row, canGoOn }: { row: EndRow; canGoOn: boolean }): VN
           {canGoOn && (
             <span class="buttons">
               {needsKey && (
-                <button class="primary" onClick={() => post({ type: "setApiKey" })}>
+                <button class="primary" onClick={act("setApiKey")}>
                   {t("Set API Key")}
                 </button>
               )}
