@@ -7,7 +7,7 @@ import type { McpServer } from "../mcp/server";
 import { createServers, type McpServers } from "../mcp/servers";
 import { quote, readable, visible } from "../text/quote";
 import { requireFolder, rootNamed, WORKSPACE_FLAGS } from "./flags";
-import { readAnswer, tell, YES } from "./terminal";
+import { hasTerminal, readAnswer, tell, YES } from "./terminal";
 import { EXIT } from "./usage";
 
 const FLAGS = { ...WORKSPACE_FLAGS, "no-sandbox": { type: "boolean" } } as const;
@@ -44,8 +44,7 @@ export async function mcp(args: string[]): Promise<number> {
   if (positionals.length !== (act ? 2 : 0))
     throw new InputError("Use tally mcp, or tally mcp approve, withdraw or tools with a server's name.");
   const root = requireFolder("workspace", rootNamed(values.workspace));
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const servers = createServers(mcpHost(root, undefined, canAsk ? () => undefined : undefined));
+  const servers = createServers(mcpHost(root, undefined, hasTerminal() ? () => undefined : undefined));
   try {
     await servers.refresh();
     if (!act) return list(servers, values.json);

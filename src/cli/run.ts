@@ -15,7 +15,7 @@ import { INSTALL_FOLDER } from "./install-folder";
 import { mcpHost } from "./mcp";
 import { parseRunOptions } from "./run-options";
 import { askOnTerminal } from "./questions";
-import { confirm, tell, tellProgress, warn } from "./terminal";
+import { confirm, hasTerminal, tell, tellProgress, warn } from "./terminal";
 import { EXIT } from "./usage";
 
 const EXIT_CODES: Record<StopReason, number> = {
@@ -38,7 +38,7 @@ type Ending = Pick<EventOf<"task_end">, "reason" | "message" | "receipt">;
 export async function run(args: string[]): Promise<number> {
   const { prompt, root, transcript, timeBudgetMs, json, plansFirst, requiresVerified, settings } =
     parseRunOptions(args);
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const canAsk = hasTerminal();
   const stop = (): void => chat.stop();
   const mcp = createServers(mcpHost(root, settings.endpoint.key, canAsk ? stop : undefined));
   const chat = open(transcript, {

@@ -79,6 +79,11 @@ export async function readAnswer(
   return answer?.trim();
 }
 
+/** Whether someone is there to see a question and answer it. */
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
 export const YES = /^y(es)?$/i;
 
 /** Anything but a yes declines. */

@@ -14,7 +14,7 @@ import { restore } from "../undo/restore";
 import { isFolder } from "../workspace/files";
 import type { Workspace } from "../workspace/workspace";
 import { readNamedTranscript } from "./flags";
-import { confirm, tell, warn } from "./terminal";
+import { confirm, hasTerminal, tell, warn } from "./terminal";
 import { EXIT } from "./usage";
 
 export async function undo(args: string[]): Promise<number> {
@@ -78,7 +78,7 @@ async function undoLast(chat: Chat, acceptsDefaults: boolean): Promise<number> {
 
 /** Resolves to the files that may be restored in spite of their concerns, or to nothing if the user declines. */
 async function askLeave({ files }: RestorePlan): Promise<string[] | undefined> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY)
+  if (!hasTerminal())
     throw new InputError("Nothing was changed, as there is no terminal to ask on. Add --yes to go ahead.");
   let isInterrupted = false;
   const ask = async (question: string): Promise<boolean> =>

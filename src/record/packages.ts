@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sha256 } from "../text/hash";
+import { namesIn } from "../workspace/files";
 import { stampOfAll } from "./entries";
 
 // A folder of installed packages is too large to record file by file. Which packages it holds says enough.
@@ -13,7 +14,7 @@ export function isPythonEnvironment(folder: string): boolean {
 }
 
 export function sitePackagesOf(environment: string): string[] {
-  const versions = namesIn(join(environment, "lib")).filter((name) => /^(python|pypy)/.test(name));
+  const versions = sortedNamesIn(join(environment, "lib")).filter((name) => /^(python|pypy)/.test(name));
   const homes = versions.length > 0 ? versions.map((name) => join("lib", name)) : ["Lib"];
   return homes.map((home) => join(environment, home, "site-packages"));
 }
@@ -25,10 +26,10 @@ export function packagesStamp(folder: string): string {
 
 /** Nothing if no package is installed there. Caches, which runners write, are left out. */
 export function packagesVersion(folder: string): string | undefined {
-  const names = namesIn(folder)
+  const names = sortedNamesIn(folder)
     .filter((name) => !name.startsWith(".") && name !== "__pycache__")
     .flatMap((name) =>
-      name.startsWith("@") ? namesIn(join(folder, name)).map((each) => join(name, each)) : name,
+      name.startsWith("@") ? sortedNamesIn(join(folder, name)).map((each) => join(name, each)) : name,
     );
   if (names.length === 0) return undefined;
   // Python has each package's version in the name of a folder.
@@ -37,12 +38,8 @@ export function packagesVersion(folder: string): string | undefined {
   return sha256([...names, ...manifests.map((name) => hashOrNothing(join(folder, name)))].join("\0"));
 }
 
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
+function sortedNamesIn(folder: string): string[] {
+  return namesIn(folder).sort();
 }
 
 function hashOrNothing(file: string): string {

@@ -61,7 +61,7 @@ export interface Confinement {
   env: NodeJS.ProcessEnv;
   /** The process that adopts its orphans. */
   adopter: number;
-  /** Those since the last call. Once its call is over, it has nobody to ask. */
+  /** What was kept from it since this was last asked. From then on, the command puts no question to the user. */
   blocks(output: string): Promise<Blocks>;
   /** Takes away the protected files that it has created. */
   sweep(): void;

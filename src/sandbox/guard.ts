@@ -77,7 +77,7 @@ function move(path: string, to: string): void {
   }
 }
 
-/** How many commands of this process need each of the folders below. */
+/** For each `.vscode` folder that `holdEditorFolder` made, how many running commands need it. */
 const users = new Map<string, number>();
 
 /**

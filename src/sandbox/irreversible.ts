@@ -6,7 +6,7 @@ import { quote } from "../text/quote";
 import type { Concern } from "../transcript/access";
 import { runGit } from "../workspace/git";
 import { repositoryOf } from "../workspace/walk";
-import { REMADE } from "./repository";
+import { LIST_IGNORED, REMADE } from "./rescue";
 
 // What a sandboxed command could do in the workspace that undo cannot bring back, as far as its words show.
 
@@ -36,7 +36,6 @@ const GIT: Record<string, [RegExp, string]> = {
   gc: [/ --prune/, HISTORY],
   push: [/ (-[a-z]*[fd]\b|--(force|delete|mirror|prune)|[+:]\S)/, HISTORY],
 };
-const IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 
 export interface Judging {
   /** Whether the agent's calls were running at this time. */
@@ -136,7 +135,11 @@ async function whyLost(
   const [listed, inside] = await Promise.all([
     runGit(
       top,
-      [...IGNORED.slice(0, patterns.some((path) => /[*?]/.test(path)) ? -1 : undefined), "--", ...patterns],
+      [
+        ...LIST_IGNORED.slice(0, patterns.some((path) => /[*?]/.test(path)) ? -1 : undefined),
+        "--",
+        ...patterns,
+      ],
       signal,
     ).catch(() => ""),
     runGit(top, ["-c", "core.quotePath=false", "check-ignore", "--", ...patterns], signal).catch(() => ""),

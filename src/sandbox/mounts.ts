@@ -4,18 +4,17 @@ import { textIn } from "../checks/discovery";
 import { shortHash } from "../text/hash";
 import { isFolder } from "../workspace/files";
 import { tallyHome } from "../workspace/home";
-import { isWithin, throughLinks } from "../workspace/workspace";
+import { ancestorsOf, isWithin, throughLinks } from "../workspace/workspace";
 import { withoutCredentials } from "./credentials";
 import { installationOf, type Machine, SYSTEM_SECRETS } from "./machine";
 import type { Namespaces } from "./namespaces";
 import type { StandIn } from "./secrets";
-import { ancestorsOf } from "./survey";
 
 /** What one command gets of the user's files. Where places nest, the innermost decides. */
 export interface Places {
   writable: string[];
   readOnly: string[];
-  /** Folders that can be written, and not renamed or removed. Those above a guarded place are among them unasked. */
+  /** Folders that can be written, and not renamed or removed. Those above a guarded place need not be listed. */
   pinned: string[];
   hidden: string[];
   standIns: StandIn[];
@@ -23,7 +22,6 @@ export interface Places {
   settings: string[];
 }
 
-/** A source, or an empty place. */
 type Mount = [option: "--bind" | "--ro-bind", source: string, target: string];
 
 /** The arguments for bubblewrap that make the command's file system, and the test of whether a file of the user's is in it. */

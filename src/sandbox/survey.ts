@@ -1,13 +1,14 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { isLikelySecret, isProtectedName, PROTECTED_IN_A_FOLDER } from "../permissions/paths";
+import { ancestorsOf } from "../workspace/workspace";
 
 /** The files in some folders that a command must not have. */
 export interface Survey {
   protected: string[];
-  /** Likely secrets, sockets, and folders that cannot be looked into. */
   secrets: string[];
   sockets: string[];
+  /** Folders that cannot be looked into. */
   closed: string[];
 }
 
@@ -79,10 +80,4 @@ export function createSurveyor(): (tops: string[]) => Survey {
 export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   return [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
-}
-
-/** The nearest first. */
-export function ancestorsOf(path: string): string[] {
-  const above = dirname(path);
-  return above === path ? [] : [above, ...ancestorsOf(above)];
 }

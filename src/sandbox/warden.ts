@@ -23,7 +23,8 @@ import {
   watchForRedirect,
 } from "./guard";
 import type { Places } from "./mounts";
-import { keepRescueCopy, placesIn, type Repository, repositoryAt } from "./repository";
+import { placesIn, type Repository, repositoryAt } from "./repository";
+import { keepRescueCopy } from "./rescue";
 import { createSurveyor, type Survey } from "./survey";
 
 /** Keeps the workspace's protected files and git's history from a chat's sandboxed commands. */

@@ -105,7 +105,7 @@ function stepsOf(line: Line, { steps, exit, isWhole }: Finished): VerifyRun["ste
     const { inBackground, isCondition, pipedInto, repeats } = site.command;
     // `grep -q` stops reading as soon as it has its answer.
     const wasCut = (pipedInto !== undefined && status === BROKEN_PIPE) || tap?.wasCut;
-    // A line may start a server, wait for it in a loop, and look before it leaps.
+    // A line may start a server, wait for it in a loop, and test a condition before it acts.
     const isMeans =
       (inBackground && status === undefined) || (isCondition && (repeats || site.role !== "program"));
     const isAside = isFilter(site) || site.role === "group" || isMeans || wasCut;

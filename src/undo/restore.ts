@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Chat } from "../agent/chat";
 import type { Session } from "../agent/session";
@@ -8,7 +7,7 @@ import { linkTarget } from "../record/entries";
 import { inEnglish } from "../text/l10n";
 import type { EventOf } from "../transcript/events";
 import { TranscriptError } from "../transcript/read";
-import { isWithin } from "../workspace/workspace";
+import { ancestorsOf, isWithin } from "../workspace/workspace";
 import { type FilePlan, needsWrite } from "./file-plan";
 import { putBack, removeEmptyFolders } from "./place";
 import { planRestore, type RestorePlan } from "./plan";
@@ -66,15 +65,10 @@ export function restore(
 /** A file that stands where a folder is to be, or the reverse, goes first. */
 function inWritingOrder(files: FilePlan[]): FilePlan[] {
   const places = new Set(files.flatMap(({ file, target }) => (target ? file : [])));
-  const folders = new Set([...places].flatMap(foldersAbove));
+  const folders = new Set([...places].flatMap(ancestorsOf));
   const isInTheWay = ({ file, target }: FilePlan): boolean =>
-    !target && (folders.has(file) || foldersAbove(file).some((folder) => places.has(folder)));
+    !target && (folders.has(file) || ancestorsOf(file).some((folder) => places.has(folder)));
   return [...files.filter(isInTheWay), ...files.filter((file) => !isInTheWay(file))];
-}
-
-function foldersAbove(file: string): string[] {
-  const folder = dirname(file);
-  return folder === file ? [] : [folder, ...foldersAbove(folder)];
 }
 
 /** Returns the `seq` of the write's snapshot. */
@@ -95,7 +89,7 @@ function madeFolders({ events, workspace: { roots } }: Chat): (folder: string) =
   const made = new Set<string>();
   for (const event of events) {
     const { folder: outermost, file = "" } = event.type === "snapshot" ? event : {};
-    if (outermost) for (const folder of foldersAbove(file)) if (isWithin(outermost, folder)) made.add(folder);
+    if (outermost) for (const folder of ancestorsOf(file)) if (isWithin(outermost, folder)) made.add(folder);
   }
   return (folder) =>
     made.has(folder) && roots.some((root) => isWithin(root, folder)) && !roots.includes(folder);

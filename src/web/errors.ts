@@ -15,7 +15,7 @@ export class WebError extends Error {
 }
 
 const PASSING_STATUSES = [408, 429, 502, 503, 504];
-const TRY_LATER = "Try again later, or use another source.";
+export const TRY_LATER = "Try again later, or use another source.";
 
 export function statusError(status: number, detail: string): WebError {
   const message = `The server answered HTTP ${status}.${detail && `\n${detail}`}`;

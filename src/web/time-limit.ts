@@ -1,5 +1,5 @@
 import { formatDuration } from "../text/time";
-import { WebError } from "./errors";
+import { TRY_LATER, WebError } from "./errors";
 
 /** Runs one step of a fetch, and ends it on Stop or when the time is used up. */
 export type Timed = <Value>(step: (signal: AbortSignal) => Promise<Value>) => Promise<Value>;
@@ -29,9 +29,5 @@ export function createTimeLimit(limitMs: number, stop: AbortSignal): Timed {
 }
 
 function tooSlow(limitMs: number): WebError {
-  return new WebError(
-    "timeout",
-    `The page was not read within ${formatDuration(limitMs)}.`,
-    "Try again later, or use another source.",
-  );
+  return new WebError("timeout", `The page was not read within ${formatDuration(limitMs)}.`, TRY_LATER);
 }

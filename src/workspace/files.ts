@@ -40,17 +40,21 @@ export function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
 }
 
+/** Empty for a folder that cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 /**
- * The entry of `folder` with the first of these names that it has, in any letter case if there is no exact one. Every
- * turn asks three times, and a trip through the thread pool costs more than the listing.
+ * The entry of `folder` with the first of these names that it has, in any letter case if there is no exact one. It is
+ * synchronous because every turn calls it, and a trip through the thread pool costs more than the listing.
  */
 export function findEntry(folder: string, ...names: string[]): string | undefined {
-  let entries: string[];
-  try {
-    entries = readdirSync(folder);
-  } catch {
-    return undefined;
-  }
+  const entries = namesIn(folder);
   const [found] = names.flatMap((name) =>
     entries.includes(name) ? name : entries.filter((each) => each.toLowerCase() === name.toLowerCase()),
   );

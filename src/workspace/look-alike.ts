@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import * as path from "node:path";
+import { namesIn } from "./files";
 
 /**
  * The path on disk that differs from `file` only by kinds of space or by Unicode normal form, or else `file`. A model
@@ -15,12 +16,4 @@ export function spelledAsOnDisk(file: string): string {
 
 function looksOf(name: string): string {
   return name.normalize("NFC").replace(/\p{Zs}/gu, " ");
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }

@@ -2,7 +2,6 @@ import { realpathSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
-import { resolve } from "node:path";
 import type { TextFormat } from "./encoding";
 import { onSameDrive } from "./windows-paths";
 
@@ -62,6 +61,12 @@ export function isWithin(folder: string, file: string): boolean {
   return relative !== ".." && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
 }
 
+/** The folders above it, the nearest first. */
+export function ancestorsOf(file: string): string[] {
+  const above = path.dirname(file);
+  return above === file ? [] : [above, ...ancestorsOf(above)];
+}
+
 export function rootOf({ roots }: Workspace, file: string): string | undefined {
   return roots.find((root) => isWithin(root, file));
 }
@@ -109,7 +114,7 @@ export function abbreviateHome(folder: string): string {
 /** The file that `given` names, from the first root that has it. Nothing outside the roots is found. */
 export async function fileInRoots(workspace: Workspace, given: string): Promise<string | undefined> {
   for (const root of workspace.roots) {
-    const file = resolve(root, given);
+    const file = path.resolve(root, given);
     // Checked before the disk is asked: on Windows, merely looking at a network path signs in to its server.
     if (!rootOf(workspace, file)) continue;
     const real = throughLinks(file);

@@ -101,7 +101,7 @@ function fitStart(text: string, maxBytes: number, maxTokens: number): string {
   return lineEnd > 0 && part.length - lineEnd <= LINE_SLACK ? part.slice(0, lineEnd) : part;
 }
 
-/** `steady` knows this wording. */
+/** `steady` in text/hash.ts matches this wording, so the two must change together. */
 function noteOn(count: number, line: number, where: string): string {
   return `[${count} characters left out, from line ${line}. ${where}]`;
 }

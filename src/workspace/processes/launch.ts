@@ -6,7 +6,7 @@ import {
   type SpawnOptions,
 } from "node:child_process";
 
-// Every process that Tally starts comes through this file, which the lint holds.
+// Every process that Tally starts comes through this file, and ESLint refuses any other way.
 
 export type { ChildProcess };
 
