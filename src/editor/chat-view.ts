@@ -7,9 +7,10 @@ import { feedChatLog } from "./chat-log";
 import { type ChatPage, registerChatPlace } from "./chat-place";
 import type { CurrentChat } from "./current-chat";
 import { titleOf } from "./history/summaries";
+import { useAutoMode } from "./models/approval-mode";
+import { showError } from "./plain-text";
 import { suitsRecording } from "./recording";
 import { onSettingsChange, readSettings } from "./settings";
-import { useAutoMode } from "./models/approval-mode";
 
 /** "refocus" runs `tally.ACTION`, and then returns the focus to the message box. */
 const ACTIONS: Record<ChatAction, [command: string, ...args: unknown[]] | "refocus"> = {
@@ -83,9 +84,9 @@ export function registerChatView(context: vscode.ExtensionContext, current: Curr
       case "stop":
         return current.chat?.stop();
       case "answer":
-        // The mode comes first, so that this very command runs in the sandbox.
+        // The mode comes first, so that this very command runs in the sandbox. If it cannot be saved, the question stays.
         return message.usesAuto
-          ? useAutoMode().then(() => current.answer(message.askSeq, message))
+          ? useAutoMode().then(() => current.answer(message.askSeq, message), showError)
           : current.answer(message.askSeq, message);
       case "keepPlanning":
         return current.answer(message.askSeq, { allowed: false, reason: feedbackOn(message) });

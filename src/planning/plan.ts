@@ -16,6 +16,11 @@ export function openTodos(plan: Plan): Todo[] {
   return plan.todos.filter((todo) => todo.status !== "completed");
 }
 
+/** The current phase, and then the open todos. */
+export function unfinishedTitles(plan: Plan): string[] {
+  return [currentPhase(plan) ?? [], openTodos(plan)].flat().map(({ title }) => title);
+}
+
 export function foldPlan(plan: Plan, event: ChatEvent): Plan {
   if (event.type === "tool_result") return event.facts.plan ?? plan;
   if (event.type === "todo_edit") return event.plan;

@@ -1,6 +1,6 @@
 import { type CheckRecord, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
-import { currentPhase, openTodos } from "../planning/plan";
+import { unfinishedTitles } from "../planning/plan";
 import { hasFailed, isWorse, stoppedEarly } from "../proof/comparison";
 import { sum } from "../text/counts";
 import { placeIn } from "../text/file-refs";
@@ -25,7 +25,6 @@ export function receiptOf(facts: ChatFacts, lines?: LineCounts): Receipt {
   const failed = failures(facts);
   const checks = checksOf(facts, failed);
   const weakened = weakenings(facts).map(({ path, what }) => ({ path, what }));
-  const phase = currentPhase(plan.current());
   const failing = failed.flatMap(({ run }) =>
     (run.failing ?? []).flatMap(({ name, place }) => {
       const at = placeIn(run.cwd, place);
@@ -45,7 +44,7 @@ export function receiptOf(facts: ChatFacts, lines?: LineCounts): Receipt {
     tests: testsOf(facts, failed),
     places: [...failing, ...(changed.length > 0 ? (readings.tests?.added ?? []) : [])],
     weakened,
-    openTodos: [...(phase ? [phase] : []), ...openTodos(plan.current())].map(({ title }) => title),
+    openTodos: unfinishedTitles(plan.current()),
     droppedVerifies: plan.abandoned().map(({ verify }) => verify),
     oldJobs: [...jobs.running.values()].flatMap(({ command, predatesEdit }) => (predatesEdit ? command : [])),
     missing: wantedTrials(facts).map(({ command, on, attempt }) => ({

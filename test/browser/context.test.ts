@@ -76,6 +76,7 @@ describe("a long chat in the installed extension", function () {
     const inspector = await ui.panel("inspector");
     await inspector.getByText("It was in your message, ahead of your words.").scrollIntoViewIfNeeded();
     await ui.screenshot("block-ahead", ["light"]);
+    await ui.smallScreenshot("block-ahead");
     await inspector.getByRole("tab", { name: "Status" }).press("ArrowRight");
     await inspector.locator(".records li", { hasText: "The summary" }).waitFor();
     await inspector.locator(".records li", { hasText: "AGENTS.md" }).waitFor();

@@ -72,9 +72,21 @@ describe("the receipt in the installed extension", function () {
     );
   });
 
+  andThen("does not call a new failing test broken, in the Plan view either", async () => {
+    await ui.send("Add a test.", [shop.addTest(shop.test("tax on one", "tax(1)", 7)), "Added."]);
+    await ui.finished();
+    await ui.click("Run npm test");
+    await receipt().getByRole("link", { name: "tax on one" }).waitFor();
+    assert.match(await receipt().innerText(), /broken “total”\s/);
+    await planItem(/^tax on one/).waitFor();
+    await ui.screenshot("receipt-new-failing", ["light"]);
+    assert.equal((await planItem(/^tax on one/).innerText()).trim(), "tax on one");
+  });
+
   andThen("gives the verdict until the user changes a file", async () => {
     const mend = [
       shop.change(shop.source, "a - b", "a + b + (a === 1 ? 7 : 0)"),
+      shop.change(shop.tests, "tax(1), 7", "tax(1), 0.15"),
       shop.mendTax,
       shop.addTest(shop.zero),
       todos(["Write the docs", "completed"]),
@@ -82,7 +94,7 @@ describe("the receipt in the installed extension", function () {
     await ui.send("Mend it.", [calls(...mend), "Mended."]);
     await ui.finished();
     await ui.click("Run npm test");
-    await receipt().getByText("1 test that fails without the change").waitFor();
+    await receipt().getByText("2 tests that fail without the change").waitFor();
     await ui.statusBar.getByText(/ Verified/).waitFor();
     await ui.page.setViewportSize({ width: 800, height: 600 });
     await ui.screenshot("receipt-small");

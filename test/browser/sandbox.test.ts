@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { repositoryOf } from "../support/git";
 import { run } from "../support/model-server";
@@ -21,10 +21,21 @@ import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
     });
     after(cleanUp);
 
-    it("is one click away on the first question, and holds that very command", async () => {
+    it("says why the mode cannot be saved, and keeps the question", async () => {
       await ui.send("Tidy up.", [run("echo more >> AGENTS.md"), run("touch made"), "Done."]);
       await question("Run this command?").waitFor();
       await ui.screenshot("sandbox-offer", ["light"]);
+      const [file] = ui.stored(/User.settings\.json$/);
+      const settings = readFileSync(file, "utf8");
+      writeFileSync(file, `${settings} }`);
+      await ui.click("Use Auto Mode");
+      await ui.toast(/Unable to write into user settings/).waitFor();
+      writeFileSync(file, settings);
+      assert.equal(readFileSync(join(folder, "AGENTS.md"), "utf8"), "Be brief.\n");
+      await ui.command("Notifications: Clear All Notifications");
+    });
+
+    andThen("is one click away on the first question, and holds that very command", async () => {
       await ui.click("Use Auto Mode");
       await ui.finished();
       await ui.log.getByText("The sandbox blocked a write outside the workspace").waitFor();

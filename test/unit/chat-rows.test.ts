@@ -178,6 +178,22 @@ describe("the rows of the chat", () => {
     assert.deepEqual((await agent.plan({ kind: "undo_revert", review: undone.seq })).files, []);
   });
 
+  it("list a todo on the receipt for as long as it is open", async () => {
+    const { agent, page } = await watchedAgent();
+    await agent.task([todos(["A", "pending"], ["B", "pending"]), "Done."]);
+    const end = page.length - 1;
+    const [a, b] = agent.chat.state.facts.plan.current().todos.map(({ key }) => key);
+    for (const [edit, open] of [
+      [{ action: "tick", key: a }, ["B"]],
+      [{ action: "reopen", key: a }, ["A", "B"]],
+      [{ action: "remove", key: b }, ["A"]],
+      [{ action: "add", title: "C" }, ["A"]],
+    ]) {
+      agent.chat.editTodo(edit);
+      assert.deepEqual(page[end].receipt.openTodos, open, edit.action);
+    }
+  });
+
   it("stop warning of a file once it is restored, and of a todo once it is ticked", async () => {
     const { agent, page } = await watchedAgent();
     await agent.task([calls(write("a.txt", "a"), todos(["<A>", "pending"], ["B", "pending"])), "Done."]);

@@ -48,7 +48,10 @@ export function registerChangesView(
     const { chat } = current;
     const earlier = known;
     known = new Map();
-    if (!chat) return [];
+    if (!chat) {
+      listed.clear();
+      return [];
+    }
     const history = historyOf(chat.events);
     // One file at a time, as there may be hundreds.
     let turn: Promise<unknown> = Promise.resolve();

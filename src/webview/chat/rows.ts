@@ -1,4 +1,5 @@
 import { describeCompaction } from "../../context/describe-compaction";
+import { unfinishedTitles } from "../../planning/plan";
 import { readable } from "../../text/quote";
 import { restoreTags } from "../../text/tags";
 import { activeBranch } from "../../transcript/branch";
@@ -76,6 +77,8 @@ function rowsOfBranch(): Rows {
   const undoIndices: number[] = [];
   /** By the check's key. */
   const outputs = new Map<string, string>();
+  /** The todos that were open when the last receipt was made. */
+  let leftOpen: string[] = [];
   const subagents = createSubagents();
   let turnIndex = -1;
   let rulesIndex = -1;
@@ -157,18 +160,12 @@ function rowsOfBranch(): Rows {
     return [...changed, add(undoRow(event))];
   }
 
-  /** A todo that the user has dealt with is no longer open. */
-  function settleTodo({ action, title }: EventOf<"todo_edit">): number[] {
+  /** The last receipt lists a todo only while it is open, and the user may tick, reopen or remove it. */
+  function settleTodo({ plan }: EventOf<"todo_edit">): number[] {
     const index = all.findLastIndex(({ kind }) => kind === "end");
     const end = all[index];
-    if (
-      end?.kind !== "end" ||
-      !end.receipt?.openTodos.includes(title) ||
-      action === "add" ||
-      action === "reopen"
-    )
-      return [];
-    const openTodos = end.receipt.openTodos.filter((each) => each !== title);
+    if (end?.kind !== "end" || !end.receipt) return [];
+    const openTodos = unfinishedTitles(plan).filter((title) => leftOpen.includes(title));
     return change(index, receiptFields({ ...end.receipt, openTodos }, outputs));
   }
 
@@ -266,8 +263,10 @@ function rowsOfBranch(): Rows {
       case "proof":
         return addProof(event);
       case "receipt":
+        leftOpen = event.receipt.openTodos;
         return addReceipt(event);
       case "task_end":
+        leftOpen = event.receipt?.openTodos ?? [];
         return [...closeTurn(), add(endRow(event, outputs))];
       default:
         return [];
