@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { reasonOf, UsageError } from "../scripts/system/errors";
 import { startingFolder } from "../scripts/system/paths";
 import { type AgentSettings, DEFAULT_SETTINGS } from "../src/agent/settings";
-import { duration, oneOf, TEXT, wholeNumber } from "../src/cli/flags";
+import { duration, oneOf, TEXT } from "../src/cli/flags";
 import { modelSettings } from "../src/cli/model-flags";
 import { HTTP_PROVIDERS } from "../src/models/endpoint";
 import { TOOLS } from "../src/tools/registry";
@@ -95,4 +95,10 @@ function rangeOf(value: string): Selection["seeds"] {
   const [first, last] = [Number(from), Number(to)];
   if (last >= first && last - first < MAX_SEEDS) return { first, last };
   throw new Error(`--seeds takes a range of up to ${MAX_SEEDS} seeds, such as 0-99.`);
+}
+
+function wholeNumber(flag: string, value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  if (!/^[1-9]\d{0,8}$/.test(value)) throw new Error(`--${flag} takes a whole number from 1.`);
+  return Number(value);
 }

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { isFile } from "../workspace/files";
+import { textIn } from "../workspace/files";
 import { parseCommandLine } from "../workspace/processes/command-line";
 import { isUsualCheck } from "./names";
 
@@ -9,15 +9,6 @@ import { isUsualCheck } from "./names";
 const PYTEST_CONFIGS = ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 const MOCHA_CONFIGS = ["js", "cjs", "json", "jsonc", "yml", "yaml"].map((kind) => `.mocharc.${kind}`);
 const TEST_PATHS = /^testpaths[ \t]*=[ \t]*(\[[^\]]*\]|.*(\r?\n[ \t]+\S.*)*)/m;
-
-export function textIn(file: string): string {
-  try {
-    // A pipe or a device would never end.
-    return isFile(file) ? new TextDecoder().decode(readFileSync(file)) : "";
-  } catch {
-    return "";
-  }
-}
 
 /** The paths that the tool takes when it is given none. Empty if it searches the whole folder, or if that is not known. */
 export function chosenBy(tool: string, folder: string): string[] {

@@ -2,14 +2,8 @@ import { join, posix, resolve } from "node:path";
 import * as z from "zod";
 import type { Scope } from "../transcript/facts";
 import { parseCommandLine, type SimpleCommand } from "../workspace/processes/command-line";
-import {
-  choosesReporter,
-  chosenBy,
-  definesTestsOnly,
-  isSetToBail,
-  runsSeveralChecks,
-  textIn,
-} from "./discovery";
+import { textIn } from "../workspace/files";
+import { choosesReporter, chosenBy, definesTestsOnly, isSetToBail, runsSeveralChecks } from "./discovery";
 import { bails, GRAMMARS, grammarOf } from "./grammars";
 import { withoutWrappers } from "./line";
 import { changesNothing, programName, withoutLauncher } from "./names";

@@ -39,12 +39,6 @@ export function duration(flag: string, value: string | undefined): number | unde
   return ms;
 }
 
-export function wholeNumber(flag: string, value: string | undefined): number | undefined {
-  if (value === undefined) return undefined;
-  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InputError(`--${flag} takes a whole number from 1.`);
-  return Number(value);
-}
-
 /** The one transcript that a command names, as far as it is valid. */
 export function readNamedTranscript(positionals: string[]): ParsedTranscript & { file: string } {
   const [file, ...rest] = positionals;

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { textIn } from "../checks/discovery";
+import { namesIn, textIn } from "../workspace/files";
 import { asProjectCheck, readLine, type Surroundings } from "../checks/line";
 import { scopeOf, scriptsIn } from "../checks/scope";
 import type { ProjectCheck } from "../transcript/proof";
@@ -98,12 +98,4 @@ function pythonCommand(root: string, names: string[]): string | undefined {
   if (!texts.some((text) => text.includes("unittest"))) return undefined;
   const isFound = folder === "." || existsSync(join(root, folder, "__init__.py"));
   return `${python} -m unittest${isFound ? "" : ` discover -s ${folder}`}`;
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }

@@ -5,8 +5,8 @@ const SECRET_VARIABLE =
 /** These lead to services of the user's, which are not there. */
 const SERVICE_VARIABLE =
   /^(VSCODE_|DBUS_|DOCKER_HOST$|GIT_ASKPASS$|SSH_|GPG_AGENT|XDG_RUNTIME_DIR$|XAUTHORITY$|(WAYLAND_)?DISPLAY$|\w+_PROXY$)/i;
-/** In an ssh address it is only the name of the account, which git needs. */
-const LOGIN_IN_URL = /(?<=:\/\/)(?<!ssh:\/\/)[^/\s@]+@/g;
+/** An ssh address keeps the bare name of its account, which git needs. */
+const LOGIN_IN_URL = /(?<=:\/\/)(?!(?<=ssh:\/\/)[^/\s@:]+@)[^/\s@]+@/g;
 /** A setting's name, with a value that is not taken from a variable. */
 const CREDENTIAL_LINE =
   /^[^=\n]*(_auth\w*|authToken|authIdent|token|password|extraheader|secret)["']?\s*[=:\s]\s*(?!["']?\$\{)\S.*$/gim;

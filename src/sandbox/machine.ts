@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { textIn } from "../checks/discovery";
+import { textIn } from "../workspace/files";
 import { findProgram } from "../workspace/processes/environment";
 import { isWithin, throughLinks } from "../workspace/workspace";
 

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { textIn } from "../checks/discovery";
 import { shortHash } from "../text/hash";
-import { isFolder } from "../workspace/files";
+import { isFolder, textIn } from "../workspace/files";
 import { tallyHome } from "../workspace/home";
 import { ancestorsOf, isWithin, throughLinks } from "../workspace/workspace";
 import { withoutCredentials } from "./credentials";

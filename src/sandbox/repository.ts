@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { textIn } from "../checks/discovery";
-import { isFile } from "../workspace/files";
+import { isFile, textIn } from "../workspace/files";
 import { repositoryOf } from "../workspace/walk";
 import { throughLinks } from "../workspace/workspace";
 

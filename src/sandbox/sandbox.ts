@@ -41,8 +41,10 @@ export function createSandbox(owner: Owner): Sandbox {
   });
 
   async function open(roots: string[]): Promise<Opened> {
+    const awaited = opening;
     const known = await opened();
-    if (opening && known.namespaces?.isOpen()) return opening;
+    // Another command may have begun to open them in the meantime.
+    if (opening && (opening !== awaited || known.namespaces?.isOpen())) return opening;
     known.ports?.close();
     const machine = surveyMachine();
     const onTaken = (port: number): void =>

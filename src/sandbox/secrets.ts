@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { textIn } from "../checks/discovery";
 import { belongsToTests } from "../proof/file-kinds";
-import { isFile } from "../workspace/files";
+import { isFile, textIn } from "../workspace/files";
 import { runGit } from "../workspace/git";
 import { isWithin } from "../workspace/workspace";
 import { withoutCredentials } from "./credentials";

@@ -61,6 +61,16 @@ export function findEntry(folder: string, ...names: string[]): string | undefine
   return found && path.join(folder, found);
 }
 
+/** Empty for a file that cannot be read. */
+export function textIn(file: string): string {
+  try {
+    // A pipe or a device would never end.
+    return isFile(file) ? new TextDecoder().decode(readFileSync(file)) : "";
+  } catch {
+    return "";
+  }
+}
+
 /** A file that people type by hand, with `\n` line ends whatever way it was saved. */
 export async function readTypedFile(file: string, maxBytes: number): Promise<string> {
   const stats = await fs.stat(file);

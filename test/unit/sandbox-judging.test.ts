@@ -58,6 +58,9 @@ describe("a command's copy of a settings file", () => {
       "\nurl = ssh://git@a.test/x\n",
     ));
 
+  it("has no password in an ssh address", () =>
+    assert.equal(withoutCredentials("url = ssh://me:pw@a.test/x"), "url = ssh://a.test/x"));
+
   it("has no login in an https address, however long the line that is left out", () => {
     for (let length = 1; length < 60; length++) {
       const text = `token = ${"x".repeat(length)}\nurl = ssh://git@a.test/x\nurl = https://me:pw@b.test/y\n`;
