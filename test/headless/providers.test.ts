@@ -22,7 +22,7 @@ describe("tally run --provider openai", () => {
     assert.equal(await show("--turn", "3", "--request"), third.raw);
     assert.equal(await show("--turn", "3"), third.block);
     assert.equal((await tally.command(["audit", tally.file])).code, 0);
-  }).timeout(60_000);
+  });
 
   it("speaks the Responses API on request, with the output limit that it is given", async () => {
     const tally = await startTally([call("find_files", { pattern: "*" }), "Done."]);
@@ -31,7 +31,7 @@ describe("tally run --provider openai", () => {
     const { url, body, raw } = tally.server.requests[1];
     assert.deepEqual([code, stdout, url, body.max_output_tokens], [0, "Done.\n", "/v1/responses", 2000]);
     assert.equal((await tally.command(["show", tally.file, "--turn", "2", "--request"])).stdout, raw);
-  }).timeout(60_000);
+  });
 
   const keys = {
     OPENAI_API_KEY: "made-up-vendor-key",

@@ -35,7 +35,7 @@ describe("tally run", () => {
     assert.match(tally.server.requests[1].block, /check "npm test": failed/);
     assert.match(tally.server.requests[5].block, /check "npm test": passed/);
     assertSound(tally.file, tally.server);
-  }).timeout(60_000);
+  });
 
   it("prints only the answer, refuses what needs approval, and records in the home folder", async () => {
     const { command, server, root, home } = await startTally([

@@ -75,8 +75,7 @@ const GOES_AHEAD = [
   ],
 ];
 
-describe("the mode auto", function () {
-  this.timeout(60_000);
+describe("the mode auto", () => {
   afterEach(cleanUp);
 
   it("asks about what undo cannot bring back, and about nothing else", async () => {

@@ -19,8 +19,7 @@ const USERS = {
 };
 
 for (const [user, become] of Object.entries(USERS)) {
-  describe(`the sandbox, as ${user},`, function () {
-    this.timeout(60_000);
+  describe(`the sandbox, as ${user},`, () => {
     afterEach(cleanUp);
 
     /** `lines` may be a function of the folders. It returns the results, with the folders. */
@@ -274,8 +273,7 @@ for (const [user, become] of Object.entries(USERS)) {
   });
 }
 
-describe("a sandboxed command whose Tally is killed", function () {
-  this.timeout(60_000);
+describe("a sandboxed command whose Tally is killed", () => {
   afterEach(cleanUp);
 
   it("has its protected files taken away before the next chat reads them", async () => {

@@ -12,8 +12,7 @@ import { callOf, codeCommand, editorSettings, llamaServer, micromamba, serve } f
 const WEIGHTS = randomBytes(200_000);
 const sha256 = (data: Buffer | string) => createHash("sha256").update(data).digest("hex");
 
-describeOnPosix("the model that npm start provides", function () {
-  this.timeout(60_000);
+describeOnPosix("the model that npm start provides", () => {
   let project: Project;
   let cached: string;
   beforeEach(() => {

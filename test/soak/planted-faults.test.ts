@@ -48,8 +48,7 @@ const FAULTS = [
   ["the text adds a number", "block/wording", "in this task: ", "in this task (9): ", /^edited/],
 ];
 
-describe("a Tally with one part changed", function () {
-  this.timeout(60_000);
+describe("a Tally with one part changed", () => {
   let bundler, change;
   before(async () => {
     const changed = ({ path }) => {

@@ -16,8 +16,7 @@ const lastSummary = (agent) => agent.views().at(-1).summary.text;
 const uncached = (messages) =>
   JSON.stringify(messages, (key, value) => (key === "cache_control" ? undefined : value));
 
-describe("compaction", function () {
-  this.timeout(60_000);
+describe("compaction", () => {
   afterEach(cleanUp);
 
   it("comes at about 80% of the window, goes down to about half, and leaves the prefix alone in between", async () => {

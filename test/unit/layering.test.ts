@@ -33,7 +33,7 @@ describe("the layering rule", () => {
         'void import("@");',
       ])
         assert.equal(await isRejected(`src/${file}`, form.replace("@", target)), rejected, form);
-    }).timeout(60_000);
+    });
   }
 
   it("rejects a cycle of imports, even one of types", async () => {

@@ -33,7 +33,7 @@ describe("Stop", () => {
       assert.equal((await again).reason, "done");
       await cleanUp();
     }
-  }).timeout(60_000);
+  });
 
   it("works before the task has logged anything", async () => {
     const agent = await startAgent();

@@ -48,8 +48,7 @@ describe("the store", () => {
     assert.deepEqual([...new Set(storedFiles().map(modeOf))], [0o600]);
   });
 
-  it("grows little with twenty small edits of a large file, and not with a second chat", async function () {
-    this.timeout(60_000);
+  it("grows little with twenty small edits of a large file, and not with a second chat", async () => {
     const text = noise(1, 1.5e6).toString("base64").replace(/.{76}/g, "$&\n");
     const agent = await startUndoAgent({ files: { a: text } });
     const inserts = Array.from({ length: 20 }, (_, at) => `sed '${at * 1300 + 1}s/^/x/' a > t; mv t a`);

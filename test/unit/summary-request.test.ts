@@ -26,8 +26,7 @@ async function startTalked(options = {}) {
   return agent;
 }
 
-describe("the request for a summary", function () {
-  this.timeout(60_000);
+describe("the request for a summary", () => {
   afterEach(cleanUp);
 
   for (const settings of [

@@ -78,7 +78,7 @@ describe("the transcript", () => {
       assert.deepEqual(Buffer.concat([fs.readFileSync(file).subarray(0, length - torn.length), torn]), cut);
     }
     assert.equal(agent.read("runs"), "x\n");
-  }).timeout(60_000);
+  });
 
   const atLine = (index, change) => (text) => {
     const lines = text.trimEnd().split("\n");
