@@ -259,6 +259,14 @@ describe("long output", () => {
     assert.deepEqual([failed, failures.length, lines.length], [5000, 200, 201]);
   });
 
+  it("names the files that did not load, however many lines that takes", () => {
+    const files = Array.from({ length: 30 }, (_, n) => `tests/test_${n}.py`);
+    const { errors, unloaded } = read(
+      `${files.map((file) => `ERROR ${file}\n`).join("")}30 errors in 0.12s\n`,
+    );
+    assert.deepEqual([errors, unloaded], [30, files]);
+  });
+
   it("reads what a terminal would show of a line that was written over", () => {
     assert.deepEqual(totalsOf("collecting ...\r2 passed in 0.01s\n"), ["passed", 2, 0]);
   });

@@ -10,6 +10,7 @@ export function countedLines(summary: Summary): string[] {
   return [
     [`(counted) ${summary.runner} ${summary.kind}: ${summary.outcome}`, ...counts].join(", "),
     ...summary.failures.map(({ name, place }) => `(failing) ${name}${place ? `\t${place}` : ""}`),
+    ...(summary.unloaded ?? []).map((name) => `(unloaded) ${name}`),
   ];
 }
 
@@ -30,6 +31,12 @@ export const counted: Format = {
       ([, name = "", place]) => {
         // Each is added on its own, as tests of different packages can share a name.
         runs.last?.failures.push(addFailure({ failures: [] }, name, place));
+      },
+    ],
+    [
+      /^\(unloaded\)(?: (.*))?$/,
+      ([, name = ""]) => {
+        if (runs.last) (runs.last.unloaded ??= []).push(name);
       },
     ],
   ],
