@@ -1,7 +1,7 @@
 import { type CheckRecord, standingOf } from "../facts/checks";
 import type { ChatFacts } from "../facts/facts";
 import { unfinishedTitles } from "../planning/plan";
-import { hasFailed, isWorse, stoppedEarly } from "../proof/comparison";
+import { cannotLoad, hasFailed, isWorse, stoppedEarly } from "../proof/comparison";
 import { sum } from "../text/counts";
 import { placeIn } from "../text/file-refs";
 import type { Gap, Receipt, Verdict } from "../transcript/proof";
@@ -73,10 +73,11 @@ function verdictOf(
   if (facts.work.changed().length === 0 && !facts.work.isUnrecorded && !lastFailed) return "nothing_to_check";
   const required = checks.filter((check) => check.required);
   const isSettled = required.every(
-    (check) =>
-      check.result === "passed" || (check.result === "failed" && !check.stoppedEarly && !check.unnamed),
+    (check) => check.result === "passed" || (check.result === "failed" && !check.stoppedEarly),
   );
-  const isInDoubt = failed.some(({ unnamed }) => unnamed === "unmatched");
+  const isInDoubt =
+    failed.some(({ unnamed }) => unnamed === "unmatched") ||
+    requirements(facts).some(({ run }) => run && cannotLoad(run));
   if (required.length === 0 || !isSettled || isInDoubt) return "unverified";
   if (isWeakened) return "review";
   return failed.length > 0 || required.some(({ result }) => result === "failed") ? "no_worse" : "verified";

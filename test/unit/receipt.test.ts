@@ -222,6 +222,14 @@ describe("a receipt", () => {
     assert.equal((await goOn(agent, [run("git checkout cart.js")])).receipt.verdict, "nothing_to_check");
   });
 
+  it("is unverified, with no file changed, when the project's tests could not start in an earlier task", async () => {
+    const scripts = { test: "node runner.js", lint: "node linter.js" };
+    const files = { ...shop.files, "package.json": JSON.stringify({ scripts }) };
+    const agent = await finish(files, [run("npm test")]);
+    assert.equal(agent.receipt.verdict, "unverified");
+    assert.equal((await goOn(agent, [run("npm run lint")])).receipt.verdict, "unverified");
+  });
+
   it("takes up unproven work again when a rewind brings it back", async () => {
     const agent = await finish(shop.files, [shop.breakTotal]);
     assert.equal((await goOn(agent, [shop.change("cart.js", "a - b", "b + a")])).receipt.verdict, "verified");
