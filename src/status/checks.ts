@@ -28,7 +28,10 @@ export function hasLostItsFiles({ content, last }: CheckRecord, { removed }: Cha
   return content === "other" && asksOnlyFor(last, (file) => removed.has(file));
 }
 
-/** The checks that still bear on the work, the newest first. The newest does while its files exist, and so does a failed one that was no false start. */
+/**
+ * The checks that still bear on the work, the newest first. One goes when its files are gone. Any but the newest also
+ * goes once it is out of date, if it was a false start, or is left from an earlier task and had not failed.
+ */
 export function liveChecks({ checks, task }: ChatFacts): CheckRecord[] {
   const all = checks
     .current()

@@ -88,6 +88,16 @@ describe("a check's line", () => {
     });
   }
 
+  it("of a false start stays while it is the last to have ended", () => {
+    const chat = startSimulated();
+    chat.turn(command("pytest", { exit: 1, output: "1 error in 0.1s" }), background("pytest"));
+    const [run] = chat.events.find(({ facts }) => facts?.checks).facts.checks;
+    chat.turn(command("PYTHONPATH=src pytest", { output: "3 passed in 0.1s" }));
+    chat.observe({ kind: "job_end", id: 1, exit: 1, checks: [{ ...run, endedAt: chat.now() }] });
+    chat.turn(edit("a.py"));
+    assert.deepEqual(checksIn(chat.block()), ["pytest", "PYTHONPATH=src pytest"]);
+  });
+
   for (const scratch of ["node --test repro.test.js", "node repro.test.js"]) {
     it(`for ${scratch} goes with that file, and comes back with it`, async () => {
       const failing =

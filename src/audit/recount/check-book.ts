@@ -140,14 +140,12 @@ export function createCheckBook(ledger: Ledger, work: WorkBook): CheckBook {
   let shownCount = 1;
   function ranked(): CheckPage[] {
     const extant = shown().filter((page) => !page.isBehind || !asksOnlyFor(page.latest, isGone));
-    const [newest, ...rest] = extant
+    const [newest, ...rest] = extant.toReversed();
+    const kept = rest
+      .filter((page) => !page.isOld || !isOutOfDate(page) || /failed|flaky/.test(verdictOf(page)))
       .filter(
         (page) => !isOutOfDate(page) || !extant.some(({ latest }) => wasFalseStart(page.latest, latest)),
-      )
-      .reverse();
-    const kept = rest.filter(
-      (page) => !page.isOld || !isOutOfDate(page) || /failed|flaky/.test(verdictOf(page)),
-    );
+      );
     const due = [...(newest ? [newest] : []), ...kept].filter(isOutOfDate).map(({ latest }) => latest);
     const older = kept.filter(
       (page) =>
