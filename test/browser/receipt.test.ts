@@ -76,7 +76,7 @@ describe("the receipt in the installed extension", function () {
     await ui.send("Add a test.", [shop.addTest(shop.test("tax on one", "tax(1)", 7)), "Added."]);
     await ui.finished();
     await ui.click("Run npm test");
-    await receipt().getByRole("link", { name: "tax on one" }).waitFor();
+    await receipt().getByText("Failing", { exact: true }).waitFor();
     assert.match(await receipt().innerText(), /broken “total”\s/);
     await planItem(/^tax on one/).waitFor();
     await ui.screenshot("receipt-new-failing", ["light"]);
