@@ -5,7 +5,7 @@ import type { CallName } from "../transcript/tool-traits";
  * Logged with each block. Raise it when the same transcript would give other values. Blocks with another number are
  * not recounted. A change of wording needs no new number.
  */
-export const COUNTING_VERSION = 4;
+export const COUNTING_VERSION = 5;
 
 /** What the user can switch off. `errors` has no line: it is the input and the fix in a failed result. */
 export const GAUGE_NAMES = [

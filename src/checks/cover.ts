@@ -59,7 +59,7 @@ export function covers(later: CheckRun, earlier: CheckRun): boolean {
   return isTakenIn && (isNoSmaller || testsIn(earlier) === undefined);
 }
 
-/** Whether the earlier run could not load its tests, and the later is the same with a variable such as PYTHONPATH set to mend that. */
+/** Whether the earlier run could not load its tests, and the later is the same but for variables, such as PYTHONPATH. */
 export function wasFalseStart(earlier: CheckRun, later: CheckRun): boolean {
   const withoutVariables = ({ scope = [] }: CheckRun): Scope[] =>
     scope.map((each) => ({ ...each, options: each.options.filter((option) => !/^\w+=/.test(option)) }));

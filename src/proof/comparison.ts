@@ -77,7 +77,11 @@ export function countedCounterpartOf(run: CheckRun, oldRuns: CheckRun[]): CheckR
   );
 }
 
-export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: string }[] = []): Comparison {
+export function compare(
+  run: CheckRun,
+  oldRuns: CheckRun[],
+  newTests: { name: string; path: string }[] = [],
+): Comparison {
   const names = failingTests(run);
   const related = oldRuns.filter((old) => takesIn(old, run, true) || takesIn(run, old, true));
   if (related.some(({ content }) => content !== undefined && content === run.content))
@@ -95,7 +99,9 @@ export function compare(run: CheckRun, oldRuns: CheckRun[], newTests: { name: st
     failedBefore.some((old) => old.name === test.name && mayShareFile(old, test));
   const already = names.filter((name) => run.failing?.every((test) => test.name !== name || isOld(test)));
   const rest = names.filter((name) => !already.includes(name));
-  const added = rest.filter((name) => newTests.some((test) => isTitled(name, test.name)));
+  const isNew = (test: Failing): boolean =>
+    newTests.some(({ name, path }) => isTitled(test.name, name) && mayShareFile(test, { name, place: path }));
+  const added = rest.filter((name) => run.failing?.every((test) => test.name !== name || isNew(test)));
   const sorted = counterpart
     ? { broken: rest.filter((name) => !added.includes(name)), added, already, unknown: [] }
     : { broken: [], added: [], already, unknown: rest };

@@ -203,6 +203,18 @@ for (const language of Object.keys(SHOPS)) {
       );
     });
 
+    // The tests of one Go package cannot share a name.
+    if (language !== "Go") {
+      it("calls a test broken though a new one in another file has its title", async () => {
+        const namesake = shop.create(shop.otherTests, shop.head + shop.test(shop.names.total, "tax(20)", 3));
+        const { receipt } = await finish(shop.files, [shop.breakTotal, namesake]);
+        assert.deepEqual(
+          receipt.tests.broken.map((name) => name.split("::").at(-1)),
+          [shop.names.total],
+        );
+      });
+    }
+
     if (language === "Python") {
       it("does not take the new code's bytecode for the old file's", async () => {
         const { receipt } = await finish(shop.files, [shop.breakTotal]);

@@ -161,7 +161,7 @@ describe("a receipt", () => {
       "a linter's old failure hides the tests",
       withScript("sh lint.sh && node --test"),
       [shop.breakTotal],
-      "failing",
+      "unverified",
     ],
   ]) {
     it(`is ${verdict} when ${name}`, async () => {
