@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { PAGES, readPage, RULE, WINDOW } from "../support/long-chats";
 import { call } from "../support/model-server";
 import { andThen } from "../support/recovery";
-import { cleanUp, scratchFolder } from "../support/scratch";
+import { cleanUp, scratchFolder, until } from "../support/scratch";
 import { openTally, UI_TIMEOUT_MS } from "../support/tally-ui";
 
 const talk = (count) =>
@@ -76,7 +76,13 @@ describe("a long chat in the installed extension", function () {
     const inspector = await ui.panel("inspector");
     await inspector.getByText("It was in your message, ahead of your words.").scrollIntoViewIfNeeded();
     await ui.screenshot("block-ahead", ["light"]);
-    await ui.smallScreenshot("block-ahead");
+    const usual = ui.page.viewportSize();
+    await ui.page.setViewportSize({ width: 800, height: 600 });
+    await until(() =>
+      inspector.locator("nav").evaluate((turns) => turns.getBoundingClientRect().width >= innerWidth - 1),
+    );
+    await ui.screenshot("inspector-small", ["light"]);
+    await ui.page.setViewportSize(usual);
     await inspector.getByRole("tab", { name: "Status" }).press("ArrowRight");
     await inspector.locator(".records li", { hasText: "The summary" }).waitFor();
     await inspector.locator(".records li", { hasText: "AGENTS.md" }).waitFor();

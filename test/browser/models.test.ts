@@ -244,7 +244,6 @@ describe("choosing a model, and the meter", function () {
     await row("gave no list of models").waitFor();
     await row("Canned Agent").waitFor();
     await ui.screenshot("picker", ["light"]);
-    await ui.smallScreenshot("picker");
     await ui.pick("gave no list of models");
     await ui.pick("Forget this server");
     await settingsOnce((settings) => settings["tally.servers"].length === 2);

@@ -228,12 +228,6 @@ export async function openTally({
       }
       await emulateTheme(page, "light");
     },
-    async smallScreenshot(name) {
-      if (!process.env.TALLY_SCREENSHOTS) return;
-      await page.setViewportSize({ width: 800, height: 600 });
-      await ui.screenshot(`${name}-small`, ["light"]);
-      await page.setViewportSize(WINDOW);
-    },
   };
   onCleanup(watchTests(ui));
   await ui.showChat();
