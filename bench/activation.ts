@@ -32,7 +32,7 @@ async function timeUntilUsable(page: Page, hasMessages: boolean): Promise<number
   const chat = chatView(page);
   const parts = [
     chat.getByLabel("Message", { exact: true }),
-    ...(hasMessages ? [chat.getByText(`Turn ${TURNS}`)] : []),
+    ...(hasMessages ? [chat.getByLabel(`Turn ${TURNS}`)] : []),
   ];
   const start = performance.now();
   await page.locator(TALLY_ICON).click();
@@ -50,6 +50,7 @@ async function timeUntilUsable(page: Page, hasMessages: boolean): Promise<number
   const time = performance.now() - start;
   // So that the next window opens without the chat.
   await page.locator('.activitybar a[aria-label^="Explorer"]').click();
+  await page.getByRole("button", { name: /^Hide Secondary Side Bar/ }).click();
   return time;
 }
 

@@ -12,6 +12,8 @@ const TURNS_A_TASK = 20;
 const FILES = 50;
 const WINDOW = 128_000;
 const RUNS = 5;
+/** A request for a summary has the tools and history of a turn, so only its last words tell it from one. */
+const ASKS_FOR_NOTES = "Write the notes and nothing else";
 
 function blockFor(turn: number): Block {
   const use = (name: string, input: object): Block => ({ type: "tool_use", id: `call_${turn}`, name, input });
@@ -28,9 +30,9 @@ function blockFor(turn: number): Block {
 async function runChat(root: string, file: string, turns: number): Promise<number> {
   let turn = 0;
   const server = await startInstantServer(({ chunks }) =>
-    Buffer.concat(chunks).includes('"tools":[')
-      ? blockFor(++turn)
-      : { type: "text", text: "Notes. ".repeat(200) },
+    Buffer.concat(chunks).includes(ASKS_FOR_NOTES)
+      ? { type: "text", text: "Notes. ".repeat(200) }
+      : blockFor(++turn),
   );
   const settings = {
     ...DEFAULT_SETTINGS,
