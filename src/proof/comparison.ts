@@ -124,7 +124,9 @@ function compareLoading(run: CheckRun, oldRuns: CheckRun[]): Comparison["unnamed
 }
 
 function unloadedIn({ unloaded = [], failing = [] }: CheckRun): string[] {
-  return [...unloaded, ...failing.map(({ name }) => name).filter((name) => A_FILE.test(name))];
+  // A file whose name could not be read has an empty one, which matches no other.
+  const named = unloaded.filter(Boolean);
+  return [...named, ...failing.map(({ name }) => name).filter((name) => A_FILE.test(name))];
 }
 
 /** Two files may each have a test of one name. A place outside the tests is where the test's code failed. */
